@@ -1,0 +1,1 @@
+"""The loop: models, program check and sandbox, rehearsal, repair and the command line."""

@@ -1,0 +1,1 @@
+"""Untrusted programs: the static check and the confined runtime."""

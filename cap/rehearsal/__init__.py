@@ -1,0 +1,1 @@
+"""Episodes in simulation, their traces and their grades."""

@@ -1,0 +1,1 @@
+"""From an instruction or a failing program to one that passes."""

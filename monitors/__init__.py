@@ -1,0 +1,1 @@
+"""What the sensors say: perception, the belief about the scene, and conditions."""

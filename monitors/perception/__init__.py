@@ -1,0 +1,1 @@
+"""Objects in one RGB-D frame, simulated or real."""

@@ -1,0 +1,1 @@
+"""What a robot is: geometry, arm profiles, kinematics, planning and the gate."""

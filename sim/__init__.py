@@ -1,0 +1,1 @@
+"""Simulated worlds: scenes, randomisation and true state."""
