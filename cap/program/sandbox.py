@@ -1,0 +1,138 @@
+"""Running an untrusted program in a confined process that can only ask a handler for skills."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from caprig.cap.program.connection import ChildConnection
+from caprig.cap.program.failure import Failure, Stop
+from caprig.cap.program.launcher import shut_down
+from caprig.cap.program.limits import Limits
+from caprig.cap.program.variables import MAX_CHARACTERS, MAX_VARIABLES
+from caprig.cap.program.wire import WireError, pack
+from caprig.skills.channel import Json, NotFoundError
+
+__all__ = ["Call", "Handler", "Limits", "Outcome", "evaluate_goal", "run_program", "shut_down"]
+
+_DEFAULT_LIMITS = Limits()
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request of a program. It is plain, finite JSON, but the handler must validate what it says."""
+
+    name: str
+    arguments: dict[str, Json]
+    line: int | None
+    """The innermost line of the program."""
+    variables: dict[str, str]
+    """The program's variables at that line, each as a short text."""
+
+
+Handler = Callable[[Call], Json]
+"""Answers a call. NotFoundError and ValueError are raised again inside the program; Stop ends it."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: Failure | None
+    output: str
+    variables: dict[str, str]
+    """At the end, or where the program failed."""
+
+
+def run_program(source: str, handler: Handler, *, seed: int, limits: Limits = _DEFAULT_LIMITS) -> Outcome:
+    """Run `source` to its end, with its random generators seeded."""
+    run = _Run(source, handler, limits)
+    failure = run.complete(seed=seed, goal=False)
+    return Outcome(failure, run.output, run.variables)
+
+
+def evaluate_goal(
+    expression: str, handler: Handler, *, limits: Limits = _DEFAULT_LIMITS
+) -> list[Json] | Failure:
+    """A goal's conditions as plain data.
+
+    The expression is evaluated first. Then comes one call named "bound", and only after it are users' own
+    conditions tested, so the handler can answer from the starting scene before it and the last one after.
+    """
+    run = _Run(expression.strip(), handler, limits)
+    if failure := run.complete(seed=0, goal=True):
+        return failure
+    return run.conditions or Failure("exception", None, "The goal gave no condition.")
+
+
+class _Run:
+    def __init__(self, source: str, handler: Handler, limits: Limits) -> None:
+        self._source, self._handler, self._limits = source, handler, limits
+        self._calls = 0
+        self._line: int | None = None
+        self._last_line = source.count("\n") + source.count("\r") + 1
+        self.output = ""
+        self.variables: dict[str, str] = {}
+        self.conditions: list[Json] = []
+
+    def complete(self, *, seed: int, goal: bool) -> Failure | None:
+        try:
+            job = pack(
+                {"source": self._source, "goal": goal, "seed": seed % 2**63, "limits": asdict(self._limits)}
+            )
+        except WireError as error:
+            return Failure("limit", None, f"The program is too long: {error}.")
+        with ChildConnection(self._limits) as child:
+            try:
+                child.send(job)
+                while not self._serve_one(child):
+                    self._line = None
+            except Stop as stop:
+                return Failure(stop.kind, self._line, stop.message)
+        return None
+
+    def _serve_one(self, child: ChildConnection) -> bool:
+        """Deal with the next message. True when the program has run to its end."""
+        try:
+            message = child.receive()
+        except WireError as error:
+            raise Stop("exception", f"The program sent a message that cannot be used: {error}.") from error
+        self._note_position(message)
+        match message:
+            case {"type": "call", "name": str(name), "arguments": dict(arguments)}:
+                child.send(pack(self._answer(Call(name, arguments, self._line, self.variables))))
+            case {"type": "output", "text": str(text)}:
+                self._add_output(text)
+            case {"type": "done", "conditions": list(conditions)}:
+                self.conditions = conditions
+                return True
+            # A program cannot claim that the gate or a monitor stopped it.
+            case {"type": "failed", "kind": "exception" | "limit" as kind, "message": str(text)}:
+                raise Stop(kind, text)
+            case _:
+                raise Stop("exception", "The program sent a message that is not a skill call.")
+        return False
+
+    def _note_position(self, message: dict[str, Json]) -> None:
+        line, variables = message.get("line"), message.get("variables")
+        self._line = line if type(line) is int and 1 <= line <= self._last_line else None
+        if isinstance(variables, dict):
+            self.variables = {
+                name[:MAX_CHARACTERS]: str(text)[:MAX_CHARACTERS]
+                for name, text in islice(variables.items(), MAX_VARIABLES)
+            }
+
+    def _answer(self, call: Call) -> dict[str, Json]:
+        self._calls += 1
+        if self._calls > self._limits.calls:
+            raise Stop(
+                "limit",
+                f"The program made more than {self._limits.calls} skill calls. Does a loop never end?",
+            )
+        try:
+            return {"result": self._handler(call)}
+        except (NotFoundError, ValueError) as error:
+            return {"error": str(error)[:10_000], "not_found": isinstance(error, NotFoundError)}
+
+    def _add_output(self, text: str) -> None:
+        room = self._limits.output_characters - len(self.output)
+        self.output += text[:room]
+        if len(text) > room:
+            raise Stop("limit", f"The program printed more than {self._limits.output_characters} characters.")

@@ -1,0 +1,95 @@
+"""A program's text: reading it as people and models write it, and telling two programs apart."""
+
+import ast
+import hashlib
+import re
+import textwrap
+import warnings
+from pathlib import Path
+
+from caprig import skills
+from caprig.robot.documents import read_text
+from caprig.robot.errors import InputError
+
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w+-]*)[^`]*")
+_PYTHON_LABELS = ("python", "python3", "py")
+# What web pages and word processors put in place of a space.
+_WIDE_SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | {"\u200b": ""})
+
+
+def parse(source: str, mode: str = "exec") -> ast.AST:
+    """Like `ast.parse`, but silent, and whatever is wrong with the text is a SyntaxError."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # Compiling finds more than parsing does, such as a `return` outside a function.
+            compile(source, "<program>", mode, dont_inherit=True)
+            return ast.parse(source, "<program>", mode)
+    except (RecursionError, MemoryError) as error:
+        raise SyntaxError("the code is nested too deeply") from error
+    except ValueError as error:
+        raise SyntaxError("the text holds characters that Python cannot read") from error
+
+
+def clean_source(text: str) -> str:
+    """The code in `text`, with every line where it was: fences and the prose round them become blank."""
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not _parses(text):
+        text = textwrap.dedent(_fenced_code(text.translate(_WIDE_SPACES)))
+    return text.rstrip() + "\n" if text.strip() else ""
+
+
+def read_program(path: Path) -> str:
+    text = read_text(path)
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return clean_source(text)
+
+
+def fingerprint(source: str) -> str:
+    """The same for programs that differ only in comments, docstrings, layout or the caprig import."""
+    source = clean_source(source)
+    try:
+        essence = ast.dump(_WithoutRemarks().visit(parse(source)))
+    except (SyntaxError, RecursionError, ValueError):
+        # Indentation stays: mending it makes another program.
+        lines = (re.sub(r"#[^'\"]*$", "", line).rstrip() for line in source.split("\n"))
+        essence = "\n".join(line for line in lines if line and not line.startswith("from caprig.skills "))
+    return hashlib.sha256(essence.encode(errors="replace")).hexdigest()[:16]
+
+
+class _WithoutRemarks(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
+        if node.module == "caprig.skills":
+            # A renamed or misspelt import changes what the program does.
+            node.names = [
+                name for name in node.names if name.asname or name.name not in ("*", *skills.__all__)
+            ]
+        return node if node.names else None
+
+
+def _parses(text: str) -> bool:
+    try:
+        parse(text)
+    except SyntaxError:
+        return False
+    return True
+
+
+def _fenced_code(text: str) -> str:
+    """The blocks labelled as Python, or else the unlabelled ones. Text without fences stays as it is."""
+    lines = text.split("\n")
+    fences = [
+        (number, match[1].lower()) for number, line in enumerate(lines) if (match := _FENCE.fullmatch(line))
+    ]
+    if len(fences) == 1 and not "".join(lines[fences[0][0] + 1 :]).strip() and not fences[0][1]:
+        # A completion that began inside its block has only the closing fence.
+        return "\n".join(lines[: fences[0][0]])
+    ends = [number for number, _ in fences[1::2]] + [len(lines)]
+    blocks = [(label, range(start + 1, end)) for (start, label), end in zip(fences[::2], ends, strict=False)]
+    for labels in (_PYTHON_LABELS, ("",)):
+        if kept := {number for label, block in blocks if label in labels for number in block}:
+            return "\n".join(line if number in kept else "" for number, line in enumerate(lines))
+    return text
