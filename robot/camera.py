@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry import Array
 
+Pixels = NDArray[np.intp]
+"""Indices into a flattened image."""
+
 
 @dataclass(frozen=True)
 class Intrinsics:

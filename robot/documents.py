@@ -1,11 +1,12 @@
 """Reading the files that users write, with errors that name the file, the line and the cause."""
 
+import os
 import re
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 from pydantic_core import ErrorDetails
 
 from caprig.robot.errors import InputError, suggest
@@ -22,6 +23,34 @@ class Record(BaseModel):
 
 
 R = TypeVar("R", bound=BaseModel)
+
+
+def _known_version(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this caprig reads version 1, not {version}; a newer file needs a newer caprig")
+    return version
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    path = (info.context or Path()) / path.expanduser()
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return path.resolve()
+
+
+Version = Annotated[int, AfterValidator(_known_version)]
+FilePath = Annotated[Path, AfterValidator(_existing_file)]
+"""A path from the folder of the file that names it."""
+
+
+def built_in_or_file(name: str, built_ins: Path, what: str, folder: Path = Path()) -> Path:
+    """The YAML file of that name in `built_ins`, or else the path from `folder`."""
+    known = {path.stem: path for path in sorted(built_ins.glob("*.yaml"))}
+    if name in known:
+        return known[name]
+    if Path(name).suffix or os.path.lexists(folder / name):
+        return folder / name
+    raise InputError(f"{name!r} is neither a file nor a built-in {what}. {suggest(name, known)}")
 
 
 def read_text(path: Path) -> str:

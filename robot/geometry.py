@@ -114,3 +114,9 @@ def looking_at(eye: ArrayLike, target: ArrayLike) -> Array:
     right = np.cross(forward, (0.0, 0.0, 1.0))
     right /= np.linalg.norm(right)
     return transform(eye, np.column_stack([right, np.cross(forward, right), forward]))
+
+
+def wxyz(R: Array) -> Quat:
+    """The quaternion of `R` in MuJoCo's order."""
+    x, y, z, w = quaternion(R)
+    return w, x, y, z

@@ -48,6 +48,12 @@ class Solid:
     def is_container(self) -> bool:
         return self.shape in ("bowl", "tray")
 
+    @property
+    def is_round(self) -> bool:
+        """Seen from above, as it stands."""
+        upright = abs(self.T_base_solid[2, 2]) > 0.9
+        return self.shape == "sphere" or (self.shape in ("cylinder", "bowl") and bool(upright))
+
     @cached_property
     def bottom(self) -> float:
         return float(self.position[2]) - self.reach(np.array([0.0, 0.0, 1.0]))

@@ -1,0 +1,49 @@
+"""What everything above needs from a robot, simulated or real."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from caprig.robot.camera import Frame, Pixels
+from caprig.robot.geometry import Array
+from caprig.robot.trajectory import Trajectory
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """What the arm's own sensors read at `time`."""
+
+    time: float
+    positions: Array
+    velocities: Array
+    efforts: Array
+    width: float
+    """Between the fingers."""
+
+
+Watcher = Callable[[], bool]
+"""Called about every 20 ms of a motion. True stops the motion."""
+
+
+def unwatched() -> bool:
+    return False
+
+
+class Robot(Protocol):
+    """Each motion blocks until it is over. A stopped one brakes smoothly and keeps its grip."""
+
+    def now(self) -> float: ...
+
+    def state(self) -> State: ...
+
+    def frame(self, pixels: Pixels | None = None) -> Frame:
+        """The latest frame. If only some `pixels` are wanted, the others may have no reading."""
+        ...
+
+    def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None: ...
+
+    def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:
+        """Move the fingers until they reach `width` or press with `force`, which they then keep up."""
+        ...
+
+    def wait(self, seconds: float, watcher: Watcher = unwatched) -> None: ...

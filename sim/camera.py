@@ -1,0 +1,72 @@
+"""A ray-cast RGB-D camera. It needs no GL."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
+from caprig.robot.cell import Camera
+from caprig.robot.geometry import Array, rotation_from_vector, transform
+from caprig.sim.draws import generator
+from caprig.sim.sensing import Sensing
+
+_RANGE = 4.0
+_BACKGROUND = (0.25, 0.27, 0.3)
+_GRAZING = 0.12
+"""A surface returns no depth when the cosine between its normal and the ray is under this."""
+_VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
+
+
+def cast(model: Any, data: Any, eye: Array, rays: Array) -> tuple[NDArray[np.int32], Array, Array]:
+    """For rays (n, 3): the geom that each hits (-1 for none), how many ray lengths away, and its normal."""
+    count = len(rays)
+    geoms, depths, normals = np.empty(count, np.int32), np.empty(count), np.zeros((count, 3))
+    mujoco.mj_multiRay(
+        model, data, eye, rays.ravel(), _VISIBLE_GROUPS, True, -1, geoms, depths, normals.ravel(), count, _RANGE
+    )
+    return geoms, depths, normals
+
+
+def base_rays(intrinsics: Intrinsics, T_base_camera: Array) -> Array:
+    """(pixels, 3): each pixel's ray in the base frame, one metre of depth long."""
+    rays: Array = pixel_rays(intrinsics).reshape(-1, 3) @ T_base_camera[:3, :3].T
+    return rays
+
+
+def shade(model: Any, geoms: NDArray[np.int32], normals: Array, sensing: Sensing) -> NDArray[np.float32]:
+    """Colours (n, 3) from 0 to 255."""
+    palette = (np.vstack([model.geom_rgba[:, :3], _BACKGROUND]) * sensing.tint * 255).astype(np.float32)
+    light = sensing.ambient + sensing.diffuse * np.maximum(normals @ sensing.light, 0.0)
+    colors: NDArray[np.float32] = palette.take(geoms, axis=0) * light.astype(np.float32)[:, None]
+    return colors
+
+
+class RayCamera:
+    def __init__(self, camera: Camera, sensing: Sensing, seed: int) -> None:
+        self._intrinsics, self._sensing, self._seed = camera.intrinsics, sensing, seed
+        self._T_calibrated = camera.T_base_camera
+        turned = rotation_from_vector(sensing.camera_turn) @ self._T_calibrated[:3, :3]
+        self.T_base_camera = transform(self._T_calibrated[:3, 3] + sensing.camera_shift, turned)
+        """Where it truly is."""
+        self._rays = base_rays(self._intrinsics, self.T_base_camera)
+
+    def expose(self, model: Any, data: Any, time: float, pixels: Pixels | None = None) -> Frame:
+        rays = self._rays if pixels is None else self._rays.take(pixels, axis=0)
+        geoms, depths, normals = cast(model, data, self.T_base_camera[:3, 3].copy(), rays)
+        sensing, rng = self._sensing, generator(self._seed, f"frame {time:.3f}")
+        depth = depths.astype(np.float32)
+        depth += rng.standard_normal(len(rays), np.float32) * depth * depth * sensing.depth_noise
+        facing = np.abs(np.einsum("ij,ij->i", normals, rays))
+        depth[(geoms < 0) | (facing < _GRAZING) | (rng.random(len(rays), np.float32) < sensing.dropped)] = 0
+        # Uniform noise is a third of the cost of normal noise; this has the same deviation.
+        grain = (rng.random((len(rays), 3), np.float32) - 0.5) * (sensing.color_noise * 12**0.5)
+        color = np.clip(shade(model, geoms, normals, sensing) + grain, 0, 255).astype(np.uint8)
+        depth = depth.round(3)
+        shape = (self._intrinsics.height, self._intrinsics.width)
+        if pixels is not None:
+            all_color, all_depth = np.zeros((len(self._rays), 3), np.uint8), np.zeros(len(self._rays), np.float32)
+            all_color[pixels], all_depth[pixels] = color, depth
+            color, depth = all_color, all_depth
+        return Frame(color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, self._T_calibrated, time)

@@ -1,0 +1,102 @@
+"""The MuJoCo model of a cell with a layout in it: servos, friction and loose objects."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import wxyz
+from caprig.robot.model import ARM, FINGERS, GRIPPER, PALM, TABLE, WORLD, add_solid, cell_spec, compile_spec
+from caprig.robot.parts import COLORS
+from caprig.sim.layout import Body, Layout
+from caprig.sim.meshes import mesh_bounds
+
+TIMESTEP = 0.005
+SERVO_LEAD = 0.05
+"""A servo's damping over its stiffness, in seconds. Aiming this far ahead cancels the damping's drag."""
+_STIFFNESS_PER_EFFORT = 60.0
+"""Per radian: a joint reaches its effort limit a degree off its target."""
+_DEFAULT_EFFORT = 100.0
+FINGER_STIFFNESS = 10_000.0
+_CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
+
+
+def body_name(index: int) -> str:
+    """Users' names stay out of the model, where they could clash with the arm's."""
+    return f"object {index}"
+
+
+def build_model(cell: Cell, layout: Layout) -> Any:
+    spec = cell_spec(cell)
+    spec.option.timestep = TIMESTEP
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # The default pyramidal cone lets a grasp creep.
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+    for geom in spec.geoms:
+        geom.rgba = (0.6, 0.62, 0.66, 1) if geom.contype == WORLD else (0.92, 0.92, 0.93, 1)
+        # A contact takes the larger friction of its two geoms, which should be the object's.
+        geom.friction = (0.05, 0.0, 0.0)
+        geom.solref, geom.solimp = _CONTACT["solref"], _CONTACT["solimp"]
+    spec.geom(TABLE).rgba = (0.78, 0.75, 0.70, 1)
+    spec.geom(PALM).rgba = (0.8, 0.8, 0.82, 1)
+    _add_servos(spec, cell)
+    for index, body in enumerate(layout.bodies):
+        _add_body(spec, body_name(index), body)
+    return compile_spec(spec)
+
+
+def _add_servos(spec: Any, cell: Cell) -> None:
+    for link in spec.bodies[1:]:
+        link.gravcomp = 1.0
+    for name in cell.arm.joints:
+        joint = spec.joint(name)
+        joint.armature = 0.1
+        effort = float(joint.actfrcrange[1]) or _DEFAULT_EFFORT
+        stiffness = _STIFFNESS_PER_EFFORT * effort
+        _add_servo(spec, name, stiffness, stiffness * SERVO_LEAD, effort)
+    for name in FINGERS:
+        # The drive's gearing, which also keeps a force-limited finger from slamming shut.
+        spec.joint(name).armature = 1.0
+        spec.joint(name).damping[0] = 60.0
+        pad = spec.geom(name)
+        pad.rgba, pad.condim, pad.friction = (0.2, 0.2, 0.22, 1), 4, (0.05, 0.005, 0.0)
+        _add_servo(spec, name, FINGER_STIFFNESS, 0.0, cell.arm.gripper.force)
+    coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=FINGERS[0], name2=FINGERS[1])
+    coupling.data[:5] = (0, 1, 0, 0, 0)
+    coupling.solref, coupling.solimp = _CONTACT["solref"], _CONTACT["solimp"]
+
+
+def _add_servo(spec: Any, joint: str, stiffness: float, damping: float, effort: float) -> None:
+    servo = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=(-effort, effort))
+    servo.set_to_position(kp=stiffness, kv=damping)
+    servo.forcelimited = True
+
+
+def _add_body(spec: Any, name: str, body: Body) -> None:
+    solid = body.solid
+    holder = spec.worldbody.add_body(name=name, pos=solid.position, quat=wxyz(solid.rotation))
+    if not body.fixed:
+        holder.add_freejoint()
+    # Real balls and cans lose energy as they roll.
+    rolls = solid.shape == "sphere" or (solid.shape == "cylinder" and not solid.is_round)
+    options = _CONTACT | {
+        "rgba": (*COLORS[body.color], 1),
+        "friction": (body.friction, 0.002, 0.0004),
+        "condim": 6 if rolls else 3,
+        "contype": WORLD,
+        "conaffinity": ARM | GRIPPER | WORLD,
+    }
+    if body.file:
+        low, high = mesh_bounds(body.file)
+        scale = np.array(solid.size) / (high - low)
+        spec.add_mesh(name=name, file=str(body.file), scale=scale)
+        centre = (low + high) / 2 * scale
+        holder.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, pos=-centre, mass=body.mass, **options)
+        return
+    parts = solid.convex_parts()
+    volumes = np.array([np.prod(part.size) for part in parts])
+    for part, share in zip(parts, volumes / volumes.sum(), strict=True):
+        add_solid(holder, part, mass=body.mass * share, **options)
