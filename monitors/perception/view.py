@@ -1,0 +1,130 @@
+"""A levelled frame as images of base-frame points, cropped to where objects are wanted."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from caprig.monitors.perception.colors import Pixels, families
+from caprig.monitors.perception.fit import Evidence, thinned
+from caprig.robot.camera import Frame, pixel_rays
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import Array, Mask, apply
+
+Indices = NDArray[np.intp]
+"""Pixels of a view, as indices into its flattened images."""
+
+_MARGIN = 12
+_MIN_NOISE = 0.0005
+_MIN_HEIGHT = 0.006
+_MAX_OUTLINE = 80
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    frame: Frame
+    T_base_camera: Array
+    window: tuple[slice, slice]
+    color: Pixels
+    family: NDArray[np.uint8]
+    depth: Array
+    points: Array
+    wanted: Mask
+    """Has a reading, is to be searched, and is not on the edge, so that it has four neighbours."""
+    raised: Mask
+    """Clearly above the table, wanted or not."""
+    noise_at_1m: float
+
+    @property
+    def eye(self) -> Array:
+        return self.T_base_camera[:3, 3]
+
+    @property
+    def height(self) -> Array:
+        return self.points[..., 2]
+
+    def points_at(self, pixels: Indices) -> Array:
+        return self.points.reshape(-1, 3).take(pixels, axis=0)
+
+    def colors_at(self, pixels: Indices) -> Pixels:
+        return self.color.reshape(-1, 3).take(pixels, axis=0)
+
+    def pitch(self, pixels: Indices) -> float:
+        """The width of a pixel, in metres, at the distance of these."""
+        return float(self.depth.take(pixels).mean()) / self.frame.intrinsics.fx
+
+    def area(self, pixels: Indices) -> float:
+        """How large the pixels look, in square metres."""
+        return len(pixels) * self.pitch(pixels) ** 2 if len(pixels) else 0.0
+
+    def mask(self, pixels: Indices) -> Mask:
+        mask = np.zeros(self.depth.shape, bool)
+        mask.put(pixels, True)
+        return mask
+
+    def neighbours(self, pixels: Indices) -> Indices:
+        """(4, n)."""
+        width = self.depth.shape[1]
+        return pixels + np.array([[-1], [1], [-width], [width]])
+
+    def evidence(self, pixels: Indices) -> Evidence:
+        """The points at these pixels, and their outline where the camera sees past them."""
+        depth = self.depth.take(pixels)
+        distance = float(depth.mean())
+        noise = max(self.noise_at_1m * distance**2, _MIN_NOISE)
+        around = self.neighbours(pixels)
+        # A face seen edge-on also falls away steeply, but keeps the colour.
+        alike = (self.family.take(around) == self.family.take(pixels)) & self.raised.take(around)
+        drop = self.depth.take(around) - depth - 4 * noise - distance / self.frame.intrinsics.fx
+        side, inner = np.nonzero((drop > np.where(alike, 0.04, 0.0)) & ~self.mask(pixels).take(around))
+        outer = around[side, inner]
+        beside = self.eye + (self.points_at(outer) - self.eye) * (depth[inner] / self.depth.take(outer))[:, None]
+        outline = (self.points_at(pixels[inner]) + beside) / 2
+        return Evidence(thinned(self.points_at(pixels)), thinned(outline, _MAX_OUTLINE), self.eye, noise)
+
+    def clearance(self, points: Array) -> Array:
+        """How far beyond points (n, 3) the camera sees: negative where they are hidden, NaN if unknown."""
+        local = (points - self.eye) @ self.T_base_camera[:3, :3]
+        column, row = np.rint(self.frame.intrinsics.project(local)).astype(int).T
+        height, width = self.frame.depth.shape
+        seen = self.frame.depth[row.clip(0, height - 1), column.clip(0, width - 1)]
+        known = (seen > 0) & (row >= 0) & (row < height) & (column >= 0) & (column < width)
+        return np.where(known, seen - local[:, 2], np.nan)
+
+
+def view_of(frame: Frame, within: Mask | None) -> View:
+    T_base_camera = frame.T_base_camera
+    if T_base_camera is None:
+        raise InputError("The frame has no camera pose: level it first.")
+    height, width = frame.depth.shape
+    left, top, across, down = (0, 0, width, height) if within is None else cv2.boundingRect(as_bytes(within))
+    window = np.s_[
+        max(top - _MARGIN, 0) : top + down + _MARGIN, max(left - _MARGIN, 0) : left + across + _MARGIN
+    ]
+    depth = np.where(np.isfinite(frame.depth[window]), frame.depth[window], np.float32(0))
+    points_camera = pixel_rays(frame.intrinsics)[window] * cv2.merge([depth] * 3)
+    points = np.asarray(cv2.transform(points_camera, T_base_camera[:3]), np.float32)
+    wanted = depth > 0 if within is None else (depth > 0) & within[window]
+    wanted[[0, -1]] = wanted[:, [0, -1]] = False
+    noise = _noise_at_1m(frame, T_base_camera)
+    # Noise lies along the sight line, so only a part of it is height.
+    lowest = np.maximum(np.float32(4 * noise * T_base_camera[2, 3]) * depth, _MIN_HEIGHT)
+    color = np.ascontiguousarray(frame.color[window])
+    raised = (points[..., 2] > lowest) & (depth > 0)
+    return View(frame, T_base_camera, window, color, families(color), depth, points, wanted, raised, noise)
+
+
+def as_bytes(mask: Mask) -> NDArray[np.uint8]:
+    """A mask as OpenCV wants it."""
+    return np.ascontiguousarray(mask).view(np.uint8)
+
+
+def _noise_at_1m(frame: Frame, T_base_camera: Array) -> float:
+    """The scatter of depth on the table, taken to grow with the square of the distance."""
+    stride = max(frame.depth.shape[1] // 40, 1)
+    depth = frame.depth[::stride, ::stride]
+    read = np.isfinite(depth) & (depth > 0)
+    height = apply(T_base_camera, pixel_rays(frame.intrinsics)[::stride, ::stride][read] * depth[read, None])[:, 2]
+    scatter = np.sort((np.abs(height) / (depth[read] * T_base_camera[2, 3]))[np.abs(height) < 0.012])
+    return 1.48 * float(scatter[len(scatter) // 2]) if len(scatter) else 0.0
