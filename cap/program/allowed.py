@@ -38,7 +38,7 @@ GOAL_MODULES = {"math": "math", "np": "numpy"}
 
 _FUNCTIONS = """
     abs all any ascii bin bool bytearray bytes callable chr classmethod complex dict divmod enumerate exit
-    filter float format frozenset getattr hasattr hash hex int isinstance issubclass iter len list map max
+    filter float format frozenset getattr hasattr hash hex id int isinstance issubclass iter len list map max
     min next object oct ord pow print property quit range repr reversed round set slice sorted staticmethod
     str sum super tuple type zip Ellipsis NotImplemented
 """
@@ -55,7 +55,7 @@ _FILES_AND_MEMORY = """
 """
 _INTERPRETER = """
     ag_code ag_frame cr_code cr_frame f_back f_builtins f_code f_globals f_locals f_trace gi_code gi_frame
-    tb_frame tb_next get_type_hints ForwardRef Formatter SystemRandom
+    tb_frame tb_next get_type_hints no_type_check ForwardRef Formatter SystemRandom
 """
 _REFUSED_ATTRIBUTES = frozenset((_FILES_AND_MEMORY + _INTERPRETER).split())
 _HARMLESS_DUNDERS = frozenset({"__doc__", "__init__", "__name__", "__post_init__"})

@@ -1,6 +1,7 @@
 """The inside of a program's process: runs the source and passes its skill calls to the host."""
 
 import io
+import mmap
 import os
 import signal
 import sys
@@ -31,6 +32,8 @@ class Child:
         self._job = self._receive()
         self._limits = Limits(**self._job["limits"])
         self._steps_left = self._limits.steps
+        # Given back when memory runs out, so that there is room to say so.
+        self._reserve = mmap.mmap(-1, 4 * 2**20)
 
     def run(self, namespace: Namespace, confinement: Confinement) -> NoReturn:
         is_goal = self._job["goal"]
@@ -97,6 +100,7 @@ class Child:
             self._fail("limit", self._limits.out_of_cpu_time(), _stack())
 
     def _fail_with(self, error: BaseException) -> NoReturn:
+        self._reserve.close()
         stack = list(traceback.walk_tb(error.__traceback__))[::-1]
         if isinstance(error, MemoryError):
             megabytes = self._limits.memory_bytes // 2**20
@@ -104,9 +108,10 @@ class Child:
         if isinstance(error, SyntaxError) and error.filename == FILENAME:
             message = f"{type(error).__name__}: {error.msg}"
             self._end({"type": "failed", "kind": "exception", "message": message, "line": error.lineno})
-        if isinstance(error, NotFoundError):
-            self._fail("exception", str(error), stack)
-        self._fail("exception", f"{type(error).__name__}: {error}".removesuffix(": "), stack)
+        # Unlike str(), this copes with an exception whose own __str__ fails.
+        text = traceback.format_exception_only(type(error), error)[0].strip().partition(": ")[2]
+        name = "" if isinstance(error, NotFoundError) else type(error).__name__
+        self._fail("exception", ": ".join(filter(None, (name, text))), stack)
 
     def _fail(self, kind: str, message: str, stack: Stack) -> NoReturn:
         self._end(
@@ -131,7 +136,7 @@ class _Output(io.TextIOBase):
         return len(text)
 
 
-def _bind_goal(value: object) -> list[Json]:
+def _bind_goal(value: Any) -> list[Json]:
     conditions = list(value) if isinstance(value, list | tuple) else [value]
     if not conditions:
         raise ValueError("the goal is an empty list, so it asks for nothing in this scene")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -41,14 +42,18 @@ class ForkServer:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", "from caprig.cap.program.fork_server import main; main()"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",
                 env=_ENVIRONMENT | _search_paths(),
                 # Ctrl-C is for the host. The server ends when its socket closes, however the host ended.
                 start_new_session=True,
             )
-        _warn_once(tuple(self._exchange(None)["missing_layers"]))
+        self.missing_layers: tuple[str, ...] = tuple(self._exchange(None)["missing_layers"])
+        _warn_once(self.missing_layers)
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
 
     def start_child(self, child_end: socket.socket) -> int:
         return int(self._exchange({}, [child_end.fileno()])["pid"])
@@ -97,18 +102,29 @@ _server_lock = threading.Lock()
 
 def start_child(child_end: socket.socket) -> tuple[ForkServer, int]:
     """A new child that talks on `child_end`: its server and its process id."""
+    try:
+        server = _running_server()
+        with suppress(ConnectionError):  # It was dying just now, and the next one takes its place.
+            return server, server.start_child(child_end)
+        server = _running_server()
+        return server, server.start_child(child_end)
+    except OSError as error:
+        raise InputError(f"Cannot start the sandbox for programs: {error}.") from error
+
+
+def missing_layers() -> tuple[str, ...]:
+    """Which of "Landlock" and "seccomp" this system does not offer."""
+    return _running_server().missing_layers
+
+
+def _running_server() -> ForkServer:
     global _server
     with _server_lock:
-        if _server is not None:
-            try:
-                return _server, _server.start_child(child_end)
-            except OSError:
-                _server = None
-        try:
-            _server = ForkServer()
-            return _server, _server.start_child(child_end)
-        except OSError as error:
-            raise InputError(f"Cannot start the sandbox for programs: {error}.") from error
+        if _server is not None and not _server.is_running():
+            _server.close()
+            _server = None
+        _server = _server or ForkServer()
+        return _server
 
 
 def shut_down() -> None:

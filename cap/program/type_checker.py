@@ -1,0 +1,85 @@
+"""Runs ty on a program, in a scratch project that holds only the API's stub and numpy."""
+
+import ast
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from ty import find_ty_bin
+
+from caprig import skills
+from caprig.cap.program import declarations
+from caprig.robot.errors import InputError
+
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    line: int
+    text: str
+
+
+class CheckerGaveUp(Exception):
+    """ty ran out of time or crashed on this program."""
+
+
+def run_ty(source: str) -> list[Finding]:
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    files = {
+        "program.py": source,
+        "ty.toml": f'[environment]\nroot = ["."]\npython-version = "{version}"\n',
+        "caprig/__init__.pyi": "from caprig import skills as skills\n",
+        "caprig/skills.pyi": _api_stub(),
+        # ty adds these to the builtins, so the API needs no import and the lines stay where they are.
+        "__builtins__.pyi": "from caprig.skills import *\n",
+    }
+    try:
+        with tempfile.TemporaryDirectory(prefix="caprig-check-") as folder:
+            Path(folder, "caprig").mkdir()
+            Path(folder, "numpy").symlink_to(Path(np.__file__).parent)
+            for name, text in files.items():
+                Path(folder, name).write_text(text, encoding="utf-8")
+            options = ["--config-file=ty.toml", "--output-format=gitlab", "--no-respect-ignore-files"]
+            result = subprocess.run(
+                [find_ty_bin(), "check", "program.py", "--exit-zero", *options],
+                cwd=folder,
+                env={},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TIMEOUT_SECONDS,
+                check=False,
+            )
+    except subprocess.TimeoutExpired as error:
+        raise CheckerGaveUp(f"it took more than {_TIMEOUT_SECONDS} s") from error
+    except OSError as error:
+        raise InputError(f"Cannot run the type checker, ty: {error}") from error
+    if result.returncode == 2:
+        raise InputError(f"Cannot run the type checker, ty: {result.stderr.decode(errors='replace').strip()}")
+    if result.returncode:
+        raise CheckerGaveUp(f"it ended with code {result.returncode}")
+    return [
+        Finding(
+            entry["check_name"],
+            entry["location"]["positions"]["begin"]["line"],
+            entry["description"].removeprefix(f"{entry['check_name']}: "),
+        )
+        for entry in json.loads(result.stdout or "[]")
+    ]
+
+
+@cache
+def _api_stub() -> str:
+    nodes = [
+        *declarations.imports(),
+        *declarations.aliases(),
+        *declarations.classes(),
+        *declarations.functions(),
+    ]
+    return "\n".join([*map(ast.unparse, nodes), f"__all__ = {skills.__all__!r}\n"])
