@@ -41,6 +41,12 @@ class Area(Record):
 class Volume(Area):
     z: Interval
 
+    def room(self, points: Array) -> Array:
+        """How far points (n, 3) are from its nearest face; negative outside."""
+        low, high = np.array([self.x, self.y, self.z]).T
+        room: Array = np.minimum(points - low, high - points).min(axis=1)
+        return room
+
 
 class Box(Record):
     name: str

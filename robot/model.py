@@ -16,6 +16,7 @@ PALM, TOOL, TABLE = "palm", "tool", "table"
 
 # Bits of contype and conaffinity: two geoms meet if the type of one is in the affinity of the other.
 ARM, GRIPPER, WORLD = 1, 2, 4
+SURROUNDINGS = {"contype": WORLD, "conaffinity": ARM | GRIPPER | WORLD}
 
 _GEOM_TYPES = {
     "box": mujoco.mjtGeom.mjGEOM_BOX,
@@ -25,7 +26,7 @@ _GEOM_TYPES = {
 
 
 def cell_spec(cell: Cell) -> Any:
-    """The arm, its gripper, the table and the fixed geometry. The arm's joints come first, then two fingers."""
+    """The arm, its gripper, the table and the fixed geometry. The two fingers' joints come last."""
     try:
         spec = mujoco.MjSpec.from_file(str(cell.arm.urdf))
     except ValueError as error:
@@ -43,10 +44,9 @@ def cell_spec(cell: Cell) -> Any:
         geom.contype, geom.conaffinity = ARM, ARM | GRIPPER | WORLD
     _add_gripper(spec, cell.arm.gripper)
     _exclude_neighbours(spec)
-    fixed = {"contype": WORLD, "conaffinity": ARM | GRIPPER | WORLD}
-    spec.worldbody.add_geom(name=TABLE, type=mujoco.mjtGeom.mjGEOM_PLANE, size=(3, 3, 1), **fixed)
+    spec.worldbody.add_geom(name=TABLE, type=mujoco.mjtGeom.mjGEOM_PLANE, size=(3, 3, 1), **SURROUNDINGS)
     for box in cell.fixed:
-        add_solid(spec.worldbody, box.solid, **fixed)
+        add_solid(spec.worldbody, box.solid, **SURROUNDINGS)
     return spec
 
 

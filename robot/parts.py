@@ -1,9 +1,9 @@
-"""What a lab may tell perception about its parts: their looks, never their number or poses."""
+"""Objects: how a catalogue describes them, and the state that conditions are judged on."""
 
 from dataclasses import dataclass
 
 from caprig.robot.geometry import Vec2, Vec3
-from caprig.robot.shapes import Shape
+from caprig.robot.shapes import Shape, Solid
 
 COLORS: dict[str, Vec3] = {
     "blue": (0.10, 0.28, 0.85),
@@ -43,7 +43,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Part:
-    """A catalogue entry. Its size lies between `smallest` and `largest`, its colour among `colors`."""
+    """A catalogue entry: looks, never number or pose. Its size lies between `smallest` and `largest`."""
 
     name: str
     kind: str
@@ -52,6 +52,26 @@ class Part:
     largest: Vec3
     colors: tuple[str, ...]
     slots: tuple[Slot, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectState:
+    """An object as the belief has it or, for grading, as it truly is."""
+
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    slots: tuple[Slot, ...]
+    on_table: bool
+    rests_on: frozenset[str]
+    held: bool
+    at_rest: bool
+    """Released and still."""
+    doubt: str | None = None
+    """Why its state is not known, if it is not."""
+    knows_up: bool = True
+    """False once a shape that looks the same on several faces may have tumbled."""
 
 
 def plain_words(text: str) -> str:

@@ -91,7 +91,7 @@ class Solid:
         points = self.to_local(points_base)
         half = np.array(self.size) / 2
         if self.shape == "sphere":
-            return _length(points) - float(half[0])
+            return _length(points) - half[:1]
         if self.shape == "cylinder":
             return box_distance(_radial(points), half[1:])
         if self.shape == "bowl":
@@ -114,7 +114,12 @@ class Solid:
     def depth_inside(self, points_base: Array, height: float) -> Array:
         """How far points (n, 3) lie within a container's inner outline at `height`; negative outside."""
         flat, half = self.to_local(points_base)[:, :2], self.inner_half(height)
-        return float(half[0]) - _length(flat) if self.shape == "bowl" else -box_distance(flat, half)
+        return half[:1] - _length(flat) if self.shape == "bowl" else -box_distance(flat, half)
+
+    def hull(self) -> "Solid":
+        """The box, cylinder or sphere that holds it."""
+        filled: dict[Shape, Shape] = {"bowl": "cylinder", "tray": "box", "mesh": "box"}
+        return Solid(filled.get(self.shape, self.shape), self.size, self.T_base_solid)
 
     def convex_parts(self) -> list["Solid"]:
         """Boxes, cylinders and spheres that make it up, posed in its own frame."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import wxyz
-from caprig.robot.model import ARM, FINGERS, GRIPPER, PALM, TABLE, WORLD, add_solid, cell_spec, compile_spec
+from caprig.robot.model import FINGERS, PALM, SURROUNDINGS, TABLE, WORLD, add_solid, cell_spec, compile_spec
 from caprig.robot.parts import COLORS
 from caprig.sim.layout import Body, Layout
 from caprig.sim.meshes import mesh_bounds
@@ -82,12 +82,12 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
         holder.add_freejoint()
     # Real balls and cans lose energy as they roll.
     rolls = solid.shape == "sphere" or (solid.shape == "cylinder" and not solid.is_round)
-    options = _CONTACT | {
+    options = {
+        **_CONTACT,
+        **SURROUNDINGS,
         "rgba": (*COLORS[body.color], 1),
         "friction": (body.friction, 0.002, 0.0004),
         "condim": 6 if rolls else 3,
-        "contype": WORLD,
-        "conaffinity": ARM | GRIPPER | WORLD,
     }
     if body.file:
         low, high = mesh_bounds(body.file)

@@ -1,6 +1,5 @@
 """The simulator's true state. It only grades: nothing that acts or monitors may read it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import mujoco
@@ -8,8 +7,7 @@ import numpy as np
 
 from caprig.robot.geometry import transform
 from caprig.robot.model import FINGERS, TABLE
-from caprig.robot.parts import Slot
-from caprig.robot.shapes import Solid
+from caprig.robot.parts import ObjectState
 from caprig.sim.layout import Layout
 from caprig.sim.physics import body_name
 
@@ -19,22 +17,7 @@ _SUPPORTING = 0.5
 _REST_SPEED, _REST_SPIN = 0.01, 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class TrueObject:
-    name: str
-    kind: str
-    color: str
-    solid: Solid
-    slots: tuple[Slot, ...]
-    on_table: bool
-    rests_on: frozenset[str]
-    held: bool
-    """Both fingers touch it."""
-    at_rest: bool
-    """Still, and neither finger touches it."""
-
-
-def read_truth(model: Any, data: Any, velocities: Any, layout: Layout) -> dict[str, TrueObject]:
+def read_truth(model: Any, data: Any, velocities: Any, layout: Layout) -> dict[str, ObjectState]:
     """`data` is posed and awake: the live data lists no contacts between sleeping bodies."""
     margins = model.geom_margin.copy()
     model.geom_margin[:] = _TOUCH
@@ -57,7 +40,7 @@ def read_truth(model: Any, data: Any, velocities: Any, layout: Layout) -> dict[s
         motion = np.zeros(6) if body.fixed else velocities[model.body_dofadr[body_id] :][:6]
         still = np.linalg.norm(motion[:3]) < _REST_SPEED and np.linalg.norm(motion[3:]) < _REST_SPIN
         carriers = {model.geom_bodyid[geom] for geom in beneath[body_id]}
-        truth[body.name] = TrueObject(
+        truth[body.name] = ObjectState(
             body.name,
             body.kind,
             body.color,

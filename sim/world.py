@@ -11,11 +11,12 @@ from caprig.robot.camera import Frame, Pixels
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Array
 from caprig.robot.interface import State, Watcher, unwatched
+from caprig.robot.parts import ObjectState
 from caprig.robot.trajectory import Trajectory
 from caprig.sim.camera import RayCamera
 from caprig.sim.layout import Layout
 from caprig.sim.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
-from caprig.sim.truth import TrueObject, read_truth
+from caprig.sim.truth import read_truth
 
 STEPS_PER_TICK = 4
 TICK = STEPS_PER_TICK * TIMESTEP
@@ -78,7 +79,7 @@ class MujocoWorld:
             if watcher():
                 return
 
-    def truth(self) -> dict[str, TrueObject]:
+    def truth(self) -> dict[str, ObjectState]:
         return read_truth(self.model, self.posed(-1), self.data.qvel, self.layout)
 
     def posed(self, tick: int) -> Any:
