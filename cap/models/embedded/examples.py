@@ -1,0 +1,95 @@
+"""The worked examples, and which of them to show for an instruction."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from itertools import pairwise
+
+import yaml
+
+from caprig.cap.models.embedded.grammar import Grammar, Plan
+from caprig.cap.models.embedded.mentions import find_mentions
+from caprig.cap.models.embedded.nouns import Nouns
+from caprig.cap.models.interface import Seen
+from caprig.robot.parts import COLORS, plain_words
+
+_SIZE, _POSITION = (0.04, 0.04, 0.04), (0.5, 0.0, 0.02)
+SCENE = (
+    *(
+        Seen(f"{color} {kind}", kind, color, _SIZE, _POSITION, container=kind == "bowl")
+        for kind in ("block", "bowl", "cylinder")
+        for color in COLORS
+    ),
+    Seen("glue stick", "stick", "white", _SIZE, _POSITION),
+    Seen("tray", "tray", "gray", _SIZE, _POSITION, container=True, slots=("a", "b", "c")),
+)
+"""The objects that the examples speak of."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """An instruction and the lines of its program; no lines if it should be refused."""
+
+    instruction: str
+    lines: tuple[str, ...]
+
+    @cached_property
+    def plan(self) -> Plan:
+        grammar = Grammar(self.instruction, SCENE)
+        plan: Plan = ()
+        for line in self.lines:
+            plan += ({step.action.text: step for step in grammar.next_steps(plan)}[line],)
+        return plan
+
+    @cached_property
+    def features(self) -> Counter[str]:
+        return _features(self.instruction, SCENE)
+
+
+@cache
+def all_examples() -> tuple[Example, ...]:
+    text = files("caprig.cap.models.embedded").joinpath("examples.yaml").read_text()
+    return tuple(
+        Example(instruction, tuple(lines.splitlines())) for instruction, lines in yaml.safe_load(text).items()
+    )
+
+
+def nearest_examples(instruction: str, objects: Sequence[Seen], count: int) -> list[Example]:
+    """The examples worded most like the instruction, the closest last, where a small model heeds it most."""
+    examples = all_examples()
+    frequency = Counter(feature for example in examples for feature in example.features)
+
+    def vector(features: Counter[str]) -> dict[str, float]:
+        weights = {
+            name: n * math.log(len(examples) / frequency[name])
+            for name, n in features.items()
+            if frequency[name]
+        }
+        length = math.hypot(*weights.values()) or 1.0
+        return {name: weight / length for name, weight in weights.items()}
+
+    wanted = vector(_features(instruction, objects))
+
+    def similarity(example: Example) -> float:
+        return sum(weight * wanted.get(name, 0.0) for name, weight in vector(example.features).items())
+
+    return sorted(examples, key=similarity)[-count:]
+
+
+def _features(instruction: str, objects: Sequence[Seen]) -> Counter[str]:
+    """Words, pairs of words and kinds of mention. Names and directions are masked: the wording matters."""
+    nouns = Nouns(objects)
+    text, _ = nouns.take_bare_colors(nouns.take(plain_words(instruction))[0], [])
+    text = re.sub(r"\b(?:left|right)\b", "side", text)
+    words = ["^", *(word for word in re.findall(r"[@,]|\w+", text) if word != "the"), "$"]
+    roles = sorted(
+        mention.role.value for mention in find_mentions(instruction, objects) if not mention.optional
+    )
+    pairs = [" ".join(pair) for pair in pairwise(words)]
+    return Counter([*set(words), *set(pairs), *(f"<{role}>" for role in set(roles))]) + Counter(
+        {str(roles): 2}
+    )

@@ -1,0 +1,144 @@
+"""Which line may come next: any step after which everything mentioned can still be accounted for."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+
+from caprig.cap.models.embedded.mentions import find_mentions, most_steps
+from caprig.cap.models.embedded.phrases import Things
+from caprig.cap.models.embedded.steps import Step, all_steps
+from caprig.cap.models.embedded.vocabulary import Mention, Role
+from caprig.cap.models.interface import Seen
+
+Plan = tuple[Step, ...]
+
+_MOST_CHARACTERS = 600
+_MOST_MENTIONS = 16
+_MOST_STEPS = 6
+_MOST_CANDIDATES = 20_000
+_TOO_HARD = "the embedded model cannot express this instruction"
+
+
+class Grammar:
+    """The plans open to a model for one instruction in one scene. Word order plays no part in it."""
+
+    def __init__(self, instruction: str, objects: Sequence[Seen]) -> None:
+        self.mentions = find_mentions(instruction, objects) if len(instruction) <= _MOST_CHARACTERS else []
+        self._objects = objects
+        self._counts = Counter(self.mentions)
+        self._required = frozenset(mention for mention in self.mentions if not mention.optional)
+        self._most_steps = min(most_steps(instruction), _MOST_STEPS)
+        self._steps = self._usable_steps() if len(self._counts) <= _MOST_MENTIONS else []
+        self._reaches = {self._accounts_for(step) & self._required for step in self._steps if not step.holds}
+        self._last_reaches = {self._accounts_for(step) & self._required for step in self._steps}
+        self._known: dict[tuple[frozenset[Mention], int], bool] = {}
+
+    def next_steps(self, plan: Plan) -> list[Step]:
+        if len(plan) == self._most_steps or (plan and plan[-1].holds):
+            return []
+        unspent = self._counts - Counter(mention for step in plan for mention in step.action.uses)
+        for step in plan:
+            for mention in step.action.covers:
+                unspent[mention] -= 1
+        missing = self._missing(plan)
+        steps_left = self._most_steps - len(plan) - 1
+        found: dict[str, Step] = {}
+        for step in self._steps:
+            accounted = self._accounts_for(step)
+            if (
+                any(
+                    unspent[mention] > 0
+                    for mention in accounted
+                    if mention.role is not Role.TABLE or not plan
+                )
+                and step not in plan
+                and self._can_cover(missing - accounted, 0 if step.holds else steps_left)
+                and in_building_order((*plan, step)) is not None
+            ):
+                found.setdefault(step.action.text, step)
+        return list(found.values())
+
+    def is_complete(self, plan: Plan) -> bool:
+        return bool(plan) and not self._missing(plan)
+
+    def refusal(self, plan: Plan = ()) -> str | None:
+        """Why a plan cannot be used, or with no plan, the likeliest reason for giving up."""
+        used = [mention for step in plan for mention in self._accounts_for(step)]
+        suspects = used if plan else [mention for mention in self.mentions if not mention.optional]
+        if not plan and not self.next_steps(()):
+            suspects = self.mentions
+        for mention in suspects:
+            if mention.role in (Role.ABSENT, Role.UNKNOWN):
+                seen = ", ".join(thing.name for thing in self._objects) or "nothing"
+                return f"I see nothing called '{mention.value}'; I see {seen}"
+        if plan:
+            return None
+        usable = frozenset().union(*self._last_reaches)
+        for mention in self.mentions:
+            if mention.role is Role.ONE_OF and mention not in usable:
+                return f"there is more than one {mention.color + ' ' if mention.color else ''}{mention.value}"
+        return _TOO_HARD
+
+    def _usable_steps(self) -> list[Step]:
+        steps = islice(all_steps(Things(self.mentions, self._objects)), _MOST_CANDIDATES)
+        usable = [step for step in steps if Counter(step.action.uses) <= self._counts]
+        return sorted(usable, key=lambda step: -len(self._accounts_for(step)))
+
+    @staticmethod
+    def _accounts_for(step: Step) -> frozenset[Mention]:
+        return step.action.covers.union(step.action.uses)
+
+    def _missing(self, plan: Plan) -> frozenset[Mention]:
+        return self._required.difference(*map(self._accounts_for, plan))
+
+    def _can_cover(self, missing: frozenset[Mention], steps_left: int) -> bool:
+        if not missing or steps_left == 0:
+            return not missing
+        if (missing, steps_left) not in self._known:
+            self._known[missing, steps_left] = any(missing <= reach for reach in self._last_reaches) or any(
+                self._can_cover(missing - reach, steps_left - 1) for reach in self._reaches if reach & missing
+            )
+        return self._known[missing, steps_left]
+
+
+def in_building_order(plan: Plan) -> Plan | None:
+    """The steps with each support moved before what goes on it, or None if no order can work."""
+    occupied = [step.support.text for step in _lasting(plan) if step.support and not step.support.container]
+    if len(set(occupied)) < len(occupied):
+        return None
+    pending, ordered = list(plan), []
+    while pending:
+        for index, step in enumerate(pending):
+            support_moves = step.support and any(other.subject == step.support.text for other in pending)
+            overtakes = step.subject and any(other.subject == step.subject for other in pending[:index])
+            if not (support_moves or overtakes or (step.holds and len(pending) > 1)):
+                ordered.append(pending.pop(index))
+                break
+        else:
+            return None
+    return tuple(ordered)
+
+
+def program_source(plan: Plan) -> str:
+    return "".join(f"{step.action.code}\n" for step in in_building_order(plan) or plan)
+
+
+def goal_source(plan: Plan) -> str:
+    parts = [step.outcome.code for step in _lasting(plan)]
+    lists = [part for part in parts if part.startswith("[")]
+    conditions = " & ".join(part for part in parts if part not in lists)
+    return " + ".join([*lists, *([f"[{conditions}]"] if conditions else [])]) if lists else conditions
+
+
+def refusal_source(reason: str) -> str:
+    return f"refuse({json.dumps(reason, ensure_ascii=False)})"
+
+
+def _lasting(plan: Plan) -> list[Step]:
+    """The steps whose object is not moved again."""
+    return [
+        step
+        for index, step in enumerate(plan)
+        if step.subject is None or all(later.subject != step.subject for later in plan[index + 1 :])
+    ]

@@ -1,0 +1,112 @@
+"""What an instruction brings up, as an unordered bag: it says nothing of what goes where."""
+
+import re
+from collections.abc import Sequence
+
+from caprig.cap.models.embedded import vocabulary as words
+from caprig.cap.models.embedded.nouns import Nouns, either
+from caprig.cap.models.embedded.vocabulary import Mention, Role
+from caprig.cap.models.interface import Seen
+from caprig.monitors.naming import matching
+from caprig.robot.parts import plain_words
+
+_DECIMAL = r"-?\d{1,3}(?:\.\d+)?"
+_SLOT = "(?:slot|compartment|pocket)"
+
+
+def find_mentions(instruction: str, objects: Sequence[Seen]) -> list[Mention]:
+    text = plain_words(instruction.replace("@", " at ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    nouns = Nouns(objects)
+    text, slots = _take_slots(text, objects)
+    text, things = nouns.take(text)
+    text = re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text)
+    text, colored = nouns.take_bare_colors(text, things)
+    things += colored + _implied_group(text, things + colored, objects)
+    text, measures = _take_measures(text)
+    text, color_match = _take_color_match(text)
+    text, keywords = _take_keywords(text)
+    return [*things, *slots, *measures, *color_match, *keywords, *_counts(text), *_unknown_words(text)]
+
+
+def most_steps(instruction: str) -> int:
+    """A bound on the number of steps: one for each clause, or for each "on" in "a on b on c"."""
+    text = plain_words(instruction)
+    return max(1 + len(re.findall(words.STEP_BREAKS, text)), len(re.findall(r"\bon(?:to)?\b", text)))
+
+
+def _take_slots(text: str, objects: Sequence[Seen]) -> tuple[str, list[Mention]]:
+    mentions = []
+    for slot in dict.fromkeys(slot for thing in objects for slot in thing.slots):
+        name = either([plain_words(slot)])
+        distinct = re.search(r"\d.*[a-z]|[a-z].*\d|" + _SLOT, plain_words(slot))
+        pattern = f"{_SLOT} {name}|(?<!in )(?<!into ){name} {_SLOT}" + (f"|{name}" if distinct else "")
+        text, count = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "#", text)
+        mentions += [Mention(Role.SLOT, slot)] * count
+    missing = re.search(rf"\b{_SLOT} (\w+)", text)
+    if missing and missing[1] not in words.FILLER:
+        mentions.append(Mention(Role.ABSENT, missing[0]))
+    text, count = re.subn(rf"\b{_SLOT}s?\b", "#", text)
+    return text, mentions + [Mention(Role.SLOT)] * count
+
+
+def _implied_group(text: str, things: Sequence[Mention], objects: Sequence[Seen]) -> list[Mention]:
+    """Words such as "the rest" or "build a tower" speak of a group without naming its kind."""
+    implied = re.search(r"\b(?:the rest|the others)\b", text) or (
+        not things and re.search(r"\btower\b", text)
+    )
+    if not implied or any(thing.role is Role.ALL_OF for thing in things):
+        return []
+    candidates = [seen for thing in things for seen in matching(objects, thing.value)] + list(objects)
+    return [Mention(Role.ALL_OF, seen.kind) for seen in candidates if not seen.container][:1]
+
+
+def _take_measures(text: str) -> tuple[str, list[Mention]]:
+    point = rf"\(?(?:x ?= ?)?(-?\d\.\d+|0), ?(?:y ?= ?)?({_DECIMAL})\)?"
+    mentions = [Mention(Role.POINT, f"({float(x)}, {float(y)})") for x, y in re.findall(point, text)]
+    text = re.sub(point, "#", text)
+    length = rf"\b({_DECIMAL}|{either(words.NUMBERS)}) ?(cm|centimet\w+|mm|millimet\w+|m|met\w+)\b"
+    for number, unit in re.findall(length, text):
+        amount = words.NUMBERS.index(number) + 1 if number in words.NUMBERS else float(number)
+        metres = amount * (0.01 if unit[0] == "c" else 0.001 if unit[:2] in ("mm", "mi") else 1)
+        mentions.append(Mention(Role.GAP, f"{metres:.4g}"))
+    return re.sub(length, "#", text), mentions
+
+
+def _take_color_match(text: str) -> tuple[str, list[Mention]]:
+    if not re.search(rf"\b(?:{words.COLOR_WORDS})\b|\b(?:its|their)(?: own)? @", text):
+        return text, []
+    different = re.search(rf"\b(?:{words.DIFFERENT_WORDS})\b", text)
+    text = re.sub(rf"\b(?:{words.COLOR_WORDS}|differ\w*|non|wrong)\b", "#", text)
+    return text, [Mention(Role.COLOR_MATCH, "different" if different else "same")]
+
+
+def _take_keywords(text: str) -> tuple[str, list[Mention]]:
+    """The keywords found, and the text with each of their letters replaced by #."""
+    masked, mentions = text, []
+    for pattern, meaning in words.KEYWORDS:
+        for match in re.finditer(rf"\b(?:{pattern})\b", text):
+            if "#" not in masked[match.start() : match.end()]:
+                masked = masked[: match.start()] + "#" * len(match[0]) + masked[match.end() :]
+                mentions += meaning
+    return masked, mentions
+
+
+def _counts(text: str) -> list[Mention]:
+    """How many of a group: "two of the blocks", "any block", but not "all four" or "the four"."""
+    pattern = rf"(?<!all )(?<!the )\b(\d+|{either(words.NUMBERS)}|an?|any)(?: of)?(?: the)? @"
+    counts = []
+    for word in re.findall(pattern, text):
+        number = (
+            word if word.isdigit() else str(words.NUMBERS.index(word) + 1) if word in words.NUMBERS else "1"
+        )
+        counts.append(Mention(Role.COUNT, number, optional=word in ("a", "an", "one")))
+    return counts
+
+
+def _unknown_words(text: str) -> list[Mention]:
+    """Words after an article that mean nothing here: maybe an object that the scene lacks, maybe chatter."""
+    mentions = []
+    for word, noun_follows in re.findall(r"\b(?:the|a|an|my|all|every|each) (?=([^\W\d]+)( @)?)", text):
+        if word not in words.FILLER and word not in words.NUMBERS:
+            mentions.append(Mention(Role.UNKNOWN, word, optional=not noun_follows))
+    return mentions

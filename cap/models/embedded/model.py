@@ -1,0 +1,78 @@
+"""The embedded model: a small language model that completes a page of examples, within a grammar."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from caprig.cap.models.embedded.engine import Engine
+from caprig.cap.models.embedded.examples import nearest_examples
+from caprig.cap.models.embedded.grammar import goal_source
+from caprig.cap.models.embedded.writing import GOAL, PROGRAM, REFUSE, Form, write
+from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
+
+CAVEAT = (
+    "The embedded model is small and suits simple instructions. It can misread one, so read the goal. "
+    "For anything harder, set ANTHROPIC_API_KEY to use Claude."
+)
+_EXAMPLES = 5
+_EXAMPLES_WITH_GOALS = 3
+_MOST_GOAL_CHARACTERS = 600
+
+
+class EmbeddedModel:
+    """`weights` is called for the GGUF file when the first choice has to be made."""
+
+    def __init__(self, name: str, weights: Callable[[], Path], threads: int | None = None) -> None:
+        self.name = name
+        self.caveat: str | None = CAVEAT
+        self._weights, self._threads = weights, threads
+
+    def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
+        return self._write(Task(task.instruction, task.objects), GOAL, rejected)
+
+    def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
+        return self._write(task, PROGRAM, failed)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self._weights(), self._threads)
+
+    def _write(self, task: Task, form: Form, failed: Sequence[Attempt]) -> Reply:
+        usage = Usage()
+
+        def choose(written: Sequence[str], options: Sequence[str]) -> str:
+            nonlocal usage
+            line, spent = self._engine.choose(
+                page(task, form) + "".join(f"{line}\n" for line in written), options
+            )
+            usage += spent
+            return line
+
+        source = write(task, form, choose, failed)
+        if source is None:
+            raise NoAnswer("The embedded model has nothing new to try.", usage)
+        return Reply(source, usage)
+
+
+def page(task: Task, form: Form) -> str:
+    """The text that the model continues: the nearest examples, then the task."""
+    goal = task.goal if task.goal and len(task.goal) <= _MOST_GOAL_CHARACTERS else None
+    lines = []
+    for example in nearest_examples(
+        task.instruction, task.objects, _EXAMPLES_WITH_GOALS if goal else _EXAMPLES
+    ):
+        if goal and not example.plan:
+            continue
+        lines += _heading(example.instruction, goal and goal_source(example.plan))
+        lines += [form.line(step) for step in example.plan] or [REFUSE]
+    return "\n".join([*lines, *_heading(task.instruction, goal), ""])
+
+
+def _heading(instruction: str, goal: str | None) -> list[str]:
+    return [_comment(instruction.lower().rstrip(". ")), *([_comment(f"goal: {goal}")] if goal else [])]
+
+
+def _comment(text: str) -> str:
+    """One line, with nothing in it that llama.cpp would read as a control token."""
+    return "# " + re.sub(r"<(?=\S)(?!=)", "< ", " ".join(text.split()))

@@ -1,0 +1,134 @@
+"""Finds the scene's objects, and objects that it lacks, among the words of an instruction."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from caprig.cap.models.embedded.vocabulary import ANYTHING, FILLER, NUMBERS, SYNONYMS, Mention, Role
+from caprig.cap.models.interface import Seen
+from caprig.monitors.naming import ANY_KIND, matching, named, without_number
+from caprig.robot.parts import COLORS, plain_words
+
+_AND = r"(?:, and |, | and )"
+_NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})\b(?! ?(?:cm|mm|m\b|centi|milli|met|on top|by|at a)|\.\d)"
+_NOT_TO_MOVE = r"\b(?:off|off of|off the top of|out of|touch|touching|disturb|disturbing) (?:the )?$"
+_WHERE_IT_IS = r"\b(?:from|(?:that|which) is (?:on|in|under|on top of|inside)) (?:the )?$"
+
+
+def either(words: Iterable[str]) -> str:
+    """A pattern for any one of some literal words, longest first."""
+    return "(?:" + "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word)))) + ")"
+
+
+class Nouns:
+    """The words for one scene's objects."""
+
+    def __init__(self, objects: Sequence[Seen]) -> None:
+        self._objects = objects
+        self._colors = {*COLORS, *(thing.color for thing in objects if thing.color)}
+        self._singular = self._spellings()
+        self._plural = {
+            word + ("es" if word.endswith(("s", "x", "sh", "ch")) else "s"): noun
+            for word, noun in self._singular.items()
+        }
+
+    def take(self, text: str) -> tuple[str, list[Mention]]:
+        """`text` with an @ in place of each noun phrase, and what those phrases mention."""
+        color, noun = either(self._colors), either([*self._singular, *self._plural])
+        text = re.sub(rf"\b({color})[- ]colou?red\b", r"\1", text)
+        text = re.sub(rf"\b({noun}|one) (?:that is|which is|that's|colou?red) ({color})\b", r"\2 \1", text)
+        text = re.sub(r"\beverything\b", "all objects", text)
+        text = re.sub(r"\bcan (?=you\b|we\b|i\b)", "", text)
+        phrase = (
+            rf"(?<!\w)(?P<colors>(?:{color}{_AND}(?:the )?)*{color} (?:wooden |plastic )?)?(?P<noun>{noun})"
+            rf"(?: (?:number |#)?(?P<numbers>{_NUMBER}(?:{_AND}{_NUMBER})*))?(?!\w)"
+        )
+        mentions: list[Mention] = []
+
+        def note(match: re.Match[str]) -> str:
+            mentions.extend(self._in_context(self._read(match), match.string[: match.start()]))
+            return "@"
+
+        return re.sub(phrase, note, text), mentions
+
+    def take_bare_colors(self, text: str, earlier: Sequence[Mention]) -> tuple[str, list[Mention]]:
+        """The same for colours with no known noun: "the red one", "red on blue", but also "the red mug"."""
+        kinds = [
+            thing.kind
+            for one in earlier
+            if one.value
+            for thing in matching(self._objects, one.value, one.color)
+        ]
+        mentions: list[Mention] = []
+
+        def note(match: re.Match[str]) -> str:
+            color, following = match["color"], match["following"]
+            if following and following not in FILLER | self._colors:
+                mentions.append(Mention(Role.ABSENT, f"{color} {following}"))
+                return "@"
+            found = [thing for thing in self._objects if thing.color == color]
+            found = [thing for thing in found if thing.kind in kinds] or found
+            if not found:
+                mentions.append(Mention(Role.ABSENT, f"{color} object"))
+            elif len({thing.kind for thing in found}) < len(found):
+                kind = min(found, key=lambda thing: thing.container).kind
+                mentions.append(Mention(Role.ALL_OF if following == "ones" else Role.ONE_OF, kind, color))
+            else:
+                mentions.extend(self._in_context([Mention(Role.OBJECT, "", color)], text[: match.start()]))
+            return "@"
+
+        return re.sub(
+            rf"\b(?P<color>{either(self._colors)})\b(?= (?P<following>[a-z]+)|)", note, text
+        ), mentions
+
+    def _spellings(self) -> dict[str, str]:
+        """Each word for an object or a kind, mapped to the words that `find` knows it by."""
+        spellings = {}
+        for thing in self._objects:
+            name = plain_words(thing.name)
+            first, _, rest = name.partition(" ")
+            stem = without_number(rest if rest and first in self._colors else name)
+            spellings |= {stem: stem, plain_words(thing.kind): plain_words(thing.kind)}
+        known = list(spellings)
+        for family in SYNONYMS:
+            if present := next((word for word in family if word in known), None):
+                spellings = dict.fromkeys(family, present) | spellings
+        for stem in known:
+            first, _, rest = stem.partition(" ")
+            if rest and first not in FILLER and [s.split()[0] for s in known if s].count(first) == 1:
+                spellings.setdefault(first, stem)
+        loose = {plain_words(thing.kind) for thing in self._objects if not thing.container}
+        anything = loose.pop() if len(loose) == 1 else ANY_KIND
+        absent = {word: word for family in SYNONYMS for word in family}
+        spellings.pop("", None)
+        return absent | dict.fromkeys(ANYTHING, anything) | spellings
+
+    def _read(self, match: re.Match[str]) -> list[Mention]:
+        plural = match["noun"] not in self._singular
+        noun = (self._plural if plural else self._singular)[match["noun"]]
+        colors = re.findall(rf"\b{either(self._colors)}\b", match["colors"] or "")
+        words = re.findall(_NUMBER, match["numbers"] or "")
+        endings = [f" {NUMBERS.index(word) + 1 if word in NUMBERS else word}" for word in words] or [""]
+        every = re.search(r"\b(?:each|every)(?: single| other| remaining)? $", match.string[: match.start()])
+        mentions = []
+        for color in colors or [None]:
+            for ending in endings:
+                words_for_it = f"{color} {noun}{ending}" if color else noun + ending
+                found = named(self._objects, words_for_it)
+                if not found:
+                    mentions.append(Mention(Role.ABSENT, words_for_it))
+                elif len(found) == 1 and (color or ending or not (plural or every)):
+                    exact = plain_words(found[0].name) == words_for_it
+                    mentions.append(Mention(Role.OBJECT, found[0].name if exact else words_for_it))
+                else:
+                    mentions.append(Mention(Role.ALL_OF if plural or every else Role.ONE_OF, noun, color))
+        return mentions
+
+    @staticmethod
+    def _in_context(mentions: list[Mention], before: str) -> list[Mention]:
+        """An object that only says where another one is now need not appear in the answer."""
+        if all(mention.role is Role.OBJECT for mention in mentions):
+            if re.search(_NOT_TO_MOVE, before):
+                return []
+            if re.search(_WHERE_IT_IS, before):
+                return [Mention(one.role, one.value, one.color, optional=True) for one in mentions]
+        return mentions

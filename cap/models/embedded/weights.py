@@ -1,0 +1,119 @@
+"""Downloads the embedded model once and keeps it, converted, in a cache."""
+
+import fcntl
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from caprig.cap.files import replacing
+from caprig.robot.errors import InputError, ServiceError
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model on the Hugging Face hub, with its size in bytes before and after conversion."""
+
+    repository: str
+    download_bytes: int
+    converted_bytes: int
+
+    @property
+    def name(self) -> str:
+        return self.repository.rpartition("/")[2]
+
+
+EMBEDDED = Checkpoint("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_020_000_000)
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("CAPRIG_CACHE"):
+        return Path(chosen).expanduser()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "caprig"
+
+
+def cached_weights(checkpoint: Checkpoint) -> Path:
+    """The checkpoint's GGUF file, made now if need be. A file by that name is always complete."""
+    target = cache_folder() / "models" / f"{checkpoint.name}-Q4_0.gguf"
+    try:
+        if not target.exists():
+            with _locked(target.with_suffix(".lock")):
+                if not target.exists():
+                    _build(checkpoint, target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep the model in {target.parent}: {error.strerror or error}. "
+            "Set CAPRIG_CACHE to another folder."
+        ) from error
+    return target
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The kernel frees this lock when its holder ends, however it ends."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print("Waiting for another caprig process that is fetching the model.", file=sys.stderr)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _build(checkpoint: Checkpoint, target: Path) -> None:
+    from tqdm import tqdm
+
+    from caprig.cap.models.embedded.convert import CHECKPOINT_FILES, convert
+
+    # The folder outlives Ctrl-C, so a finished download is not repeated; a killed run's scraps are swept.
+    work = target.with_suffix(".download")
+    for scrap in [*work.rglob("*.incomplete"), *target.parent.glob(f".{target.stem}.*.partial.gguf")]:
+        scrap.unlink()
+    _require_room(checkpoint, work)
+    print(
+        f"Downloading {checkpoint.repository} once: {_size(checkpoint.download_bytes)}, "
+        f"kept as {_size(checkpoint.converted_bytes)} in {target.parent}",
+        file=sys.stderr,
+    )
+    for filename in CHECKPOINT_FILES:
+        _download(checkpoint, filename, work)
+    try:
+        with replacing(target) as scratch:
+            convert(work, scratch, lambda names: tqdm(names, "Converting", unit="tensor", mininterval=1))
+    except (ValueError, KeyError) as error:
+        shutil.rmtree(work)
+        raise ServiceError(f"The download of {checkpoint.name} is damaged ({error}). Try again.") from error
+    shutil.rmtree(work)
+
+
+def _require_room(checkpoint: Checkpoint, work: Path) -> None:
+    downloaded = sum(file.stat().st_size for file in work.glob("*") if file.is_file())
+    needed = checkpoint.download_bytes + checkpoint.converted_bytes - downloaded
+    free = shutil.disk_usage(work.parent).free
+    if free < needed:
+        raise InputError(
+            f"Preparing {checkpoint.name} needs {_size(needed)} in {work.parent}, and {_size(free)} is free. "
+            "Make room, or set CAPRIG_CACHE to another folder."
+        )
+
+
+def _download(checkpoint: Checkpoint, filename: str, folder: Path) -> None:
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        hf_hub_download(checkpoint.repository, filename, local_dir=folder)
+    except (errors.HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:  # type: ignore[attr-defined]
+        if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
+            raise  # The disk's fault, not the hub's.
+        cause = str(error).strip().partition("\n")[0]
+        raise ServiceError(
+            f"Cannot download {checkpoint.repository}: {cause} Without the hub, pass --model FILE.gguf."
+        ) from error
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
