@@ -13,8 +13,8 @@ import numpy as np
 from caprig import skills
 from caprig.cap.program.allowed import BUILTINS, GOAL_MODULES, MODULES, import_refusal, is_open_attribute
 
-# numpy imports these on first use, and a confined process can no longer read them.
-_LAZY_IMPORTS = ("numpy.ma", "numpy.rec", "numpy.char", "numpy.strings", "numpy.polynomial")
+# numpy and the compiler import these on first use, when a confined process can no longer read them.
+_LAZY_IMPORTS = ("numpy.ma", "numpy.rec", "unicodedata")
 
 
 class Namespace:

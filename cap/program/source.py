@@ -41,7 +41,7 @@ def clean_source(text: str) -> str:
 def read_program(path: Path) -> str:
     text = read_text(path)
     if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        raise InputError(f"{path} holds NUL characters. Save it as plain UTF-8 text.")
     return clean_source(text)
 
 
