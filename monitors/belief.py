@@ -1,0 +1,167 @@
+"""What the robot believes about the scene, from frames, joint readings and what its gripper did."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from caprig.monitors.body import Body
+from caprig.monitors.cloud import cloud_of
+from caprig.monitors.fitting import flattened
+from caprig.monitors.judge import Judge
+from caprig.monitors.perception.table import level
+from caprig.monitors.resting import TOUCHING, bears, lowered
+from caprig.monitors.sighting import camera_pose, sight
+from caprig.monitors.track import Track
+from caprig.monitors.tracker import update_tracks
+from caprig.robot.camera import Frame
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array, apply, invert, rotation_from_vector, transform
+from caprig.robot.interface import State
+from caprig.robot.parts import ObjectState, Part
+from caprig.robot.shapes import Solid
+
+POSITION_ERROR = 0.003
+EMPTY_WIDTH = 0.0012
+"""Fingers closed further than this hold nothing."""
+
+
+class Belief:
+    def __init__(self, cell: Cell, catalogue: Sequence[Part] = ()) -> None:
+        self._cell, self._catalogue = cell, catalogue
+        self.body = Body(cell)
+        self.tracks: dict[str, Track] = {}
+        self.held: Track | None = None
+        self._carried: dict[Track, Array] = {}
+        """The held object and whatever rides on it, each with its pose in the tool frame."""
+        self._correction: Array | None = None
+        self._objects: dict[str, ObjectState] | None = None
+
+    @property
+    def objects(self) -> dict[str, ObjectState]:
+        if self._objects is None:
+            self._objects = {name: self._state_of(track) for name, track in self.tracks.items()}
+        return self._objects
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.objects, self._cell.work_area, POSITION_ERROR)
+
+    @property
+    def carried(self) -> dict[Track, Solid]:
+        """What moves with the hand, posed in the tool frame."""
+        return {track: track.solid.at(T) for track, T in self._carried.items()}
+
+    @property
+    def standing(self) -> list[Track]:
+        """What stands somewhere known, or at least expected."""
+        return [t for t in self.tracks.values() if t not in self._carried and t.status != "lost"]
+
+    def levelled(self, frame: Frame) -> Frame:
+        """The frame with the correction that put the table at z = 0 in the first one."""
+        if self._correction is None:
+            self._correction = camera_pose(level(frame)) @ invert(camera_pose(frame))
+        return replace(frame, T_base_camera=self._correction @ camera_pose(frame))
+
+    def see(self, frame: Frame, state: State) -> None:
+        """Take in a frame. `state` is the arm's at the frame's time."""
+        frame = self.levelled(frame)
+        self.feel(state)
+        if (held := self.held) is not None and sight(frame, held.solid, held.color).doubt > 0.7:
+            if sight(frame, held.solid, held.color).is_gone:
+                self._let_go()
+        loose = [track for track in self.tracks.values() if track not in self._carried]
+        cloud = cloud_of(frame, self._cell, self.body, state)
+        added = update_tracks(cloud, loose, [track.solid for track in self._carried], self._catalogue)
+        self.tracks |= {track.name: track for track in added}
+        self._objects = None
+
+    def feel(self, state: State) -> None:
+        """Take in the arm's own readings: what it carries moves with it, unless the fingers have shut."""
+        if not self._carried:
+            return
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        for track, T_tool_object in self._carried.items():
+            track.solid = track.solid.at(T_base_tool @ T_tool_object)
+        self._objects = None
+        if state.width < EMPTY_WIDTH:
+            self._let_go()
+
+    def note_closed(self, state: State) -> None:
+        """The fingers have closed: whatever was between them is now held, centred and square to them."""
+        self.feel(state)
+        if self.held or state.width < EMPTY_WIDTH:
+            return
+        gripper, T_base_tool = self._cell.arm.gripper, self.body.kinematics.tool_pose(state.positions)
+        across = np.linspace(-1, 1, 21) * gripper.max_width / 2
+        between = apply(T_base_tool, np.array([(0, y, z) for y in across for z in (-0.01, 0, gripper.tip)]))
+        costs = {track: track.solid.distance(between) for track in self.standing}
+        caught = [track for track, distances in costs.items() if distances.min() < gripper.finger[0] / 2]
+        if not caught:
+            return
+        held = min(caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container)
+        T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid))
+        T_held_base = invert(held.solid.T_base_solid)
+        riders = {track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)}
+        self.held, self._carried = held, {held: T_tool_object, **riders}
+        self.feel(state)
+
+    def note_opening(self, state: State) -> None:
+        """The fingers are about to open: what they hold is expected to land straight below."""
+        self.feel(state)
+        self._let_go()
+
+    def note_contact(self, path: Array, reach: float) -> None:
+        """The hand passed along points (n, 3) and may have touched anything within `reach` of them."""
+        for track in self.standing:
+            track.disturbed |= bool(track.solid.distance(path).min() < reach)
+        self._objects = None
+
+    def loads(self, name: str) -> list[Track]:
+        """All that an object bears, directly or not, highest first."""
+        found, pending = set(), [name]
+        while pending:
+            base = pending.pop()
+            pending += (above := {n for n, o in self.objects.items() if base in o.rests_on} - found - {name})
+            found |= above
+        return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
+
+    def _let_go(self) -> None:
+        for track in sorted(self._carried, key=lambda track: track.solid.bottom):
+            track.solid = lowered(flattened(track.solid), (other.solid for other in self.standing))
+            track.disturbed, track.status = True, "unseen"
+            del self._carried[track]
+        self.held = self._objects = None
+
+    def _state_of(self, track: Track) -> ObjectState:
+        solid, held = track.solid, track is self.held
+        others = [t for t in self.tracks.values() if t is not track and t.status != "lost"]
+        rests_on = frozenset(t.name for t in others if track.status != "lost" and bears(t.solid, solid))
+        contained = any(self.tracks[name].solid.is_container for name in rests_on)
+        return ObjectState(
+            track.name,
+            track.kind,
+            track.color,
+            solid,
+            track.slots,
+            on_table=solid.bottom < TOUCHING and not contained,
+            rests_on=rests_on,
+            held=held,
+            at_rest=not held,
+            doubt=None if held else track.doubt,
+            knows_up=track.knows_up,
+        )
+
+
+def _gripped(solid: Solid) -> Array:
+    """Where closing fingers leave a solid that is posed in the tool frame."""
+    if solid.is_container:
+        return solid.T_base_solid
+    x, _, z = solid.position
+    rotation = solid.rotation
+    if solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5):
+        # Flat pads turn the nearest face, or a lying cylinder's side, towards themselves.
+        axis = rotation[:, np.abs(rotation[1]).argmax()] if solid.shape == "box" else np.cross((0, 0, 1), rotation[:, 2])
+        rotation = rotation_from_vector((0, 0, math.atan(axis[0] / (axis[1] or 1e-9)))) @ rotation
+    return transform((x, 0.0, z), rotation)

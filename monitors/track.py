@@ -1,0 +1,86 @@
+"""One object as the belief follows it, and how detections get their names."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from caprig.monitors.perception.detect import Detection
+from caprig.robot.geometry import rotation_z, transform, wrap
+from caprig.robot.parts import KIND_OF_SHAPE, Part, Slot
+from caprig.robot.shapes import Solid
+
+Status = Literal["seen", "remembered", "unseen", "lost"]
+"""At the last look: in view; behind other objects, where it was last seen; hidden otherwise; or gone."""
+
+
+@dataclass(eq=False)
+class Track:
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    slots: tuple[Slot, ...] = ()
+    size_is_exact: bool = False
+    status: Status = "seen"
+    disturbed: bool = False
+    """It may have moved since it was last seen."""
+    settled: bool = True
+    """The last look found it where it was expected."""
+    knows_up: bool = True
+
+    @property
+    def doubt(self) -> str | None:
+        if self.status == "lost":
+            return "is no longer where it was, and is not in view elsewhere"
+        if self.status == "unseen" or self.disturbed:
+            return "is hidden from the camera"
+        return None if self.settled else "may still be moving"
+
+
+def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:
+    """Objects that share a name are numbered from left to right, and upwards within a tower."""
+    tracks: list[Track] = []
+    for seen in sorted(detections, key=lambda d: _left_to_right(d, detections)):
+        used = {*taken, *(track.name for track in tracks)}
+        unused = (part for part in seen.parts if part.name not in used)
+        tracks.append(_track(seen, next(unused, seen.parts[0] if seen.parts else None)))
+    counts, used = Counter(track.name for track in tracks), set(taken)
+    for track in tracks:
+        if counts[track.name] > 1 or {track.name, f"{track.name} 1"} & used:
+            names = (f"{track.name} {n}" for n in range(1 + (track.name in used), len(used) + 3))
+            track.name = next(name for name in names if name not in used)
+        used.add(track.name)
+    return tracks
+
+
+def _left_to_right(seen: Detection, detections: list[Detection]) -> tuple[float, float]:
+    position = seen.solid.position
+    tower = (d.solid for d in detections if math.dist(d.solid.position[:2], position[:2]) < 0.005)
+    return -float(min(tower, key=lambda solid: solid.bottom).position[1]), float(position[2])
+
+
+def _track(seen: Detection, part: Part | None) -> Track:
+    solid = _least_turned(seen.solid)
+    if part is None:
+        kind = KIND_OF_SHAPE[solid.shape]
+        return Track(f"{seen.color} {kind}", kind, seen.color, solid)
+    return Track(part.name, part.kind, seen.color, solid, part.slots, part.smallest == part.largest)
+
+
+def symmetry(solid: Solid) -> float:
+    """The least turn about the vertical after which it looks the same; 0 if it is round."""
+    if solid.is_round:
+        return 0.0
+    if solid.shape == "mesh":
+        return 2 * math.pi
+    level = [extent for extent, rise in zip(solid.size, solid.rotation[2], strict=True) if abs(rise) < 0.5]
+    is_square = solid.shape != "cylinder" and len(level) == 2 and abs(level[0] - level[1]) < 0.003
+    return math.pi / 2 if is_square else math.pi
+
+
+def _least_turned(solid: Solid) -> Solid:
+    """Of the yaws that look alike, the one nearest to zero."""
+    yaw = wrap(solid.yaw, period) if (period := symmetry(solid)) else 0.0
+    return solid.at(transform(solid.position, rotation_z(yaw - solid.yaw) @ solid.rotation))
