@@ -66,7 +66,7 @@ class Service:
                 self._sleep(seconds)
 
     def _send_once(self, model: str, system: str, messages: Sequence[MessageParam]) -> Message:
-        deadline = time.monotonic() + _LONGEST_ANSWER_SECONDS
+        deadline, started = time.monotonic() + _LONGEST_ANSWER_SECONDS, False
         try:
             with self._client.messages.stream(
                 model=model,
@@ -77,7 +77,8 @@ class Service:
                 if "text/event-stream" not in stream.response.headers.get("content-type", ""):
                     raise ServiceError(f"{self._host} did not answer with a Messages API stream.")
                 for event in stream:
-                    if event.type == "message_stop":
+                    started = started or event.type == "message_start"
+                    if started and event.type == "message_stop":
                         return stream.current_message_snapshot
                     if time.monotonic() > deadline:
                         raise ServiceError(f"{self._host} took over {_LONGEST_ANSWER_SECONDS:g} s to answer.")

@@ -1,4 +1,4 @@
-"""Turns a SmolLM2 checkpoint (Llama layers, byte-pair vocabulary) into a quantised GGUF file, without torch."""
+"""Turns a SmolLM2 checkpoint (Llama layers, byte-pair vocabulary) into quantised GGUF, without torch."""
 
 import json
 from collections.abc import Callable, Iterable

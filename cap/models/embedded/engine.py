@@ -36,7 +36,7 @@ class Engine:
                 self._server = xllamacpp.Server(settings)
             except RuntimeError as error:
                 raise InputError(
-                    f"Cannot load {weights}: it is damaged, too big for memory, or not a model that llama.cpp runs."
+                    f"Cannot load {weights}: it is damaged, too big for memory, or unknown to llama.cpp."
                 ) from error
         self._weights = weights
 
@@ -65,7 +65,7 @@ class Engine:
 
 
 def distinct_openings(lines: Sequence[str]) -> list[str]:
-    """Each line up to the piece that tells it from the others. The rest is forced, so not worth generating."""
+    """Each line up to the piece that tells it from the others. The rest is forced, so it is skipped."""
     pieces = [_PIECE.findall(f"{line}\n") for line in lines]
     kept = [1] * len(lines)
     order = sorted(range(len(lines)), key=pieces.__getitem__)

@@ -21,9 +21,11 @@ _SIZE, _POSITION = (0.04, 0.04, 0.04), (0.5, 0.0, 0.02)
 SCENE = (
     *(
         Seen(f"{color} {kind}", kind, color, _SIZE, _POSITION, container=kind == "bowl")
-        for kind in ("block", "bowl", "cylinder")
+        for kind in ("block", "bowl")
         for color in COLORS
     ),
+    *(Seen(f"{color} cylinder", "cylinder", color, _SIZE, _POSITION) for color in ("white", "black")),
+    *(Seen(f"peg {number}", "peg", "white", _SIZE, _POSITION) for number in range(1, 7)),
     Seen("glue stick", "stick", "white", _SIZE, _POSITION),
     Seen("tray", "tray", "gray", _SIZE, _POSITION, container=True, slots=("a", "b", "c")),
 )
@@ -91,5 +93,5 @@ def _features(instruction: str, objects: Sequence[Seen]) -> Counter[str]:
     )
     pairs = [" ".join(pair) for pair in pairwise(words)]
     return Counter([*set(words), *set(pairs), *(f"<{role}>" for role in set(roles))]) + Counter(
-        {str(roles): 2}
+        {str(roles): 3}
     )

@@ -1,6 +1,7 @@
 """Which line may come next: any step after which everything mentioned can still be accounted for."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -37,24 +38,20 @@ class Grammar:
     def next_steps(self, plan: Plan) -> list[Step]:
         if len(plan) == self._most_steps or (plan and plan[-1].holds):
             return []
-        unspent = self._counts - Counter(mention for step in plan for mention in step.action.uses)
-        for step in plan:
-            for mention in step.action.covers:
-                unspent[mention] -= 1
         missing = self._missing(plan)
+        spent = Counter(mention for step in plan for mention in step.action.uses)
+        # Only an object that is named again can call for a step beyond those that the mentions need.
+        repeated = {mention for mention in self._counts - spent if mention.role is Role.OBJECT}
+        repeated.difference_update(*(step.action.covers for step in plan))
+        wanted = missing | repeated if plan else set(self._counts)
         steps_left = self._most_steps - len(plan) - 1
         found: dict[str, Step] = {}
         for step in self._steps:
             accounted = self._accounts_for(step)
             if (
-                any(
-                    unspent[mention] > 0
-                    for mention in accounted
-                    if mention.role is not Role.TABLE or not plan
-                )
-                and step not in plan
+                accounted & wanted
                 and self._can_cover(missing - accounted, 0 if step.holds else steps_left)
-                and in_building_order((*plan, step)) is not None
+                and _makes_sense((*plan, step))
             ):
                 found.setdefault(step.action.text, step)
         return list(found.values())
@@ -100,6 +97,16 @@ class Grammar:
                 self._can_cover(missing - reach, steps_left - 1) for reach in self._reaches if reach & missing
             )
         return self._known[missing, steps_left]
+
+
+def _makes_sense(plan: Plan) -> bool:
+    """A goal picks its objects before anything moves, so a moved object cannot be a landmark for that."""
+    *earlier, last = plan
+    landmarks = re.findall(
+        r'(?:nearest|farthest)\(find_all\([^)]*\), (?:beside\()?("[^"]*")', last.action.text
+    )
+    moved = [step.subject for step in earlier]
+    return last not in earlier and not set(landmarks) & set(moved) and in_building_order(plan) is not None
 
 
 def in_building_order(plan: Plan) -> Plan | None:

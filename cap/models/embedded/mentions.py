@@ -1,7 +1,9 @@
 """What an instruction brings up, as an unordered bag: it says nothing of what goes where."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from caprig.cap.models.embedded import vocabulary as words
 from caprig.cap.models.embedded.nouns import Nouns, either
@@ -24,14 +26,33 @@ def find_mentions(instruction: str, objects: Sequence[Seen]) -> list[Mention]:
     things += colored + _implied_group(text, things + colored, objects)
     text, measures = _take_measures(text)
     text, color_match = _take_color_match(text)
+    one_each = re.search(r"\b(?:one|a) @ (?:in|into|on|at|to|per) (?:each|every)\b", text)
     text, keywords = _take_keywords(text)
-    return [*things, *slots, *measures, *color_match, *keywords, *_counts(text), *_unknown_words(text)]
+    if one_each:
+        things = [
+            replace(thing, role=Role.ALL_OF) if thing.role is Role.ONE_OF else thing for thing in things
+        ]
+    rest = [*slots, *measures, *color_match, *keywords, *_counts(text), *_unknown_words(text)]
+    return _without_restatements([*things, *rest])
 
 
 def most_steps(instruction: str) -> int:
     """A bound on the number of steps: one for each clause, or for each "on" in "a on b on c"."""
     text = plain_words(instruction)
     return max(1 + len(re.findall(words.STEP_BREAKS, text)), len(re.findall(r"\bon(?:to)?\b", text)))
+
+
+def _without_restatements(mentions: list[Mention]) -> list[Mention]:
+    """Drop "block" when "blocks" is there, and the group itself when a tower's members are all named."""
+    roles = Counter(mention.role for mention in set(mentions))
+    if roles[Role.TOWER] and roles[Role.OBJECT] >= 3 and not roles[Role.OTHERS]:
+        return [one for one in mentions if one.role not in (Role.ALL_OF, Role.ONE_OF, Role.COUNT)]
+    return [
+        replace(one, optional=True)
+        if one.role is Role.ONE_OF and replace(one, role=Role.ALL_OF) in mentions
+        else one
+        for one in mentions
+    ]
 
 
 def _take_slots(text: str, objects: Sequence[Seen]) -> tuple[str, list[Mention]]:

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from caprig.cap.models.embedded.vocabulary import ANYTHING, FILLER, NUMBERS, SYNONYMS, Mention, Role
+from caprig.cap.models.embedded.vocabulary import (
+    ANYTHING,
+    EXCEPT_WORDS,
+    FILLER,
+    NUMBERS,
+    SYNONYMS,
+    Mention,
+    Role,
+)
 from caprig.cap.models.interface import Seen
 from caprig.monitors.naming import ANY_KIND, matching, named, without_number
 from caprig.robot.parts import COLORS, plain_words
@@ -11,6 +19,7 @@ from caprig.robot.parts import COLORS, plain_words
 _AND = r"(?:, and |, | and )"
 _NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})\b(?! ?(?:cm|mm|m\b|centi|milli|met|on top|by|at a)|\.\d)"
 _NOT_TO_MOVE = r"\b(?:off|off of|off the top of|out of|touch|touching|disturb|disturbing) (?:the )?$"
+_LEFT_OUT = rf"\b(?:{EXCEPT_WORDS})(?: (?:the )?(?:@|\w+(?: \w+)?)(?:,|,? and))* (?:the )?$"
 _WHERE_IT_IS = r"\b(?:from|(?:that|which) is (?:on|in|under|on top of|inside)) (?:the )?$"
 
 
@@ -36,7 +45,9 @@ class Nouns:
         color, noun = either(self._colors), either([*self._singular, *self._plural])
         text = re.sub(rf"\b({color})[- ]colou?red\b", r"\1", text)
         text = re.sub(rf"\b({noun}|one) (?:that is|which is|that's|colou?red) ({color})\b", r"\2 \1", text)
-        text = re.sub(r"\beverything\b", "all objects", text)
+        text = re.sub(rf"\bnon[- ]?({color}) ({noun})\b", r"\2 except \1", text)
+        text = re.sub(rf"\b(?:that|which) (?:are not|aren't|is not|isn't) (?={color}\b)", "except ", text)
+        text = re.sub(r"\beverything\b|\ball(?= but\b| except\b)", "all objects", text)
         text = re.sub(r"\bcan (?=you\b|we\b|i\b)", "", text)
         phrase = (
             rf"(?<!\w)(?P<colors>(?:{color}{_AND}(?:the )?)*{color} (?:wooden |plastic )?)?(?P<noun>{noun})"
@@ -52,37 +63,40 @@ class Nouns:
 
     def take_bare_colors(self, text: str, earlier: Sequence[Mention]) -> tuple[str, list[Mention]]:
         """The same for colours with no known noun: "the red one", "red on blue", but also "the red mug"."""
-        kinds = [
-            thing.kind
-            for one in earlier
-            if one.value
-            for thing in matching(self._objects, one.value, one.color)
-        ]
+        kinds = {thing.kind for mention in earlier for thing in matching(self._objects, mention.value)}
         mentions: list[Mention] = []
 
         def note(match: re.Match[str]) -> str:
-            color, following = match["color"], match["following"]
-            if following and following not in FILLER | self._colors:
-                mentions.append(Mention(Role.ABSENT, f"{color} {following}"))
-                return "@"
-            found = [thing for thing in self._objects if thing.color == color]
-            found = [thing for thing in found if thing.kind in kinds] or found
-            if not found:
-                mentions.append(Mention(Role.ABSENT, f"{color} object"))
-            elif len({thing.kind for thing in found}) < len(found):
-                kind = min(found, key=lambda thing: thing.container).kind
-                mentions.append(Mention(Role.ALL_OF if following == "ones" else Role.ONE_OF, kind, color))
-            else:
-                mentions.extend(self._in_context([Mention(Role.OBJECT, "", color)], text[: match.start()]))
+            before = text[: match.start()]
+            mention = self._read_color(match["color"], match["following"], before, kinds)
+            mentions.extend(self._in_context([mention], before))
             return "@"
 
-        return re.sub(
-            rf"\b(?P<color>{either(self._colors)})\b(?= (?P<following>[a-z]+)|)", note, text
-        ), mentions
+        bare = rf"\b(?P<color>{either(self._colors)})\b(?= (?P<following>[a-z]+)|)"
+        return re.sub(bare, note, text), mentions
+
+    def _read_color(self, color: str, following: str | None, before: str, kinds: set[str]) -> Mention:
+        if following and following not in FILLER | self._colors:
+            return Mention(Role.ABSENT, f"{color} {following}")
+        pool = list(self._objects)
+        if re.search(r"\b(?:in|into|inside) (?:the )?$", before):
+            pool = [thing for thing in pool if thing.container] or pool
+        else:
+            if following in ("one", "ones"):
+                pool = [thing for thing in pool if thing.kind in kinds] or pool
+            pool = [thing for thing in pool if not thing.container] or pool
+        found = [thing for thing in pool if thing.color == color]
+        found = [thing for thing in found if thing.kind in kinds] or found
+        if not found:
+            return Mention(Role.ABSENT, f"{color} {pool[0].kind if pool else ANY_KIND}")
+        if len(found) == 1:
+            return Mention(Role.OBJECT, f"{color} {found[0].kind}")
+        kind = found[0].kind if len({thing.kind for thing in found}) == 1 else ANY_KIND
+        return Mention(Role.ALL_OF if following == "ones" else Role.ONE_OF, kind, color)
 
     def _spellings(self) -> dict[str, str]:
         """Each word for an object or a kind, mapped to the words that `find` knows it by."""
-        spellings = {}
+        spellings: dict[str, str] = {}
         for thing in self._objects:
             name = plain_words(thing.name)
             first, _, rest = name.partition(" ")
@@ -125,10 +139,12 @@ class Nouns:
 
     @staticmethod
     def _in_context(mentions: list[Mention], before: str) -> list[Mention]:
-        """An object that only says where another one is now need not appear in the answer."""
+        """Objects that are to stay put, or only say where another one is now, are not for moving."""
         if all(mention.role is Role.OBJECT for mention in mentions):
             if re.search(_NOT_TO_MOVE, before):
                 return []
+            if re.search(_LEFT_OUT, before):
+                return [Mention(Role.LEFT_OUT, one.value, optional=True) for one in mentions]
             if re.search(_WHERE_IT_IS, before):
                 return [Mention(one.role, one.value, one.color, optional=True) for one in mentions]
         return mentions

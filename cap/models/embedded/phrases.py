@@ -3,13 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 from caprig.cap.models.embedded.vocabulary import Mention, Role
 from caprig.cap.models.interface import Seen
 from caprig.monitors.naming import ANY_KIND, matching, named
-
-SIDE_ROLES = (Role.SIDE, Role.LEVEL)
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ Part = Phrase | Mention
 
 
 def phrase(template: str, *parts: Part, code: str | None = None, covers: Sequence[Mention] = ()) -> Phrase:
-    """Fill a template with phrases, and with the values of mentions. Parts that it leaves out are spent too."""
+    """Fill a template with phrases, and with the values of mentions. Unused parts are spent too."""
     pieces = [part if isinstance(part, Phrase) else Phrase(part.value, part.value, (part,)) for part in parts]
     return Phrase(
         template.format(*(piece.text for piece in pieces)),
@@ -73,16 +70,18 @@ class Things:
         return [mention for mention in self._mentions if mention.role in roles]
 
     def sides(self) -> list[Phrase]:
-        return [literal(side.value, side) for side in self.mentioned(*SIDE_ROLES) if side.value != "middle"]
+        return [literal(side.value, side) for side in self._directions() if side.value != "middle"]
+
+    def offsets(self) -> list[Phrase]:
+        """Sides of an object, rather than of the table."""
+        return [literal(side.value, side) for side in self.mentioned(Role.OFFSET)]
 
     def spots(self) -> Iterator[Phrase]:
         for spot in self.mentioned(Role.SPOT):
             yield phrase("at({})", literal(spot.value, spot))
-        for side in self.mentioned(*SIDE_ROLES):
-            if not side.optional:
-                yield phrase(
-                    "at({})", literal("center" if side.value == "middle" else f"{side.value} side", side)
-                )
+        for side in self._directions():
+            name = "center" if side.value == "middle" else f"{side.value} side"
+            yield phrase("at({})", literal(name, side))
         for point in self.mentioned(Role.POINT):
             yield phrase("at({})", point)
 
@@ -98,22 +97,21 @@ class Things:
         found = phrase("find_all(" + ", ".join(["{}"] * len(arguments)) + ")", *arguments, covers=[group])
         return replace(found, container=all(thing.container for thing in members))
 
-    def members(self, group: Mention, candidates: Sequence[Phrase]) -> list[Phrase]:
-        """Those of the names that belong to a group."""
-        inside = matching(self.objects, group.value, group.color)
-        return [name for name in candidates if any(thing in inside for thing in self.seen(name))]
-
     def seen(self, name: Phrase) -> list[Seen]:
         return named(self.objects, json.loads(name.text)) if name.text.startswith('"') else []
 
+    def _directions(self) -> list[Mention]:
+        """Top, middle and bottom are parts of the table, unless they are about the order of a tower."""
+        levels = [level for level in self.mentioned(Role.LEVEL) if not level.optional]
+        ends = [level for level in self.mentioned(Role.LEVEL) if level.value != "middle"]
+        loose = [name for name in self.names if not name.container]
+        ordering = ends and self.mentioned(Role.TOWER) and (loose or self.mentioned(Role.SIZE))
+        return self.mentioned(Role.SIDE) + ([] if ordering else levels)
+
     def _names(self) -> Iterator[Phrase]:
         for mention in self.mentioned(Role.OBJECT):
-            colored = [
-                f"{thing.color} {thing.kind}" for thing in self.objects if thing.color == mention.color
-            ]
-            for name in [mention.value] if mention.value else colored:
-                if len(found := named(self.objects, name)) == 1:
-                    yield replace(literal(name, mention), container=found[0].container)
+            if len(found := named(self.objects, mention.value)) == 1:
+                yield replace(literal(mention.value, mention), container=found[0].container)
         for mention in self.mentioned(Role.UNKNOWN):
             if mention.optional:
                 yield literal(mention.value, mention)
@@ -138,7 +136,8 @@ class Things:
                 yield phrase("nth({}, {}, {})", group, ordinal, side)
             if singular and not self.mentioned(Role.ORDINAL, Role.DISTANCE, Role.SIZE):
                 yield phrase("nth({}, 1, {})", group, side)
-                yield from (phrase("nearest({}, beside({}, {}))", group, name, side) for name in self.names)
+        for side in self.offsets() if singular else []:
+            yield from (phrase("nearest({}, beside({}, {}))", group, name, side) for name in self.names)
         for beside in self.mentioned(Role.BESIDE) if singular else []:
             yield from (phrase("nearest({}, {})", group, name, beside) for name in self.names)
         for count in self.mentioned(Role.COUNT):
@@ -147,20 +146,27 @@ class Things:
 
     def _groups(self) -> Iterator[Phrase]:
         for mention in self.mentioned(Role.ALL_OF):
-            exceptions = list(self._exceptions(mention)) if self.mentioned(Role.EXCEPT) else []
-            for group in [self.all_of(mention, without) for without in exceptions or [[]]]:
-                yield group
+            for without in self._exceptions(mention):
+                yield (group := self.all_of(mention, without))
                 for count in self.mentioned(Role.COUNT):
                     if count.value != "1":
                         yield phrase("{}[:{}]", group, count)
 
-    def _exceptions(self, group: Mention) -> Iterator[list[Phrase]]:
-        names = self.members(group, self.names)
-        for count in range(1, min(len(names), 3) + 1):
-            yield from map(list, combinations(names, count))
+    def _exceptions(self, group: Mention) -> list[list[Phrase]]:
+        """The choices of what to leave out of a group."""
+        members = matching(self.objects, group.value, group.color)
+        names = [mention.value for mention in self.mentioned(Role.LEFT_OUT)]
+        if self.mentioned(Role.OTHERS):
+            names += [mention.value for mention in self.mentioned(Role.OBJECT)]
+        left_out = [
+            literal(name) for name in names if any(one in members for one in named(self.objects, name))
+        ]
+        if left_out or not self.mentioned(Role.EXCEPT, Role.OTHERS):
+            return [left_out]
+        parts = [one for one in self.singles if one not in self.names and not one.container]
         for other in self.mentioned(Role.ALL_OF):
-            if other != group and not group.color and (other.color or group.value == ANY_KIND):
-                yield [self.all_of(other)]
-        if not names:
-            selections = [one for one in self.singles if one not in self.names and not one.container]
-            yield from ([selection] for selection in selections)
+            if other != group and all(
+                one in members for one in matching(self.objects, other.value, other.color)
+            ):
+                parts.append(self.all_of(other))
+        return [[part] for part in parts] or [[]]

@@ -37,7 +37,7 @@ def fixed_places(things: Things) -> Iterator[Phrase]:
         for tray in trays(things, slot.value) if slot.value else []:
             yield phrase("{}.slots[{}]", tray, literal(slot.value, slot))
     for corner in things.mentioned(Role.CORNER):
-        if not things.mentioned(Role.DISTANCE):
+        if not (corner.value or things.mentioned(Role.DISTANCE)):
             yield from (phrase("at({})", name, corner) for name in CORNERS)
     for table in things.mentioned(Role.TABLE):
         yield phrase('at("free spot")', table)
@@ -77,7 +77,7 @@ def one_place_each(things: Things) -> Iterator[Phrase]:
     for corner in things.mentioned(Role.CORNER):
         yield phrase("at(corners[i])", listed(CORNERS), corner, code="at({}[i])")
     for group in map(things.all_of, things.mentioned(Role.ALL_OF, Role.ONE_OF)):
-        if group.container:
+        if group.container and not things.mentioned(Role.COLOR_MATCH):
             yield phrase("inside({}[i])", group)
     for slot in things.mentioned(Role.SLOT):
         for tray in [] if slot.value else trays(things, None):
@@ -96,9 +96,10 @@ def trays(things: Things, slot: str | None) -> list[Phrase]:
 def _beside(things: Things) -> Iterator[Phrase]:
     beside = things.mentioned(Role.BESIDE)
     any_side = [literal(side, word) for word in beside for side in ("left", "right", "top", "bottom")]
+    sides = things.offsets() + (things.sides() if beside else [])
     for reference in things.singles:
-        for side in things.sides() or any_side:
+        for side in sides or any_side:
             yield phrase("beside({}, {})", reference, side, covers=beside)
         for gap in things.mentioned(Role.GAP):
-            for side in things.sides() or any_side:
+            for side in sides or any_side:
                 yield phrase("beside({}, {}, gap={})", reference, side, gap, covers=beside)

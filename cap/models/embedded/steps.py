@@ -1,15 +1,16 @@
 """Every step that an instruction's mentions can describe, as a line of a program and as part of a goal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, pairwise, permutations
 
-from caprig.cap.models.embedded.phrases import Phrase, Things, handle, listed, phrase, shared
+from caprig.cap.models.embedded.phrases import Phrase, Things, listed, phrase
 from caprig.cap.models.embedded.places import fixed_places, one_place_each, onto, places_relative_to
-from caprig.cap.models.embedded.vocabulary import Role
+from caprig.cap.models.embedded.vocabulary import Mention, Role
 
 _EACH = Phrase("b", "b")
 _MOST_TO_PERMUTE = 5
+_SIZE_ORDERS = {"bottom=largest": "-", "top=smallest": "-", "bottom=smallest": "", "top=largest": ""}
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,11 @@ def all_steps(things: Things) -> Iterator[Step]:
 
 def _single_moves(things: Things, places: Sequence[Phrase]) -> Iterator[Step]:
     for subject in things.singles:
-        targets = [(onto(other, things), other) for other in things.singles if other.text != subject.text]
-        elsewhere = [place for place in places if f"({subject.text}, " not in place.text]
+        others = [other for other in things.singles if other.text != subject.text]
+        if subject.container:
+            others = [other for other in others if subject.text not in other.text]
+        targets = [(onto(other, things), other) for other in others]
+        elsewhere = [place for place in places if subject.text not in place.text]
         for place, support in [
             *targets,
             *((p, None) for p in [*elsewhere, *places_relative_to(subject, things)]),
@@ -64,46 +68,43 @@ def _group_moves(things: Things, places: Sequence[Phrase]) -> Iterator[Step]:
 
 def _towers(things: Things, places: Sequence[Phrase]) -> Iterator[Step]:
     words, levels = things.mentioned(Role.TOWER), things.mentioned(Role.LEVEL)
-    ends = [level for level in levels if level.value != "middle"]
+    ends = {level.value for level in levels} - {"middle"}
     covers = [*words, *(line for line in things.mentioned(Role.LINE) if line.value in ("", "vertical"))]
-    bases = [*places, *(onto(target, things) for target in things.singles if target.container)]
+    bases = [place for place in places if "free spot" not in place.text]
+    bases += [onto(target, things) for target in things.singles if target.container]
+    loose = [name for name in things.names if not name.container]
     for group in things.groups:
-        # A group can only go on one object by becoming a tower, so that needs no word of its own.
-        for target in things.names:
-            if not target.container and not things.mentioned(Role.SIZE):
-                yield from _tower_ending_with(target, group, things)
+        yield from _towers_with_ends(group, loose, ends, [*covers, *levels])
         if words:
             yield Step(phrase("stack({})", group, covers=covers), phrase("stacked({})", group))
             for base in bases:
-                code = "stacked({0}) & is_at({0}[0], {1})"
-                outcome = phrase("stacked({0}, base={1})", group, base, code=code)
+                outcome = phrase(
+                    "stacked({}, base={})", group, base, code="stacked({0}) & is_at({0}[0], {1})"
+                )
                 yield Step(phrase("stack({}, base={})", group, base, covers=covers), outcome)
-        if words and (sizes := things.mentioned(Role.SIZE)):
-            for text, sign in (
-                ("bottom=largest", "-"),
-                ("top=smallest", "-"),
-                ("bottom=smallest", ""),
-                ("top=largest", ""),
-            ):
+        if words and (sizes := things.mentioned(Role.SIZE)) and not things.mentioned(Role.EXCEPT):
+            for text, sign in _SIZE_ORDERS.items():
                 code = f"sorted({{}}, key=lambda b: {sign}b.size.prod())"
                 yield _tower_of(phrase(f"{{}}, {text}", group, code=code, covers=[*covers, *sizes, *levels]))
     if words or len(ends) > 1:
-        for names in _orders(_loose_names(things)):
-            for base in [None, *bases]:
-                for step in _named_tower(names, base):
-                    covered = [*covers, *(levels if ends else [])]
-                    yield replace(step, action=phrase("{}", step.action, covers=covered))
+        for names in _orders(loose):
+            for place in [None, *bases]:
+                yield from _named_tower(names, place, [*covers, *(levels if ends else [])])
 
 
-def _tower_ending_with(end: Phrase, group: Phrase, things: Things) -> Iterator[Step]:
-    covers = things.mentioned(Role.TOWER, Role.LEVEL)
-    others = "*(b for b in {0} if b != {2})"
-    codes = {"bottom": f"[{{2}}, {others}]", "top": f"[{others}, {{2}}]"}
-    for level, code in codes.items():
-        if level == "bottom" or any(word.value == "top" for word in covers):
-            yield _tower_of(
-                phrase(f"{{0}}, {level}={{1}}", group, end, handle(shared(end)), code=code, covers=covers)
-            )
+def _towers_with_ends(
+    group: Phrase, names: Sequence[Phrase], ends: set[str], covers: Sequence[Mention]
+) -> Iterator[Step]:
+    """A group can only go on one object by becoming a tower, so this needs no word such as "stack"."""
+    others = "*(b for b in {0} if b != find({1}))"
+    for name in names:
+        yield _tower_of(phrase("{}, bottom={}", group, name, code=f"[{{1}}, {others}]", covers=covers))
+        if "top" in ends:
+            yield _tower_of(phrase("{}, top={}", group, name, code=f"[{others}, {{1}}]", covers=covers))
+    code = "[{1}, *(b for b in {0} if b not in (find({1}), find({2}))), {2}]"
+    for bottom, top in permutations(names, 2) if len(ends) == len(names) == 2 else []:
+        for text in ("{0}, bottom={1}, top={2}", "{0}, top={2}, bottom={1}"):
+            yield _tower_of(phrase(text, group, bottom, top, code=code, covers=covers))
 
 
 def _tower_of(lowest_first: Phrase) -> Step:
@@ -111,10 +112,13 @@ def _tower_of(lowest_first: Phrase) -> Step:
     return Step(phrase("stack({})", lowest_first), phrase("stacked({})", lowest_first, code=code))
 
 
-def _named_tower(lowest_first: Sequence[Phrase], base: Phrase | None) -> Iterator[Step]:
+def _named_tower(
+    lowest_first: Sequence[Phrase], base: Phrase | None, covers: Sequence[Mention]
+) -> Iterator[Step]:
     """The tower spelled from the bottom and from the top, so that the model can follow the wording."""
     count = len(lowest_first)
     parts = [*lowest_first, *([base] if base else [])]
+    covers = [*covers, *(mention for name in lowest_first for mention in name.uses)]
     labels = ["bottom", *["middle"] * (count - 2), "top"]
     arguments = [f"{label}={{{index}}}" for index, label in enumerate(labels)]
     ending = f", base={{{count}}})" if base else ")"
@@ -123,18 +127,9 @@ def _named_tower(lowest_first: Sequence[Phrase], base: Phrase | None) -> Iterato
     conditions += [f"is_at({{{upper}}}, on({{{lower}}}))" for lower, upper in pairwise(range(count))]
     for spelled in (", ".join(arguments), ", ".join(reversed(arguments))):
         yield Step(
-            phrase(f"stack({spelled}{ending}", *parts, code=program),
+            phrase(f"stack({spelled}{ending}", *parts, code=program, covers=covers),
             phrase(f"stacked({spelled}{ending}", *parts, code=" & ".join(conditions)),
         )
-
-
-def _loose_names(things: Things) -> list[Phrase]:
-    """One name for each mention of something other than a container."""
-    names: dict[object, Phrase] = {}
-    for name in things.names:
-        if not name.container:
-            names.setdefault(name.uses, name)
-    return list(names.values())
 
 
 def _orders(names: Sequence[Phrase]) -> Iterator[Sequence[Phrase]]:
@@ -153,7 +148,7 @@ def _lines(things: Things) -> Iterator[Step]:
     directions = [word.value for word in words if word.value] or [
         "vertical" if len(ends) > 1 else "horizontal"
     ]
-    loose = _loose_names(things)
+    loose = [name for name in things.names if not name.container]
     lists = [
         listed(names)
         for size in {len(loose), len(loose) - 1}

@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 
 class Role(StrEnum):
     OBJECT = auto()
+    LEFT_OUT = auto()
     ABSENT = auto()
     UNKNOWN = auto()
     ALL_OF = auto()
@@ -16,6 +17,7 @@ class Role(StrEnum):
     POINT = auto()
     CORNER = auto()
     SIDE = auto()
+    OFFSET = auto()
     LEVEL = auto()
     GAP = auto()
     BESIDE = auto()
@@ -25,6 +27,7 @@ class Role(StrEnum):
     SIZE = auto()
     ORDINAL = auto()
     EXCEPT = auto()
+    OTHERS = auto()
     COLOR_MATCH = auto()
     TOWER = auto()
     LINE = auto()
@@ -75,7 +78,13 @@ FILLER = frozenset(
 )
 """Words that cannot be the name of an object that is missing from the scene."""
 
+EXCEPT_WORDS = (
+    "except(?: for)?|but(?: not)?|other than|apart from|aside from|excluding|besides|leave|leaving(?: out)?"
+    "|(?:not|don't) move"
+)
+
 _TOP, _BOTTOM = "top|far|back|upper|rear", "bottom|near|front|lower"
+_OF_AN_OBJECT = r"(?: hand)?(?: side)?(?= of (?:(?:the )?(?:\w+ )?@|it\b|that\b))"
 _EDGE = "(?: hand)? (?:side|edge)|(?= of the (?:table|work))"
 
 
@@ -84,8 +93,8 @@ def _corner(row_words: str, row: str, column: str) -> tuple[str, list[Mention]]:
     return words, [Mention(Role.SPOT, f"{row} {column} corner")]
 
 
-def _side(side: str, optional: bool = False) -> Mention:
-    return Mention(Role.SIDE, side, optional=optional)
+def _side(side: str) -> Mention:
+    return Mention(Role.SIDE, side)
 
 
 _FIRST = Mention(Role.ORDINAL, "1", optional=True)
@@ -98,6 +107,15 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
     ),
     (r"(?:on|onto)(?: the)? top of(?! the (?:table|work))|(?:from|off) the table|so far|top(?= the @)", []),
     (r"(?:next to|beside) (?:each other|one another)|side by side", [Mention(Role.LINE, "horizontal")]),
+    *(
+        (f"(?:{words}){_OF_AN_OBJECT}|(?:(?<=its )|(?<=@'s ))(?:{words})", [Mention(Role.OFFSET, side)])
+        for words, side in (("left", "left"), ("right", "right"), (_TOP, "top"), (_BOTTOM, "bottom"))
+    ),
+    (r"behind|beyond", [Mention(Role.OFFSET, "top")]),
+    (r"above", [Mention(Role.OFFSET, "top", optional=True)]),
+    (r"below", [Mention(Role.OFFSET, "bottom", optional=True)]),
+    (r"far left(?! corner)", [_side("left")]),
+    (r"far right(?! corner)", [_side("right")]),
     *(
         _corner(words, row, column)
         for words, row in ((_TOP, "top"), (_BOTTOM, "bottom"))
@@ -115,10 +133,10 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
         r"(?:bottom|front) ?most|(?:closest|nearest)(?: to)? (?:the robot|the arm|you)",
         [_side("bottom"), _FIRST],
     ),
-    (f"(?:{_TOP})(?:{_EDGE})|behind|beyond|(?<=the )(?:back|rear)", [_side("top")]),
+    (f"(?:{_TOP})(?:{_EDGE})|(?<=the )(?:back|rear)", [_side("top")]),
     (f"(?:{_BOTTOM})(?:{_EDGE})|front", [_side("bottom")]),
-    (r"above|forwards?", [_side("top", optional=True)]),
-    (r"below|backwards?", [_side("bottom", optional=True)]),
+    (r"forwards?", [_side("top")]),
+    (r"backwards?", [_side("bottom")]),
     (r"(?<=on )top(?! (?:side|edge))", [Mention(Role.LEVEL, "top", optional=True)]),
     (r"top", [Mention(Role.LEVEL, "top")]),
     (r"bottom", [Mention(Role.LEVEL, "bottom")]),
@@ -128,7 +146,11 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
     (r"middle|center|centre", [Mention(Role.SPOT, "center")]),
     (r"left", [_side("left")]),
     (r"right", [_side("right")]),
-    (r"corners?", [Mention(Role.CORNER)]),
+    (
+        r"corners|(?:different|separate|own|each|every) corner|corner (?:of its own|each)",
+        [Mention(Role.CORNER, "several")],
+    ),
+    (r"corner", [Mention(Role.CORNER)]),
     (r"a (?:little|tiny)(?: bit)?|a bit|slightly", [Mention(Role.GAP, "0.03", optional=True)]),
     (r"a lot|a long way|a good way|(?:far|well)(?= (?:to|@|away|off)\b)", [Mention(Role.GAP, "0.1")]),
     (r"closest|nearest|closer|nearer", [Mention(Role.DISTANCE, "nearest")]),
@@ -147,10 +169,8 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
         )
         for number, words in enumerate(ORDINALS, 1)
     ),
-    (
-        r"except|but|other than|apart from|aside from|excluding|besides|leave|leaving|remaining|rest|others?",
-        [Mention(Role.EXCEPT, optional=True)],
-    ),
+    (EXCEPT_WORDS, [Mention(Role.EXCEPT, optional=True)]),
+    (r"remaining|rest|others?|else", [Mention(Role.OTHERS, optional=True)]),
     (r"stack(?:s|ed|ing)?|towers?|piled?", [Mention(Role.TOWER)]),
     (r"horizontal(?:ly)?", [Mention(Role.LINE, "horizontal")]),
     (r"vertical(?:ly)?|column", [Mention(Role.LINE, "vertical")]),
@@ -159,7 +179,7 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
     (r"pick|lift|raise|grab|grasp|grip|hold|holding|take|get|fetch", [Mention(Role.HOLD, optional=True)]),
     (r"table|down|off|out|aside|unstack|remove|(?:free|empty) \w+", [Mention(Role.TABLE, optional=True)]),
     (
-        r"rotate|turn|flip|spin|swap|exchange|throw|toss|pour|shake|paint|upside|upright|unless|if",
+        r"rotate|turn(?!.* into)|flip|spin|swap|exchange|pour|shake|paint|upside|upright|unless|if",
         [Mention(Role.UNSUPPORTED)],
     ),
 ]

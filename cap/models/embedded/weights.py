@@ -4,10 +4,13 @@ import fcntl
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
 
 from caprig.cap.files import replacing
 from caprig.robot.errors import InputError, ServiceError
@@ -65,8 +68,6 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def _build(checkpoint: Checkpoint, target: Path) -> None:
-    from tqdm import tqdm
-
     from caprig.cap.models.embedded.convert import CHECKPOINT_FILES, convert
 
     # The folder outlives Ctrl-C, so a finished download is not repeated; a killed run's scraps are swept.
@@ -83,11 +84,15 @@ def _build(checkpoint: Checkpoint, target: Path) -> None:
         _download(checkpoint, filename, work)
     try:
         with replacing(target) as scratch:
-            convert(work, scratch, lambda names: tqdm(names, "Converting", unit="tensor", mininterval=1))
+            convert(work, scratch, _with_progress_bar)
     except (ValueError, KeyError) as error:
         shutil.rmtree(work)
         raise ServiceError(f"The download of {checkpoint.name} is damaged ({error}). Try again.") from error
     shutil.rmtree(work)
+
+
+def _with_progress_bar(tensors: list[str]) -> Iterable[str]:
+    return track(tensors, "Converting", console=Console(stderr=True))
 
 
 def _require_room(checkpoint: Checkpoint, work: Path) -> None:
@@ -102,11 +107,12 @@ def _require_room(checkpoint: Checkpoint, work: Path) -> None:
 
 
 def _download(checkpoint: Checkpoint, filename: str, folder: Path) -> None:
+    from httpx2 import HTTPError
     from huggingface_hub import errors, hf_hub_download
 
     try:
         hf_hub_download(checkpoint.repository, filename, local_dir=folder)
-    except (errors.HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:  # type: ignore[attr-defined]
+    except (HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:
         if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             raise  # The disk's fault, not the hub's.
         cause = str(error).strip().partition("\n")[0]
