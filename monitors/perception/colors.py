@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry import Array, Mask
 
-Pixels = NDArray[np.uint8]
+Colors = NDArray[np.uint8]
 
 # A lit gray face and a shaded white one look alike, so single pixels know only "gray".
 FAMILIES = ("gray", "black", "brown", "red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink")
@@ -27,7 +27,7 @@ _WHITE = 0.66
 _BITS = 6
 
 
-def color_name(pixels: Pixels) -> str:
+def color_name(pixels: Colors) -> str:
     """The name in `robot.parts.COLORS` that suits most of the RGB pixels (n, 3)."""
     family = families(pixels)
     commonest = int(np.bincount(family, minlength=1).argmax())
@@ -38,17 +38,17 @@ def color_name(pixels: Pixels) -> str:
     return FAMILIES[commonest]
 
 
-def could_be(pixels: Pixels, color: str) -> Mask:
+def could_be(pixels: Colors, color: str) -> Mask:
     """Which RGB pixels (..., 3) might show an object of this colour, in some light."""
     return _plausible(color).take(_cells(pixels))
 
 
-def families(pixels: Pixels) -> NDArray[np.uint8]:
+def families(pixels: Colors) -> NDArray[np.uint8]:
     """For each RGB pixel (..., 3), an index into `FAMILIES`."""
     return _family_table().take(_cells(pixels))
 
 
-def _cells(pixels: Pixels) -> NDArray[np.int32]:
+def _cells(pixels: Colors) -> NDArray[np.int32]:
     coarse = (pixels >> (8 - _BITS)).astype(np.int32)
     return (coarse[..., 0] << 2 * _BITS) | (coarse[..., 1] << _BITS) | coarse[..., 2]
 

@@ -30,8 +30,10 @@ class Evidence:
     outline: Array
     """(m, 3) on sight lines that graze it."""
     eye: Array
-    noise: float
+    noise: float = 0.001
     """The standard deviation of a point about the true surface."""
+    pitch: float = 0.0
+    """The width of a pixel there."""
 
 
 def refine(solid: Solid, points: Array, eye: Array, free_tilt: bool = False) -> tuple[Solid, float]:
@@ -43,7 +45,7 @@ def refine(solid: Solid, points: Array, eye: Array, free_tilt: bool = False) -> 
     """
     if len(points) < _MIN_POINTS:
         return solid, math.inf
-    evidence = Evidence(thinned(points), _NO_POINTS, eye, noise=0.001)
+    evidence = Evidence(thinned(points), _NO_POINTS, eye)
     fitted = adjust(solid, evidence, free_tilt=free_tilt)
     return fitted, rms(np.minimum(np.abs(distances(fitted, evidence.points, eye)), 0.01))
 

@@ -26,7 +26,9 @@ def upright_box(evidence: Evidence, bottom: float, turn: float = 0.0, shape: Sha
     local = points @ rotation
     low, high = local.min(axis=0), local.max(axis=0)
     low[2], high[2] = min(bottom, top - _THINNEST), top
-    return Solid(shape, vec3(np.maximum(high - low, _THINNEST)), transform(rotation @ (low + high) / 2, rotation))
+    return Solid(
+        shape, vec3(np.maximum(high - low, _THINNEST)), transform(rotation @ (low + high) / 2, rotation)
+    )
 
 
 def upright_cylinder(box: Solid) -> Solid:
@@ -75,7 +77,9 @@ def tray(evidence: Evidence, bottom: float) -> Solid:
     heights = np.sort(evidence.points[inset <= max(2 * WALL, inset.min()), 2])
     top = max(float(heights[len(heights) * 8 // 10]), bottom + 2 * WALL)
     centre = (*box.position[:2], (top + bottom) / 2)
-    return Solid("tray", (box.size[0] - WALL, box.size[1] - WALL, top - bottom), transform(centre, box.rotation))
+    return Solid(
+        "tray", (box.size[0] - WALL, box.size[1] - WALL, top - bottom), transform(centre, box.rotation)
+    )
 
 
 def tilted_boxes(evidence: Evidence, count: int) -> list[Solid]:

@@ -4,14 +4,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.monitors.perception.view import Indices, View, as_bytes
+from caprig.monitors.perception.view import View, as_bytes
+from caprig.robot.camera import Pixels
 from caprig.robot.geometry import Mask
 
 # A jump in depth of this many pixel widths is a surface seen at 82 degrees, or more likely two surfaces.
 _STEEPEST = 7.0
 
 
-def surfaces(view: View, pixels: Indices, by_color: bool = False) -> list[Indices]:
+def surfaces(view: View, pixels: Pixels, by_color: bool = False) -> list[Pixels]:
     """The pixels in groups with no jump in depth, and perhaps no change of colour. Largest first."""
     if not len(pixels):
         return []
@@ -32,7 +33,7 @@ def surfaces(view: View, pixels: Indices, by_color: bool = False) -> list[Indice
     return grouped(pixels, labels[rows, columns])
 
 
-def grouped(pixels: Indices, labels: NDArray[np.integer]) -> list[Indices]:
+def grouped(pixels: Pixels, labels: NDArray[np.integer]) -> list[Pixels]:
     """The pixels by label, largest group first."""
     if not len(pixels):
         return []
@@ -41,7 +42,7 @@ def grouped(pixels: Indices, labels: NDArray[np.integer]) -> list[Indices]:
     return sorted(np.split(pixels[order], starts), key=len, reverse=True)
 
 
-def blobs(mask: Mask) -> list[Indices]:
+def blobs(mask: Mask) -> list[Pixels]:
     """The connected parts of a mask, largest first."""
     pixels = np.flatnonzero(mask)
     return grouped(pixels, np.asarray(cv2.connectedComponents(as_bytes(mask))[1], np.int32).take(pixels))

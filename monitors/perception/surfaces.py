@@ -98,9 +98,7 @@ def _cylinder_gaps(half: Array, points: Array, eye: Array) -> Gaps:
     cap = np.where(far_cap > 0, far_cap, near_cap)
     on_cap = (cap > side) & ((cap > 0) | (abs(eye[2]) > half[2]))
     cap_normal = np.where(far_cap > 0, -up, up)[:, None] * _AXES[2]
-    return Gaps(
-        np.where(on_cap, cap, side), np.where(on_cap[:, None], cap_normal, facing), _AXES[2 * on_cap]
-    )
+    return Gaps(np.where(on_cap, cap, side), np.where(on_cap[:, None], cap_normal, facing), _AXES[2 * on_cap])
 
 
 def _bowl_gaps(half: Array, points: Array, eye: Array) -> Gaps:

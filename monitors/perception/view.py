@@ -1,32 +1,33 @@
 """A levelled frame as images of base-frame points, cropped to where objects are wanted."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.monitors.perception.colors import Pixels, families
+from caprig.monitors.perception.colors import Colors, families
 from caprig.monitors.perception.fit import Evidence, thinned
-from caprig.robot.camera import Frame, pixel_rays
+from caprig.robot.camera import Frame, Pixels, pixel_rays
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, Mask, apply
 
-Indices = NDArray[np.intp]
-"""Pixels of a view, as indices into its flattened images."""
-
 _MARGIN = 12
 _MIN_NOISE = 0.0005
+_USUAL_NOISE = 0.002
 _MIN_HEIGHT = 0.006
 _MAX_OUTLINE = 80
 
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """Its methods take `Pixels` that index the cropped images, not the frame's."""
+
     frame: Frame
     T_base_camera: Array
     window: tuple[slice, slice]
-    color: Pixels
+    color: Colors
     family: NDArray[np.uint8]
     depth: Array
     points: Array
@@ -44,44 +45,57 @@ class View:
     def height(self) -> Array:
         return self.points[..., 2]
 
-    def points_at(self, pixels: Indices) -> Array:
+    def points_at(self, pixels: Pixels) -> Array:
         return self.points.reshape(-1, 3).take(pixels, axis=0)
 
-    def colors_at(self, pixels: Indices) -> Pixels:
+    def colors_at(self, pixels: Pixels) -> Colors:
         return self.color.reshape(-1, 3).take(pixels, axis=0)
 
-    def pitch(self, pixels: Indices) -> float:
+    def pitch(self, pixels: Pixels) -> float:
         """The width of a pixel, in metres, at the distance of these."""
         return float(self.depth.take(pixels).mean()) / self.frame.intrinsics.fx
 
-    def area(self, pixels: Indices) -> float:
+    def area(self, pixels: Pixels) -> float:
         """How large the pixels look, in square metres."""
         return len(pixels) * self.pitch(pixels) ** 2 if len(pixels) else 0.0
 
-    def mask(self, pixels: Indices) -> Mask:
+    def mask(self, pixels: Pixels) -> Mask:
         mask = np.zeros(self.depth.shape, bool)
         mask.put(pixels, True)
         return mask
 
-    def neighbours(self, pixels: Indices) -> Indices:
+    def neighbours(self, pixels: Pixels) -> Pixels:
         """(4, n)."""
         width = self.depth.shape[1]
         return pixels + np.array([[-1], [1], [-width], [width]])
 
-    def evidence(self, pixels: Indices) -> Evidence:
+    def evidence(self, pixels: Pixels) -> Evidence:
         """The points at these pixels, and their outline where the camera sees past them."""
         depth = self.depth.take(pixels)
         distance = float(depth.mean())
         noise = max(self.noise_at_1m * distance**2, _MIN_NOISE)
+        pitch = distance / self.frame.intrinsics.fx
         around = self.neighbours(pixels)
         # A face seen edge-on also falls away steeply, but keeps the colour.
         alike = (self.family.take(around) == self.family.take(pixels)) & self.raised.take(around)
-        drop = self.depth.take(around) - depth - 4 * noise - distance / self.frame.intrinsics.fx
+        drop = self.depth.take(around) - depth - 4 * noise - pitch
         side, inner = np.nonzero((drop > np.where(alike, 0.04, 0.0)) & ~self.mask(pixels).take(around))
         outer = around[side, inner]
-        beside = self.eye + (self.points_at(outer) - self.eye) * (depth[inner] / self.depth.take(outer))[:, None]
+        beside = (
+            self.eye + (self.points_at(outer) - self.eye) * (depth[inner] / self.depth.take(outer))[:, None]
+        )
         outline = (self.points_at(pixels[inner]) + beside) / 2
-        return Evidence(thinned(self.points_at(pixels)), thinned(outline, _MAX_OUTLINE), self.eye, noise)
+        return Evidence(
+            thinned(self.points_at(pixels)), thinned(outline, _MAX_OUTLINE), self.eye, noise, pitch
+        )
+
+    def is_partly_hidden(self, pixels: Pixels) -> bool:
+        """Whether the object may go on behind something, or beyond what is searched."""
+        around = self.neighbours(pixels)
+        depth = self.depth.take(around)
+        level_or_nearer = (depth > 0) & (depth < self.depth.take(pixels) + 0.005)
+        covering = self.raised.take(around) & level_or_nearer & ~self.mask(pixels).take(around)
+        return bool(covering.sum() >= 4)
 
     def clearance(self, points: Array) -> Array:
         """How far beyond points (n, 3) the camera sees: negative where they are hidden, NaN if unknown."""
@@ -122,9 +136,11 @@ def as_bytes(mask: Mask) -> NDArray[np.uint8]:
 
 def _noise_at_1m(frame: Frame, T_base_camera: Array) -> float:
     """The scatter of depth on the table, taken to grow with the square of the distance."""
-    stride = max(frame.depth.shape[1] // 40, 1)
+    stride = max(math.isqrt(np.count_nonzero(frame.depth > 0) // 1000), 1)
     depth = frame.depth[::stride, ::stride]
     read = np.isfinite(depth) & (depth > 0)
-    height = apply(T_base_camera, pixel_rays(frame.intrinsics)[::stride, ::stride][read] * depth[read, None])[:, 2]
+    height = apply(T_base_camera, pixel_rays(frame.intrinsics)[::stride, ::stride][read] * depth[read, None])[
+        :, 2
+    ]
     scatter = np.sort((np.abs(height) / (depth[read] * T_base_camera[2, 3]))[np.abs(height) < 0.012])
-    return 1.48 * float(scatter[len(scatter) // 2]) if len(scatter) else 0.0
+    return 1.48 * float(scatter[len(scatter) // 2]) if len(scatter) >= 20 else _USUAL_NOISE

@@ -1,0 +1,137 @@
+"""Naming a fitted solid from a catalogue, and using the catalogue's sizes for what the camera cannot see."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from caprig.monitors.perception.colors import Colors, color_name, could_be
+from caprig.monitors.perception.primitives import Piece, is_tilted, seen_through, with_axes
+from caprig.monitors.perception.view import View
+from caprig.robot.geometry import Array, transform, vec3
+from caprig.robot.parts import Part
+from caprig.robot.shapes import Solid
+
+_SIZE_ERROR = 0.003
+_MESH_SIZE_ERROR = 0.3
+_MAX_IN_A_ROW = 8
+
+
+def colors_of(pixels: Colors, catalogue: Sequence[Part]) -> list[str]:
+    """The colour that the pixels show, then the catalogue's other colours that they might."""
+    seen = color_name(pixels)
+    others = sorted({color for part in catalogue for color in part.colors} - {seen})
+    few = pixels[:: len(pixels) // 50 + 1]
+    return [seen, *(color for color in others if could_be(few, color).mean() > 0.8)]
+
+
+def identified(
+    view: View, piece: Piece, parts: Sequence[Part], support: float | None
+) -> tuple[Piece, tuple[Part, ...]]:
+    """The parts that the piece could be, best first, and the piece at the size of the best."""
+    hidden = view.is_partly_hidden(piece.pixels)
+    fits: dict[object, tuple[float, Piece] | None] = {}
+    matches: list[tuple[float, Piece, Part]] = []
+    for part in parts:
+        key = part.shape, part.smallest, part.largest
+        if key not in fits:
+            fits[key] = min(_fits(view, piece, part, support, hidden), key=lambda fit: fit[0], default=None)
+        if fit := fits[key]:
+            matches.append((*fit, part))
+    if not matches:
+        return (_squared_off(view, piece, support) if hidden else piece), ()
+    matches.sort(key=lambda match: match[0])
+    return matches[0][1], tuple(part for _, _, part in matches)
+
+
+def in_a_row(view: View, piece: Piece, parts: Sequence[Part]) -> list[Piece]:
+    """A solid too large for any part, as the fewest equal parts that lie flush in a tower or a row."""
+    solid = piece.solid
+    axes = {"box": (2, 0, 1), "cylinder": (2,)}.get(solid.shape, ())
+    for count in range(2, _MAX_IN_A_ROW + 1):
+        for axis in axes:
+            size = np.array(solid.size)
+            size[axis] /= count
+            one = replace(solid, size=vec3(size))
+            if any(
+                np.abs(_excess(turned, part)).max() < _SIZE_ERROR
+                for part in parts
+                for turned in _turns(one, part)
+            ):
+                return _sliced(view, piece, one, axis, count)
+    return []
+
+
+def _sliced(view: View, piece: Piece, one: Solid, axis: int, count: int) -> list[Piece]:
+    along = piece.solid.to_local(view.points_at(piece.pixels))[:, axis] / one.size[axis] + count / 2
+    index = np.clip(along.astype(int), 0, count - 1)
+    slices = []
+    for place in np.unique(index):
+        offset = np.eye(3)[axis] * one.size[axis] * (place + 0.5 - count / 2)
+        own = piece.pixels[index == place]
+        slices.append(
+            Piece(own, view.evidence(own), one.at(one.T_base_solid @ transform(offset)), piece.misfit)
+        )
+    return slices
+
+
+def _fits(
+    view: View, piece: Piece, part: Part, support: float | None, hidden: bool
+) -> Iterator[tuple[float, Piece]]:
+    """The ways in which the piece can be this part, each with a cost."""
+    sizes = np.array(part.smallest), np.array(part.largest)
+    # Of two parts that fit, the one with the narrower range is the likelier.
+    vagueness = float((sizes[1] - sizes[0]).sum())
+    tried = set()
+    for turned in _turns(piece.solid, part):
+        excess = _excess(turned, part)
+        cost = vagueness + 0.1 * turned.tilt * (turned.shape == "box") + 20 * float(np.abs(excess).sum())
+        if "mesh" in (part.shape, piece.solid.shape):
+            if (np.abs(excess) < _MESH_SIZE_ERROR * sizes[1] + _SIZE_ERROR).all():
+                yield cost + 2.0, replace(piece, solid=replace(turned, shape=part.shape))
+            continue
+        error = _SIZE_ERROR + 2 * piece.evidence.noise
+        outcome = tuple(np.abs(turned.rotation @ np.diag(excess)).sum(axis=1).round(5))
+        if excess.max() > error or (excess.min() < -error and not hidden) or outcome in tried:
+            continue
+        tried.add(outcome)
+        if not excess.any():
+            yield cost + piece.misfit, replace(piece, solid=turned)
+            continue
+        fitted = piece.refitted(turned, sizes, support, free_tilt=is_tilted(turned))
+        if _about_as_good(fitted, piece) and (excess.min() > -error or not seen_through(view, fitted.solid)):
+            yield cost + fitted.misfit, fitted
+
+
+def _turns(solid: Solid, part: Part) -> list[Solid]:
+    """The solid with its axes named in each way that might match the part's, those with z up first."""
+    if solid.shape != part.shape and "mesh" not in (solid.shape, part.shape):
+        return []
+    if solid.shape == "tray":
+        return [solid, with_axes(solid, (1, 0, 2))]
+    if solid.shape not in ("box", "mesh"):
+        return [solid]
+    return [with_axes(solid, order) for order in sorted(permutations(range(3)), key=lambda o: o[2] != 2)]
+
+
+def _excess(solid: Solid, part: Part) -> Array:
+    """By how much each extent is over the part's range, or, if negative, under it."""
+    excess: Array = np.subtract(solid.size, np.clip(solid.size, part.smallest, part.largest))
+    return excess
+
+
+def _squared_off(view: View, piece: Piece, support: float | None) -> Piece:
+    """A partly hidden box as deep as it is wide, if nothing in view says otherwise."""
+    solid = piece.solid
+    width = min(max(solid.size[:2]), max(solid.size[2], 0.06))
+    if solid.shape != "box" or is_tilted(solid) or min(solid.size[:2]) > 0.85 * width:
+        return piece
+    least = np.array([width, width, 0.0])
+    fitted = piece.refitted(solid, (least, np.maximum(solid.size, least)), support)
+    unseen = fitted.misfit < piece.misfit + 0.12 and not seen_through(view, fitted.solid)
+    return fitted if unseen else piece
+
+
+def _about_as_good(fitted: Piece, free: Piece) -> bool:
+    return fitted.misfit < 1.3 * free.misfit + 0.45

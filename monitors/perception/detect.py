@@ -1,0 +1,92 @@
+"""The objects in one levelled frame, from its colour and depth alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from caprig.monitors.perception.catalogue import colors_of, identified, in_a_row
+from caprig.monitors.perception.clutter import cluttered_objects
+from caprig.monitors.perception.plain import plain_objects
+from caprig.monitors.perception.primitives import Piece, is_tilted
+from caprig.monitors.perception.support import raised_to, settled, support_of
+from caprig.monitors.perception.tabletop import over_the_table
+from caprig.monitors.perception.view import View, view_of
+from caprig.robot.camera import Frame, Pixels
+from caprig.robot.geometry import Mask
+from caprig.robot.parts import Part
+from caprig.robot.shapes import WALL, Solid
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    mask: Mask
+    """Its pixels in the whole image."""
+    solid: Solid
+    color: str
+    parts: tuple[Part, ...]
+    """The catalogue entries that it could be, best first."""
+    residual: float
+    """The rms distance of its points from the solid."""
+
+
+def detect(
+    frame: Frame, catalogue: Sequence[Part] = (), within: Mask | None = None, known: Sequence[Solid] = ()
+) -> list[Detection]:
+    """The objects that show in the pixels `within`, or else anywhere on the table, lowest first.
+
+    Other pixels may still hide a part of an object. `known` solids may carry or hold the new ones.
+    """
+    if within is not None and not within.any():
+        return []
+    view = view_of(frame, within)
+    if within is None:
+        view = replace(view, wanted=view.wanted & over_the_table(view))
+    pieces = plain_objects(view, catalogue)
+    free = view.wanted.copy()
+    for piece in pieces:
+        free.put(piece.pixels, False)
+    pieces = [replace(piece, pixels=_claim(view, piece, free)) for piece in pieces]
+    pieces += cluttered_objects(view, free)
+    return _completed(view, sorted(pieces, key=lambda piece: piece.solid.bottom), catalogue, known)
+
+
+def _claim(view: View, piece: Piece, free: Mask) -> Pixels:
+    """The piece's pixels and the free ones on its surface, such as its foot or floor, which it takes."""
+    solid = piece.solid
+    rows, columns = np.divmod(piece.pixels, free.shape[1])
+    top, left = max(rows.min() - 3, 0), max(columns.min() - 3, 0)
+    window = np.s_[top : rows.max() + 4, left : columns.max() + 4]
+    alike = view.family[window] == view.family.take(piece.pixels[0])
+    rows, columns = np.nonzero(free[window] & (alike | view.raised[window]))
+    nearby = (rows + top) * free.shape[1] + columns + left
+    reach = np.where(view.raised.take(nearby), WALL + 2 * piece.evidence.noise, 2 * piece.evidence.noise)
+    taken = nearby[solid.distance(view.points_at(nearby)) < reach]
+    free.put(taken, False)
+    return np.concatenate([piece.pixels, taken])
+
+
+def _completed(
+    view: View, pieces: list[Piece], catalogue: Sequence[Part], known: Sequence[Solid]
+) -> list[Detection]:
+    """Fills in what the camera cannot see from supports, loads and the catalogue, working upwards."""
+    detections: list[Detection] = []
+    while pieces:
+        piece = pieces.pop(0)
+        support = support_of(piece.solid, [*known, *(detection.solid for detection in detections)])
+        piece = settled(view, piece, support)
+        for load in pieces:
+            if support_of(load.solid, [piece.solid]).carrier is not None:
+                piece = raised_to(piece, load.solid)
+                break
+        resting = abs(piece.solid.bottom - support.height) < WALL and not is_tilted(piece.solid)
+        colors = colors_of(view.colors_at(piece.pixels), catalogue)
+        parts = list(dict.fromkeys(part for color in colors for part in catalogue if color in part.colors))
+        piece, matches = identified(view, piece, parts, support.height if resting else None)
+        row = [] if matches else in_a_row(view, piece, parts)
+        for one, matching in [identified(view, one, parts, None) for one in row] or [(piece, matches)]:
+            color = next(color for color in colors if not matching or color in matching[0].colors)
+            mask = np.zeros(view.frame.depth.shape, bool)
+            mask[view.window] = view.mask(one.pixels)
+            detections.append(Detection(mask, one.solid, color, matching, one.residual))
+    return detections

@@ -1,0 +1,70 @@
+"""Objects of one colour and a simple shape, which colour separates even where they touch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from caprig.monitors.perception.colors import FAMILIES
+from caprig.monitors.perception.peel import MIN_PIXELS, explain, lies_on
+from caprig.monitors.perception.primitives import Piece, fit_from, is_tilted
+from caprig.monitors.perception.regions import surfaces
+from caprig.monitors.perception.view import View
+from caprig.robot.camera import Pixels
+from caprig.robot.geometry import Mask
+from caprig.robot.parts import Part
+
+_MIN_AREA = 0.00009
+_MAX_MOTTLED = 0.25
+_MAX_LOOSE_BORDER = 0.2
+
+
+def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
+    patches = surfaces(view, np.flatnonzero(view.raised & view.wanted), by_color=True)
+    large = [patch for patch in patches if len(patch) >= MIN_PIXELS and view.area(patch) >= _MIN_AREA]
+    if not large:
+        return []
+    specks = view.raised & view.wanted & ~view.mask(np.concatenate(large)) & (view.height > 0.01)
+    pending = [patch for patch in large if _border_share(view, patch, specks) < _MAX_MOTTLED]
+    pieces: list[Piece] = []
+    while pending:
+        patch = pending.pop(0)
+        family = view.family.take(patch[0])
+        names = {FAMILIES[family]} | ({"white"} if family == 0 else set())
+        expected = {part.shape for part in catalogue if names & set(part.colors)}
+        for piece in explain(view, patch, expected):
+            # A rim, or something in front, may have cut the object into several patches.
+            own = [view.family.take(p[0]) == family and lies_on(view, p, piece).mean() > 0.7 for p in pending]
+            pieces.append(_with(view, piece, [p for p, is_own in zip(pending, own, strict=True) if is_own]))
+            pending = [p for p, is_own in zip(pending, own, strict=True) if not is_own]
+    return _without_labels(view, pieces, np.concatenate(large))
+
+
+def _with(view: View, piece: Piece, fragments: list[Pixels]) -> Piece:
+    if not fragments:
+        return piece
+    pixels = np.concatenate(
+        [piece.pixels, *(fragment[lies_on(view, fragment, piece)] for fragment in fragments)]
+    )
+    return fit_from(piece.solid, pixels, view.evidence(pixels), is_tilted(piece.solid))
+
+
+def _without_labels(view: View, pieces: list[Piece], searched: Pixels) -> list[Piece]:
+    """Drops the pieces that run on into something unexplained: they are its labels, lids or handles."""
+    loose = view.mask(searched)
+    for piece in pieces:
+        loose.put(piece.pixels, False)
+    while loose.sum() >= MIN_PIXELS:
+        labels = [piece for piece in pieces if _border_share(view, piece.pixels, loose) > _MAX_LOOSE_BORDER]
+        if not labels:
+            break
+        pieces = [piece for piece in pieces if piece not in labels]
+        loose.put(np.concatenate([piece.pixels for piece in labels]), True)
+    return pieces
+
+
+def _border_share(view: View, pixels: Pixels, others: Mask) -> float:
+    """The share of the pixels' border along which their surface runs on into `others`."""
+    around = view.neighbours(pixels)
+    border = ~view.mask(pixels).take(around) & (view.depth.take(around) > 0)
+    continuous = np.abs(view.depth.take(around) - view.depth.take(pixels)) < 0.008
+    return float((border & continuous & others.take(around)).sum() / max(border.sum(), 1))
