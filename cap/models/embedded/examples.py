@@ -92,6 +92,6 @@ def _features(instruction: str, objects: Sequence[Seen]) -> Counter[str]:
         mention.role.value for mention in find_mentions(instruction, objects) if not mention.optional
     )
     pairs = [" ".join(pair) for pair in pairwise(words)]
-    return Counter([*set(words), *set(pairs), *(f"<{role}>" for role in set(roles))]) + Counter(
-        {str(roles): 3}
-    )
+    features = {*words, *pairs, *(f"<{role}>" for role in roles)}
+    # Sorted, so that rounding cannot break ties differently from one process to the next.
+    return Counter(sorted(features)) + Counter({str(roles): 3})
