@@ -1,0 +1,103 @@
+"""One rehearsal of a program in MuJoCo, graded on the truth."""
+
+from dataclasses import dataclass
+
+from caprig.cap.program.failure import Failure
+from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
+from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
+from caprig.monitors.judge import Judge
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
+from caprig.robot.parts import ObjectState, Part
+from caprig.sim.layout import Layout, draw_layout
+from caprig.sim.scene import Scene
+from caprig.sim.world import MujocoWorld
+
+SETTLING = 0.5
+"""The goal is judged this long after the program ends."""
+_MOST_DRAWS = 20
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a rehearsal depends on, but for the program and the seed."""
+
+    scene: Scene
+    cell: Cell
+    goal: str | None = None
+    use_catalogue: bool = True
+
+    @property
+    def catalogue(self) -> tuple[Part, ...]:
+        return self.scene.catalogue() if self.use_catalogue else ()
+
+
+@dataclass(frozen=True)
+class Travel:
+    """An object's true centre and orientation before and after."""
+
+    start: Vec3
+    end: Vec3
+    start_quaternion: Quat
+    end_quaternion: Quat
+
+
+@dataclass(frozen=True)
+class Episode:
+    seed: int
+    success: bool | None
+    verdict: Verdict
+    sim_seconds: float
+    failure: Failure | None
+    objects: dict[str, Travel]
+    layout: Layout | None
+    trace: Trace | None
+
+    @property
+    def passed(self) -> bool:
+        """It ran to its end, and met its goal in truth or, without one, in the monitors' verdict."""
+        if self.success is None:
+            return self.verdict == "pass"
+        return self.success and (self.failure is None or self.failure.kind == "goal")
+
+
+def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]:
+    """The seed's world. A layout that already meets the goal is drawn again, if another can be."""
+    area, poses = setup.cell.work_area, None
+    for attempt in range(_MOST_DRAWS):
+        world = MujocoWorld(setup.cell, draw_layout(setup.scene, setup.cell, seed, attempt))
+        if setup.goal is None:
+            return world, None
+        truth = world.truth()
+        try:
+            goal = bind_goal(setup.goal, truth, area)
+        except GoalError as error:
+            raise GoalError(f"The goal cannot be evaluated on seed {seed}: {error}") from error
+        previous, poses = poses, [vec3(body.solid.position) for body in world.layout.bodies]
+        if not Judge(truth, area)(goal.condition).holds or poses == previous:
+            break
+    return world, goal
+
+
+def play(source: str, setup: Setup, seed: int) -> tuple[Episode, MujocoWorld]:
+    world, goal = start_world(setup, seed)
+    start = world.truth()
+    execution = Execution(world, setup.cell, setup.catalogue)
+    execution.run(source, seed)
+    world.wait(SETTLING)
+    end = world.truth()
+    verdict = execution.conclude(setup.goal)
+    success, failure = None, execution.failure
+    if goal is not None:
+        finding = Judge(end, setup.cell.work_area)(goal.on(end))
+        success = bool(finding.holds)
+        if not success and (failure is None or failure.kind == "goal"):
+            failure = Failure("goal", None, f"The goal is not met: {finding.reason}.")
+    objects = {name: _travel(start[name], end[name]) for name in start}
+    seconds = round(world.now(), 3)
+    return Episode(seed, success, verdict, seconds, failure, objects, world.layout, execution.trace), world
+
+
+def _travel(start: ObjectState, end: ObjectState) -> Travel:
+    first, last = start.solid, end.solid
+    return Travel(vec3(first.position), vec3(last.position), quaternion(first.rotation), quaternion(last.rotation))

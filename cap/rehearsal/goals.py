@@ -1,0 +1,77 @@
+"""A goal: bound to the objects of the starting scene, and judged on those of the last."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from caprig.cap.program.failure import Failure
+from caprig.cap.program.sandbox import Call, evaluate_goal
+from caprig.monitors.conditions import Combined, Condition, Custom, all_of
+from caprig.monitors.judge import Judge
+from caprig.monitors.places import Objects
+from caprig.robot.cell import Area
+from caprig.robot.documents import Record, explain
+from caprig.skills.channel import Json
+from caprig.skills.queries import answer
+from caprig.skills.requests import Examine, Observe, Query, parse_request
+
+_CONDITIONS = TypeAdapter(list[Condition])
+
+
+class GoalError(Exception):
+    """The goal cannot be evaluated on these objects."""
+
+
+@dataclass(frozen=True)
+class BoundGoal:
+    expression: str
+    start: Objects
+    work_area: Area
+    condition: Condition
+    """As it was on the starting scene."""
+
+    def on(self, objects: Objects) -> Condition:
+        """The condition with users' own tests, if it has any, run again on these objects."""
+        if _has_own_test(self.condition):
+            return _evaluate(self.expression, self.start, objects, self.work_area)
+        return self.condition
+
+
+def bind_goal(expression: str, start: Objects, work_area: Area) -> BoundGoal:
+    return BoundGoal(expression, start, work_area, _evaluate(expression, start, start, work_area))
+
+
+def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area) -> Condition:
+    objects = start
+
+    def handle(call: Call) -> Json:
+        nonlocal objects
+        if call.name == "bound":
+            objects = end
+            return None
+        request = parse_request(call.name, call.arguments)
+        if isinstance(request, Query):
+            return answer(request, objects, work_area)
+        if isinstance(request, Examine) and request.call == "holds":
+            return bool(Judge(objects, work_area)(request.condition).holds)
+        if not isinstance(request, Observe):
+            raise ValueError(f"a goal only describes, so it cannot call {call.name}()")
+        return None
+
+    result = evaluate_goal(expression, handle)
+    if isinstance(result, Failure):
+        raise GoalError(result.message)
+    try:
+        condition = all_of(_CONDITIONS.validate_python(result))
+        Judge(end, work_area)(condition)
+    except ValidationError as error:
+        raise GoalError(explain(error.errors()[0], Record)) from error
+    except ValueError as error:
+        raise GoalError(str(error)) from error
+    return condition
+
+
+def _has_own_test(condition: Condition) -> bool:
+    if isinstance(condition, Combined):
+        return any(map(_has_own_test, condition.parts))
+    return isinstance(condition, Custom)

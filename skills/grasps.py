@@ -1,0 +1,110 @@
+"""Choosing a grasp from above that fits among the neighbours."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from caprig.robot.geometry import Array, pointing_down, rotation_from_vector, rotation_z, transform, wrap
+from caprig.robot.profile import Gripper
+from caprig.robot.shapes import BOWL_FLARE, WALL, Solid
+from caprig.skills.terrain import Terrain
+
+_SLACKS = (0.012, 0.007, 0.004)
+"""The room between each finger and the object on the way down: the first of these that fits."""
+_DEPTH, _SHALLOWEST = 0.015, 0.001
+"""How far below the object's top the tool frame goes: by choice, and at least."""
+_HERE = np.zeros((1, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Grasp:
+    T_base_tool: Array
+    opening: float
+    width: float
+    """What the fingers should close on."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Pinch:
+    point: Array
+    rotation: Array
+    width: float
+
+
+def fits_gripper(solid: Solid, gripper: Gripper) -> bool:
+    return any(pinch.width + 2 * _SLACKS[-1] <= gripper.max_width + 1e-6 for pinch in _pinches(solid, 0.0))
+
+
+def grasps(solid: Solid, terrain: Terrain, gripper: Gripper) -> Iterator[Grasp]:
+    """The grasps that have room, best first. `terrain` is all but the object itself."""
+    terrain = terrain.around(solid.position, solid.radius + max(gripper.palm))
+    heading = math.atan2(solid.position[1], solid.position[0])
+    preferred, highest = _heights(solid, gripper)
+    deferred = []
+    for slack in _SLACKS:
+        for pinch in _pinches(solid, heading):
+            opening = min(pinch.width + 2 * slack, gripper.max_width)
+            if opening < pinch.width + 2 * _SLACKS[-1] - 1e-6:
+                continue
+            T = transform((*pinch.point, preferred), pinch.rotation)
+            T[2, 3] = max(preferred, float(terrain.lowest_tool(gripper, T, opening, _HERE)[0]))
+            if T[2, 3] <= preferred + 0.004 and T[2, 3] <= highest:
+                yield Grasp(T, opening, pinch.width)
+            elif T[2, 3] <= highest:
+                deferred.append(Grasp(T, opening, pinch.width))
+    yield from deferred
+
+
+def half_turned(T_base_tool: Array) -> Array:
+    """The same grasp with the fingers swapped."""
+    return T_base_tool @ transform(rotation=rotation_z(math.pi))
+
+
+def _heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:
+    """The preferred and the greatest height of the tool frame."""
+    centre, lowest = float(solid.position[2]), solid.top - gripper.throat + 0.004
+    if solid.shape == "sphere" or (solid.shape == "cylinder" and not solid.is_round):
+        # The pads must reach the widest part.
+        return max(centre, lowest), max(centre + gripper.tip - 0.002, lowest)
+    is_tilted = np.abs(solid.rotation[2]).max() < 0.98
+    preferred = max(centre if is_tilted or solid.shape == "mesh" else solid.top - _DEPTH, centre, lowest)
+    shallowest = min(_SHALLOWEST, solid.top - solid.bottom - gripper.tip - 0.0035)
+    return preferred, preferred + 0.008 if is_tilted else solid.top - shallowest
+
+
+def _pinches(solid: Solid, heading: float) -> Iterator[_Pinch]:
+    """Ways to close on it, those that turn the hand least from `heading` first."""
+    centre, fan = solid.position[:2], [heading + k * math.pi / 12 for k in (0, 2, -2, 4, -4, 6, 1, -1, 3, -3, 5, -5)]
+    if solid.shape == "bowl":
+        radius = float(solid.inner_half(solid.size[2] - _DEPTH)[0]) + WALL / 2
+        for yaw in (angle + turn for angle in fan for turn in (0, math.pi)):
+            # The hand leans with the wall, so that the bowl stays level in it.
+            rotation = pointing_down(yaw) @ rotation_from_vector((math.atan(BOWL_FLARE), 0, 0))
+            yield _Pinch(centre + radius * pointing_down(yaw)[:2, 1], rotation, WALL)
+    elif solid.shape == "tray":
+        for axis, side in ((a, s) for a in np.argsort(solid.size[:2]) for s in (1, -1)):
+            outward = side * solid.rotation[:2, axis]
+            point = centre + outward * (solid.size[axis] - WALL) / 2
+            yield _Pinch(point, pointing_down(_across(outward)), WALL)
+    elif solid.is_round:
+        yield from (_Pinch(centre, pointing_down(yaw), solid.size[0]) for yaw in fan)
+    else:
+        if solid.shape == "cylinder":
+            axis = solid.rotation[:, 2]
+            directions = [np.array([-axis[1], axis[0], 0.0]), *([axis] if abs(axis[2]) < 0.2 else [])]
+        else:
+            directions = sorted(solid.rotation.T, key=lambda axis: abs(axis[2]))[:2]
+        pinches = []
+        for direction in directions:
+            level = np.array([*direction[:2], 0.0]) / math.hypot(*direction[:2])
+            yaw, width = _across(level), 2 * solid.reach(level)
+            cost = abs(wrap(yaw - heading, math.pi)) + 50 * width + 10 * abs(direction[2])
+            pinches.append((cost, _Pinch(centre, pointing_down(yaw), width)))
+        yield from (pinch for _, pinch in sorted(pinches, key=lambda pair: pair[0]))
+
+
+def _across(closing: Array) -> float:
+    """The hand's yaw at which the fingers close along this direction."""
+    return math.atan2(closing[1], closing[0]) + math.pi / 2

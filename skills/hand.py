@@ -1,0 +1,138 @@
+"""One try at taking hold of an object, and one at setting it down."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from caprig.monitors.track import Track
+from caprig.robot.geometry import Array, transform
+from caprig.robot.planner import PlanError
+from caprig.robot.shapes import Solid
+from caprig.robot.trajectory import Trajectory
+from caprig.skills.grasps import Grasp, half_turned
+from caprig.skills.rig import Rig
+from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
+from caprig.skills.terrain import Terrain
+
+_MOST_OPTIONS = 12
+_HEADROOM = 0.025
+_IN_VIEW = 0.11
+"""With the tool frame this far above an object, the hand does not hide it."""
+_WIDTH_ERROR = 0.008
+
+
+def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
+    """Boxes that hang above the hand's way are left to the planner."""
+    boxes = [box.solid for box in (*rig.cell.fixed, *rig.cell.keep_out) if box.solid.bottom < 0.1]
+    return Terrain([*(track.solid for track in rig.belief.standing if track not in tracks), *boxes])
+
+
+def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:
+    """For the held object, or for one that would be taken with `grasp`."""
+    terrain = terrain_without(rig, [track, *rig.belief.loads(track.name)])
+    grasp = grasp or Grasp(rig.T_base_tool, rig.width, rig.width)
+    return SpotSearch(rig.cell, rig.belief.objects, terrain, track.solid, grasp)
+
+
+def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
+    """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
+    problem = PlanError("no grasp has room")
+    for grasp in islice(options, _MOST_OPTIONS):
+        for T_base_tool in _least_twist_first(rig, grasp.T_base_tool):
+            try:
+                descent = _plan_descent(rig, T_base_tool, grasp.opening, rig.cell.arm.gripper.tip)
+            except PlanError as error:
+                problem = error
+                continue
+            rig.travel(descent.positions[0])
+            if abs(rig.width - grasp.opening) > 0.001:
+                rig.open(grasp.opening)
+            rig.follow(descent)
+            return _close_and_lift(rig, track, grasp)
+    raise problem
+
+
+def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
+    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
+    problem = PlanError("no spot has room")
+    for spot in islice(spots, _MOST_OPTIONS):
+        try:
+            descent = _plan_descent(rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+        except PlanError as error:
+            problem = error
+            continue
+        rig.travel(descent.positions[0])
+        rig.follow(descent)
+        rig.open(rig.width + 2 * RELEASE_SLACK)
+        _rise(rig, spot.solid.top + _IN_VIEW)
+        return
+    raise problem
+
+
+def back_off(rig: Rig, opening: float) -> None:
+    """Let go where the hand is, and rise clear."""
+    rig.open(max(opening, rig.width + 2 * RELEASE_SLACK))
+    _rise(rig, rig.T_base_tool[2, 3] + _IN_VIEW)
+
+
+def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
+    rig.close()
+    width, held = rig.width, rig.belief.held
+    wrong_width = abs(width - grasp.width) > _WIDTH_ERROR and track.solid.shape != "mesh" and grasp.width > 0
+    if held is not track or wrong_width:
+        back_off(rig, grasp.opening)
+        track.disturbed = True
+        return f"the fingers closed to {width * 1000:.0f} mm" + (f" on the {held.name}" if held else " on nothing")
+    _rise(rig, _clear_height(rig, rig.T_base_tool, rig.T_base_tool[2, 3] - track.solid.bottom))
+    return None if rig.belief.held is track else "it slipped out of the fingers"
+
+
+def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:
+    kinematics, positions = rig.planner.kinematics, rig.positions
+    middle = (kinematics.lower[-1] + kinematics.upper[-1]) / 2
+    # A wrist near the middle of its range can still turn either way with the object.
+    poses = [T_base_tool, half_turned(T_base_tool)]
+    wrists = np.array([kinematics.natural_guess(T, positions)[-1] for T in poses])
+    return [poses[index] for index in np.argsort(np.abs(wrists - middle) + 0.5 * np.abs(wrists - positions[-1]))]
+
+
+def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
+    """The tool height at which something that reaches `hanging` below it passes over the neighbours."""
+    held = rig.belief.held
+    reach = max(rig.cell.arm.gripper.palm) / 2 + (held.solid.radius if held else 0.0)
+    neighbours = Terrain(track.solid for track in rig.belief.standing).around(T_base_tool[:3, 3], reach)
+    here = float(T_base_tool[2, 3])
+    return float(np.clip(neighbours.highest + hanging + _HEADROOM, here + 0.04, here + 0.2))
+
+
+def _plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
+    """From clear above the pose straight down to it; from less high where the arm's reach ends."""
+    rise = _clear_height(rig, T_base_tool, hanging) - T_base_tool[2, 3]
+    try:
+        above = rig.reach(transform((0, 0, rise)) @ T_base_tool, width)
+    except PlanError:
+        above = rig.reach(transform((0, 0, max(rise / 2, 0.025))) @ T_base_tool, width)
+    return rig.plan_approach(above, T_base_tool, width, lambda solid: _is_below_wrist(rig, solid, T_base_tool))
+
+
+def _is_below_wrist(rig: Rig, solid: Solid, T_base_tool: Array) -> bool:
+    """Such objects can touch only the hand and its load, whose room the terrain has shown."""
+    gripper = rig.cell.arm.gripper
+    return bool(solid.top < T_base_tool[2, 3] + gripper.throat + 0.02)
+
+
+def _rise(rig: Rig, height: float) -> None:
+    """Straight up to `height`, or as far as the arm can."""
+    T_base_tool = rig.T_base_tool
+    rise = max(height - T_base_tool[2, 3], 0.03)
+
+    def planned(share: float) -> Trajectory:
+        T_above = transform((0, 0, share * rise)) @ T_base_tool
+        return rig.plan_approach(rig.positions, T_above, rig.width, lambda s: _is_below_wrist(rig, s, T_base_tool))
+
+    for share in (1.0, 0.6):
+        with suppress(PlanError):
+            return rig.follow(planned(share))
+    return rig.follow(planned(0.3))

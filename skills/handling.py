@@ -1,0 +1,252 @@
+"""Pick, place and put, with their checks, their clearing and their retries."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from caprig.monitors.conditions import At, Beside, Holding, Inside, IsAt, On, Place, listed
+from caprig.monitors.directions import FREE_SPOT
+from caprig.monitors.judge import YES, Finding
+from caprig.monitors.places import SPOT_TOLERANCE, lookup, point_of, resolved
+from caprig.monitors.track import Track, symmetry
+from caprig.robot.geometry import Array, transform, wrap
+from caprig.robot.planner import PlanError
+from caprig.robot.rules import against_target
+from caprig.robot.shapes import Solid
+from caprig.skills.events import Checked, SkillError
+from caprig.skills.grasps import Grasp, fits_gripper, grasps
+from caprig.skills.hand import set_down, spot_search, take, terrain_without
+from caprig.skills.looking import examine, look_until_known
+from caprig.skills.rig import Rig
+from caprig.skills.spots import SpotSearch
+
+ATTEMPTS = 3
+_MOST_CLEARED = 4
+"""Objects moved away from one place, or from round one object."""
+_DEEPEST = 3
+"""Objects moved to make room for moving others."""
+_ALREADY_THERE = 0.004
+ANYWHERE = At(where=FREE_SPOT)
+
+
+class Handling:
+    def __init__(self, rig: Rig) -> None:
+        self._rig, self._belief = rig, rig.belief
+        self.promises: dict[str, IsAt] = {}
+        """Where the program has put each object, for as long as it has not moved it or its target again."""
+        self.reserved: list[Solid] = []
+        """Room that a step in progress will need."""
+        self._busy: list[Track] = []
+
+    def pick(self, name: str, T_base_tool: Array | None = None) -> None:
+        rig, track = self._rig, self._track(name)
+        if self._belief.held is not track:
+            self._require_empty_hand(f"pick up the {name}")
+            self._take(track, T_base_tool)
+        self.forget(track)
+        rig.emit(Checked(rig.gate.now(), str(Holding(obj=name)), True, ""))
+
+    def place(self, place: Place, yaw: float | None) -> None:
+        self._belief.feel(self._rig.gate.state())
+        if (held := self._belief.held) is None:
+            raise SkillError("The gripper holds nothing to place. Use pick() first, or put().")
+        self.put(held.name, place, yaw)
+
+    def put(self, name: str, place: Place, yaw: float | None = None, leeway: float = SpotSearch.leeway) -> None:
+        rig, track = self._rig, self._track(name)
+        place = resolved(place, self._belief.objects)
+        if not isinstance(place, At) and place.target == name:
+            raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")
+        if isinstance(place, At) and not isinstance(place.where, str):
+            rig.gate.enforce(against_target(rig.cell, np.array([[*place.where, 0.05]])))
+        if self._belief.held is not track:
+            self._require_empty_hand(f"put the {name} {place}")
+        self._locate([track] if isinstance(place, At) else [track, self._track(place.target)])
+        wanted = IsAt(obj=name, place=place)
+        if not self._is_already(track, wanted, yaw):
+            self.forget(track)
+            self._busy.append(track)
+            try:
+                self._move_until_there(track, wanted, yaw, leeway)
+            finally:
+                self._busy.pop()
+        if place != ANYWHERE:
+            self.promises[name] = wanted
+
+    def clear_away(self, track: Track) -> None:
+        if len(self._busy) > _DEEPEST:
+            raise SkillError(f"There is too little room to move the {track.name} out of the way.")
+        with self._rig.step("clear away", obj=track.name):
+            self.put(track.name, ANYWHERE)
+
+    def forget(self, moved: Track) -> None:
+        """Drop the promises that moving this object undoes on purpose."""
+        self.promises = {
+            name: promise
+            for name, promise in self.promises.items()
+            if name != moved.name and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
+        }
+
+    def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
+        rig, place = self._rig, wanted.place
+        for _ in range(ATTEMPTS):
+            self._make_room(track, place, yaw, leeway)
+            if self._belief.held is not track:
+                self._take(track)
+            with rig.step("set down", obj=track.name, place=place):
+                try:
+                    set_down(rig, self._search(track, leeway).spots(place, yaw))
+                except PlanError as error:
+                    raise SkillError(f"Cannot put the {track.name} {place}: {error}.") from error
+            if (finding := examine(rig, wanted)).holds:
+                return
+            if track.doubt:
+                raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
+        message = f"The {track.name} did not stay {place} in {ATTEMPTS} tries: {finding.reason}."
+        raise SkillError(message, unknown=finding.holds is None)
+
+    def _take(self, track: Track, T_base_tool: Array | None = None) -> None:
+        rig, gripper = self._rig, self._rig.cell.arm.gripper
+        for _ in range(ATTEMPTS):
+            self._locate([track])
+            if T_base_tool is None:
+                self._free(track)
+            else:
+                self._unload(track)
+            given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
+            with rig.step("grasp", obj=track.name):
+                try:
+                    problem = take(rig, track, given or grasps(track.solid, terrain_without(rig, [track]), gripper))
+                except PlanError as error:
+                    raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
+            if problem is None:
+                return
+            rig.emit(Checked(rig.gate.now(), str(Holding(obj=track.name)), False, problem))
+        raise SkillError(f"Could not pick up the {track.name} in {ATTEMPTS} tries: {problem}.")
+
+    def _unload(self, track: Track) -> None:
+        """A container keeps its contents."""
+        for load in self._belief.loads(track.name):
+            kept = track.solid.is_container and self._belief.judge(IsAt(obj=load.name, place=Inside(target=track.name)))
+            if not (kept and kept.holds):
+                self.clear_away(load)
+
+    def _free(self, track: Track) -> Grasp:
+        """Clear what lies on the object and, as a last resort, neighbours that leave the fingers no room."""
+        rig, gripper = self._rig, self._rig.cell.arm.gripper
+        if not fits_gripper(track.solid, gripper):
+            size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
+            raise SkillError(
+                f"The {track.name} ({size} cm) is too wide for a gripper that opens {gripper.max_width * 100:g} cm."
+            )
+        self._unload(track)
+        for _ in range(_MOST_CLEARED):
+            if grasp := next(grasps(track.solid, terrain_without(rig, [track]), gripper), None):
+                return grasp
+            neighbours = self._movable_near(track.solid, max(gripper.palm) / 2, track)
+            neighbours = [other for other in neighbours if other.solid.top > track.solid.bottom + 0.005]
+            # Those that can be grasped as they stand come first; of them, those that help most.
+            free = [n for n in neighbours if next(grasps(n.solid, terrain_without(rig, [n]), gripper), None)]
+            helpful = [n for n in free if next(grasps(track.solid, terrain_without(rig, [track, n]), gripper), None)]
+            if not (blocker := next(chain(helpful, free), None)):
+                break
+            self._clear_from(blocker, track.solid)
+        raise SkillError(f"The fingers have no room round the {track.name}.")
+
+    def _make_room(self, track: Track, place: Place, yaw: float | None, leeway: float) -> None:
+        rig = self._rig
+        for _ in range(_MOST_CLEARED + len(self._belief.tracks)):
+            point = point_of(place, self._belief.objects, rig.cell.work_area, track.solid)
+            there = track.solid.at(transform((*point, track.solid.position[2]), track.solid.rotation))
+            self.reserved.append(there)
+            try:
+                grasp = None if self._belief.held is track else self._free(track)
+                if next(self._search(track, leeway, grasp).spots(place, yaw), None):
+                    return
+                if not (blockers := self._blockers(track, place, there)):
+                    break
+                if self._belief.held is track:
+                    with rig.step("set down", obj=track.name, place=ANYWHERE):
+                        set_down(rig, self._search(track, leeway).spots(ANYWHERE, None))
+                self.clear_away(blockers[0])
+            finally:
+                self.reserved.pop()
+        near = [t.name for t in self._belief.standing if t is not track and _gap(t.solid, there) < 0.02]
+        crowd = f" There: {listed(near)}." if near and place != ANYWHERE else ""
+        raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}")
+
+    def _blockers(self, track: Track, place: Place, there: Solid) -> list[Track]:
+        """What to move away from a place that has no room, most useful first."""
+        if isinstance(place, Inside) or place == ANYWHERE:
+            return []
+        if isinstance(place, On) and (loads := [t for t in self._belief.loads(place.target) if t is not track]):
+            return loads
+        reach = SPOT_TOLERANCE / 2 if isinstance(place, At) and isinstance(place.where, str) else 0.025
+        near = self._movable_near(there, reach, track)
+        if isinstance(place, At):
+            return near
+        target = self._belief.tracks[place.target]
+        floor = target.solid.top if isinstance(place, On) else 0.0
+        return [t for t in near if t is not target and t.solid.top > floor and target not in self._belief.loads(t.name)]
+
+    def _movable_near(self, solid: Solid, reach: float, track: Track) -> list[Track]:
+        """Nearest first. What the program has put somewhere, or used as a base, stays."""
+        kept = {*self.promises, *(p.place.target for p in self.promises.values() if not isinstance(p.place, At))}
+        near = [
+            other
+            for other in self._belief.standing
+            if other not in (track, *self._busy)
+            and other.name not in kept
+            and _gap(other.solid, solid) < reach
+            and fits_gripper(other.solid, self._rig.cell.arm.gripper)
+            and track not in self._belief.loads(other.name)
+        ]
+        return sorted(near, key=lambda other: _gap(other.solid, solid))
+
+    def _clear_from(self, blocker: Track, solid: Solid) -> None:
+        self.reserved.append(solid)
+        try:
+            self.clear_away(blocker)
+        finally:
+            self.reserved.pop()
+
+    def _search(self, track: Track, leeway: float, grasp: Grasp | None = None) -> SpotSearch:
+        return replace(spot_search(self._rig, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
+
+    def _is_already(self, track: Track, wanted: IsAt, yaw: float | None) -> bool:
+        place = wanted.place
+        if place == ANYWHERE or not self._belief.judge(wanted).holds:
+            return False
+        if yaw is not None and (period := symmetry(track.solid)) and abs(wrap(yaw - track.solid.yaw, period)) > 0.05:
+            return False
+        if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
+            return True
+        point = point_of(place, self._belief.objects, self._rig.cell.work_area, track.solid)
+        return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (2 if isinstance(place, On) else 1)
+
+    def _locate(self, tracks: Sequence[Track]) -> None:
+        """Make sure that these are where the belief has them. One that the arm hides but never neared is."""
+
+        def judge() -> Finding:
+            unsure = [t for t in tracks if t.doubt and (t.disturbed or t.status != "unseen") and t is not self._belief.held]
+            return Finding(None, f"The {unsure[0].name} {unsure[0].doubt}.") if unsure else YES
+
+        if self._belief.held in tracks and judge().holds:
+            return
+        if not (finding := look_until_known(self._rig, judge)).holds:
+            raise SkillError(finding.reason, unknown=True)
+
+    def _track(self, name: str) -> Track:
+        return self._belief.tracks[lookup(self._belief.objects, name).name]
+
+    def _require_empty_hand(self, action: str) -> None:
+        self._belief.feel(self._rig.gate.state())
+        if held := self._belief.held:
+            raise SkillError(f"Cannot {action} while the gripper holds the {held.name}. Use place() first.")
+
+
+def _gap(first: Solid, second: Solid) -> float:
+    return math.dist(first.position[:2], second.position[:2]) - first.radius - second.radius

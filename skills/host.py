@@ -1,0 +1,74 @@
+"""The robot's side of the program API: it carries out validated requests."""
+
+from caprig.monitors.conditions import Custom
+from caprig.robot.planner import PlanError
+from caprig.skills import requests as r
+from caprig.skills.arranging import line_up, stack
+from caprig.skills.channel import Json
+from caprig.skills.events import CheckpointError, RefusedError, Said, SkillError
+from caprig.skills.handling import Handling
+from caprig.skills.looking import examine, go_home, look_until_known
+from caprig.skills.moves import move_straight, move_to, tool_pose
+from caprig.skills.queries import answer
+from caprig.skills.rig import Rig
+
+
+class Host:
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.handling = rig, Handling(rig)
+
+    def answer(self, query: r.Query) -> Json:
+        """From the latest belief, which is brought up to date if the hand may have moved something."""
+        if any(track.disturbed for track in self.rig.belief.tracks.values()):
+            self.rig.look()
+        return answer(query, self.rig.belief.objects, self.rig.cell.work_area)
+
+    def act(self, action: r.Action) -> Json:
+        try:
+            return self._act(action)
+        except PlanError as error:
+            raise SkillError(f"{action.call}() cannot move the arm: {error}.") from error
+
+    def _act(self, action: r.Action) -> Json:
+        rig, handling = self.rig, self.handling
+        match action:
+            case r.Observe():
+                in_view = Custom(description="in view", objs=action.objs, holds=True)
+                look_until_known(rig, lambda: rig.belief.judge(in_view), come_back=True)
+            case r.Examine():
+                return self._examine(action)
+            case r.Pick():
+                handling.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
+            case r.PlaceHeld():
+                handling.place(action.place, action.yaw)
+            case r.Put():
+                handling.put(action.obj, action.place, action.yaw)
+            case r.Stack():
+                stack(rig, handling, action.objs, action.base)
+            case r.LineUp():
+                line_up(rig, handling, action.objs, action.direction)
+            case r.Move():
+                (move_to if action.call == "move_to" else move_straight)(rig, action)
+            case r.Close():
+                rig.close(action.force)
+                if rig.belief.held:
+                    handling.forget(rig.belief.held)
+            case r.Plain(call="home"):
+                go_home(rig)
+            case r.Plain():
+                rig.open(rig.cell.arm.gripper.max_width)
+            case r.Wait():
+                rig.wait(action.seconds)
+            case r.Say():
+                rig.emit(Said(rig.gate.now(), action.text))
+            case r.Refuse():
+                raise RefusedError(action.reason)
+        return None
+
+    def _examine(self, action: r.Examine) -> bool:
+        finding = examine(self.rig, action.condition, come_back=True)
+        if finding.holds is None:
+            raise CheckpointError(f"Cannot tell whether {action.condition}: {finding.reason}.", unknown=True)
+        if action.call == "check" and not finding.holds:
+            raise CheckpointError(f"Expected that {action.condition}, but {finding.reason}.")
+        return finding.holds

@@ -1,0 +1,54 @@
+"""Finding out whether a condition holds, moving the arm out of the way if it must."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from caprig.monitors.conditions import Condition
+from caprig.monitors.judge import Finding
+from caprig.robot.geometry import transform
+from caprig.robot.planner import PlanError
+from caprig.skills.events import Checked
+from caprig.skills.rig import Rig
+
+_SETTLING = 0.2
+_RISE = 0.08
+
+
+def examine(rig: Rig, condition: Condition, come_back: bool = False) -> Finding:
+    """Judge a condition on a fresh look, and record the finding."""
+    finding = look_until_known(rig, lambda: rig.belief.judge(condition), come_back)
+    rig.emit(Checked(rig.gate.now(), str(condition), finding.holds, finding.reason))
+    return finding
+
+
+def look_until_known(rig: Rig, judge: Callable[[], Finding], come_back: bool = False) -> Finding:
+    """With `come_back`, an arm that had to move aside returns to where the program left it."""
+    rig.look()
+    finding = judge()
+    tracks, start = rig.belief.tracks.values(), rig.positions
+    hidden = finding.holds is None and any(track.status in ("unseen", "lost") for track in tracks)
+    if hidden:
+        with suppress(PlanError), rig.step("move aside"):
+            go_home(rig)
+        rig.look()
+        finding = judge()
+    for _ in range(3):
+        if finding.holds is not None:
+            break
+        rig.wait(_SETTLING)
+        rig.look()
+        finding = judge()
+        if all(track.settled for track in tracks):
+            break
+    if hidden and come_back and finding.holds is not None:
+        rig.travel(start)
+    return finding
+
+
+def go_home(rig: Rig) -> None:
+    T_base_tool = rig.T_base_tool
+    if any(track.solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for track in rig.belief.standing):
+        # Fingers round an object leave it best along their own length.
+        with suppress(PlanError):
+            rig.push_along(T_base_tool @ transform((0, 0, -_RISE)))
+    rig.travel(rig.planner.kinematics.home)
