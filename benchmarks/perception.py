@@ -18,7 +18,7 @@ from rich.table import Table
 from scipy.optimize import linear_sum_assignment
 
 from caprig.monitors.perception.detect import Detection, detect
-from caprig.monitors.perception.recording import read_frame
+from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.table import level
 from caprig.robot.camera import Frame, pixel_rays
 from caprig.robot.cell import built_in_cell
@@ -236,7 +236,9 @@ def spread(values: Sequence[float], scale: float) -> str:
 def real() -> Table:
     table = Table("frame", "found", "spurious", "missed", "CPU ms")
     for name, objects in json.loads((REAL / "objects.json").read_text()).items():
-        frame = read_frame(REAL / f"{name}-color.png", REAL / f"{name}-depth.png", REAL / "camera.yaml")
+        frame = read_recording(
+            REAL / f"{name}-color.png", REAL / f"{name}-depth.png", REAL / "camera.yaml"
+        ).frame
         start = time.process_time()
         detections = detect(level(frame))
         seconds = time.process_time() - start

@@ -15,6 +15,7 @@ from caprig.robot.shapes import Solid
 
 _SIZE_ERROR = 0.003
 _MESH_SIZE_ERROR = 0.3
+_LARGEST_BLOCK = 0.07
 _MAX_IN_A_ROW = 8
 
 
@@ -124,8 +125,13 @@ def _excess(solid: Solid, part: Part) -> Array:
 def _squared_off(view: View, piece: Piece, support: float | None) -> Piece:
     """A partly hidden box as deep as it is wide, if nothing in view says otherwise."""
     solid = piece.solid
-    width = min(max(solid.size[:2]), max(solid.size[2], 0.06))
-    if solid.shape != "box" or is_tilted(solid) or min(solid.size[:2]) > 0.85 * width:
+    width = max(solid.size[:2])
+    if (
+        solid.shape != "box"
+        or width > _LARGEST_BLOCK
+        or is_tilted(solid)
+        or min(solid.size[:2]) > 0.85 * width
+    ):
         return piece
     least = np.array([width, width, 0.0])
     fitted = piece.refitted(solid, (least, np.maximum(solid.size, least)), support)

@@ -13,34 +13,60 @@ Colors = NDArray[np.uint8]
 # A lit gray face and a shaded white one look alike, so single pixels know only "gray".
 FAMILIES = ("gray", "black", "brown", "red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink")
 _HUES = {
-    "red": (345, 12),
-    "orange": (12, 41),
+    "red": (345, 10),
+    "orange": (10, 41),
     "yellow": (41, 72),
-    "green": (72, 163),
-    "cyan": (163, 203),
+    "green": (72, 171),
+    "cyan": (171, 203),
     "blue": (203, 254),
     "purple": (254, 312),
     "pink": (312, 345),
 }
 _HUE_SLACK = 7
 _WHITE = 0.66
+_PASTEL = 0.19
 _BITS = 6
 
 
 def color_name(pixels: Colors) -> str:
     """The name in `robot.parts.COLORS` that suits most of the RGB pixels (n, 3)."""
+    if not len(pixels):
+        return "gray"
     family = families(pixels)
-    commonest = int(np.bincount(family, minlength=1).argmax())
-    if commonest == 0 and len(pixels):
-        brightness = np.sort(pixels[family == 0, 1])
-        if brightness[len(brightness) * 9 // 10] > _WHITE * 255:
-            return "white"
-    return FAMILIES[commonest]
+    votes = np.bincount(family, minlength=len(FAMILIES)).astype(float)
+    # Glints, shadows and print are colourless, yet it is the hue that people name a thing by.
+    votes[:2] /= 2
+    if (commonest := int(votes.argmax())) != 0:
+        return FAMILIES[commonest]
+    pale = pixels[family == 0]
+    if np.sort(pale[:, 1])[len(pale) * 9 // 10] > _WHITE * 255:
+        return "white"
+    mean = pale.mean(axis=0)
+    if np.ptp(mean) > _PASTEL * mean.max():
+        return FAMILIES[families((mean - mean.min() / 2).astype(np.uint8)[None])[0]]
+    return "gray"
 
 
 def could_be(pixels: Colors, color: str) -> Mask:
     """Which RGB pixels (..., 3) might show an object of this colour, in some light."""
     return _plausible(color).take(_cells(pixels))
+
+
+def palette(pixels: Colors) -> Array:
+    """The share of RGB pixels (n, 3) in each family, and last that of the bright grays."""
+    family = families(pixels)
+    family[(family == 0) & (pixels[:, 1] > _WHITE * 255)] = len(FAMILIES)
+    return np.bincount(family, minlength=len(FAMILIES) + 1) / max(len(pixels), 1)
+
+
+def tones(image: Colors) -> Array:
+    """CIELAB, with lightness played down because shading changes it."""
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2Lab) * np.array([0.3, 1, 1], np.float32), np.float32)
+
+
+def likeness(first: Array, second: Array) -> float:
+    """How much two palettes have in common, from 0 to 1."""
+    return float(np.minimum(first, second).sum())
 
 
 def families(pixels: Colors) -> NDArray[np.uint8]:

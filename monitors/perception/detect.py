@@ -47,7 +47,7 @@ def detect(
     for piece in pieces:
         free.put(piece.pixels, False)
     pieces = [replace(piece, pixels=_claim(view, piece, free)) for piece in pieces]
-    pieces += cluttered_objects(view, free)
+    pieces += cluttered_objects(view, free, [*known, *(piece.solid for piece in pieces)])
     return _completed(view, sorted(pieces, key=lambda piece: piece.solid.bottom), catalogue, known)
 
 

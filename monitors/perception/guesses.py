@@ -44,7 +44,7 @@ def cylinder_along(box: Solid, axis: int) -> Solid:
 
 
 def sphere(evidence: Evidence) -> Solid:
-    centre, radius = _round_fit(evidence.points)
+    centre, radius = round_fit(evidence.points)
     return Solid("sphere", vec3([2 * min(radius, 0.5)] * 3), transform(centre))
 
 
@@ -64,7 +64,7 @@ def bowl(evidence: Evidence, bottom: float) -> Solid | None:
     wall = points[on_wall[np.argmax(on_wall.sum(axis=1) * (radii < 0.25))]]
     if len(wall) < 12:
         return None
-    centre, radius = _round_fit(wall[:, :2])
+    centre, radius = round_fit(wall[:, :2])
     top = float(np.sort(wall[:, 2])[len(wall) * 9 // 10])
     width = 2 * (radius + BOWL_FLARE * (top - float(wall[:, 2].mean()))) + WALL
     return Solid("bowl", (width, width, top - bottom), transform((*centre, (top + bottom) / 2)))
@@ -114,7 +114,7 @@ def top_of(evidence: Evidence) -> float:
     return float(highest[len(highest) // 2])
 
 
-def _round_fit(points: Array) -> tuple[Array, float]:
+def round_fit(points: Array) -> tuple[Array, float]:
     """Centre and radius of the circle or sphere through points (n, d)."""
     middle = points.mean(axis=0)
     offsets = points - middle

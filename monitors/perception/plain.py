@@ -14,6 +14,7 @@ from caprig.robot.geometry import Mask
 from caprig.robot.parts import Part
 
 _MIN_AREA = 0.00009
+_MIN_OUTLINE = 4
 _MAX_MOTTLED = 0.25
 _MAX_LOOSE_BORDER = 0.2
 
@@ -31,12 +32,23 @@ def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
         family = view.family.take(patch[0])
         names = {FAMILIES[family]} | ({"white"} if family == 0 else set())
         expected = {part.shape for part in catalogue if names & set(part.colors)}
-        for piece in explain(view, patch, expected):
+        for piece in explain(view, patch, expected) if _could_stand(view, patch) else []:
             # A rim, or something in front, may have cut the object into several patches.
             own = [view.family.take(p[0]) == family and lies_on(view, p, piece).mean() > 0.7 for p in pending]
             pieces.append(_with(view, piece, [p for p, is_own in zip(pending, own, strict=True) if is_own]))
             pending = [p for p, is_own in zip(pending, own, strict=True) if not is_own]
-    return _without_labels(view, pieces, np.concatenate(large))
+    return _without_labels(view, [piece for piece in pieces if _is_crisp(piece)])
+
+
+def _could_stand(view: View, patch: Pixels) -> bool:
+    return bool(view.points_at(patch)[:, 2].max() > view.ripple(patch))
+
+
+def _is_crisp(piece: Piece) -> bool:
+    """Whether it has an outline and no extent far beyond its points. A smear or a label has neither."""
+    seen = float(np.linalg.norm(np.ptp(piece.evidence.points, axis=0)))
+    resolved = min(piece.solid.size) > 2 * piece.evidence.noise and seen > 12 * piece.evidence.noise
+    return resolved and len(piece.evidence.outline) >= _MIN_OUTLINE and max(piece.solid.size) < 1.5 * seen
 
 
 def _with(view: View, piece: Piece, fragments: list[Pixels]) -> Piece:
@@ -48,9 +60,9 @@ def _with(view: View, piece: Piece, fragments: list[Pixels]) -> Piece:
     return fit_from(piece.solid, pixels, view.evidence(pixels), is_tilted(piece.solid))
 
 
-def _without_labels(view: View, pieces: list[Piece], searched: Pixels) -> list[Piece]:
+def _without_labels(view: View, pieces: list[Piece]) -> list[Piece]:
     """Drops the pieces that run on into something unexplained: they are its labels, lids or handles."""
-    loose = view.mask(searched)
+    loose = view.raised & view.wanted & (view.height > 0.01)
     for piece in pieces:
         loose.put(piece.pixels, False)
     while loose.sum() >= MIN_PIXELS:

@@ -15,12 +15,12 @@ from caprig.robot.geometry import Array, apply, transform, vec3
 from caprig.robot.shapes import WALL, Shape, Solid
 
 ANY_SIZE = (np.zeros(3), np.full(3, 2.0))
-GROUNDED = 0.012
-"""An object seen to reach this low stands on the table: its foot is lost in the table's noise."""
 
 # A misfit is a mean square in units of the noise, so the right shape scores under 1.
 _TIGHT = 1.25
 _CONVINCING = 0.8
+# Under more noise than this, anything would seem to fit.
+_MAX_NOISE = 0.0025
 _WORST_SQUARE = 16.0
 _MIN_CONTAINER = 0.05
 _AMBIGUOUS_AREA = 0.0014
@@ -58,7 +58,7 @@ class Piece:
 
 
 def fit_from(start: Solid, pixels: Pixels, evidence: Evidence, free_tilt: bool = False) -> Piece:
-    grounded = evidence.points[:, 2].min() < GROUNDED and not free_tilt
+    grounded = bottom_of(evidence) == 0 and not free_tilt
     piece = Piece(pixels, evidence, start, math.inf)
     return piece.refitted(start, support=0.0 if grounded else None, free_tilt=free_tilt)
 
@@ -95,11 +95,11 @@ def best_tilted(piece: Piece) -> Piece:
 
 def misfit(solid: Solid, evidence: Evidence) -> float:
     evidence = _telling(solid, evidence)
-    errors = distances(solid, evidence.points, evidence.eye) / math.hypot(evidence.noise, 0.0003)
+    errors = distances(solid, evidence.points, evidence.eye) / math.hypot(
+        min(evidence.noise, _MAX_NOISE), 0.0003
+    )
     if len(evidence.outline):
-        grazes = misses(solid, evidence.outline, evidence.eye) / (
-            0.33 * evidence.pitch + 0.1 * evidence.noise
-        )
+        grazes = misses(solid, evidence.outline, evidence.eye) / (0.36 * evidence.pitch)
         errors = np.concatenate([errors, grazes])
     return float(np.minimum(errors**2, _WORST_SQUARE).mean())
 
@@ -137,8 +137,9 @@ def with_axes(solid: Solid, order: tuple[int, ...]) -> Solid:
 
 
 def bottom_of(evidence: Evidence) -> float:
+    """The height of the lowest point, or 0 if the rest of the way down is lost in the table's noise."""
     lowest = float(evidence.points[:, 2].min())
-    return 0.0 if lowest < GROUNDED else lowest
+    return 0.0 if lowest < max(0.0095, 5 * evidence.noise + evidence.pitch) else lowest
 
 
 def container_guesses(evidence: Evidence) -> Iterator[Solid]:

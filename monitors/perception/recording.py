@@ -1,6 +1,8 @@
 """Reading a recorded frame: a colour image, a depth image and a ROS camera_info file."""
 
+import math
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,11 +12,13 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from caprig.robot.camera import Frame, Intrinsics
+from caprig.robot.camera import Frame, Intrinsics, Pixels
 from caprig.robot.documents import read_yaml
 from caprig.robot.errors import InputError
+from caprig.robot.geometry import Mask
 
 MAX_PIXELS = 4096 * 2160
+_NARROWEST, _WIDEST = 32, 960
 _NEAREST, _FARTHEST = 0.05, 10.0
 _RADIAL_MODELS = ("plumb_bob", "rational_polynomial")
 
@@ -61,8 +65,19 @@ class _CameraInfo(BaseModel):
         return self
 
 
-def read_frame(color: Path, depth: Path, camera: Path) -> Frame:
-    """The frame as recorded, with depth in metres. Its pixels are those of the files."""
+@dataclass(frozen=True, eq=False)
+class Recording:
+    frame: Frame
+    """Free of lens distortion, and no wider than perception needs."""
+    seen_at: Pixels
+    """For each pixel (height, width) of the files, the frame's pixel that shows the same point."""
+
+    def as_recorded(self, mask: Mask) -> Mask:
+        """A mask of the frame, over the pixels of the files."""
+        return mask.take(self.seen_at)
+
+
+def read_recording(color: Path, depth: Path, camera: Path) -> Recording:
     info = read_yaml(camera, _CameraInfo)
     colors, depths = _read_color(color), _read_depth(depth)
     if colors.shape[:2] != depths.shape:
@@ -73,8 +88,29 @@ def read_frame(color: Path, depth: Path, camera: Path) -> Frame:
         raise InputError(
             f"{camera} is for {info.image_width}x{info.image_height} images, not {_size(depths)}."
         )
+    return _rectified(colors, depths, info)
+
+
+def _rectified(colors: NDArray[np.uint8], depths: NDArray[np.float32], info: _CameraInfo) -> Recording:
     fx, _, cx, _, fy, cy = info.camera_matrix.data[:6]
-    return Frame(colors, depths, Intrinsics(info.image_width, info.image_height, fx, fy, cx, cy))
+    shrink = math.ceil(max(depths.shape) / _WIDEST)
+    width, height = info.image_width // shrink, info.image_height // shrink
+    if min(width, height) < _NARROWEST:
+        raise InputError(f"Images of {_size(depths)} are too small or too narrow to find objects in.")
+    recorded = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    ideal = recorded / np.array([[shrink], [shrink], [1]])
+    lens = np.array(info.distortion or [0.0] * 5)
+    x, y = cv2.initUndistortRectifyMap(recorded, lens, np.eye(3), ideal, (width, height), cv2.CV_32FC1)
+    back = cv2.initInverseRectificationMap(recorded, lens, np.eye(3), ideal, depths.shape[::-1], cv2.CV_32FC1)
+    columns, rows = (
+        np.rint(np.nan_to_num(axis).clip(0, end - 1)) for axis, end in zip(back, (width, height), strict=True)
+    )
+    frame = Frame(
+        np.asarray(cv2.remap(cv2.blur(colors, (shrink, shrink)), x, y, cv2.INTER_LINEAR), np.uint8),
+        np.asarray(cv2.remap(depths, x, y, cv2.INTER_NEAREST), np.float32),
+        Intrinsics(width, height, fx / shrink, fy / shrink, cx / shrink, cy / shrink),
+    )
+    return Recording(frame, (rows * width + columns).astype(np.intp))
 
 
 def _read_color(path: Path) -> NDArray[np.uint8]:

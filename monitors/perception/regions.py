@@ -48,6 +48,13 @@ def blobs(mask: Mask) -> list[Pixels]:
     return grouped(pixels, np.asarray(cv2.connectedComponents(as_bytes(mask))[1], np.int32).take(pixels))
 
 
+def shared_between(view: View, pixels: Pixels, cores: list[Pixels]) -> list[Pixels]:
+    """For each core, the pixels that are nearest to it in the image."""
+    apart = [cv2.distanceTransform(as_bytes(~view.mask(core)), cv2.DIST_L1, 3).take(pixels) for core in cores]
+    nearest = np.argmin(apart, axis=0)
+    return [pixels[nearest == index] for index in range(len(cores))]
+
+
 def grown(mask: Mask, radius: int) -> Mask:
     return cv2.dilate(as_bytes(mask), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caprig.monitors.perception.primitives import GROUNDED, Piece, is_tilted
+from caprig.monitors.perception.primitives import Piece, is_tilted
 from caprig.monitors.perception.view import View
 from caprig.robot.footprint import depth_within, footprint, separation
 from caprig.robot.geometry import transform, vec3
@@ -46,7 +46,7 @@ def settled(view: View, piece: Piece, support: Support) -> Piece:
     solid = piece.solid
     if is_tilted(solid) or not _is_prism(solid):
         return piece
-    touching = solid.bottom - support.height < (GROUNDED if support.carrier is None else _TOUCHING)
+    touching = solid.bottom - support.height < _TOUCHING
     plausible = solid.top - support.height < _MAX_SLENDERNESS * max(*solid.size, 0.02)
     if touching or (plausible and (support.inside or _foot_is_hidden(view, solid))):
         return replace(piece, solid=between(solid, support.height, solid.top))

@@ -59,6 +59,10 @@ class View:
         """How large the pixels look, in square metres."""
         return len(pixels) * self.pitch(pixels) ** 2 if len(pixels) else 0.0
 
+    def ripple(self, pixels: Pixels) -> float:
+        """How high errors in depth can make the table seem to bulge at the distance of these pixels."""
+        return max(0.01, 10 * self.noise_at_1m * float(self.eye[2] * self.depth.take(pixels).mean()))
+
     def mask(self, pixels: Pixels) -> Mask:
         mask = np.zeros(self.depth.shape, bool)
         mask.put(pixels, True)
