@@ -1,6 +1,6 @@
 """One rehearsal of a program in MuJoCo, graded on the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
@@ -49,16 +49,19 @@ class Episode:
     verdict: Verdict
     sim_seconds: float
     failure: Failure | None
-    objects: dict[str, Travel]
-    layout: Layout | None
-    trace: Trace | None
+    objects: dict[str, Travel] = field(default_factory=dict)
+    layout: Layout | None = None
+    trace: Trace | None = None
 
     @property
-    def passed(self) -> bool:
-        """It ran to its end, and met its goal in truth or, without one, in the monitors' verdict."""
-        if self.success is None:
-            return self.verdict == "pass"
-        return self.success and (self.failure is None or self.failure.kind == "goal")
+    def counts(self) -> bool:
+        """Towards the success rate: by the truth or, without a goal, by the verdict."""
+        return self.verdict == "pass" if self.success is None else self.success
+
+    @property
+    def is_clean(self) -> bool:
+        """It counts, and the program ran to its end."""
+        return self.counts and (self.failure is None or self.failure.kind == "goal")
 
 
 def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]:

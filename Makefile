@@ -1,0 +1,35 @@
+# Needs only Python, pip and make. uv is installed into .tools if it is not on the PATH.
+PYTHON ?= python3
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+BIN := .venv/bin
+
+.PHONY: install demo test test-slow lint constraints
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/caprig solve "put the red block on the blue block"
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+# Downloads a small language model, and reads the real frames in ../shared/rgbd.
+test-slow: install
+	$(BIN)/pytest -m "model or rgbd"
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.typing $(BIN)/lint-imports
+
+constraints: | $(UV)
+	$(UV) pip compile pyproject.toml --extra dev --universal --no-header --no-annotate --quiet -o constraints.txt
+
+.venv/.installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing .venv
+	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[dev]"
+	touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --target .tools uv

@@ -1,0 +1,96 @@
+"""Every command's arguments."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+_EXIT_CODES = (
+    "Exit codes: 0 done; 1 the program was refused or fell short; 2 bad input or set-up; "
+    "3 an outside service failed."
+)
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="caprig",
+        description="Robot programs written by a language model, then checked, rehearsed and repaired.",
+        epilog=_EXIT_CODES,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"caprig {version('caprig')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *groups: Callable[[ArgumentParser], None]) -> ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_CODES, allow_abbrev=False)
+        for add_group in groups:
+            add_group(own)
+        own.add_argument("--json", action="store_true", help="one JSON document on stdout, progress on stderr")
+        return own
+
+    command("solve", "Write, check, rehearse and repair a program.", _instruction, _setup, _rehearsal, _model)
+    command("check", "Check a program without running it.", _policy, _scene)
+    command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
+    command("prompt", "Print what a model would be sent.", _instruction, _setup)
+    repair = command("repair", "Have a model mend a program.", _policy, _setup, _rehearsal, _model)
+    repair.add_argument("--instruction", help="what the program is for (default: the scene's)")
+    perceive = command("perceive", "Find the objects in a recorded RGB-D frame.")
+    perceive.add_argument("color", type=Path, metavar="COLOR", help="the colour image")
+    perceive.add_argument("depth", type=Path, metavar="DEPTH", help="the aligned depth image")
+    perceive.add_argument("--camera", type=Path, required=True, metavar="FILE", help="ROS camera_info YAML")
+    perceive.add_argument("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    return parser
+
+
+def _instruction(parser: ArgumentParser) -> None:
+    parser.add_argument("instruction", nargs="?", metavar="INSTRUCTION", help="default: the scene's")
+
+
+def _policy(parser: ArgumentParser) -> None:
+    parser.add_argument("policy", type=Path, metavar="POLICY", help="a program file")
+
+
+def _scene(parser: ArgumentParser) -> None:
+    parser.add_argument("--scene", default="default", metavar="NAME|FILE", help="default: 4 blocks and 4 bowls")
+
+
+def _setup(parser: ArgumentParser) -> None:
+    _scene(parser)
+    add = parser.add_argument
+    add("--goal", metavar="EXPR", help="what must hold at the end (default: the scene's)")
+    add("--cell", type=Path, metavar="FILE", help="the arm, camera and limits (default: a Panda at a table)")
+    add("--no-catalogue", action="store_true", help="tell perception nothing about the scene's parts")
+
+
+def _rehearsal(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
+    add("--first-seed", type=_whole(0, 2**32 - 1), default=0, metavar="K", help="default: 0")
+    add("--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)")
+    add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
+    add("--out", type=Path, metavar="DIR", help="where to leave the program, the traces and an animation")
+
+
+def _model(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
+    add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
+    add("--rounds", type=_whole(1, 50), default=4, metavar="N", help="most programs to ask for (default: 4)")
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text[:20]) <= most):
+            raise ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= (share := float(text)) <= 1:
+            return share
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected a share from 0 to 1, such as 0.9, not {text!r}")

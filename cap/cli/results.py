@@ -1,0 +1,60 @@
+"""How findings, goals and rates are shown."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goals import BoundGoal
+from caprig.cap.rehearsal.rates import Rate
+from caprig.monitors.conditions import conjuncts
+from caprig.monitors.judge import Judge
+
+_MOST_SEEDS, _MOST_LINES = 8, 20
+
+
+def show_diagnostics(terminal: Terminal, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        terminal.field(f"{path}:{diagnostic.line}", diagnostic.message)
+
+
+def show_goal(terminal: Terminal, goal: BoundGoal, author: str | None = None) -> None:
+    """In plain words, as bound to one layout. `author` is the model that wrote it."""
+    parts = [str(part) for part in conjuncts(goal.condition)]
+    terminal.field("Goal", parts[0] if len(parts) == 1 else "".join(f"\n  - {part}" for part in parts))
+    terminal.say(f"  {goal.expression}", "dim")
+    if author:
+        terminal.say(f"  A model wrote this goal ({author}). Success means meeting it, so read it.", "yellow")
+    if Judge(goal.start, goal.work_area)(goal.condition).holds:
+        terminal.say("  This already holds at the start, so a program that does nothing would pass.", "yellow")
+
+
+def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: float) -> None:
+    rate = Rate.of(episode.counts for episode in episodes)
+    graded = episodes[0].success is not None
+    basis = "by the simulator's true state" if graded else "by the monitors' verdict, as there is no goal"
+    terminal.field("Success", f"{rate}, {basis}", "green" if rate.share >= min_success else "red")
+    verdicts = Counter(episode.verdict for episode in episodes)
+    summary = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    if mistaken := sum(episode.verdict == "pass" and episode.success is False for episode in episodes):
+        summary += f"; {mistaken} of the passes truly failed"
+    terminal.field("Monitors", summary)
+    causes: dict[str, list[int]] = {}
+    for episode in episodes:
+        if failure := episode.failure:
+            causes.setdefault(failure.kind + (f" at line {failure.line}" if failure.line else ""), []).append(episode.seed)
+    for cause, seeds in sorted(causes.items(), key=lambda item: -len(item[1])):
+        listed = ", ".join(map(str, seeds[:_MOST_SEEDS])) + ", ..." * (len(seeds) > _MOST_SEEDS)
+        terminal.say(f"  {len(seeds)} x {cause} (seed{'s' * (len(seeds) > 1)} {listed})")
+
+
+def show_talk(terminal: Terminal, episode: Episode) -> None:
+    """What the program said and printed in one episode."""
+    if trace := episode.trace:
+        lines = [said.text for step in trace.steps for said in step.said] + trace.output.splitlines()
+        for line in lines[:_MOST_LINES]:
+            terminal.field(f"Seed {episode.seed} says", line)
+        if len(lines) > _MOST_LINES:
+            terminal.say(f"  ... and {len(lines) - _MOST_LINES} more lines, which --out keeps in the trace.")

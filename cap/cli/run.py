@@ -1,0 +1,44 @@
+"""`caprig run`."""
+
+from argparse import Namespace
+
+from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_from
+from caprig.cap.cli.results import show_diagnostics, show_goal, show_rate, show_talk
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.program.source import read_program
+from caprig.cap.rehearsal.batch import Rehearser
+from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.rehearsal.run_folder import POLICY, RESULT, evidence, require_writable, save
+from caprig.cap.rehearsal.vetting import vet_goal, vet_program
+from caprig.cap.repair.briefs import episode_brief
+
+
+def run(arguments: Namespace) -> int:
+    terminal, source, setup = Terminal(arguments.json), read_program(arguments.policy), setup_from(arguments)
+    if arguments.out:
+        require_writable(arguments.out)
+    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None)
+    show_diagnostics(terminal, arguments.policy, diagnostics)
+    episodes = [] if diagnostics else _rehearse(terminal, source, setup, arguments)
+    document = to_json({"diagnostics": diagnostics, "goal": setup.goal, **rehearsal_summary(episodes)})
+    if arguments.out and episodes:
+        save(arguments.out, {POLICY: source, **evidence(source, setup, episodes), RESULT: document})
+        terminal.field("Saved", str(arguments.out))
+    if arguments.json:
+        print(document, end="")
+    return 0 if episodes and Rate.of(episode.counts for episode in episodes).share >= arguments.min_success else 1
+
+
+def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespace) -> list[Episode]:
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+    with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments)) as rehearser:
+        if goal := vet_goal(setup, seeds[0]):
+            show_goal(terminal, goal)
+        episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))
+    show_talk(terminal, episodes[0])
+    show_rate(terminal, episodes, arguments.min_success)
+    if failed := [episode for episode in episodes if episode.failure]:
+        terminal.say(f"\n{episode_brief(source, min(failed, key=lambda episode: episode.counts))}")
+    return episodes

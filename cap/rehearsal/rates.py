@@ -1,0 +1,36 @@
+"""Success rates with their uncertainty."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from scipy.special import betaincinv
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Rate:
+    successes: int
+    trials: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> Self:
+        results = list(outcomes)
+        return cls(sum(results), len(results))
+
+    @property
+    def share(self) -> float:
+        return self.successes / self.trials
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Clopper-Pearson, two-sided."""
+        wins, losses, tail = self.successes, self.trials - self.successes, (1 - CONFIDENCE) / 2
+        low = float(betaincinv(wins, losses + 1, tail)) if wins else 0.0
+        high = float(betaincinv(wins + 1, losses, 1 - tail)) if losses else 1.0
+        return low, high
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.successes} of {self.trials} ({self.share:.0%}; {CONFIDENCE:.0%} interval {low:.0%} to {high:.0%})"
