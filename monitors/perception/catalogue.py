@@ -7,7 +7,8 @@ from itertools import permutations
 import numpy as np
 
 from caprig.monitors.perception.colors import Colors, color_name, could_be
-from caprig.monitors.perception.primitives import Piece, is_tilted, seen_through, with_axes
+from caprig.monitors.perception.primitives import Piece, is_tilted, with_axes
+from caprig.monitors.perception.unseen import Surroundings, enlarged, squared_off
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry import Array, transform, vec3
 from caprig.robot.parts import Part
@@ -15,7 +16,6 @@ from caprig.robot.shapes import Solid
 
 _SIZE_ERROR = 0.003
 _MESH_SIZE_ERROR = 0.3
-_LARGEST_BLOCK = 0.07
 _MAX_IN_A_ROW = 8
 
 
@@ -27,21 +27,19 @@ def colors_of(pixels: Colors, catalogue: Sequence[Part]) -> list[str]:
     return [seen, *(color for color in others if could_be(few, color).mean() > 0.8)]
 
 
-def identified(
-    view: View, piece: Piece, parts: Sequence[Part], support: float | None
-) -> tuple[Piece, tuple[Part, ...]]:
+def identified(piece: Piece, parts: Sequence[Part], around: Surroundings) -> tuple[Piece, tuple[Part, ...]]:
     """The parts that the piece could be, best first, and the piece at the size of the best."""
-    hidden = view.is_partly_hidden(piece.pixels)
+    hidden = is_tilted(piece.solid) or around.view.is_partly_hidden(piece.pixels)
     fits: dict[object, tuple[float, Piece] | None] = {}
     matches: list[tuple[float, Piece, Part]] = []
     for part in parts:
         key = part.shape, part.smallest, part.largest
         if key not in fits:
-            fits[key] = min(_fits(view, piece, part, support, hidden), key=lambda fit: fit[0], default=None)
+            fits[key] = min(_fits(piece, part, around, hidden), key=lambda fit: fit[0], default=None)
         if fit := fits[key]:
             matches.append((*fit, part))
     if not matches:
-        return (_squared_off(view, piece, support) if hidden else piece), ()
+        return (squared_off(piece, around) if hidden else piece), ()
     matches.sort(key=lambda match: match[0])
     return matches[0][1], tuple(part for _, _, part in matches)
 
@@ -77,9 +75,7 @@ def _sliced(view: View, piece: Piece, one: Solid, axis: int, count: int) -> list
     return slices
 
 
-def _fits(
-    view: View, piece: Piece, part: Part, support: float | None, hidden: bool
-) -> Iterator[tuple[float, Piece]]:
+def _fits(piece: Piece, part: Part, around: Surroundings, hidden: bool) -> Iterator[tuple[float, Piece]]:
     """The ways in which the piece can be this part, each with a cost."""
     sizes = np.array(part.smallest), np.array(part.largest)
     # Of two parts that fit, the one with the narrower range is the likelier.
@@ -100,8 +96,11 @@ def _fits(
         if not excess.any():
             yield cost + piece.misfit, replace(piece, solid=turned)
             continue
-        fitted = piece.refitted(turned, sizes, support, free_tilt=is_tilted(turned))
-        if _about_as_good(fitted, piece) and (excess.min() > -error or not seen_through(view, fitted.solid)):
+        if excess.min() > -error:
+            fitted = piece.refitted(turned, sizes, around.support, is_tilted(turned))
+        else:
+            fitted = enlarged(replace(piece, solid=turned), sizes, around)
+        if fitted.misfit < 1.3 * piece.misfit + 0.45:
             yield cost + fitted.misfit, fitted
 
 
@@ -120,24 +119,3 @@ def _excess(solid: Solid, part: Part) -> Array:
     """By how much each extent is over the part's range, or, if negative, under it."""
     excess: Array = np.subtract(solid.size, np.clip(solid.size, part.smallest, part.largest))
     return excess
-
-
-def _squared_off(view: View, piece: Piece, support: float | None) -> Piece:
-    """A partly hidden box as deep as it is wide, if nothing in view says otherwise."""
-    solid = piece.solid
-    width = max(solid.size[:2])
-    if (
-        solid.shape != "box"
-        or width > _LARGEST_BLOCK
-        or is_tilted(solid)
-        or min(solid.size[:2]) > 0.85 * width
-    ):
-        return piece
-    least = np.array([width, width, 0.0])
-    fitted = piece.refitted(solid, (least, np.maximum(solid.size, least)), support)
-    unseen = fitted.misfit < piece.misfit + 0.12 and not seen_through(view, fitted.solid)
-    return fitted if unseen else piece
-
-
-def _about_as_good(fitted: Piece, free: Piece) -> bool:
-    return fitted.misfit < 1.3 * free.misfit + 0.45

@@ -23,7 +23,7 @@ _HUES = {
     "pink": (312, 345),
 }
 _HUE_SLACK = 7
-_WHITE = 0.66
+_WHITE = 0.57
 _PASTEL = 0.19
 _BITS = 6
 
@@ -103,7 +103,7 @@ def _family_table() -> NDArray[np.uint8]:
         table[_has_hue(color)] = FAMILIES.index(color)
     table[_has_hue("red") & (saturation < 0.5) & (value > 0.4)] = FAMILIES.index("pink")
     table[_has_hue("pink") & (saturation > 0.72)] = FAMILIES.index("red")
-    table[_has_hue("orange") & (saturation < 0.83) & (value < 0.6)] = FAMILIES.index("brown")
+    table[_has_hue("orange") & (value < np.where(saturation < 0.83, 0.6, 0.3))] = FAMILIES.index("brown")
     # In the dark, noise alone gives a pixel a hue.
     colorless = (saturation < 0.27) | (saturation * value < 0.065)
     table[colorless] = np.where(value[colorless] < 0.14, FAMILIES.index("black"), 0)

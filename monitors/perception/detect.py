@@ -1,5 +1,6 @@
 """The objects in one levelled frame, from its colour and depth alone."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,8 +10,9 @@ from caprig.monitors.perception.catalogue import colors_of, identified, in_a_row
 from caprig.monitors.perception.clutter import cluttered_objects
 from caprig.monitors.perception.plain import plain_objects
 from caprig.monitors.perception.primitives import Piece, is_tilted
-from caprig.monitors.perception.support import raised_to, settled, support_of
+from caprig.monitors.perception.support import settled, support_of, up_to_its_load
 from caprig.monitors.perception.tabletop import over_the_table
+from caprig.monitors.perception.unseen import Surroundings
 from caprig.monitors.perception.view import View, view_of
 from caprig.robot.camera import Frame, Pixels
 from caprig.robot.geometry import Mask
@@ -73,20 +75,32 @@ def _completed(
     detections: list[Detection] = []
     while pieces:
         piece = pieces.pop(0)
-        support = support_of(piece.solid, [*known, *(detection.solid for detection in detections)])
-        piece = settled(view, piece, support)
-        for load in pieces:
-            if support_of(load.solid, [piece.solid]).carrier is not None:
-                piece = raised_to(piece, load.solid)
-                break
-        resting = abs(piece.solid.bottom - support.height) < WALL and not is_tilted(piece.solid)
         colors = colors_of(view.colors_at(piece.pixels), catalogue)
+        if whole := next((d for d in detections if d.color in colors and _is_part_of(piece, d.solid)), None):
+            whole.mask[view.window] |= view.mask(piece.pixels)
+            continue
+        below, above = [*known, *(found.solid for found in detections)], [other.solid for other in pieces]
+        support = support_of(piece.solid, below)
+        piece = up_to_its_load(settled(view, piece, support), above)
+        resting = abs(piece.solid.bottom - support.height) < WALL and not is_tilted(piece.solid)
+        around = Surroundings(view, support.height if resting else None, [*below, *above])
         parts = list(dict.fromkeys(part for color in colors for part in catalogue if color in part.colors))
-        piece, matches = identified(view, piece, parts, support.height if resting else None)
+        piece, matches = identified(piece, parts, around)
         row = [] if matches else in_a_row(view, piece, parts)
-        for one, matching in [identified(view, one, parts, None) for one in row] or [(piece, matches)]:
-            color = next(color for color in colors if not matching or color in matching[0].colors)
-            mask = np.zeros(view.frame.depth.shape, bool)
-            mask[view.window] = view.mask(one.pixels)
-            detections.append(Detection(mask, one.solid, color, matching, one.residual))
+        named = [identified(one, parts, replace(around, support=None)) for one in row] or [(piece, matches)]
+        detections += [_detection(view, one, colors, matching) for one, matching in named]
     return detections
+
+
+def _is_part_of(piece: Piece, solid: Solid) -> bool:
+    """Whether the piece shows more of a solid that has since been completed."""
+    if solid.shape == "mesh" or math.dist(solid.position, piece.solid.position) > max(solid.size):
+        return False
+    return bool((np.abs(solid.distance(piece.evidence.points)) < 3 * piece.evidence.noise).mean() > 0.85)
+
+
+def _detection(view: View, piece: Piece, colors: list[str], parts: tuple[Part, ...]) -> Detection:
+    color = next(color for color in colors if not parts or color in parts[0].colors)
+    mask = np.zeros(view.frame.depth.shape, bool)
+    mask[view.window] = view.mask(piece.pixels)
+    return Detection(mask, piece.solid, color, parts, piece.residual)

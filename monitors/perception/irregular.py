@@ -15,8 +15,9 @@ from caprig.monitors.perception.view import View
 from caprig.robot.camera import Pixels
 from caprig.robot.shapes import Solid
 
-_CLOSE_SHARE = 0.9
+_CLOSE_SHARE = 0.85
 _MIN_STOREY = 0.02
+_NO_SINGLE_SHAPE = 3.0
 _RIM = 0.012
 
 
@@ -54,9 +55,8 @@ def _storeys(view: View, whole: Piece) -> Iterator[tuple[Pixels, Pixels]]:
     plain = all(
         palette(colors[np.abs(heights - cut - side * 0.012) < 0.01])[2:-1].max() > 0.85 for side in (-1, 1)
     )
-    if whole.solid.shape == "mesh" or (
-        whole.solid.shape == "box" and plain and max(whole.solid.size[:2]) < 0.1
-    ):
+    irregular = whole.solid.shape == "mesh" and whole.misfit > _NO_SINGLE_SHAPE
+    if irregular or (whole.solid.shape == "box" and plain and max(whole.solid.size[:2]) < 0.1):
         # The lower object's lid may have a colour of its own, and lie just above the change.
         for level in (cut, cut + 0.006, cut + 0.012):
             lower, upper = shared_between(view, whole.pixels, [read[heights <= level], read[heights > level]])
@@ -79,7 +79,7 @@ def _loose_fit(view: View, pixels: Pixels) -> Piece:
 def _core(view: View, pixels: Pixels) -> Pixels:
     """The pixels whose depth can be trusted: away from the smeared edge, and not alone in space."""
     read = pixels[view.wanted.take(pixels)]
-    inner = read[shrunk(view.mask(pixels), round(0.002 / view.pitch(read))).take(read)]
+    inner = read[shrunk(view.mask(pixels), int(0.0025 / view.pitch(read))).take(read)]
     raised = inner[view.raised.take(inner)]
     parts = surfaces(view, next((some for some in (raised, inner) if len(some) > len(read) / 3), read))
     return np.concatenate([part for part in parts if len(part) > len(parts[0]) / 10])

@@ -12,8 +12,11 @@ from caprig.monitors.perception.primitives import (
     Piece,
     best_primitive,
     best_tilted,
+    between,
+    bottom_of,
     container_guesses,
     fit_from,
+    is_prism,
     is_tilted,
     seen_through,
 )
@@ -62,7 +65,7 @@ def _tolerance(piece: Piece) -> float:
 
 def _whole(view: View, pixels: Pixels, expected: Collection[Shape]) -> Piece | None:
     piece = best_primitive(view, pixels, expected)
-    if not piece.is_tight and not piece.solid.is_container:
+    if not piece.is_tight and not piece.solid.is_container and len(pixels) > 3 * MIN_PIXELS:
         piece = best_tilted(piece)
     if not piece.is_tight:
         return None
@@ -74,7 +77,7 @@ def _whole(view: View, pixels: Pixels, expected: Collection[Shape]) -> Piece | N
 def _first_piece(view: View, pixels: Pixels, expected: Collection[Shape]) -> Piece | None:
     for candidate in _candidates(view, pixels, expected):
         own = pixels[lies_on(view, pixels, candidate)]
-        if len(own) < MIN_PIXELS or min(candidate.solid.size[:2]) < _MIN_WIDTH:
+        if len(own) < MIN_PIXELS or min(candidate.solid.size) < _MIN_WIDTH / 2:
             continue
         piece = fit_from(candidate.solid, own, view.evidence(own))
         if piece.is_tight and not seen_through(view, piece.solid):
@@ -94,10 +97,8 @@ def _candidates(view: View, pixels: Pixels, expected: Collection[Shape]) -> Iter
     level = np.abs(points[:, 2] - guesses.top_of(evidence)) < 2.5 * evidence.noise
     for face in surfaces(view, pixels[level])[:2]:
         for part in _face_and_halves(view, face):
-            if len(column := _column(view, pixels, part)) >= MIN_PIXELS:
-                piece = best_primitive(view, column, expected)
-                if piece.misfit < _PLAUSIBLE:
-                    yield piece
+            if piece := _prism_under(view, pixels, part, expected):
+                yield piece
     # Balls and tilted things have no level face.
     apart = np.linalg.norm(points - points[points[:, 2].argmax()], axis=1)
     for reach in (0.035, 0.022):
@@ -136,6 +137,33 @@ def _hull_area(flat: Array) -> float:
     return cv2.contourArea(cv2.convexHull(flat))
 
 
+def _prism_under(view: View, pixels: Pixels, face: Pixels, expected: Collection[Shape]) -> Piece | None:
+    """The tallest solid with this top that fits well. It may end at any level face further down."""
+    column = _column(view, pixels, face)
+    heights = view.points_at(column)[:, 2]
+    noise = view.evidence(face).noise
+    ledges = _ledges(view.points_at(pixels)[:, 2], heights.min(), heights.max() - _MIN_WIDTH, noise)
+    tried = []
+    for floor in (-1.0, *ledges):
+        if len(above := column[heights > floor + 2.5 * noise]) >= MIN_PIXELS:
+            tried.append(best_primitive(view, above, expected))
+            if tried[-1].is_convincing:
+                break
+    best = min(tried, key=lambda piece: piece.misfit, default=None)
+    return best if best and best.misfit < _PLAUSIBLE else None
+
+
+def _ledges(heights: Array, low: float, high: float, noise: float) -> list[float]:
+    """Up to three levels between `low` and `high` at which points crowd, lowest first."""
+    levels = np.arange(low, high, 0.001)
+    crowd = (np.abs(heights - levels[:, None]) < 1.5 * noise).sum(axis=1)
+    found = []
+    while len(found) < 3 and crowd.any():
+        found.append(float(levels[crowd.argmax()]))
+        crowd[np.abs(levels - found[-1]) < _MIN_WIDTH] = 0
+    return sorted(found)
+
+
 def _column(view: View, pixels: Pixels, face: Pixels) -> Pixels:
     """The pixels under a level face, down to where something narrower takes over."""
     evidence = view.evidence(face)
@@ -147,7 +175,7 @@ def _column(view: View, pixels: Pixels, face: Pixels) -> Pixels:
     recessed = np.sort(points[column & (inset > margin), 2])
     if len(recessed) >= MIN_PIXELS // 2:
         column &= points[:, 2] > recessed[-3] + margin
-    return pixels[column]
+    return max(surfaces(view, np.union1d(pixels[column], face)), key=lambda part: np.isin(part, face).sum())
 
 
 def _shared_out(view: View, pixels: Pixels, pieces: list[Piece]) -> list[Piece]:
@@ -158,8 +186,11 @@ def _shared_out(view: View, pixels: Pixels, pieces: list[Piece]) -> list[Piece]:
     apart = np.abs([piece.solid.distance(points) for piece in pieces])
     owner = np.where(apart.min(axis=0) < 2 * _tolerance(pieces[0]), apart.argmin(axis=0), -1)
     shares = [(piece.solid, pixels[owner == index]) for index, piece in enumerate(pieces)]
-    return [
-        fit_from(solid, own, view.evidence(own), free_tilt=is_tilted(solid))
-        for solid, own in shares
-        if len(own) >= MIN_PIXELS
-    ]
+    return [_fitted_again(view, solid, own) for solid, own in shares if len(own) >= MIN_PIXELS]
+
+
+def _fitted_again(view: View, solid: Solid, pixels: Pixels) -> Piece:
+    evidence = view.evidence(pixels)
+    if solid.shape in ("box", "cylinder") and is_prism(solid):
+        solid = between(solid, bottom_of(evidence), solid.top)
+    return fit_from(solid, pixels, evidence, is_tilted(solid))

@@ -41,6 +41,10 @@ class Piece:
         return self.misfit < _TIGHT
 
     @property
+    def is_convincing(self) -> bool:
+        return self.misfit < _CONVINCING
+
+    @property
     def residual(self) -> float:
         return rms(distances(self.solid, self.evidence.points, self.evidence.eye))
 
@@ -106,16 +110,32 @@ def misfit(solid: Solid, evidence: Evidence) -> float:
 
 def seen_through(view: View, solid: Solid) -> bool:
     """Whether the camera sees past a part of the solid, which therefore is not there."""
-    inside = apply(solid.T_base_solid, _LATTICE * np.maximum(np.array(solid.size) - WALL, 0.0))
+    return bool((view.clearance(interior(solid)) > 0.008).mean() > 0.06)
+
+
+def interior(solid: Solid) -> Array:
+    """Points (n, 3) spread through the solid, or round the inside of its wall if it is hollow."""
+    size = np.array(solid.size)
     if solid.is_container:
         angles = np.arange(32) * math.pi / 16
         rim = np.column_stack([np.cos(angles), np.sin(angles), np.ones(32)])
         if solid.shape == "tray":
             rim[:, :2] /= np.abs(rim[:, :2]).max(axis=1, keepdims=True)
-        inside = apply(solid.T_base_solid, rim * (np.array(solid.size) / 2 - (WALL, WALL, 2 * WALL)))
-    else:
-        inside = inside[solid.distance(inside) < -WALL / 4]
-    return bool((view.clearance(inside) > 0.008).sum() > 0.06 * len(inside))
+        return apply(solid.T_base_solid, rim * (size / 2 - (WALL, WALL, 2 * WALL)))
+    round_axes = {"sphere": 3, "cylinder": 2}.get(solid.shape, 0)
+    lattice = _LATTICE[np.linalg.norm(_LATTICE[:, :round_axes], axis=1) <= 0.5]
+    return apply(solid.T_base_solid, lattice * np.maximum(size - WALL, 0.0))
+
+
+def between(solid: Solid, bottom: float, top: float) -> Solid:
+    """An upright solid stretched to these heights."""
+    height = max(top - bottom, WALL / 2)
+    centre = (*solid.position[:2], bottom + height / 2)
+    return Solid(solid.shape, vec3((*solid.size[:2], height)), transform(centre, solid.rotation))
+
+
+def is_prism(solid: Solid) -> bool:
+    return solid.shape != "sphere" and solid.tilt < 0.01
 
 
 def is_tilted(solid: Solid) -> bool:
@@ -161,7 +181,7 @@ def _level_guesses(evidence: Evidence) -> Iterator[Solid]:
     if ball.size[0] < 2 * max(box.size):
         yield ball
     for axis in (0, 1):
-        if abs(box.size[1 - axis] - box.size[2]) < 0.5 * box.size[2]:
+        if abs(box.size[1 - axis] - box.size[2]) < 0.5 * box.size[2] and box.size[axis] > 0.01:
             yield guesses.cylinder_along(box, axis)
 
 

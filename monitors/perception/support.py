@@ -1,15 +1,15 @@
 """What an object rests on, which also tells where its hidden underside is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from caprig.monitors.perception.primitives import Piece, is_tilted
+from caprig.monitors.perception.primitives import Piece, between, is_prism, is_tilted
 from caprig.monitors.perception.view import View
 from caprig.robot.footprint import depth_within, footprint, separation
-from caprig.robot.geometry import transform, vec3
 from caprig.robot.shapes import WALL, Solid
 
 _TOUCHING = 0.008
@@ -25,7 +25,7 @@ class Support(NamedTuple):
 
 
 def support_of(solid: Solid, others: Sequence[Solid], slack: float = _TOUCHING) -> Support:
-    """The highest surface under the solid, at most `slack` above its underside."""
+    """The highest surface under the solid's centre, or under an edge that is within `slack` of it."""
     options = [Support(0.0)]
     for index, other in enumerate(others):
         if np.hypot(*(solid.position - other.position)[:2]) > solid.radius + other.radius:
@@ -33,9 +33,9 @@ def support_of(solid: Solid, others: Sequence[Solid], slack: float = _TOUCHING) 
         if other.is_container and solid.radius < other.radius and solid.bottom < other.top - WALL:
             if other.depth_inside(solid.position[None], other.size[2])[0] > 0:
                 options.append(Support(other.bottom + WALL, index, inside=True))
-        elif other.top < min(solid.bottom + slack, solid.position[2]):
+        elif other.top < solid.position[2]:
             under_centre = depth_within(footprint(other), solid.position[:2]) > 0
-            bridged = solid.bottom - other.top < slack
+            bridged = abs(solid.bottom - other.top) < slack
             if under_centre or (bridged and separation(footprint(solid), footprint(other)) < -0.005):
                 options.append(Support(other.top, index))
     return max(options, key=lambda option: option.height)
@@ -44,7 +44,7 @@ def support_of(solid: Solid, others: Sequence[Solid], slack: float = _TOUCHING) 
 def settled(view: View, piece: Piece, support: Support) -> Piece:
     """The piece reaching down to its support, unless the camera shows a gap between them."""
     solid = piece.solid
-    if is_tilted(solid) or not _is_prism(solid):
+    if not is_prism(solid):
         return piece
     touching = solid.bottom - support.height < _TOUCHING
     plausible = solid.top - support.height < _MAX_SLENDERNESS * max(*solid.size, 0.02)
@@ -53,25 +53,22 @@ def settled(view: View, piece: Piece, support: Support) -> Piece:
     return piece
 
 
-def raised_to(piece: Piece, load: Solid) -> Piece:
-    """The piece reaching up to its load, if the load hides its top."""
+def up_to_its_load(piece: Piece, others: Sequence[Solid]) -> Piece:
+    """The piece reaching just to the underside of what stands on it, if that hides its top."""
     solid, points = piece.solid, piece.evidence.points
-    if is_tilted(load) or not _is_prism(solid) or not 0 < load.bottom - solid.top < _MAX_OVERHANG_SHADOW:
+    highest = float(points[:, 2].max())
+    loads = [
+        other.bottom
+        for other in others
+        if -_TOUCHING < other.bottom - highest < _MAX_OVERHANG_SHADOW
+        and math.dist(other.position[:2], solid.position[:2]) < other.radius + solid.radius / 2
+        and not is_tilted(other)
+    ]
+    if not loads or not is_prism(solid) or solid.is_container:
         return piece
     inset = -between(solid, -1.0, 2.0).distance(points)
-    sees_top = (inset > 3 * piece.evidence.noise + 0.001).sum() > 5
-    return piece if sees_top else replace(piece, solid=between(solid, solid.bottom, load.bottom))
-
-
-def between(solid: Solid, bottom: float, top: float) -> Solid:
-    """An upright solid stretched to these heights."""
-    height = max(top - bottom, WALL / 2)
-    centre = (*solid.position[:2], bottom + height / 2)
-    return Solid(solid.shape, vec3((*solid.size[:2], height)), transform(centre, solid.rotation))
-
-
-def _is_prism(solid: Solid) -> bool:
-    return solid.shape != "sphere" and solid.tilt < 0.01
+    sees_top = (inset > 2.5 * piece.evidence.noise + 0.001).sum() > 5
+    return piece if sees_top else replace(piece, solid=between(solid, solid.bottom, min(loads)))
 
 
 def _foot_is_hidden(view: View, solid: Solid) -> bool:

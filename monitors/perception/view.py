@@ -130,12 +130,24 @@ def view_of(frame: Frame, within: Mask | None) -> View:
     lowest = np.maximum(np.float32(4 * noise * T_base_camera[2, 3]) * depth, _MIN_HEIGHT)
     color = np.ascontiguousarray(frame.color[window])
     raised = (points[..., 2] > lowest) & (depth > 0)
-    return View(frame, T_base_camera, window, color, families(color), depth, points, wanted, raised, noise)
+    family = _despeckled(families(color), np.flatnonzero(raised & wanted))
+    return View(frame, T_base_camera, window, color, family, depth, points, wanted, raised, noise)
 
 
 def as_bytes(mask: Mask) -> NDArray[np.uint8]:
     """A mask as OpenCV wants it."""
     return np.ascontiguousarray(mask).view(np.uint8)
+
+
+def _despeckled(family: NDArray[np.uint8], pixels: Pixels) -> NDArray[np.uint8]:
+    """Gives a pixel the family of three of its four neighbours, since noise flips single dark pixels."""
+    width = family.shape[1]
+    left, right, up, down = family.take(pixels + np.array([[-1], [1], [-width], [width]]))
+    across = (left == right) & ((left == up) | (left == down))
+    along = (up == down) & ((up == left) | (up == right))
+    family.put(pixels[across], left[across])
+    family.put(pixels[along], up[along])
+    return family
 
 
 def _noise_at_1m(frame: Frame, T_base_camera: Array) -> float:
