@@ -16,6 +16,8 @@ from caprig.robot.shapes import Solid
 
 _SIZE_ERROR = 0.003
 _MESH_SIZE_ERROR = 0.3
+_MESH_COST = 2.0
+_ORDERS = sorted(permutations(range(3)), key=lambda order: order[2] != 2)
 _MAX_IN_A_ROW = 8
 
 
@@ -53,11 +55,7 @@ def in_a_row(view: View, piece: Piece, parts: Sequence[Part]) -> list[Piece]:
             size = np.array(solid.size)
             size[axis] /= count
             one = replace(solid, size=vec3(size))
-            if any(
-                np.abs(_excess(turned, part)).max() < _SIZE_ERROR
-                for part in parts
-                for turned in _turns(one, part)
-            ):
+            if any(np.abs(excess).max() < _SIZE_ERROR for part in parts for _, excess in _namings(one, part)):
                 return _sliced(view, piece, one, axis, count)
     return []
 
@@ -77,45 +75,50 @@ def _sliced(view: View, piece: Piece, one: Solid, axis: int, count: int) -> list
 
 def _fits(piece: Piece, part: Part, around: Surroundings, hidden: bool) -> Iterator[tuple[float, Piece]]:
     """The ways in which the piece can be this part, each with a cost."""
+    solid = piece.solid
     sizes = np.array(part.smallest), np.array(part.largest)
     # Of two parts that fit, the one with the narrower range is the likelier.
     vagueness = float((sizes[1] - sizes[0]).sum())
-    tried = set()
-    for turned in _turns(piece.solid, part):
-        excess = _excess(turned, part)
-        cost = vagueness + 0.1 * turned.tilt * (turned.shape == "box") + 20 * float(np.abs(excess).sum())
-        if "mesh" in (part.shape, piece.solid.shape):
+    error = _SIZE_ERROR + 2 * piece.evidence.noise
+    for order, excess in _namings(solid, part):
+        cost = vagueness + 0.1 * (order[2] != 2) + 20 * float(np.abs(excess).sum())
+        if "mesh" in (part.shape, solid.shape):
             if (np.abs(excess) < _MESH_SIZE_ERROR * sizes[1] + _SIZE_ERROR).all():
-                yield cost + 2.0, replace(piece, solid=replace(turned, shape=part.shape))
+                turned = _corrected(replace(with_axes(solid, order), shape="mesh"), excess)
+                yield cost + _MESH_COST, replace(piece, solid=replace(turned, shape=part.shape))
             continue
-        error = _SIZE_ERROR + 2 * piece.evidence.noise
-        outcome = tuple(np.abs(turned.rotation @ np.diag(excess)).sum(axis=1).round(5))
-        if excess.max() > error or (excess.min() < -error and not hidden) or outcome in tried:
+        if excess.max() > error or (excess.min() < -error and not hidden):
             continue
-        tried.add(outcome)
-        if not excess.any():
-            yield cost + piece.misfit, replace(piece, solid=turned)
-            continue
-        if excess.min() > -error:
+        turned = with_axes(solid, order)
+        if np.abs(excess).max() < _SIZE_ERROR / 2:
+            fitted = replace(piece, solid=_corrected(turned, excess))
+        elif excess.min() > -error:
             fitted = piece.refitted(turned, sizes, around.support, is_tilted(turned))
         else:
             fitted = enlarged(replace(piece, solid=turned), sizes, around)
         if fitted.misfit < 1.3 * piece.misfit + 0.45:
-            yield cost + fitted.misfit, fitted
+            # Arithmetic may have left an exact size a hair off.
+            exact = replace(fitted.solid, size=vec3(np.clip(fitted.solid.size, *sizes)))
+            yield cost + fitted.misfit, replace(fitted, solid=exact)
 
 
-def _turns(solid: Solid, part: Part) -> list[Solid]:
-    """The solid with its axes named in each way that might match the part's, those with z up first."""
+def _namings(solid: Solid, part: Part) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """Each different way to name the solid's axes as the part's, those that keep z first.
+
+    With it comes how far each extent is over the part's range, or, if negative, under it.
+    """
     if solid.shape != part.shape and "mesh" not in (solid.shape, part.shape):
-        return []
-    if solid.shape == "tray":
-        return [solid, with_axes(solid, (1, 0, 2))]
-    if solid.shape not in ("box", "mesh"):
-        return [solid]
-    return [with_axes(solid, order) for order in sorted(permutations(range(3)), key=lambda o: o[2] != 2)]
+        return
+    seen = set()
+    for order in _ORDERS[: {"box": 6, "mesh": 6, "tray": 2}.get(solid.shape, 1)]:
+        ranges = frozenset(zip(order, part.smallest, part.largest, strict=True))
+        if ranges not in seen:
+            seen.add(ranges)
+            size = np.array([solid.size[axis] for axis in order])
+            yield order, size - np.clip(size, part.smallest, part.largest)
 
 
-def _excess(solid: Solid, part: Part) -> Array:
-    """By how much each extent is over the part's range, or, if negative, under it."""
-    excess: Array = np.subtract(solid.size, np.clip(solid.size, part.smallest, part.largest))
-    return excess
+def _corrected(solid: Solid, excess: Array) -> Solid:
+    """The solid without the excess, its underside where it was."""
+    resized = replace(solid, size=vec3(solid.size - excess))
+    return resized.at(transform((0, 0, solid.bottom - resized.bottom)) @ solid.T_base_solid)

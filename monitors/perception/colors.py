@@ -23,7 +23,7 @@ _HUES = {
     "pink": (312, 345),
 }
 _HUE_SLACK = 7
-_WHITE = 0.57
+_WHITE = 0.55
 _PASTEL = 0.19
 _BITS = 6
 

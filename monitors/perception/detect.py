@@ -8,6 +8,7 @@ import numpy as np
 
 from caprig.monitors.perception.catalogue import colors_of, identified, in_a_row
 from caprig.monitors.perception.clutter import cluttered_objects
+from caprig.monitors.perception.colors import Colors
 from caprig.monitors.perception.plain import plain_objects
 from caprig.monitors.perception.primitives import Piece, is_tilted
 from caprig.monitors.perception.support import settled, support_of, up_to_its_load
@@ -75,7 +76,7 @@ def _completed(
     detections: list[Detection] = []
     while pieces:
         piece = pieces.pop(0)
-        colors = colors_of(view.colors_at(piece.pixels), catalogue)
+        colors = colors_of(_own_colors(view, piece), catalogue)
         if whole := next((d for d in detections if d.color in colors and _is_part_of(piece, d.solid)), None):
             whole.mask[view.window] |= view.mask(piece.pixels)
             continue
@@ -90,6 +91,12 @@ def _completed(
         named = [identified(one, parts, replace(around, support=None)) for one in row] or [(piece, matches)]
         detections += [_detection(view, one, colors, matching) for one, matching in named]
     return detections
+
+
+def _own_colors(view: View, piece: Piece) -> Colors:
+    """Its colours, without its foot, where the table's creep in."""
+    clear = piece.pixels[view.raised.take(piece.pixels)]
+    return view.colors_at(clear if len(clear) > len(piece.pixels) / 4 else piece.pixels)
 
 
 def _is_part_of(piece: Piece, solid: Solid) -> bool:

@@ -12,7 +12,7 @@ from caprig.robot.shapes import Solid
 _MAX_POINTS = 240
 _MIN_POINTS = 4
 _MIN_HALF = 0.0015
-_SETTLED = 1.5e-4
+_SETTLED = 4e-4
 _STEPS = 10
 # The weight, in points, of staying put: it decides only what no point does.
 _DAMPING = 0.5

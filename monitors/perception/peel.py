@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -50,7 +51,7 @@ def explain(view: View, pixels: Pixels, expected: Collection[Shape]) -> list[Pie
             pending = [group for group in surfaces(view, rest) if len(group) >= MIN_PIXELS]
         else:
             unexplained += len(patch)
-    pieces = _shared_out(view, pixels, pieces)
+    pieces = _rejoined(view, _shared_out(view, pixels, pieces), expected)
     explained = sum(len(piece.pixels) for piece in pieces if piece.is_tight)
     return pieces if explained >= _MIN_EXPLAINED * len(pixels) else []
 
@@ -95,10 +96,9 @@ def _candidates(view: View, pixels: Pixels, expected: Collection[Shape]) -> Iter
                 yield container
     points = view.points_at(pixels)
     level = np.abs(points[:, 2] - guesses.top_of(evidence)) < 2.5 * evidence.noise
-    for face in surfaces(view, pixels[level])[:2]:
-        for part in _face_and_halves(view, face):
-            if piece := _prism_under(view, pixels, part, expected):
-                yield piece
+    for face in _level_faces(view, pixels[level]):
+        if piece := _prism_under(view, pixels, face, expected):
+            yield piece
     # Balls and tilted things have no level face.
     apart = np.linalg.norm(points - points[points[:, 2].argmax()], axis=1)
     for reach in (0.035, 0.022):
@@ -111,6 +111,15 @@ def _has_open_top(view: View, solid: Solid) -> bool:
     angles = np.arange(16) * math.pi / 8
     ring = np.column_stack([np.cos(angles), np.sin(angles), np.ones(16)]) * solid.size * (0.3, 0.3, 0.5)
     return bool((view.clearance(solid.position + ring @ solid.rotation.T) > 0.005).mean() > 0.3)
+
+
+def _level_faces(view: View, level: Pixels) -> Iterator[Pixels]:
+    faces = surfaces(view, level)
+    # What stood on a face leaves only a ledge of it, in several bits.
+    if len(faces) > 1 and len(level) >= MIN_PIXELS:
+        yield level
+    for face in faces[:2]:
+        yield from _face_and_halves(view, face)
 
 
 def _face_and_halves(view: View, face: Pixels) -> Iterator[Pixels]:
@@ -149,8 +158,8 @@ def _prism_under(view: View, pixels: Pixels, face: Pixels, expected: Collection[
             tried.append(best_primitive(view, above, expected))
             if tried[-1].is_convincing:
                 break
-    best = min(tried, key=lambda piece: piece.misfit, default=None)
-    return best if best and best.misfit < _PLAUSIBLE else None
+    good = min(min((piece.misfit for piece in tried), default=0.0) + 0.5, _PLAUSIBLE)
+    return next((piece for piece in tried if piece.misfit < good), None)
 
 
 def _ledges(heights: Array, low: float, high: float, noise: float) -> list[float]:
@@ -175,7 +184,9 @@ def _column(view: View, pixels: Pixels, face: Pixels) -> Pixels:
     recessed = np.sort(points[column & (inset > margin), 2])
     if len(recessed) >= MIN_PIXELS // 2:
         column &= points[:, 2] > recessed[-3] + margin
-    return max(surfaces(view, np.union1d(pixels[column], face)), key=lambda part: np.isin(part, face).sum())
+    parts = surfaces(view, np.union1d(pixels[column], face))
+    on_top = view.mask(face)
+    return np.concatenate([part for part in parts if on_top.take(part).any()])
 
 
 def _shared_out(view: View, pixels: Pixels, pieces: list[Piece]) -> list[Piece]:
@@ -187,6 +198,19 @@ def _shared_out(view: View, pixels: Pixels, pieces: list[Piece]) -> list[Piece]:
     owner = np.where(apart.min(axis=0) < 2 * _tolerance(pieces[0]), apart.argmin(axis=0), -1)
     shares = [(piece.solid, pixels[owner == index]) for index, piece in enumerate(pieces)]
     return [_fitted_again(view, solid, own) for solid, own in shares if len(own) >= MIN_PIXELS]
+
+
+def _rejoined(view: View, pieces: list[Piece], expected: Collection[Shape]) -> list[Piece]:
+    """The pieces, with any two that are together one solid made one."""
+    for first, second in combinations(pieces, 2):
+        if first.solid.is_container or second.solid.is_container:
+            continue
+        if first.solid.distance(second.evidence.points).min() < 2 * _tolerance(first):
+            both = best_primitive(view, np.concatenate([first.pixels, second.pixels]), expected)
+            if both.is_convincing and not both.solid.is_container:
+                rest = [piece for piece in pieces if piece not in (first, second)]
+                return _rejoined(view, [both, *rest], expected)
+    return pieces
 
 
 def _fitted_again(view: View, solid: Solid, pixels: Pixels) -> Piece:

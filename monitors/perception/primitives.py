@@ -23,7 +23,7 @@ _CONVINCING = 0.8
 _MAX_NOISE = 0.0025
 _WORST_SQUARE = 16.0
 _MIN_CONTAINER = 0.05
-_AMBIGUOUS_AREA = 0.0014
+_AMBIGUOUS_PIXELS = 150
 _LATTICE = np.array([(x, y, z) for x in range(-2, 3) for y in range(-2, 3) for z in range(-2, 3)]) / 4
 
 
@@ -70,11 +70,10 @@ def fit_from(start: Solid, pixels: Pixels, evidence: Evidence, free_tilt: bool =
 def best_primitive(view: View, pixels: Pixels, expected: Collection[Shape] = ()) -> Piece:
     """The best level shape. An `expected` one wins a close call."""
     evidence = view.evidence(pixels)
-    starts = sorted(_level_guesses(evidence), key=lambda start: _roughly(start, evidence))
     # Few pixels fit several shapes, so there the first good fit does not end the search.
-    least_tries = 2 if view.area(pixels) < _AMBIGUOUS_AREA else 1
+    least_tries = 2 if len(pixels) < _AMBIGUOUS_PIXELS else 1
     tried: list[Piece] = []
-    for start in starts[:4]:
+    for start in _level_guesses(evidence):
         tried.append(fit_from(start, pixels, evidence))
         best = min(tried, key=lambda piece: _handicapped(piece, expected))
         if len(tried) >= least_tries and _handicapped(best, expected) < _CONVINCING:
@@ -150,6 +149,8 @@ def stood_up(solid: Solid) -> Solid:
 
 def with_axes(solid: Solid, order: tuple[int, ...]) -> Solid:
     """The same solid with its axes renamed, and z not pointing down."""
+    if order == (0, 1, 2) and solid.rotation[2, 2] >= 0:
+        return solid
     rotation = solid.rotation[:, order]
     rotation[:, 2] *= 1.0 if rotation[2, 2] > -1e-6 else -1.0
     rotation[:, 1] *= np.sign(np.linalg.det(rotation))
@@ -171,18 +172,20 @@ def container_guesses(evidence: Evidence) -> Iterator[Solid]:
 
 
 def _level_guesses(evidence: Evidence) -> Iterator[Solid]:
+    """The likeliest first; the others are worked out only if they are needed."""
     box = guesses.upright_box(evidence, bottom_of(evidence))
     if min(box.size[:2]) > _MIN_CONTAINER and _is_hollow(box, evidence):
         yield from container_guesses(evidence)
         yield box
         return
-    yield from (box, guesses.upright_cylinder(box), guesses.upright_box(evidence, box.bottom, math.pi / 4))
-    ball = guesses.sphere(evidence)
-    if ball.size[0] < 2 * max(box.size):
-        yield ball
+    yield box
+    others = [guesses.upright_cylinder(box), guesses.upright_box(evidence, box.bottom, math.pi / 4)]
+    if (ball := guesses.sphere(evidence)).size[0] < 2 * max(box.size):
+        others.append(ball)
     for axis in (0, 1):
         if abs(box.size[1 - axis] - box.size[2]) < 0.5 * box.size[2] and box.size[axis] > 0.01:
-            yield guesses.cylinder_along(box, axis)
+            others.append(guesses.cylinder_along(box, axis))
+    yield from sorted(others, key=lambda start: _roughly(start, evidence))[:3]
 
 
 def _is_hollow(box: Solid, evidence: Evidence) -> bool:
@@ -209,4 +212,11 @@ def _roughly(start: Solid, evidence: Evidence) -> float:
 
 def _handicapped(piece: Piece, expected: Collection[Shape]) -> float:
     unexpected = bool(expected) and piece.solid.shape not in expected
-    return piece.misfit + 0.25 * unexpected + 0.05 * (piece.solid.shape != "box")
+    # A block whose top is covered shows only walls too.
+    shut = piece.solid.is_container and not _shows_its_inside(piece.solid, piece.evidence.points)
+    return piece.misfit + 0.25 * unexpected + 0.8 * shut + 0.05 * (piece.solid.shape != "box")
+
+
+def _shows_its_inside(container: Solid, points: Array) -> bool:
+    below_rim = points[points[:, 2] < container.top - WALL]
+    return bool((container.depth_inside(below_rim, container.size[2]) > -WALL / 3).sum() > 0.05 * len(points))
