@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from itertools import pairwise
+from itertools import groupby
 
 import yaml
 
 from caprig.cap.models.embedded.grammar import Grammar, Plan
-from caprig.cap.models.embedded.mentions import find_mentions
+from caprig.cap.models.embedded.mentions import find_keywords, find_mentions
 from caprig.cap.models.embedded.nouns import Nouns
+from caprig.cap.models.embedded.vocabulary import STRUCTURE, Role
 from caprig.cap.models.interface import Seen
 from caprig.robot.parts import COLORS, plain_words
 
+_INCIDENTAL = (Role.HOLD, Role.TABLE, Role.ON)
 _SIZE, _POSITION = (0.04, 0.04, 0.04), (0.5, 0.0, 0.02)
 SCENE = (
     *(
@@ -79,19 +81,29 @@ def nearest_examples(instruction: str, objects: Sequence[Seen], count: int) -> l
     def similarity(example: Example) -> float:
         return sum(weight * wanted.get(name, 0.0) for name, weight in vector(example.features).items())
 
-    return sorted(examples, key=similarity)[-count:]
+    return sorted(reversed(examples), key=similarity)[-count:]
 
 
 def _features(instruction: str, objects: Sequence[Seen]) -> Counter[str]:
-    """Words, pairs of words and kinds of mention. Names and directions are masked: the wording matters."""
+    """Runs of one to three words of the outline, and the kinds of mention."""
+    words = ["^", *_outline(instruction, objects), "$"]
+    runs = {" ".join(words[i : i + length]) for length in (1, 2, 3) for i in range(len(words) - length + 1)}
+    roles = [one.role for one in find_mentions(instruction, objects) if one.role not in _INCIDENTAL]
+    nouns = [role.value for role in roles if role in (Role.OBJECT, Role.ONE_OF, Role.ALL_OF)]
+    wholes = Counter({str(sorted(map(str, roles))): 2, f"nouns {nouns}": 3})
+    # Sorted, so that rounding cannot break ties differently from one process to the next.
+    return Counter(sorted({*runs, *(f"<{role}>" for role in roles)})) + wholes
+
+
+def _outline(instruction: str, objects: Sequence[Seen]) -> list[str]:
+    """Only how it is built, "@ on @": the model copies an example's build, whatever its verbs and nouns."""
     nouns = Nouns(objects)
     text, _ = nouns.take_bare_colors(nouns.take(plain_words(instruction))[0], [])
-    text = re.sub(r"\b(?:left|right)\b", "side", text)
-    words = ["^", *(word for word in re.findall(r"[@,]|\w+", text) if word != "the"), "$"]
-    roles = sorted(
-        mention.role.value for mention in find_mentions(instruction, objects) if not mention.optional
-    )
-    pairs = [" ".join(pair) for pair in pairwise(words)]
-    features = {*words, *pairs, *(f"<{role}>" for role in roles)}
-    # Sorted, so that rounding cannot break ties differently from one process to the next.
-    return Counter(sorted(features)) + Counter({str(roles): 3})
+    found: dict[int, str] = {}
+    for word, spellings in STRUCTURE.items():
+        found |= {match.start(): word for match in re.finditer(rf"(?<!\w)(?:{spellings})(?!\w)", text)}
+    for match, meaning in find_keywords(text):
+        if meaning and meaning[0].role not in _INCIDENTAL:
+            first = meaning[0]
+            found[match.start()] = first.value if first.role is Role.LEVEL else first.role.value
+    return [word for word, _ in groupby(word for _, word in sorted(found.items()))]

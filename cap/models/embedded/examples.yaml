@@ -24,6 +24,7 @@ cover the purple block with the cyan block: put("cyan block", on("purple block")
 the gray block is to be covered by the pink block: put("pink block", on("gray block"))
 top the orange block with the gray block: put("gray block", on("orange block"))
 the pink block should have the gray block on it: put("gray block", on("pink block"))
+under the gray block goes the purple block: put("gray block", on("purple block"))
 put the brown block under the orange block: put("orange block", on("brown block"))
 the cyan block goes underneath the pink block: put("pink block", on("cyan block"))
 make sure the gray block is beneath the brown block: put("brown block", on("gray block"))
@@ -71,10 +72,13 @@ put the block that is behind the cyan bowl in the bottom left corner: put(neares
 move the second block from the right to the top side: put(nth(find_all("block"), 2, "right"), at("top side"))
 pick up the third block from the top and place it on the left side: put(nth(find_all("block"), 3, "top"), at("left side"))
 put the leftmost block in the purple bowl: put(nth(find_all("block"), 1, "left"), inside("purple bowl"))
+put the leftmost block on the rightmost block: put(nth(find_all("block"), 1, "left"), on(nth(find_all("block"), 1, "right")))
 put the block on the right into the gray bowl: put(nth(find_all("block"), 1, "right"), inside("gray bowl"))
 put the smallest block on the largest block: put(smallest(find_all("block")), on(largest(find_all("block"))))
 stack the biggest cylinder on the smallest one: put(largest(find_all("cylinder")), on(smallest(find_all("cylinder"))))
 drop the largest block into the cyan bowl: put(largest(find_all("block")), inside("cyan bowl"))
+put the smallest block in the purple bowl: put(smallest(find_all("block")), inside("purple bowl"))
+move the biggest block to the top side: put(largest(find_all("block")), at("top side"))
 put the brown block on the smallest cylinder: put("brown block", on(smallest(find_all("cylinder"))))
 put the gray block in the bowl of the same color: put("gray block", inside(find("bowl", color=find("gray block").color)))
 
@@ -119,6 +123,7 @@ stack the pink, cyan and brown blocks in that order: stack(bottom="pink block", 
 stack the gray, orange and purple blocks from bottom to top: stack(bottom="gray block", middle="orange block", top="purple block")
 stack the cyan, purple and gray blocks from top to bottom: stack(top="cyan block", middle="purple block", bottom="gray block")
 build a tower with brown at the bottom, pink in the middle and orange on top: stack(bottom="brown block", middle="pink block", top="orange block")
+stack the orange, cyan and gray blocks with orange at the bottom and gray on top: stack(bottom="orange block", middle="cyan block", top="gray block")
 make a tower with the purple block on top, the gray block in the middle and the pink block at the bottom: stack(top="purple block", middle="gray block", bottom="pink block")
 "build a tower: orange first, then cyan, then gray": stack(bottom="orange block", middle="cyan block", top="gray block")
 stack the brown block and the gray block in the top left corner: stack(bottom="brown block", top="gray block", base=at("top left corner"))
@@ -133,6 +138,12 @@ put the cyan block on the brown block, then put the gray block on the cyan block
 stack the purple block on the pink block and the orange block on top of that: |
   put("purple block", on("pink block"))
   put("orange block", on("purple block"))
+stack orange on pink and then purple on top: |
+  put("orange block", on("pink block"))
+  put("purple block", on("orange block"))
+before you put the cyan block on the pink block, put the pink block on the gray block: |
+  put("cyan block", on("pink block"))
+  put("pink block", on("gray block"))
 put gray on brown, then cyan on top: |
   put("gray block", on("brown block"))
   put("cyan block", on("gray block"))
@@ -142,6 +153,12 @@ put the orange block in the pink bowl and the brown block in the purple bowl: |
 put the gray and cyan blocks in the orange bowl: |
   put("gray block", inside("orange bowl"))
   put("cyan block", inside("orange bowl"))
+drop the brown block in the gray bowl and move the cyan block to the top right corner: |
+  put("brown block", inside("gray bowl"))
+  put("cyan block", at("top right corner"))
+move the orange and purple blocks to the right side: |
+  put("orange block", at("right side"))
+  put("purple block", at("right side"))
 first move the pink block to the left side, then put the brown block on it: |
   put("pink block", at("left side"))
   put("brown block", on("pink block"))

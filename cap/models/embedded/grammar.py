@@ -18,6 +18,8 @@ _MOST_CHARACTERS = 600
 _MOST_MENTIONS = 16
 _MOST_STEPS = 6
 _MOST_CANDIDATES = 20_000
+_LANDMARK = re.compile(r'(?:nearest|farthest)\(find_all\([^)]*\), (?:beside\()?("[^"]*")')
+_IN_TOWER = re.compile(r'(?:middle|top)=("[^"]*")')
 _TOO_HARD = "the embedded model cannot express this instruction"
 
 
@@ -100,13 +102,13 @@ class Grammar:
 
 
 def _makes_sense(plan: Plan) -> bool:
-    """A goal picks its objects before anything moves, so a moved object cannot be a landmark for that."""
     *earlier, last = plan
-    landmarks = re.findall(
-        r'(?:nearest|farthest)\(find_all\([^)]*\), (?:beside\()?("[^"]*")', last.action.text
-    )
-    moved = [step.subject for step in earlier]
-    return last not in earlier and not set(landmarks) & set(moved) and in_building_order(plan) is not None
+    moved = {step.subject for step in earlier}
+    # A goal picks its objects before anything moves, so an object that has moved is no landmark for that.
+    if last in earlier or moved.intersection(_LANDMARK.findall(last.action.text)):
+        return False
+    in_towers = {name for step in plan for name in _IN_TOWER.findall(step.action.text)}
+    return not in_towers & {*moved, last.subject} and in_building_order(plan) is not None
 
 
 def in_building_order(plan: Plan) -> Plan | None:

@@ -27,12 +27,20 @@ def find_mentions(instruction: str, objects: Sequence[Seen]) -> list[Mention]:
     text, measures = _take_measures(text)
     text, color_match = _take_color_match(text)
     one_each = re.search(r"\b(?:one|a) @ (?:in|into|on|at|to|per) (?:each|every)\b", text)
+    # In "the leftmost block on the rightmost one", the noun counts twice.
+    again = len(re.findall(r"\bone\b(?<!@ one)|most\b(?! @| one)", text))
+    things += [thing for thing in things if thing.role is Role.ONE_OF] * again
+    on = (
+        [Mention(Role.ON, optional=True)]
+        if re.search(rf"\b(?:{words.STRUCTURE['on']}|{words.STRUCTURE['under']}|cover)\b", text)
+        else []
+    )
     text, keywords = _take_keywords(text)
     if one_each:
         things = [
             replace(thing, role=Role.ALL_OF) if thing.role is Role.ONE_OF else thing for thing in things
         ]
-    rest = [*slots, *measures, *color_match, *keywords, *_counts(text), *_unknown_words(text)]
+    rest = [*slots, *measures, *color_match, *keywords, *on, *_counts(text), *_unknown_words(text)]
     return _without_restatements([*things, *rest])
 
 
@@ -40,6 +48,16 @@ def most_steps(instruction: str) -> int:
     """A bound on the number of steps: one for each clause, or for each "on" in "a on b on c"."""
     text = plain_words(instruction)
     return max(1 + len(re.findall(words.STEP_BREAKS, text)), len(re.findall(r"\bon(?:to)?\b", text)))
+
+
+def find_keywords(text: str) -> list[tuple[re.Match[str], list[Mention]]]:
+    """Keywords that do not overlap, in a text whose nouns have been taken."""
+    found: list[tuple[re.Match[str], list[Mention]]] = []
+    for pattern, meaning in words.KEYWORDS:
+        for match in re.finditer(rf"\b(?:{pattern})\b", text):
+            if all(match.end() <= other.start() or other.end() <= match.start() for other, _ in found):
+                found.append((match, meaning))
+    return found
 
 
 def _without_restatements(mentions: list[Mention]) -> list[Mention]:
@@ -102,14 +120,12 @@ def _take_color_match(text: str) -> tuple[str, list[Mention]]:
 
 
 def _take_keywords(text: str) -> tuple[str, list[Mention]]:
-    """The keywords found, and the text with each of their letters replaced by #."""
-    masked, mentions = text, []
-    for pattern, meaning in words.KEYWORDS:
-        for match in re.finditer(rf"\b(?:{pattern})\b", text):
-            if "#" not in masked[match.start() : match.end()]:
-                masked = masked[: match.start()] + "#" * len(match[0]) + masked[match.end() :]
-                mentions += meaning
-    return masked, mentions
+    """The text with each keyword replaced by #, and what the keywords mention."""
+    mentions = []
+    for match, meaning in sorted(find_keywords(text), key=lambda found: -found[0].start()):
+        text = f"{text[: match.start()]}#{text[match.end() :]}"
+        mentions += meaning
+    return text, mentions[::-1]
 
 
 def _counts(text: str) -> list[Mention]:

@@ -15,7 +15,7 @@ CAVEAT = (
     "The embedded model is small and suits simple instructions. It can misread one, so read the goal. "
     "For anything harder, set ANTHROPIC_API_KEY to use Claude."
 )
-_EXAMPLES = 5
+_EXAMPLES = 4
 _EXAMPLES_WITH_GOALS = 3
 _MOST_GOAL_CHARACTERS = 600
 
@@ -43,11 +43,11 @@ class EmbeddedModel:
 
         def choose(written: Sequence[str], options: Sequence[str]) -> str:
             nonlocal usage
-            line, spent = self._engine.choose(
-                page(task, form) + "".join(f"{line}\n" for line in written), options
-            )
+            by_spelling = {_unquoted(line): line for line in options}
+            prompt = page(task, form) + "".join(f"{_unquoted(line)}\n" for line in written)
+            spelling, spent = self._engine.choose(prompt, list(by_spelling))
             usage += spent
-            return line
+            return by_spelling[spelling]
 
         source = write(task, form, choose, failed)
         if source is None:
@@ -65,14 +65,26 @@ def page(task: Task, form: Form) -> str:
         if goal and not example.plan:
             continue
         lines += _heading(example.instruction, goal and goal_source(example.plan))
-        lines += [form.line(step) for step in example.plan] or [REFUSE]
+        lines += [_unquoted(form.line(step)) for step in example.plan] or [REFUSE]
     return "\n".join([*lines, *_heading(task.instruction, goal), ""])
 
 
 def _heading(instruction: str, goal: str | None) -> list[str]:
-    return [_comment(instruction.lower().rstrip(". ")), *([_comment(f"goal: {goal}")] if goal else [])]
+    return [
+        _comment(instruction.lower().rstrip(". ")),
+        *([_comment(f"goal: {_unquoted(goal)}")] if goal else []),
+    ]
 
 
 def _comment(text: str) -> str:
-    """One line, with nothing in it that llama.cpp would read as a control token."""
-    return "# " + re.sub(r"<(?=\S)(?!=)", "< ", " ".join(text.split()))
+    return "# " + _inert(text)
+
+
+def _unquoted(line: str) -> str:
+    """Opening a quote would commit the model to a name before it has seen which names are on offer."""
+    return _inert(line.replace('"', ""))
+
+
+def _inert(text: str) -> str:
+    """One line, with nothing in it that llama.cpp would read as a control token or reject as Unicode."""
+    return re.sub(r"<(?=[^\s=])", "< ", " ".join(text.encode(errors="replace").decode().split()))

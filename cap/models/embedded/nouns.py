@@ -17,7 +17,8 @@ from caprig.monitors.naming import ANY_KIND, matching, named, without_number
 from caprig.robot.parts import COLORS, plain_words
 
 _AND = r"(?:, and |, | and )"
-_NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})\b(?! ?(?:cm|mm|m\b|centi|milli|met|on top of (?:the other|another)|by|at a)|\.\d)"
+_NOT_A_LABEL = r" ?(?:cm|mm|m\b|centi|milli|met|on top of (?:the other|another)|by|at a)|\.\d"
+_NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})\b(?!{_NOT_A_LABEL})"
 _NOT_TO_MOVE = r"\b(?:off|off of|off the top of|out of|touch|touching|disturb|disturbing) (?:the )?$"
 _LEFT_OUT = rf"\b(?:{EXCEPT_WORDS})(?: (?:the )?(?:@|\w+(?: \w+)?)(?:,|,? and))* (?:the )?$"
 _WHERE_IT_IS = r"\b(?:from|(?:that|which) is (?:on|in|under|on top of|inside)) (?:the )?$"

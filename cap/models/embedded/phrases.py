@@ -120,7 +120,9 @@ class Things:
         for mention in self.mentioned(Role.ONE_OF, Role.ALL_OF):
             group = self.all_of(mention)
             for selection in self._one_from(group, singular=mention.role is Role.ONE_OF):
-                yield replace(selection, container=group.container)
+                by_position = not any(used.role is Role.SIZE for used in selection.uses)
+                noun = (mention,) if by_position and mention.role is Role.ONE_OF else ()
+                yield replace(selection, uses=selection.uses + noun, container=group.container)
 
     def _one_from(self, group: Phrase, singular: bool) -> Iterator[Phrase]:
         for size in self.mentioned(Role.SIZE):

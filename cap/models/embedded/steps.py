@@ -39,6 +39,8 @@ def _single_moves(things: Things, places: Sequence[Phrase]) -> Iterator[Step]:
     for subject in things.singles:
         others = [other for other in things.singles if other.text != subject.text]
         if subject.container:
+            # A bowl balanced on a block is too odd to offer without a word such as "on".
+            others = [other for other in others if other.container or things.mentioned(Role.ON)]
             others = [other for other in others if subject.text not in other.text]
         targets = [(onto(other, things), other) for other in others]
         elsewhere = [place for place in places if subject.text not in place.text]

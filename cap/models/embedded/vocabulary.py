@@ -31,6 +31,7 @@ class Role(StrEnum):
     COLOR_MATCH = auto()
     TOWER = auto()
     LINE = auto()
+    ON = auto()
     HOLD = auto()
     UNSUPPORTED = auto()
 
@@ -188,3 +189,19 @@ KEYWORDS: list[tuple[str, list[Mention]]] = [
 COLOR_WORDS = r"colou?r(?:s|ed)?|(?:mis|un|non)?match(?:es|ed|ing)?|corresponding|respective"
 DIFFERENT_WORDS = r"differ\w*|mismatch\w*|unmatch\w*|non ?matching|not|no|\w+n't|wrong|another|other|unlike"
 STEP_BREAKS = r"(?:[,;.]\s+|\b(?:and|then|after|before|while|with|once|followed|plus)\b\s*)+"
+
+STRUCTURE = {
+    "on": "on|onto|atop|upon|over",
+    "to": "in|into|inside|to|at",
+    "under": "under|underneath|beneath|below",
+    "cover": "cover|covered|topped|fill|contains?|have|has|gets?|receives?|supports?",
+    "and": "and|then|[,;:]",
+    "before": "before|after",
+    "it": "it|that|them",
+    "by": "by",
+    "with": "with",
+    "from": "from",
+    "not": "not|never",
+    "@": "@",
+}
+"""The small words that show how an instruction is built, used only to find examples built the same way."""
