@@ -100,10 +100,14 @@ class Belief:
         caught = [track for track, distances in costs.items() if distances.min() < gripper.finger[0] / 2]
         if not caught:
             return
-        held = min(caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container)
+        held = min(
+            caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container
+        )
         T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid))
         T_held_base = invert(held.solid.T_base_solid)
-        riders = {track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)}
+        riders = {
+            track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
+        }
         self.held, self._carried = held, {held: T_tool_object, **riders}
         self.feel(state)
 
@@ -162,6 +166,10 @@ def _gripped(solid: Solid) -> Array:
     rotation = solid.rotation
     if solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5):
         # Flat pads turn the nearest face, or a lying cylinder's side, towards themselves.
-        axis = rotation[:, np.abs(rotation[1]).argmax()] if solid.shape == "box" else np.cross((0, 0, 1), rotation[:, 2])
+        axis = (
+            rotation[:, np.abs(rotation[1]).argmax()]
+            if solid.shape == "box"
+            else np.cross((0, 0, 1), rotation[:, 2])
+        )
         rotation = rotation_from_vector((0, 0, math.atan(axis[0] / (axis[1] or 1e-9)))) @ rotation
     return transform((x, 0.0, z), rotation)

@@ -26,7 +26,9 @@ class Body:
         model, data = self.kinematics.model, self.kinematics.data
         covered = np.zeros(len(points), bool)
         centres = data.geom_xpos[self._geoms]
-        squares = (centres**2).sum(axis=1)[:, None] - 2 * centres @ points.T + np.einsum("ij,ij->i", points, points)
+        squares = (
+            (centres**2).sum(axis=1)[:, None] - 2 * centres @ points.T + np.einsum("ij,ij->i", points, points)
+        )
         near = squares < (model.geom_rbound[self._geoms, None] + margin) ** 2
         for row in np.flatnonzero(near.any(axis=1)):
             geom, which = self._geoms[row], np.flatnonzero(near[row])

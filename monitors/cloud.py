@@ -36,7 +36,9 @@ class Cloud:
         """The indices of the points within `reach` of the solid, and their distances from it."""
         x, y, _ = solid.position
         limit = solid.radius + reach
-        which = np.flatnonzero((np.abs(self.points[:, 0] - x) < limit) & (np.abs(self.points[:, 1] - y) < limit))
+        which = np.flatnonzero(
+            (np.abs(self.points[:, 0] - x) < limit) & (np.abs(self.points[:, 1] - y) < limit)
+        )
         distances = solid.distance(self.points[which])
         return which[distances < reach], distances[distances < reach]
 

@@ -12,7 +12,7 @@ from caprig.robot.geometry import Array, rotation_from_vector, transform
 from caprig.robot.shapes import Solid
 
 _FEWEST_POINTS = 8
-_GOOD_FIT = 0.0017
+_GOOD_FIT, _POOR_FIT = 0.0017, 0.0028
 _BETTER = 0.8
 _FLAT = 0.997
 """The cosine of the largest tilt that is taken for noise."""
@@ -31,8 +31,12 @@ def followed(solid: Solid, points: Array, eye: Array, moved: bool) -> Solid:
     if solid.shape == "mesh":
         return _contained(solid, points)
     points = thinned(points)
-    best, misfit = solid, rms(np.minimum(np.abs(distances(solid, points, eye)), 0.01))
+    best, misfit = solid, _misfit(solid, points, eye)
     fitted, residual = refine(flattened(solid), points, eye)
+    # Points on the sides alone leave the height free to drift, and things seldom rise or sink.
+    level = fitted.at(transform((0, 0, solid.position[2] - fitted.position[2])) @ fitted.T_base_solid)
+    if (level_misfit := _misfit(level, points, eye)) < max(residual / _BETTER, _POOR_FIT):
+        fitted, residual = level, level_misfit
     if residual < misfit * (1.0 if moved else 0.92):
         best, misfit = fitted, residual
     if solid.shape != "sphere" and (misfit > _GOOD_FIT or not is_flat(best)):
@@ -51,7 +55,9 @@ def refound(solid: Solid, color: str, detection: Detection, frame: Frame) -> Sol
 
     def misfit(R: Array) -> float:
         stretch = np.abs(np.abs(seen.rotation.T @ R) @ solid.size - seen.size).sum()
-        return float(stretch // 0.008 - 0.1 * np.trace(solid.rotation.T @ R) - 0.3 * R[2, 2] * solid.is_container)
+        return float(
+            stretch // 0.008 - 0.1 * np.trace(solid.rotation.T @ R) - 0.3 * R[2, 2] * solid.is_container
+        )
 
     rotation = min((seen.rotation @ turn for turn in _RIGHT_ANGLES), key=misfit)
     starts = [solid.at(transform(seen.position, rotation))]
@@ -63,7 +69,9 @@ def refound(solid: Solid, color: str, detection: Detection, frame: Frame) -> Sol
     best, least = starts[0], np.inf
     for start in starts:
         fitted = followed(followed(start, points, eye, moved=True), points, eye, moved=True)
-        cost = rms(np.minimum(np.abs(fitted.distance(points)), 0.01)) + 0.01 * sight(frame, fitted, color).doubt
+        cost = (
+            rms(np.minimum(np.abs(fitted.distance(points)), 0.01)) + 0.01 * sight(frame, fitted, color).doubt
+        )
         if cost < least:
             best, least = fitted, cost
         if least < _GOOD_FIT + 0.0005:
@@ -84,6 +92,10 @@ def flattened(solid: Solid) -> Solid:
     if up[2] < _FLAT:
         return solid
     return solid.at(transform(solid.position, rotation_from_vector((up[1], -up[0], 0.0)) @ solid.rotation))
+
+
+def _misfit(solid: Solid, points: Array, eye: Array) -> float:
+    return rms(np.minimum(np.abs(distances(solid, points, eye)), 0.01))
 
 
 def _contained(solid: Solid, points: Array) -> Solid:

@@ -9,7 +9,15 @@ import numpy as np
 
 from caprig.monitors import conditions as c
 from caprig.monitors.directions import FREE_SPOT, LINES
-from caprig.monitors.places import POINT_TOLERANCE, SPOT_TOLERANCE, Objects, lookup, point_of, resolved, slot_of
+from caprig.monitors.places import (
+    POINT_TOLERANCE,
+    SPOT_TOLERANCE,
+    Objects,
+    lookup,
+    point_of,
+    resolved,
+    slot_of,
+)
 from caprig.robot.cell import Area
 from caprig.robot.footprint import depth_within, footprint
 from caprig.robot.parts import ObjectState
@@ -53,10 +61,16 @@ class Judge:
             case c.Combined():
                 return self._combined(condition)
             case c.IsAt():
-                return self._is_at(self._get(condition.obj), resolved(condition.place, self.objects), condition.tol)
+                return self._is_at(
+                    self._get(condition.obj), resolved(condition.place, self.objects), condition.tol
+                )
             case c.Holding():
                 thing = self._get(condition.obj)
-                return _known(thing) if thing.held else Finding(False, f"the {thing.name} is {self.where(thing)}")
+                return (
+                    _known(thing)
+                    if thing.held
+                    else Finding(False, f"the {thing.name} is {self.where(thing)}")
+                )
             case c.Upright():
                 return self._upright(self._get(condition.obj))
             case c.Stacked():
@@ -129,7 +143,9 @@ class Judge:
         depth = float(depth_within(footprint(base.solid), thing.solid.position[:2]))
         return self._centred(thing, depth, f"the top of the {base.name}")
 
-    def _inside(self, thing: ObjectState, container: ObjectState, chain: frozenset[str] = frozenset()) -> Finding:
+    def _inside(
+        self, thing: ObjectState, container: ObjectState, chain: frozenset[str] = frozenset()
+    ) -> Finding:
         solid = container.solid
         depth = float(solid.depth_inside(thing.solid.position[None], solid.size[2])[0])
         if thing is container or depth < -self.error:
@@ -159,7 +175,9 @@ class Judge:
         if not (ready := every(map(_settled, things))).holds:
             return ready
         rising = sorted(things, key=lambda thing: thing.solid.position[2])
-        return every(self._is_at(b, resolved(c.On(target=a.name), self.objects), None) for a, b in pairwise(rising))
+        return every(
+            self._is_at(b, resolved(c.On(target=a.name), self.objects), None) for a, b in pairwise(rising)
+        )
 
     def _lined_up(self, things: list[ObjectState], direction: str) -> Finding:
         if not (ready := every(map(_settled, things))).holds:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from caprig.monitors.conditions import At, Beside, InSlot, Inside, On, Place
+from caprig.monitors.conditions import At, Beside, Inside, InSlot, On, Place
 from caprig.monitors.directions import SIDES, SPOTS
 from caprig.robot.cell import Area
 from caprig.robot.errors import suggest

@@ -51,5 +51,7 @@ def bears(other: Solid, solid: Solid) -> bool:
     under = points[normals[:, 2] < -0.5]
     points, normals = surface_points(other, 0.0)
     over = points[normals[:, 2] > 0.5]
-    gaps = np.concatenate([other.distance(under[under[:, 2] > other.bottom + 2 * WALL]), solid.distance(over)])
+    gaps = np.concatenate(
+        [other.distance(under[under[:, 2] > other.bottom + 2 * WALL]), solid.distance(over)]
+    )
     return bool(gaps.min(initial=1.0) < TOUCHING and other.position[2] < solid.position[2])

@@ -33,6 +33,11 @@ class Sighting:
         return self.contradicted / max(self.confirmed + self.contradicted, 1)
 
     @property
+    def in_view(self) -> float:
+        """The share that nothing hides."""
+        return 1 - len(self.occluders) / max(self.confirmed + self.contradicted + len(self.occluders), 1)
+
+    @property
     def is_gone(self) -> bool:
         return self.contradicted >= _ENOUGH and self.doubt > _CONTRADICTED
 
@@ -70,7 +75,9 @@ def facing_points(solid: Solid, eye: Array) -> Array:
 
 def sight(frame: Frame, solid: Solid, color: str) -> Sighting:
     T_base_camera = camera_pose(frame)
-    pixels, expected, inside = pixels_of(facing_points(solid, T_base_camera[:3, 3]), frame.intrinsics, T_base_camera)
+    pixels, expected, inside = pixels_of(
+        facing_points(solid, T_base_camera[:3, 3]), frame.intrinsics, T_base_camera
+    )
     depth = frame.depth.take(pixels)
     read = inside & (depth > 0)
     pixels, behind = pixels[read], (depth - expected)[read]

@@ -37,7 +37,9 @@ def local_surface(shape: Shape, size: Vec3, inset: float = INSET) -> tuple[Array
     elif shape == "tray":
         faces = [_face(half, axis, side, inset) for axis in (0, 1) for side in (-1, 1)]
         hollow = half - (WALL, WALL, WALL / 2)
-        inner_faces = [_face(hollow, axis, side, inset) for axis, side in ((0, -1), (0, 1), (1, -1), (1, 1), (2, -1))]
+        inner_faces = [
+            _face(hollow, axis, side, inset) for axis, side in ((0, -1), (0, 1), (1, -1), (1, 1), (2, -1))
+        ]
         faces += [(points + np.array([0, 0, WALL / 2]), -normals) for points, normals in inner_faces]
     else:
         faces = [_face(half, axis, side, inset) for axis in range(3) for side in (-1, 1)]

@@ -29,6 +29,8 @@ class Track:
     settled: bool = True
     """The last look found it where it was expected."""
     knows_up: bool = True
+    in_view_when_measured: float = 1.0
+    """The share of it that the camera saw then. A better view is a reason to measure it again."""
 
     @property
     def doubt(self) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from caprig.monitors.cloud import Cloud, grown, without_specks
 from caprig.monitors.fitting import followed, is_flat, refound
+from caprig.monitors.hidden import support_of
 from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.resting import TOUCHING, lowered
@@ -25,6 +26,7 @@ _CAPTURE = 0.015
 _FEWEST_PIXELS = 14
 _STILL = 0.004
 _LANDED = 0.012
+_BETTER_VIEW = 0.25
 
 
 def update_tracks(
@@ -40,14 +42,25 @@ def update_tracks(
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
         if sighting.is_there:
             track.solid = solid
+    for track, sighting in sightings.items():
+        if sighting.in_view > max(track.in_view_when_measured + _BETTER_VIEW, 0.6):
+            _measure_again(track, cloud, tracks, carried, catalogue)
     added = _explain_the_rest(cloud, tracks, carried, catalogue)
+    for track in list(added):
+        track.in_view_when_measured = sight(cloud.frame, track.solid, track.color).in_view
+        if inferred := support_of(track, [*tracks, *added], cloud, catalogue):
+            (support,) = new_tracks([inferred], [other.name for other in (*tracks, *added)])
+            support.status, support.in_view_when_measured = "unseen", 0.0
+            added.append(support)
     present = sorted((t for t in (*tracks, *added) if t.status != "lost"), key=lambda t: t.solid.bottom)
     for index, track in enumerate(present):
         if track.status == "seen" and is_flat(track.solid) and track.solid is not expected.get(track):
             track.solid = lowered(track.solid, (other.solid for other in present[:index]), TOUCHING)
     for track in tracks:
         if track.status == "seen":
-            rolls = track.solid.shape == "sphere" or (track.solid.shape == "cylinder" and not track.solid.is_round)
+            rolls = track.solid.shape == "sphere" or (
+                track.solid.shape == "cylinder" and not track.solid.is_round
+            )
             allowed = _LANDED if track.disturbed and is_flat(track.solid) and not rolls else _STILL
             track.settled = math.dist(track.solid.position, expected[track].position) < allowed
             track.disturbed = False
@@ -99,11 +112,14 @@ def _explain_the_rest(
             _refind(track, seen, cloud)
     leftover = []
     for seen in detections:
-        owners = [t for t in tracks if t.status == "seen" and t.color == seen.color and _adjoins(t, seen, cloud)]
+        owners = [
+            t for t in tracks if t.status == "seen" and t.color == seen.color and _adjoins(t, seen, cloud)
+        ]
         if not owners:
             leftover.append(seen)
         elif retry and not owners[0].size_is_exact:
-            return _resize(owners[0], cloud, tracks, carried, catalogue)
+            _measure_again(owners[0], cloud, tracks, carried, catalogue)
+            return _explain_the_rest(cloud, tracks, carried, catalogue, retry=False)
     return new_tracks(leftover, [track.name for track in tracks])
 
 
@@ -114,10 +130,10 @@ def _adjoins(track: Track, seen: Detection, cloud: Cloud) -> bool:
     return len(points) == 0 or bool(distances.min() < 2 * ON_SURFACE and np.median(distances) < _CAPTURE)
 
 
-def _resize(
+def _measure_again(
     track: Track, cloud: Cloud, tracks: list[Track], carried: Sequence[Solid], catalogue: Sequence[Part]
-) -> list[Track]:
-    """More of an object has come into view than its size allows for: measure it again."""
+) -> None:
+    """For an object of which more has come into view."""
     others = [other for other in tracks if other is not track and other.status != "lost"]
     mine = _unexplained(cloud, others, carried) & could_be(cloud.colors, track.color)
     mine &= track.solid.distance(cloud.points) < 2 * max(track.solid.size)
@@ -125,8 +141,12 @@ def _resize(
     detections = detect(cloud.frame, catalogue, within, [other.solid for other in others])
     holders = [seen for seen in detections if seen.solid.hull().distance(track.solid.position[None])[0] < 0]
     if holders and holders[0].solid.is_container == track.solid.is_container:
-        track.solid = holders[0].solid
-    return _explain_the_rest(cloud, tracks, carried, catalogue, retry=False)
+        solid = holders[0].solid
+        if track.size_is_exact or track.solid.is_container:
+            solid = refound(track.solid, track.color, holders[0], cloud.frame)
+        if (sighting := sight(cloud.frame, solid, track.color)).is_there:
+            track.solid, track.status, track.in_view_when_measured = solid, "seen", sighting.in_view
+            track.disturbed = True
 
 
 def _mismatch(track: Track, seen: Detection) -> float:
@@ -154,8 +174,15 @@ def _remember(track: Track, sighting: Sighting, tracks: list[Track]) -> None:
     """An object stays known behind other objects for as long as nothing round it is upset."""
     others = [other for other in tracks if other is not track]
     for other in others:
-        near = math.dist(other.solid.position, track.solid.position) < other.solid.radius + 2 * track.solid.radius
+        near = (
+            math.dist(other.solid.position, track.solid.position)
+            < other.solid.radius + 2 * track.solid.radius
+        )
         track.disturbed |= near and (other.status == "lost" or not other.settled)
-    covers = [other.solid.distance(sighting.occluders) < 2 * ON_SURFACE for other in others if other.status == "seen"]
+    covers = [
+        other.solid.distance(sighting.occluders) < 2 * ON_SURFACE
+        for other in others
+        if other.status == "seen"
+    ]
     if not track.disturbed and covers and len(sighting.occluders) and np.any(covers, axis=0).mean() > 0.8:
         track.status = "remembered"

@@ -97,7 +97,9 @@ class Collider:
                 return None
             due = np.flatnonzero(safe_until <= here + stride)
             index = min(int(along.searchsorted(here, side="right")), len(lengths)) - 1
-            positions = path[index] + (path[index + 1] - path[index]) * ((here - along[index]) / lengths[index])
+            positions = path[index] + (path[index + 1] - path[index]) * (
+                (here - along[index]) / lengths[index]
+            )
             distances = self._distances(positions, width, due)
 
     def collision_at(self, positions: Array, width: float, clearance: float) -> Collision | None:
@@ -146,7 +148,10 @@ class Collider:
         excluded = set(model.exclude_signature.tolist())
         bodies = model.geom_bodyid.tolist()
         self._self_pairs = [
-            (a, b) for a in arm for b in arm if bodies[a] > bodies[b] and bodies[b] << 16 | bodies[a] not in excluded
+            (a, b)
+            for a in arm
+            for b in arm
+            if bodies[a] > bodies[b] and bodies[b] << 16 | bodies[a] not in excluded
         ]
         self._upper_arm = [other for geom, other in self._self_pairs if geom == model.geom(PALM).id]
 

@@ -25,7 +25,9 @@ class GateError(Exception):
 
 
 class Gate:
-    def __init__(self, robot: Robot, cell: Cell, log: Callable[[GateDecision], None] = lambda _: None) -> None:
+    def __init__(
+        self, robot: Robot, cell: Cell, log: Callable[[GateDecision], None] = lambda _: None
+    ) -> None:
         self._robot, self._rules, self._log = robot, Rules(cell), log
 
     def now(self) -> float:

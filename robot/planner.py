@@ -58,7 +58,9 @@ class Planner:
             direct = self.collider.first_collision(np.array([start, goal]), width, clearance)
             cause = f": on the direct one {_would_hit(direct)}" if direct else ""
             raise PlanError(f"no free path leads to {_where(self.kinematics.tool_pose(goal))}{cause}")
-        return [timed(rounding(np.array(leg)), self._cell.arm, self.kinematics, speed) for leg in pairwise(route)]
+        return [
+            timed(rounding(np.array(leg)), self._cell.arm, self.kinematics, speed) for leg in pairwise(route)
+        ]
 
     def straight(self, start: Array, T_base_tool: Array, width: float, speed: float) -> Trajectory:
         """A move of the tool frame along a line, turning evenly on the way."""
@@ -72,10 +74,14 @@ class Planner:
         T_start = self.kinematics.tool_pose(start)
         shift = T_base_tool[:3, 3] - T_start[:3, 3]
         turn = rotation_vector(T_base_tool[:3, :3] @ T_start[:3, :3].T)
-        count = max(2, math.ceil(math.hypot(*shift) / _WAYPOINT_STEP), math.ceil(math.hypot(*turn) / _WAYPOINT_TURN))
+        count = max(
+            2, math.ceil(math.hypot(*shift) / _WAYPOINT_STEP), math.ceil(math.hypot(*turn) / _WAYPOINT_TURN)
+        )
         waypoints, step = [start], np.zeros_like(start)
         for share in np.linspace(0.0, 1.0, min(count, 100) + 1)[1:]:
-            T = transform(T_start[:3, 3] + share * shift, rotation_from_vector(share * turn) @ T_start[:3, :3])
+            T = transform(
+                T_start[:3, 3] + share * shift, rotation_from_vector(share * turn) @ T_start[:3, :3]
+            )
             positions = self.kinematics.solve(T, waypoints[-1] + step)
             if positions is None or np.abs(step := positions - waypoints[-1]).max() > _LARGEST_JOINT_STEP:
                 raise PlanError(f"the line to {_where(T_base_tool)} leaves the arm's reach at {_where(T)}")

@@ -109,14 +109,18 @@ class Rules:
         if (shortest := float(np.diff(times).min())) < 1e-4:
             return Refusal("form", "the time between two knots", shortest, 1e-4, "s", "Times must rise.")
         if times[-1] > _LONGEST:
-            return Refusal("duration", "the move's time", times[-1], _LONGEST, "s", "Move faster or less far.")
+            return Refusal(
+                "duration", "the move's time", times[-1], _LONGEST, "s", "Move faster or less far."
+            )
         return None
 
     def _against_ends(self, trajectory: Trajectory, state: State) -> Refusal | None:
         gap, ends = np.abs(trajectory.positions[0] - state.positions), np.abs(trajectory.velocities[[0, -1]])
         return (
             self._over("start state", "distance from the start", gap, START_TOLERANCE, "rad", "Plan again.")
-            or self._over("start state", "speed now", np.abs(state.velocities), _STILL, "rad/s", "Let it stop.")
+            or self._over(
+                "start state", "speed now", np.abs(state.velocities), _STILL, "rad/s", "Let it stop."
+            )
             or self._over("rest", "speed at an end", ends, _AT_REST, "rad/s", "Start and end at rest.")
         )
 
@@ -127,9 +131,16 @@ class Rules:
         return (
             self._over("joint limit", "position", hull, upper, "rad", hint)
             or self._over("joint limit", "position", hull, lower, "rad", hint, sign=-1)
-            or self._over("joint speed", "speed", fine.speed_bound(), np.array(arm.max_velocity), "rad/s", slower)
             or self._over(
-                "joint acceleration", "acceleration", accelerations, np.array(arm.max_acceleration), "rad/s²", slower
+                "joint speed", "speed", fine.speed_bound(), np.array(arm.max_velocity), "rad/s", slower
+            )
+            or self._over(
+                "joint acceleration",
+                "acceleration",
+                accelerations,
+                np.array(arm.max_acceleration),
+                "rad/s²",
+                slower,
             )
         )
 
@@ -138,11 +149,16 @@ class Rules:
     ) -> Refusal | None:
         """Refuse `values` (..., joints) that are above `limits`, or below them if `sign` is -1."""
         names = self._cell.arm.joints
-        worst, bounds = (sign * values).reshape(-1, len(names)).max(axis=0), np.broadcast_to(limits, len(names))
+        worst, bounds = (
+            (sign * values).reshape(-1, len(names)).max(axis=0),
+            np.broadcast_to(limits, len(names)),
+        )
         joint = int(np.argmax(worst - sign * bounds))
         if worst[joint] <= sign * bounds[joint]:
             return None
-        return Refusal(rule, f"{names[joint]}'s {what}", sign * float(worst[joint]), float(bounds[joint]), unit, hint)
+        return Refusal(
+            rule, f"{names[joint]}'s {what}", sign * float(worst[joint]), float(bounds[joint]), unit, hint
+        )
 
     def _against(self, collision: Collision | None) -> Refusal | None:
         if collision is None:
@@ -154,5 +170,7 @@ class Rules:
 
 def _against_non_finite(*arrays: Array) -> Refusal | None:
     if count := sum(array.size - int(np.isfinite(array).sum()) for array in arrays):
-        return Refusal("finite values", "the number of NaN or infinite values", count, 0, "", "Check the maths.")
+        return Refusal(
+            "finite values", "the number of NaN or infinite values", count, 0, "", "Check the maths."
+        )
     return None

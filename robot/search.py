@@ -21,7 +21,9 @@ class _Tree:
         distances = np.linalg.norm(np.array(self.nodes) - target, axis=1)
         parent = int(distances.argmin())
         near = self.nodes[parent]
-        node = target if distances[parent] <= _STRIDE else near + (target - near) * _STRIDE / distances[parent]
+        node = (
+            target if distances[parent] <= _STRIDE else near + (target - near) * _STRIDE / distances[parent]
+        )
         if not is_clear(near, node):
             return False
         self.nodes.append(node)
@@ -35,7 +37,9 @@ class _Tree:
         return [self.nodes[index] for index in indices]
 
 
-def find_path(start: Array, goal: Array, limits: tuple[Array, Array], is_clear: IsClear) -> list[Array] | None:
+def find_path(
+    start: Array, goal: Array, limits: tuple[Array, Array], is_clear: IsClear
+) -> list[Array] | None:
     """Corners from `start` to `goal` with a clear line between each pair, or None."""
     rng = np.random.default_rng(0)
     trees = _Tree(start), _Tree(goal)
@@ -54,6 +58,8 @@ def find_path(start: Array, goal: Array, limits: tuple[Array, Array], is_clear: 
 def _shortened(route: list[Array], is_clear: IsClear) -> list[Array]:
     kept = [0]
     while (here := kept[-1]) < len(route) - 1:
-        skips = (index for index in range(len(route) - 1, here + 1, -1) if is_clear(route[here], route[index]))
+        skips = (
+            index for index in range(len(route) - 1, here + 1, -1) if is_clear(route[here], route[index])
+        )
         kept.append(next(skips, here + 1))
     return [route[index] for index in kept]

@@ -31,6 +31,9 @@ class Trajectory:
         positions = start + u * (first + u * (square + u * cube))
         return Trajectory(times, positions, (first + u * (2 * square + 3 * u * cube)) / span)
 
+    def backwards(self) -> "Trajectory":
+        return Trajectory(self.duration - self.times[::-1], self.positions[::-1], -self.velocities[::-1])
+
     def refined(self, step: float) -> "Trajectory":
         """The same motion with its own knots and more, at most `step` seconds apart."""
         pieces = np.concatenate([[0], np.cumsum(np.ceil(np.diff(self.times) / step))])
@@ -62,4 +65,6 @@ class Trajectory:
         length = max(0.06, float((1.5 * speed / (0.6 * max_acceleration)).max()))
         u = np.linspace(0.0, 1.0, 12)
         slowed = self.at(time + length * (u - u**3 + u**4 / 2))
-        return Trajectory(u * length, slowed.positions, slowed.velocities * (1 - 3 * u**2 + 2 * u**3)[:, None])
+        return Trajectory(
+            u * length, slowed.positions, slowed.velocities * (1 - 3 * u**2 + 2 * u**3)[:, None]
+        )

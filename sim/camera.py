@@ -24,7 +24,18 @@ def cast(model: Any, data: Any, eye: Array, rays: Array) -> tuple[NDArray[np.int
     count = len(rays)
     geoms, depths, normals = np.empty(count, np.int32), np.empty(count), np.zeros((count, 3))
     mujoco.mj_multiRay(
-        model, data, eye, rays.ravel(), _VISIBLE_GROUPS, True, -1, geoms, depths, normals.ravel(), count, _RANGE
+        model,
+        data,
+        eye,
+        rays.ravel(),
+        _VISIBLE_GROUPS,
+        True,
+        -1,
+        geoms,
+        depths,
+        normals.ravel(),
+        count,
+        _RANGE,
     )
     return geoms, depths, normals
 
@@ -66,7 +77,12 @@ class RayCamera:
         depth = depth.round(3)
         shape = (self._intrinsics.height, self._intrinsics.width)
         if pixels is not None:
-            all_color, all_depth = np.zeros((len(self._rays), 3), np.uint8), np.zeros(len(self._rays), np.float32)
+            all_color, all_depth = (
+                np.zeros((len(self._rays), 3), np.uint8),
+                np.zeros(len(self._rays), np.float32),
+            )
             all_color[pixels], all_depth[pixels] = color, depth
             color, depth = all_color, all_depth
-        return Frame(color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, self._T_calibrated, time)
+        return Frame(
+            color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, self._T_calibrated, time
+        )

@@ -66,7 +66,9 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
         for entry in scene.objects:
             own = [placed[plain_words(body.name)] for source, body in drawn if source is entry]
             own.sort(key=lambda body: (-body.solid.position[1], body.solid.position[2]))
-            bodies += [replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)]
+            bodies += [
+                replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)
+            ]
         return Layout(seed, tuple(bodies), draw_sensing(seed))
     raise InputError(f"Cannot lay out the scene for seed {seed}: {problem}.")
 
@@ -79,7 +81,9 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
         mass = entry.mass.draw(rng) if entry.mass else max(_volume(solid) * rng.uniform(*DENSITY), 0.001)
         friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
         color = colors[index % len(colors)]
-        bodies.append(Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file))
+        bodies.append(
+            Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file)
+        )
     return bodies
 
 
@@ -88,7 +92,9 @@ def _draw_rotation(entry: Entry, rng: np.random.Generator) -> Array:
         return rotation_from_rpy(entry.rpy)
     if entry.yaw:
         return rotation_z(entry.yaw.draw(rng))
-    if entry.position and (entry.fixed or entry.shape == "tray" or all(a.min == a.max for a in entry.position)):
+    if entry.position and (
+        entry.fixed or entry.shape == "tray" or all(a.min == a.max for a in entry.position)
+    ):
         return np.eye(3)
     # A tray looks the same when turned half round, so its slots are told apart only within a quarter turn.
     limit = 0.6 if entry.shape == "tray" else math.pi
@@ -115,7 +121,9 @@ def _place(
         if entry.position:
             spot = [axis.draw(rng) for axis in entry.position]
         elif base:
-            room = np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
+            room = (
+                np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
+            )
             offset = room * rng.uniform(-0.7, 0.7, 2) * (tries > 0 or entry.is_counted)
             spot = list(base.position[:2] + base.rotation[:2, :2] @ offset)
         else:
@@ -138,7 +146,9 @@ def _place(
     )
 
 
-def _random_spot(region: Area | None, work_area: Area, radius: float, rng: np.random.Generator) -> list[float]:
+def _random_spot(
+    region: Area | None, work_area: Area, radius: float, rng: np.random.Generator
+) -> list[float]:
     # Large objects keep most of themselves in the work area.
     half = region.half if region else np.maximum(work_area.half - radius / 2, 0.0)
     return list((region or work_area).centre + half * rng.uniform(-1, 1, 2))

@@ -94,7 +94,9 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
         scale = np.array(solid.size) / (high - low)
         spec.add_mesh(name=name, file=str(body.file), scale=scale)
         centre = (low + high) / 2 * scale
-        holder.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, pos=-centre, mass=body.mass, **options)
+        holder.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, pos=-centre, mass=body.mass, **options
+        )
         return
     parts = solid.convex_parts()
     volumes = np.array([np.prod(part.size) for part in parts])

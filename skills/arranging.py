@@ -28,7 +28,9 @@ def stack(rig: Rig, handling: Handling, names: tuple[str, ...], base: Place | No
         if not isinstance(base, On):
             raise SkillError(f"The {base.target} cannot be both in the tower and its base.")
         return stack(rig, handling, (base.target, *(name for name in names if name != base.target)), None)
-    levels = [IsAt(obj=upper, place=resolved(On(target=lower), belief.objects)) for lower, upper in pairwise(names)]
+    levels = [
+        IsAt(obj=upper, place=resolved(On(target=lower), belief.objects)) for lower, upper in pairwise(names)
+    ]
     rig.look()
     if base is not None:
         levels.insert(0, IsAt(obj=lowest.name, place=base))
@@ -45,13 +47,35 @@ def line_up(rig: Rig, handling: Handling, names: tuple[str, ...], direction: str
     for track in tracks:
         handling.forget(track)
     points = _best_line(rig, handling, tracks, direction)
-    steps = [IsAt(obj=track.name, place=At(where=(x, y))) for track, (x, y) in zip(tracks, points, strict=True)]
+    steps = [
+        IsAt(obj=track.name, place=At(where=(x, y))) for track, (x, y) in zip(tracks, points, strict=True)
+    ]
+    steps = _uncrowding_order(tracks, points, steps)
     before = len(handling.reserved)
-    handling.reserved += [t.solid.at(transform((*p, 0), t.solid.rotation)) for t, p in zip(tracks, points, strict=True)]
+    handling.reserved += [
+        t.solid.at(transform((*p, 0), t.solid.rotation)) for t, p in zip(tracks, points, strict=True)
+    ]
     try:
         _build(rig, handling, steps, LinedUp(objs=names, direction=direction))
     finally:
         del handling.reserved[before:]
+
+
+def _uncrowding_order(tracks: list[Track], points: Array, steps: list[IsAt]) -> list[IsAt]:
+    """Where it can be, an object leaves before another is put next to it."""
+    waiting, order = list(range(len(tracks))), []
+
+    def crowding(index: int) -> float:
+        solids = (tracks[other].solid for other in waiting if other != index)
+        gaps = (
+            math.dist(s.position[:2], points[index]) - s.radius - tracks[index].solid.radius for s in solids
+        )
+        return sum(max(_GAPS[0] - gap, 0.0) for gap in gaps)
+
+    while waiting:
+        waiting.remove(index := min(waiting, key=crowding))
+        order.append(steps[index])
+    return order
 
 
 def _build(rig: Rig, handling: Handling, steps: list[IsAt], whole: Condition) -> None:
@@ -80,12 +104,14 @@ def _best_line(rig: Rig, handling: Handling, tracks: list[Track], direction: str
         for other in rig.belief.standing:
             room = np.linalg.norm(lines - other.solid.position[:2], axis=2) - radii - other.solid.radius
             if other in tracks:
-                costs += 0.5 * (room[:, : tracks.index(other)] < 0.015).any(axis=1)
+                costs += 0.2 * (np.delete(room, tracks.index(other), axis=1) < 0.015).any(axis=1)
             else:
                 burden = 100 if other.name in handling.promises else 3 + 50 * other.solid.radius
                 costs += burden * np.clip(1 - room.min(axis=1) / 0.025, 0.0, 1.0)
         if len(lines):
             options.append((float(costs.min()), lines[costs.argmin()]))
     if not options:
-        raise SkillError(f"A {direction} line of {listed([t.name for t in tracks])} is longer than the work area.")
+        raise SkillError(
+            f"A {direction} line of {listed([t.name for t in tracks])} is longer than the work area."
+        )
     return min(options, key=lambda option: option[0])[1]

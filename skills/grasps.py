@@ -15,7 +15,8 @@ _SLACKS = (0.012, 0.007, 0.004)
 """The room between each finger and the object on the way down: the first of these that fits."""
 _DEPTH, _SHALLOWEST = 0.015, 0.001
 """How far below the object's top the tool frame goes: by choice, and at least."""
-_HERE = np.zeros((1, 2))
+_SLIDES = np.array([0.0, 0.2, -0.2, 0.4, -0.4])
+"""Offsets of the fingers from the middle of a face, as shares of its half length."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,13 @@ def grasps(solid: Solid, terrain: Terrain, gripper: Gripper) -> Iterator[Grasp]:
             if opening < pinch.width + 2 * _SLACKS[-1] - 1e-6:
                 continue
             T = transform((*pinch.point, preferred), pinch.rotation)
-            T[2, 3] = max(preferred, float(terrain.lowest_tool(gripper, T, opening, _HERE)[0]))
-            if T[2, 3] <= preferred + 0.004 and T[2, 3] <= highest:
+            # The pads may slide along a flat face, though not round a curved one.
+            along = 0.0 if solid.is_round or solid.is_container else solid.reach(T[:3, 0])
+            shifts = np.outer(_SLIDES * along, T[:2, 0])
+            heights = np.maximum(terrain.lowest_tool(gripper, T, opening, shifts), preferred)
+            best = int(np.argmin(heights + 0.01 * np.abs(_SLIDES)))
+            T[:3, 3] = *(pinch.point + shifts[best]), heights[best]
+            if best == 0 and T[2, 3] <= min(preferred + 0.004, highest):
                 yield Grasp(T, opening, pinch.width)
             elif T[2, 3] <= highest:
                 deferred.append(Grasp(T, opening, pinch.width))
@@ -76,7 +82,10 @@ def _heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:
 
 def _pinches(solid: Solid, heading: float) -> Iterator[_Pinch]:
     """Ways to close on it, those that turn the hand least from `heading` first."""
-    centre, fan = solid.position[:2], [heading + k * math.pi / 12 for k in (0, 2, -2, 4, -4, 6, 1, -1, 3, -3, 5, -5)]
+    centre, fan = (
+        solid.position[:2],
+        [heading + k * math.pi / 12 for k in (0, 2, -2, 4, -4, 6, 1, -1, 3, -3, 5, -5)],
+    )
     if solid.shape == "bowl":
         radius = float(solid.inner_half(solid.size[2] - _DEPTH)[0]) + WALL / 2
         for yaw in (angle + turn for angle in fan for turn in (0, math.pi)):

@@ -1,15 +1,13 @@
 """One try at taking hold of an object, and one at setting it down."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
 from caprig.monitors.track import Track
-from caprig.robot.geometry import Array, transform
+from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
-from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.grasps import Grasp, half_turned
 from caprig.skills.rig import Rig
@@ -59,14 +57,16 @@ def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
     problem = PlanError("no spot has room")
     for spot in islice(spots, _MOST_OPTIONS):
         try:
-            descent = _plan_descent(rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            descent = _plan_descent(
+                rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
+            )
         except PlanError as error:
             problem = error
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
         rig.open(rig.width + 2 * RELEASE_SLACK)
-        _rise(rig, spot.solid.top + _IN_VIEW)
+        rig.rise(spot.solid.top + _IN_VIEW)
         return
     raise problem
 
@@ -74,7 +74,7 @@ def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
 def back_off(rig: Rig, opening: float) -> None:
     """Let go where the hand is, and rise clear."""
     rig.open(max(opening, rig.width + 2 * RELEASE_SLACK))
-    _rise(rig, rig.T_base_tool[2, 3] + _IN_VIEW)
+    rig.rise(rig.T_base_tool[2, 3] + _IN_VIEW)
 
 
 def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
@@ -84,8 +84,12 @@ def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
     if held is not track or wrong_width:
         back_off(rig, grasp.opening)
         track.disturbed = True
-        return f"the fingers closed to {width * 1000:.0f} mm" + (f" on the {held.name}" if held else " on nothing")
-    _rise(rig, _clear_height(rig, rig.T_base_tool, rig.T_base_tool[2, 3] - track.solid.bottom))
+        if held is track:
+            track.in_view_when_measured = 0.0
+        return f"the fingers closed to {width * 1000:.0f} mm" + (
+            f" on the {held.name}" if held else " on nothing"
+        )
+    rig.rise(_clear_height(rig, rig.T_base_tool, rig.T_base_tool[2, 3] - track.solid.bottom))
     return None if rig.belief.held is track else "it slipped out of the fingers"
 
 
@@ -95,7 +99,9 @@ def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:
     # A wrist near the middle of its range can still turn either way with the object.
     poses = [T_base_tool, half_turned(T_base_tool)]
     wrists = np.array([kinematics.natural_guess(T, positions)[-1] for T in poses])
-    return [poses[index] for index in np.argsort(np.abs(wrists - middle) + 0.5 * np.abs(wrists - positions[-1]))]
+    return [
+        poses[index] for index in np.argsort(np.abs(wrists - middle) + 0.5 * np.abs(wrists - positions[-1]))
+    ]
 
 
 def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
@@ -108,31 +114,5 @@ def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
 
 
 def _plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
-    """From clear above the pose straight down to it; from less high where the arm's reach ends."""
-    rise = _clear_height(rig, T_base_tool, hanging) - T_base_tool[2, 3]
-    try:
-        above = rig.reach(transform((0, 0, rise)) @ T_base_tool, width)
-    except PlanError:
-        above = rig.reach(transform((0, 0, max(rise / 2, 0.025))) @ T_base_tool, width)
-    return rig.plan_approach(above, T_base_tool, width, lambda solid: _is_below_wrist(rig, solid, T_base_tool))
-
-
-def _is_below_wrist(rig: Rig, solid: Solid, T_base_tool: Array) -> bool:
-    """Such objects can touch only the hand and its load, whose room the terrain has shown."""
-    gripper = rig.cell.arm.gripper
-    return bool(solid.top < T_base_tool[2, 3] + gripper.throat + 0.02)
-
-
-def _rise(rig: Rig, height: float) -> None:
-    """Straight up to `height`, or as far as the arm can."""
-    T_base_tool = rig.T_base_tool
-    rise = max(height - T_base_tool[2, 3], 0.03)
-
-    def planned(share: float) -> Trajectory:
-        T_above = transform((0, 0, share * rise)) @ T_base_tool
-        return rig.plan_approach(rig.positions, T_above, rig.width, lambda s: _is_below_wrist(rig, s, T_base_tool))
-
-    for share in (1.0, 0.6):
-        with suppress(PlanError):
-            return rig.follow(planned(share))
-    return rig.follow(planned(0.3))
+    """From clear above the pose straight down to it."""
+    return rig.plan_rise(T_base_tool, _clear_height(rig, T_base_tool, hanging), width).backwards()

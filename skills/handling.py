@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from caprig.monitors.conditions import At, Beside, Holding, Inside, IsAt, On, Place, listed
+from caprig.monitors.conditions import At, Beside, Holding, Inside, InSlot, IsAt, On, Place, listed
 from caprig.monitors.directions import FREE_SPOT
 from caprig.monitors.judge import YES, Finding
 from caprig.monitors.places import SPOT_TOLERANCE, lookup, point_of, resolved
@@ -40,6 +40,8 @@ class Handling:
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
         self._busy: list[Track] = []
+        self._displaced: list[IsAt] = []
+        """What the program had put somewhere, moved for now to get at something else."""
 
     def pick(self, name: str, T_base_tool: Array | None = None) -> None:
         rig, track = self._rig, self._track(name)
@@ -55,7 +57,9 @@ class Handling:
             raise SkillError("The gripper holds nothing to place. Use pick() first, or put().")
         self.put(held.name, place, yaw)
 
-    def put(self, name: str, place: Place, yaw: float | None = None, leeway: float = SpotSearch.leeway) -> None:
+    def put(
+        self, name: str, place: Place, yaw: float | None = None, leeway: float = SpotSearch.leeway
+    ) -> None:
         rig, track = self._rig, self._track(name)
         place = resolved(place, self._belief.objects)
         if not isinstance(place, At) and place.target == name:
@@ -75,20 +79,32 @@ class Handling:
                 self._busy.pop()
         if place != ANYWHERE:
             self.promises[name] = wanted
+            self._put_back()
 
     def clear_away(self, track: Track) -> None:
         if len(self._busy) > _DEEPEST:
             raise SkillError(f"There is too little room to move the {track.name} out of the way.")
+        promise = self.promises.get(track.name)
         with self._rig.step("clear away", obj=track.name):
             self.put(track.name, ANYWHERE)
+        if promise and not isinstance(promise.place, On | InSlot):
+            self._displaced.append(promise)
 
     def forget(self, moved: Track) -> None:
         """Drop the promises that moving this object undoes on purpose."""
         self.promises = {
             name: promise
             for name, promise in self.promises.items()
-            if name != moved.name and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
+            if name != moved.name
+            and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
         }
+
+    def _put_back(self) -> None:
+        displaced, self._displaced = self._displaced, []
+        for promise in reversed(displaced):
+            if promise.obj not in self.promises:
+                with self._rig.step("put back", obj=promise.obj, place=promise.place):
+                    self.put(promise.obj, promise.place)
 
     def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
         rig, place = self._rig, wanted.place
@@ -119,7 +135,9 @@ class Handling:
             given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
             with rig.step("grasp", obj=track.name):
                 try:
-                    problem = take(rig, track, given or grasps(track.solid, terrain_without(rig, [track]), gripper))
+                    problem = take(
+                        rig, track, given or grasps(track.solid, terrain_without(rig, [track]), gripper)
+                    )
                 except PlanError as error:
                     raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
             if problem is None:
@@ -130,7 +148,9 @@ class Handling:
     def _unload(self, track: Track) -> None:
         """A container keeps its contents."""
         for load in self._belief.loads(track.name):
-            kept = track.solid.is_container and self._belief.judge(IsAt(obj=load.name, place=Inside(target=track.name)))
+            kept = track.solid.is_container and self._belief.judge(
+                IsAt(obj=load.name, place=Inside(target=track.name))
+            )
             if not (kept and kept.holds):
                 self.clear_away(load)
 
@@ -146,12 +166,15 @@ class Handling:
         for _ in range(_MOST_CLEARED):
             if grasp := next(grasps(track.solid, terrain_without(rig, [track]), gripper), None):
                 return grasp
-            neighbours = self._movable_near(track.solid, max(gripper.palm) / 2, track)
+            neighbours = self._movable_near(track.solid, max(gripper.palm) / 2, track, put_back=True)
             neighbours = [other for other in neighbours if other.solid.top > track.solid.bottom + 0.005]
             # Those that can be grasped as they stand come first; of them, those that help most.
             free = [n for n in neighbours if next(grasps(n.solid, terrain_without(rig, [n]), gripper), None)]
-            helpful = [n for n in free if next(grasps(track.solid, terrain_without(rig, [track, n]), gripper), None)]
-            if not (blocker := next(chain(helpful, free), None)):
+            helpful = [
+                n for n in free if next(grasps(track.solid, terrain_without(rig, [track, n]), gripper), None)
+            ]
+            touching = (n for n in free if _gap(n.solid, track.solid) < gripper.finger[1])
+            if not (blocker := next(chain(helpful, touching), None)):
                 break
             self._clear_from(blocker, track.solid)
         raise SkillError(f"The fingers have no room round the {track.name}.")
@@ -182,7 +205,9 @@ class Handling:
         """What to move away from a place that has no room, most useful first."""
         if isinstance(place, Inside) or place == ANYWHERE:
             return []
-        if isinstance(place, On) and (loads := [t for t in self._belief.loads(place.target) if t is not track]):
+        if isinstance(place, On) and (
+            loads := [t for t in self._belief.loads(place.target) if t is not track]
+        ):
             return loads
         reach = SPOT_TOLERANCE / 2 if isinstance(place, At) and isinstance(place.where, str) else 0.025
         near = self._movable_near(there, reach, track)
@@ -190,11 +215,16 @@ class Handling:
             return near
         target = self._belief.tracks[place.target]
         floor = target.solid.top if isinstance(place, On) else 0.0
-        return [t for t in near if t is not target and t.solid.top > floor and target not in self._belief.loads(t.name)]
+        return [
+            t
+            for t in near
+            if t is not target and t.solid.top > floor and target not in self._belief.loads(t.name)
+        ]
 
-    def _movable_near(self, solid: Solid, reach: float, track: Track) -> list[Track]:
-        """Nearest first. What the program has put somewhere, or used as a base, stays."""
-        kept = {*self.promises, *(p.place.target for p in self.promises.values() if not isinstance(p.place, At))}
+    def _movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
+        """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
+        bases = {p.place.target for p in self.promises.values() if not isinstance(p.place, At)}
+        kept = bases | {name for name, p in self.promises.items() if not put_back or isinstance(p.place, On)}
         near = [
             other
             for other in self._belief.standing
@@ -204,7 +234,7 @@ class Handling:
             and fits_gripper(other.solid, self._rig.cell.arm.gripper)
             and track not in self._belief.loads(other.name)
         ]
-        return sorted(near, key=lambda other: _gap(other.solid, solid))
+        return sorted(near, key=lambda other: (other.name in self.promises, _gap(other.solid, solid)))
 
     def _clear_from(self, blocker: Track, solid: Solid) -> None:
         self.reserved.append(solid)
@@ -220,18 +250,28 @@ class Handling:
         place = wanted.place
         if place == ANYWHERE or not self._belief.judge(wanted).holds:
             return False
-        if yaw is not None and (period := symmetry(track.solid)) and abs(wrap(yaw - track.solid.yaw, period)) > 0.05:
+        if (
+            yaw is not None
+            and (period := symmetry(track.solid))
+            and abs(wrap(yaw - track.solid.yaw, period)) > 0.05
+        ):
             return False
         if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
             return True
         point = point_of(place, self._belief.objects, self._rig.cell.work_area, track.solid)
-        return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (2 if isinstance(place, On) else 1)
+        return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (
+            2 if isinstance(place, On) else 1
+        )
 
     def _locate(self, tracks: Sequence[Track]) -> None:
         """Make sure that these are where the belief has them. One that the arm hides but never neared is."""
 
         def judge() -> Finding:
-            unsure = [t for t in tracks if t.doubt and (t.disturbed or t.status != "unseen") and t is not self._belief.held]
+            unsure = [
+                t
+                for t in tracks
+                if t.doubt and (t.disturbed or t.status != "unseen") and t is not self._belief.held
+            ]
             return Finding(None, f"The {unsure[0].name} {unsure[0].doubt}.") if unsure else YES
 
         if self._belief.held in tracks and judge().holds:

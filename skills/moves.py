@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from caprig.robot.geometry import Array, pointing_down, rotation_from_quaternion, rotation_z, transform, yaw_of
+from caprig.robot.geometry import (
+    Array,
+    pointing_down,
+    rotation_from_quaternion,
+    rotation_z,
+    transform,
+    yaw_of,
+)
 from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_speed, against_target
 from caprig.skills.requests import Move, Target
@@ -47,7 +54,9 @@ def _touching(rig: Rig, T_base_tool: Array, speed: float | None) -> None:
 def _admitted(rig: Rig, move: Move) -> Array:
     """The target as a pose. Without a quaternion or a yaw, the hand keeps its present yaw."""
     T_base_tool = tool_pose(move.target)
-    rig.gate.enforce(against_target(rig.cell, T_base_tool[None, :3, 3]) or against_speed(rig.cell, move.speed or 0))
+    rig.gate.enforce(
+        against_target(rig.cell, T_base_tool[None, :3, 3]) or against_speed(rig.cell, move.speed or 0)
+    )
     if move.target.quaternion is None:
         T_base_tool[:3, :3] = pointing_down(yaw_of(rig.T_base_tool) if move.yaw is None else move.yaw)
     elif move.yaw is not None:

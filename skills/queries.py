@@ -16,7 +16,11 @@ def answer(query: Query, objects: Objects, work_area: Area) -> Json:
             return _handle(_only(things, query.name, query.color))
         case FindAll():
             left_out = {thing.name for words in query.without for thing in named(things, words)}
-            return [_handle(thing) for thing in matching(things, query.kind, query.color) if thing.name not in left_out]
+            return [
+                _handle(thing)
+                for thing in matching(things, query.kind, query.color)
+                if thing.name not in left_out
+            ]
         case Describe():
             thing = lookup(objects, query.obj)
             return {

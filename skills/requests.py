@@ -24,6 +24,10 @@ class Target(Record):
     position: tuple[Coordinate, Coordinate, Coordinate]
     quaternion: Annotated[Quat, AfterValidator(_rotation)] | None
 
+    def __str__(self) -> str:
+        parts = filter(None, (self.position, self.quaternion))
+        return " turned ".join(f"({', '.join(f'{value:.3f}' for value in part)})" for part in parts)
+
 
 class Find(Record):
     call: Literal["find"]
@@ -121,7 +125,9 @@ class Refuse(Record):
 
 
 Query = Find | FindAll | Describe | Locate
-Action = Observe | Examine | Pick | PlaceHeld | Put | Stack | LineUp | Move | Close | Plain | Wait | Say | Refuse
+Action = (
+    Observe | Examine | Pick | PlaceHeld | Put | Stack | LineUp | Move | Close | Plain | Wait | Say | Refuse
+)
 
 _REQUEST: TypeAdapter[Query | Action] = TypeAdapter(Annotated[Query | Action, Field(discriminator="call")])
 

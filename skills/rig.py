@@ -1,17 +1,17 @@
 """The gated robot with its planner and its belief: the moves and looks that every skill is made of."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
 from caprig.monitors.belief import Belief
 from caprig.robot.cell import Cell
 from caprig.robot.gate import Gate
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, transform
 from caprig.robot.interface import Robot
 from caprig.robot.parts import Part
-from caprig.robot.planner import Planner
+from caprig.robot.planner import PlanError, Planner
 from caprig.robot.shapes import Solid
 from caprig.robot.timing import timed
 from caprig.robot.trajectory import Trajectory
@@ -21,6 +21,7 @@ TIME_LIMIT = 600.0
 """Of the robot's own time, for one program."""
 _TRAVEL, _APPROACH = 0.8, 0.4
 """Default speeds of free and of straight moves, as shares of the cell's limit."""
+_PALM_SIDES = 0.02
 _FRAME_TIMEOUT = 0.5
 _NO_PIXELS = np.empty(0, np.intp)
 
@@ -61,15 +62,17 @@ class Rig:
             return
         while (age := asked - self.gate.frame(_NO_PIXELS).time) > 1e-6:
             if self.gate.now() - asked > _FRAME_TIMEOUT:
-                raise MonitorError(f"The camera's latest frame is {age + _FRAME_TIMEOUT:.1f} s old.", unknown=True)
+                raise MonitorError(
+                    f"The camera's latest frame is {age + _FRAME_TIMEOUT:.1f} s old.", unknown=True
+                )
             self.gate.wait(0.02)
         self.belief.see(self.gate.frame(), self.gate.state())
         self._looked_at = self.gate.now()
 
-    def reach(self, T_base_tool: Array, width: float | None = None) -> Array:
+    def reach(self, T_base_tool: Array) -> Array:
         """Joint positions for the pose that are clear of everything."""
         self._surround(near=[T_base_tool])
-        return self.planner.reach(T_base_tool, self.positions, self.width if width is None else width)
+        return self.planner.reach(T_base_tool, self.positions, self.width)
 
     def travel(self, goal: Array, speed: float | None = None) -> None:
         """Move to joint positions, round everything."""
@@ -80,12 +83,26 @@ class Rig:
         for trajectory in self.planner.free(self.positions, goal, self.width, speed):
             self.follow(trajectory)
 
-    def plan_approach(
-        self, start: Array, T_base_tool: Array, width: float, among: Callable[[Solid], bool]
+    def plan_rise(
+        self, T_base_tool: Array, height: float, width: float, start: Array | None = None
     ) -> Trajectory:
-        """A straight move that avoids all objects but those that it is meant to go `among`."""
-        self._surround(ignored=[track.name for track in self.belief.standing if among(track.solid)])
-        return self.planner.straight(start, T_base_tool, width, _APPROACH * self.cell.max_tool_speed)
+        """From the pose straight up to `height`, or less far where the arm's reach ends.
+
+        Objects below the wrist can touch only the hand and its load, whose room is for the caller to judge.
+        """
+        wrist = T_base_tool[2, 3] + self.cell.arm.gripper.throat + _PALM_SIDES
+        self._surround(ignored=[track.name for track in self.belief.standing if track.solid.top < wrist])
+        start = self.planner.reach(T_base_tool, self.positions, width) if start is None else start
+        rise, speed = max(height - T_base_tool[2, 3], 0.03), _APPROACH * self.cell.max_tool_speed
+        for share in (1.0, 0.6):
+            with suppress(PlanError):
+                return self.planner.straight(
+                    start, transform((0, 0, share * rise)) @ T_base_tool, width, speed
+                )
+        return self.planner.straight(start, transform((0, 0, 0.3 * rise)) @ T_base_tool, width, speed)
+
+    def rise(self, height: float) -> None:
+        self.follow(self.plan_rise(self.T_base_tool, height, self.width, self.positions))
 
     def push_along(self, T_base_tool: Array, speed: float | None = None) -> None:
         """A straight move that only the gate checks, so that it may touch loose objects."""

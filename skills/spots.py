@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.conditions import At, InSlot, Inside, On, Place
+from caprig.monitors.conditions import At, Inside, InSlot, On, Place
 from caprig.monitors.directions import FREE_SPOT
 from caprig.monitors.places import SPOT_TOLERANCE, Objects, point_of, slot_of
 from caprig.monitors.track import symmetry
@@ -68,9 +68,14 @@ class SpotSearch:
         own, period = self.solid.yaw, symmetry(self.solid)
         if yaw is not None:
             period = period or math.pi / 6
-            return [(yaw - own + k * period, 0.0 if k == 0 else 0.003) for k in range(round(2 * math.pi / period))]
+            return [
+                (yaw - own + k * period, 0.0 if k == 0 else 0.003) for k in range(round(2 * math.pi / period))
+            ]
         first = 0.0
-        if isinstance(place, On | Inside | InSlot) and not (base := self.objects[place.target].solid).is_round:
+        if (
+            isinstance(place, On | Inside | InSlot)
+            and not (base := self.objects[place.target].solid).is_round
+        ):
             first = wrap(base.yaw - own, math.pi / 2)
         steps = (0, 6, -6, 12, 2, -2, 4, -4, 8, -8, 10, -10, 3, -3, 9, -9)
         return [(first + k * math.pi / 12, 0.0001 * abs(k) + 0.002 * (k % 6 != 0)) for k in steps]
@@ -84,18 +89,27 @@ class SpotSearch:
         if not len(points):
             return None
         spread = float(np.ptp(points, axis=0).max())
-        terrain = self.terrain.around(points.mean(axis=0), spread + solid.radius + max(self.cell.arm.gripper.palm))
-        landing = terrain.height_under(footprint(solid), points, _GAP / 3 if isinstance(place, InSlot) else _GAP)
+        terrain = self.terrain.around(
+            points.mean(axis=0), spread + solid.radius + max(self.cell.arm.gripper.palm)
+        )
+        landing = terrain.height_under(
+            footprint(solid), points, _GAP / 3 if isinstance(place, InSlot) else _GAP
+        )
         costs = costs + self._landing_costs(place, solid, terrain, points, landing)
         if not (usable := np.isfinite(costs)).any():
             return None
         points, costs, landing = points[usable], costs[usable], landing[usable]
-        opening = self.grasp.width + 2 * RELEASE_SLACK
+        # A little more room than letting go needs, so that the object can be picked up again.
+        opening = self.grasp.width + 3 * RELEASE_SLACK
         lowest = terrain.lowest_tool(self.cell.arm.gripper, T_tool, opening, points) - T_tool[2, 3]
         drop = np.maximum(lowest - landing - _HOVER, 0.0)
-        costs += np.where(drop > (_DROP_INTO if isinstance(place, Inside | InSlot) else _DROP_ONTO), np.inf, 3 * drop)
+        costs += np.where(
+            drop > (_DROP_INTO if isinstance(place, Inside | InSlot) else _DROP_ONTO), np.inf, 3 * drop
+        )
         if len(points) > 1:
-            costs += 0.1 * terrain.hides(np.column_stack([points, landing + solid.top]), np.array(self.cell.camera.position))
+            costs += 0.1 * terrain.hides(
+                np.column_stack([points, landing + solid.top]), np.array(self.cell.camera.position)
+            )
         best = int(costs.argmin())
         if not np.isfinite(costs[best]):
             return None
@@ -111,10 +125,14 @@ class SpotSearch:
                 points = centre + _grid(area.half + 0.02, 0.02)
                 crowding = np.maximum(_ROOMY - self.terrain.room_round(footprint(solid), points), 0.0)
                 taken = Terrain(self.reserved).room_round(footprint(solid), points) < _ROOMY
-                return points, 10 * crowding + taken + 0.05 * np.linalg.norm(points - self.solid.position[:2], axis=1) - 0.006
+                return points, 10 * crowding + taken + 0.05 * np.linalg.norm(
+                    points - self.solid.position[:2], axis=1
+                ) - 0.006
             points = centre + _grid(np.full(2, SPOT_TOLERANCE), 0.01)
             off = np.linalg.norm(points - centre, axis=1)
-            within = (off < SPOT_TOLERANCE - 0.012) & (np.abs(points - area.centre) < area.half + _BEYOND_WORK_AREA).all(axis=1)
+            within = (off < SPOT_TOLERANCE - 0.012) & (
+                np.abs(points - area.centre) < area.half + _BEYOND_WORK_AREA
+            ).all(axis=1)
             crowding = np.maximum(0.012 - self.terrain.room_round(footprint(solid), points), 0.0)
             return points[within], (off + 3 * crowding)[within]
         if isinstance(place, Inside):
@@ -131,12 +149,16 @@ class SpotSearch:
             whole = depth_within(footprint(base), footprint(solid) + spread[:, None]).min(axis=1) > 0
             offsets = np.concatenate([np.zeros((1, 2)), spread[whole] - centre])
         elif isinstance(place, InSlot):
-            offsets = offsets[np.abs(offsets).max(axis=1) < min(slot_of(place, self.objects[place.target]).size) / 4]
+            offsets = offsets[
+                np.abs(offsets).max(axis=1) < min(slot_of(place, self.objects[place.target]).size) / 4
+            ]
         else:
             offsets = offsets[np.linalg.norm(offsets, axis=1) <= self.leeway]
         return centre + offsets, 2 * np.linalg.norm(offsets, axis=1)
 
-    def _landing_costs(self, place: Place, solid: Solid, terrain: Terrain, points: Array, landing: Array) -> Array:
+    def _landing_costs(
+        self, place: Place, solid: Solid, terrain: Terrain, points: Array, landing: Array
+    ) -> Array:
         """Infinite where the object would come to rest on the wrong thing."""
         if not isinstance(place, On | Inside | InSlot):
             return np.where(landing > 0, np.inf, 0.0)

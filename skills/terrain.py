@@ -17,7 +17,9 @@ class Terrain:
 
     def around(self, point: Array, reach: float) -> "Terrain":
         near = Terrain([])
-        near._items = [(s, f) for s, f in self._items if math.dist(s.position[:2], point[:2]) < s.radius + reach]
+        near._items = [
+            (s, f) for s, f in self._items if math.dist(s.position[:2], point[:2]) < s.radius + reach
+        ]
         return near
 
     @property
@@ -60,7 +62,9 @@ class Terrain:
     def hides(self, points: Array, eye: Array) -> Mask:
         """Which points (m, 3) the camera cannot see."""
         towards = (eye - points) / (eye[2] - points[:, 2:])
-        probes = (points + towards * np.array([0.004, 0.012, 0.025, 0.045, 0.07])[:, None, None]).reshape(-1, 3)
+        probes = (points + towards * np.array([0.004, 0.012, 0.025, 0.045, 0.07])[:, None, None]).reshape(
+            -1, 3
+        )
         hidden = np.zeros(len(probes), bool)
         for solid, own in self._items:
             if not solid.is_container and solid.top > points[:, 2].min():
@@ -90,5 +94,7 @@ def room_inside(container: Solid, outline: Array, shifts: Array, above: float = 
     """For each shift, the gap between the outline and the container's wall at `above` over its floor."""
     corners = np.zeros((len(shifts), len(outline), 3))
     corners[..., :2] = outline + shifts[:, None]
-    room: Array = container.depth_inside(corners.reshape(-1, 3), WALL + above).reshape(len(shifts), -1).min(axis=1)
+    room: Array = (
+        container.depth_inside(corners.reshape(-1, 3), WALL + above).reshape(len(shifts), -1).min(axis=1)
+    )
     return room

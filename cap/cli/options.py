@@ -33,7 +33,9 @@ def instruction_from(arguments: Namespace, setup: Setup) -> str:
     if not instruction.strip():
         raise InputError('Give an instruction, such as "put the red block on the blue block".')
     if len(instruction) > MAX_INSTRUCTION:
-        raise InputError(f"The instruction has {len(instruction)} characters, and the limit is {MAX_INSTRUCTION}.")
+        raise InputError(
+            f"The instruction has {len(instruction)} characters, and the limit is {MAX_INSTRUCTION}."
+        )
     return instruction.strip()
 
 

@@ -22,10 +22,14 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *groups: Callable[[ArgumentParser], None]) -> ArgumentParser:
-        own = commands.add_parser(name, help=summary, description=summary, epilog=_EXIT_CODES, allow_abbrev=False)
+        own = commands.add_parser(
+            name, help=summary, description=summary, epilog=_EXIT_CODES, allow_abbrev=False
+        )
         for add_group in groups:
             add_group(own)
-        own.add_argument("--json", action="store_true", help="one JSON document on stdout, progress on stderr")
+        own.add_argument(
+            "--json", action="store_true", help="one JSON document on stdout, progress on stderr"
+        )
         return own
 
     command("solve", "Write, check, rehearse and repair a program.", _instruction, _setup, _rehearsal, _model)
@@ -51,7 +55,9 @@ def _policy(parser: ArgumentParser) -> None:
 
 
 def _scene(parser: ArgumentParser) -> None:
-    parser.add_argument("--scene", default="default", metavar="NAME|FILE", help="default: 4 blocks and 4 bowls")
+    parser.add_argument(
+        "--scene", default="default", metavar="NAME|FILE", help="default: 4 blocks and 4 bowls"
+    )
 
 
 def _setup(parser: ArgumentParser) -> None:
@@ -66,7 +72,9 @@ def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
     add("--first-seed", type=_whole(0, 2**32 - 1), default=0, metavar="K", help="default: 0")
-    add("--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)")
+    add(
+        "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
+    )
     add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
     add("--out", type=Path, metavar="DIR", help="where to leave the program, the traces and an animation")
 

@@ -15,5 +15,7 @@ def run(arguments: Namespace) -> int:
         return Job(arguments, setup, instruction_from(arguments, setup)).complete(source)
     with goal_errors_as_input():
         goal = vet_goal(setup, PRACTICE_SEEDS[0])
-    instruction = f"make it so that {goal.condition}" if goal else "mend the program and keep what it is meant to do"
+    instruction = (
+        f"make it so that {goal.condition}" if goal else "mend the program and keep what it is meant to do"
+    )
     return Job(arguments, setup, instruction, needs_goal=False).complete(source)

@@ -28,7 +28,9 @@ def show_goal(terminal: Terminal, goal: BoundGoal, author: str | None = None) ->
     if author:
         terminal.say(f"  A model wrote this goal ({author}). Success means meeting it, so read it.", "yellow")
     if Judge(goal.start, goal.work_area)(goal.condition).holds:
-        terminal.say("  This already holds at the start, so a program that does nothing would pass.", "yellow")
+        terminal.say(
+            "  This already holds at the start, so a program that does nothing would pass.", "yellow"
+        )
 
 
 def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: float) -> None:
@@ -44,7 +46,9 @@ def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: floa
     causes: dict[str, list[int]] = {}
     for episode in episodes:
         if failure := episode.failure:
-            causes.setdefault(failure.kind + (f" at line {failure.line}" if failure.line else ""), []).append(episode.seed)
+            causes.setdefault(failure.kind + (f" at line {failure.line}" if failure.line else ""), []).append(
+                episode.seed
+            )
     for cause, seeds in sorted(causes.items(), key=lambda item: -len(item[1])):
         listed = ", ".join(map(str, seeds[:_MOST_SEEDS])) + ", ..." * (len(seeds) > _MOST_SEEDS)
         terminal.say(f"  {len(seeds)} x {cause} (seed{'s' * (len(seeds) > 1)} {listed})")

@@ -28,7 +28,11 @@ def run(arguments: Namespace) -> int:
         terminal.field("Saved", str(arguments.out))
     if arguments.json:
         print(document, end="")
-    return 0 if episodes and Rate.of(episode.counts for episode in episodes).share >= arguments.min_success else 1
+    return (
+        0
+        if episodes and Rate.of(episode.counts for episode in episodes).share >= arguments.min_success
+        else 1
+    )
 
 
 def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespace) -> list[Episode]:

@@ -79,7 +79,10 @@ class Job:
         else:
             show_talk(terminal, outcome.episodes[0])
             show_rate(terminal, outcome.episodes, self._arguments.min_success)
-            terminal.say(f"  Seeds {outcome.episodes[0].seed} to {outcome.episodes[-1].seed}, which repair never saw.", "dim")
+            terminal.say(
+                f"  Seeds {outcome.episodes[0].seed} to {outcome.episodes[-1].seed}, which repair never saw.",
+                "dim",
+            )
         terminal.field("Tokens", _tokens(outcome.usage))
         document = self._save()
         if self._arguments.json:
@@ -111,7 +114,9 @@ class Job:
             except GoalError as error:
                 if not self._goal_by_model:
                     raise
-                self._outcome.reason = f"The model's goal does not suit every layout. {error} Give one with --goal."
+                self._outcome.reason = (
+                    f"The model's goal does not suit every layout. {error} Give one with --goal."
+                )
 
     def _save(self) -> str:
         """Only a program that passed is left as `policy.py`."""
@@ -133,7 +138,10 @@ class Job:
         )
         files: dict[str, str | bytes] = {RESULT: document}
         for number, attempt in enumerate(outcome.failed, 1):
-            files |= {f"attempts/{number}.py": attempt.source, f"attempts/{number}.txt": f"{attempt.report}\n"}
+            files |= {
+                f"attempts/{number}.py": attempt.source,
+                f"attempts/{number}.txt": f"{attempt.report}\n",
+            }
         if outcome.episodes:
             self._terminal.note("Saving the traces and an animation...")
             files |= evidence(outcome.last_rehearsed, self._setup, outcome.episodes)

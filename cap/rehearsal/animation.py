@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.sim.film import film
 
-_FRAMES = 48
+_FRAMES = 40
 _LONGEST_FRAME, _LAST_FRAME = 0.16, 1.5
 
 

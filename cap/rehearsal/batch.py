@@ -68,7 +68,9 @@ class Rehearser:
 
     def _submit(self, source: str, seed: int) -> Future[Episode]:
         if self._pool is None:
-            self._pool = ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _prepare_worker)
+            self._pool = ProcessPoolExecutor(
+                self._jobs, multiprocessing.get_context("spawn"), _prepare_worker
+            )
         try:
             return self._pool.submit(rehearse, source, self.setup, seed)
         except BrokenProcessPool as error:

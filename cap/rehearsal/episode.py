@@ -103,4 +103,6 @@ def play(source: str, setup: Setup, seed: int) -> tuple[Episode, MujocoWorld]:
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:
     first, last = start.solid, end.solid
-    return Travel(vec3(first.position), vec3(last.position), quaternion(first.rotation), quaternion(last.rotation))
+    return Travel(
+        vec3(first.position), vec3(last.position), quaternion(first.rotation), quaternion(last.rotation)
+    )

@@ -84,7 +84,9 @@ class Execution:
         if expression is None and not promises:
             return Finding(True)
         try:
-            goal: BoundGoal | None = bind_goal(expression, self._start, rig.cell.work_area) if expression else None
+            goal: BoundGoal | None = (
+                bind_goal(expression, self._start, rig.cell.work_area) if expression else None
+            )
             wanted = goal.condition if goal else all_of([*promises])
             finding = look_until_known(rig, lambda: belief.judge(goal.on(belief.objects) if goal else wanted))
         except GoalError as error:

@@ -1,5 +1,6 @@
 """What went wrong, in words: the same for the model and for the user."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from caprig.cap.program.diagnostic import Diagnostic
@@ -20,9 +21,15 @@ def episode_brief(source: str, episode: Episode) -> str:
     if failure is None:
         return f"Seed {episode.seed} did not fail."
     at_line = f" at line {failure.line}" if failure.line else ""
-    parts = [f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message}{_quoted(source, failure.line)}"]
+    parts = [
+        f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message}{_quoted(source, failure.line)}"
+    ]
     if trace is not None:
-        changed = {name: now for name, now in trace.seen_last.items() if _moved(name, trace.seen_first, trace.seen_last)}
+        changed = {
+            name: now
+            for name, now in trace.seen_last.items()
+            if _moved(name, trace.seen_first, trace.seen_last)
+        }
         sections = {
             "Variables": [f"{name} = {text}" for name, text in trace.variables.items()],
             "Last steps": [line for step in trace.steps if step.line for line in _step(step)][-_MOST_STEPS:],
@@ -36,7 +43,11 @@ def episode_brief(source: str, episode: Episode) -> str:
 
 def _quoted(source: str, line: int | None) -> str:
     lines = source.split("\n")
-    return f"\n    {lines[line - 1].strip():.200}" if line and line <= len(lines) and lines[line - 1].strip() else ""
+    return (
+        f"\n    {lines[line - 1].strip():.200}"
+        if line and line <= len(lines) and lines[line - 1].strip()
+        else ""
+    )
 
 
 def _step(step: Step) -> Iterator[str]:
@@ -46,7 +57,7 @@ def _step(step: Step) -> Iterator[str]:
 
 
 def _moved(name: str, first: Snapshot, last: Snapshot) -> bool:
-    return name not in first or first[name].where != last[name].where
+    return name not in first or math.dist(first[name].position, last[name].position) > 0.004
 
 
 def _seen(snapshot: Snapshot) -> list[str]:

@@ -48,7 +48,9 @@ class Outcome:
 
 
 class Loop:
-    def __init__(self, task: Task, model: Model, rehearser: Rehearser, demands: Demands, observer: Observer) -> None:
+    def __init__(
+        self, task: Task, model: Model, rehearser: Rehearser, demands: Demands, observer: Observer
+    ) -> None:
         self._task, self._model, self._rehearser = task, model, rehearser
         self._demands, self._observer = demands, observer
         self.outcome = Outcome()
@@ -78,7 +80,9 @@ class Loop:
             if self._passes(clean_source(reply.source).strip("\n") + "\n"):
                 return outcome
         tried = len(outcome.failed)
-        outcome.reason = f"No program reached {self._demands.min_success:.0%} in {tried} attempt{'s' * (tried != 1)}."
+        outcome.reason = (
+            f"No program reached {self._demands.min_success:.0%} in {tried} attempt{'s' * (tried != 1)}."
+        )
         return outcome
 
     def _passes(self, source: str) -> bool:
@@ -94,7 +98,9 @@ class Loop:
         """What can be said against it without running it."""
         for number, attempt in enumerate(self.outcome.failed, 1):
             if fingerprint(attempt.source) == fingerprint(source):
-                return f"This is attempt {number} again, which failed, so it was not run. Change what it does."
+                return (
+                    f"This is attempt {number} again, which failed, so it was not run. Change what it does."
+                )
         setup = self._rehearser.setup
         if diagnostics := vet_program(source, setup.scene if setup.use_catalogue else None):
             return static_brief(source, diagnostics)
@@ -132,4 +138,6 @@ def _checkpoints(source: str) -> set[str]:
         nodes = ast.walk(parse(source))
     except SyntaxError:
         return set()
-    return {ast.unparse(n) for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func).endswith("check")}
+    return {
+        ast.unparse(n) for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func).endswith("check")
+    }

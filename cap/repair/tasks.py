@@ -65,7 +65,9 @@ def write_goal(model: Model, task: Task, setup: Setup, seed: int) -> tuple[str, 
             rejected.append(Attempt(goal, problem := str(error)))
         else:
             return goal, usage
-    raise NoGoalError(f"The model wrote no usable goal in {_GOAL_TRIES} tries. {problem} Give one with --goal.", usage)
+    raise NoGoalError(
+        f"The model wrote no usable goal in {_GOAL_TRIES} tries. {problem} Give one with --goal.", usage
+    )
 
 
 def refusal_in(source: str) -> str | None:

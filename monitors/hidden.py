@@ -1,0 +1,67 @@
+"""Inferring an object that the camera barely sees, or not at all, from another that it holds up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from caprig.monitors.cloud import RAISED, Cloud
+from caprig.monitors.fitting import is_flat
+from caprig.monitors.perception.colors import color_name, could_be
+from caprig.monitors.perception.detect import Detection
+from caprig.monitors.resting import bears, lowered
+from caprig.monitors.sighting import points_at
+from caprig.monitors.track import Track
+from caprig.robot.footprint import depth_within, footprint
+from caprig.robot.geometry import transform, vec3
+from caprig.robot.parts import Part
+from caprig.robot.shapes import Solid
+
+_LOWEST = 0.012
+_SIZE_ERROR = 0.005
+_FEWEST_PIXELS = 3
+
+
+def support_of(
+    load: Track, tracks: Sequence[Track], cloud: Cloud, catalogue: Sequence[Part]
+) -> Detection | None:
+    """What must be under an object that seems to float. A sliver of it, or the catalogue, may name it."""
+    solid, others = load.solid, [track.solid for track in tracks if track is not load]
+    floor = lowered(solid, others).bottom
+    height = solid.bottom - floor
+    if (
+        height < _LOWEST
+        or not is_flat(solid)
+        or solid.shape == "mesh"
+        or any(bears(o, solid) for o in others)
+    ):
+        return None
+    color = _color_under(load, floor, cloud)
+    names = {track.name for track in tracks}
+    parts = [
+        part
+        for part in catalogue
+        if part.smallest[2] - _SIZE_ERROR < height < part.largest[2] + _SIZE_ERROR
+        and (color in part.colors if color else part.name not in names and len(part.colors) == 1)
+    ]
+    parts = parts if color or len(parts) == 1 else []
+    across = min(height, *solid.size[:2])
+    size = (
+        np.clip((across, across, height), parts[0].smallest, parts[0].largest)
+        if parts
+        else (across, across, height)
+    )
+    T_base_support = transform((*solid.position[:2], floor + height / 2))
+    support = Solid(parts[0].shape if parts else "box" if color else "mesh", vec3(size), T_base_support)
+    color = color or (parts[0].colors[0] if parts else "gray")
+    return Detection(np.zeros(cloud.frame.depth.shape, bool), support, color, tuple(parts), 0.0)
+
+
+def _color_under(load: Track, floor: float, cloud: Cloud) -> str | None:
+    pixels = np.flatnonzero(cloud.frame.depth > 0)
+    points, colors = points_at(cloud.frame, pixels), cloud.frame.color.reshape(-1, 3)[pixels]
+    under = (depth_within(footprint(load.solid), points[:, :2]) > 0) & (
+        points[:, 2] < load.solid.bottom - RAISED
+    )
+    table = color_name(colors[np.abs(points[:, 2]) < RAISED][::20])
+    own = (points[under, 2] > floor + RAISED) | (~could_be(colors[under], table) & (floor == 0))
+    return color_name(colors[under][own]) if own.sum() >= _FEWEST_PIXELS else None
