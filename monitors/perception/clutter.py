@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from caprig.monitors.perception.cells import Borders, Labels, borders_of, cell_means, cells_of
+from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.irregular import loose_fits
 from caprig.monitors.perception.mending import mended
 from caprig.monitors.perception.peel import MIN_PIXELS
@@ -25,6 +26,7 @@ _SURELY_RAISED = 0.022
 _PARTED = 0.42
 _MAX_SPREAD = 8
 _STRIKING = 1.7
+_INVISIBLE = 6.0
 _EXPLAINED = 0.005
 
 
@@ -46,7 +48,7 @@ def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[P
     taken = owners[cells] >= 0
     pixels = np.flatnonzero(taken & usable)
     groups = mended(view, grouped(pixels, owners[cells.take(pixels)]))
-    groups = [group for group in groups if _stands_out(view, group, unlike)]
+    groups = [group for group in groups if _stands_out(view, group, unlike, taken)]
     taken = view.mask(np.concatenate([np.empty(0, np.intp), *groups]))
     left = usable & ~taken
     groups = [_with_holes(view, group, left) for group in groups]
@@ -119,13 +121,19 @@ def _agglomerated(borders: Borders, standing: Mask) -> Labels:
     return owner
 
 
-def _stands_out(view: View, pixels: Pixels, unlike: Array) -> bool:
-    """Whether it is more than a ripple in the depth of the table."""
+def _stands_out(view: View, pixels: Pixels, unlike: Array, taken: Mask) -> bool:
+    """Whether it is more than a ripple in the table's depth, or a neighbour's depth smeared over it."""
     read = pixels[view.depth.take(pixels) > 0]
     if len(read) < MIN_PIXELS:
         return False
     height = np.percentile(view.height.take(read), 90) / view.ripple(read)
     strangeness = float(np.median(unlike.take(pixels)))
+    mask = view.mask(pixels)
+    halo = grown(mask, 3) & ~mask
+    if strangeness < _STRIKING and (halo & taken).sum() > 0.15 * halo.sum() and (halo & ~taken).any():
+        own, beside = (np.median(tones(view.color[part][None])[0], axis=0) for part in (mask, halo & ~taken))
+        if np.linalg.norm(own - beside) < _INVISIBLE:
+            return False
     return bool(height > 2 or (height > 0.5 and strangeness > _STRIKING))
 
 
@@ -151,5 +159,7 @@ def _flat_things(view: View, free: Mask, unlike: Array) -> list[Pixels]:
                 around.sum() > len(blob) / 4
                 and view.height[patch].mean() > view.height[around].mean() + _MIN_LIFT
             ):
-                things.append(blob)
+                # Blur has carried a vivid colour a pixel past its edge.
+                kept = shrunk(patch, 1).take(blob) | (unlike.take(blob) > np.median(unlike.take(blob)) / 2)
+                things.append(blob[kept])
     return things

@@ -33,9 +33,9 @@ def color_name(pixels: Colors) -> str:
     if not len(pixels):
         return "gray"
     family = families(pixels)
-    votes = np.bincount(family, minlength=len(FAMILIES)).astype(float)
-    # Glints, shadows and print are colourless, yet it is the hue that people name a thing by.
-    votes[:2] /= 2
+    # Glints, shadows and print are pale or colourless, yet it is the vivid hue that people name a thing by.
+    vivid = np.clip(5 * _cell_colors()[1].take(_cells(pixels)) - 1.3, 0.1, 1.0)
+    votes = np.bincount(family, np.where(family < 2, 0.5, vivid))
     if (commonest := int(votes.argmax())) != 0:
         return FAMILIES[commonest]
     pale = pixels[family == 0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.perception.surfaces import Gaps, cross, outline_gaps, surface_gaps
-from caprig.robot.geometry import Array, rotation_from_vector, transform, vec3
+from caprig.robot.geometry import Array, Mask, rotation_from_vector, transform, vec3
 from caprig.robot.shapes import Solid
 
 _MAX_POINTS = 240
@@ -137,7 +137,7 @@ def _sinking(shape: str, up: Array) -> Array:
     return np.abs(up)
 
 
-def _bounded_step(stiffness: Array, pull: Array, free: Array, shrink: Array, grow: Array) -> Array:
+def _bounded_step(stiffness: Array, pull: Array, free: Mask, shrink: Array, grow: Array) -> Array:
     """The least-squares step in the `free` unknowns; a half extent that would pass its bound stops there."""
     step = np.zeros(9)
     while True:

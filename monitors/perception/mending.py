@@ -16,7 +16,7 @@ from caprig.robot.geometry import Array
 _SCRAP_AREA = 0.0007
 _CONTACT = 0.016
 _SAME_PALETTE = 0.72
-_SAME_TONE = 18.0
+_SAME_TONE = 22.0
 _NARROWEST_CONTAINER = 0.07
 _STANDS = 0.018
 _MAX_GROUPS = 200
@@ -63,11 +63,11 @@ class _Group:
         thin = not shrunk(self.view.mask(self.pixels), round(0.004 / self.view.pitch(self.read))).any()
         return thin or self.view.area(self.read) < _SCRAP_AREA
 
-    def contact(self, other: "_Group") -> float:
+    def contact(self, other: "_Group", reach: float = _CONTACT) -> float:
         """The share of its points that lie close to the other's."""
         a, b = self.points, other.points
         squares = (a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1)
-        return float((squares.min(axis=1) < _CONTACT**2).mean())
+        return float((squares.min(axis=1) < reach**2).mean())
 
 
 def mended(view: View, groups: list[Pixels]) -> list[Pixels]:
@@ -108,6 +108,9 @@ def _parted(group: _Group) -> list[Pixels]:
 
 def _host(group: _Group, borders: dict[_Group, int]) -> _Group | None:
     """The neighbour that the group is a part of, if any."""
+    for other in borders:
+        if not group.is_scrap and (_share_a_rim(group, other) or _interlock(group, other)):
+            return other
     touching = {other: share for other in borders if (share := group.contact(other)) > 0}
     if not touching:
         return None
@@ -117,10 +120,8 @@ def _host(group: _Group, borders: dict[_Group, int]) -> _Group | None:
     )
     if group.is_scrap:
         return likeliest
-    if alike[twin := max(alike, key=lambda other: alike[other])] > _SAME_PALETTE:
-        return twin
     for other in touching:
-        if _share_a_rim(group, other) or _interlock(group, other):
+        if alike[other] > _SAME_PALETTE or np.linalg.norm(group.tone - other.tone) < _SAME_TONE / 4:
             return other
     upheld = group.heights[0] < _STANDS or _has_hidden_foot(group)
     if not upheld and not any(_carries(other, group) for other in borders):
@@ -132,7 +133,8 @@ def _share_a_rim(first: _Group, second: _Group) -> bool:
     """Whether they are the outside and the inside of one cup, which the light may tint differently."""
     level = abs(first.heights[1] - second.heights[1]) < _STANDS
     afloat = max(first.heights[0], second.heights[0]) > _STANDS
-    return bool(level and afloat and np.linalg.norm(first.tone - second.tone) < _SAME_TONE)
+    close = first.contact(second, 2 * _CONTACT) > 0
+    return bool(level and afloat and close and np.linalg.norm(first.tone - second.tone) < _SAME_TONE)
 
 
 def _interlock(group: _Group, other: _Group) -> bool:
@@ -140,7 +142,7 @@ def _interlock(group: _Group, other: _Group) -> bool:
     shared = cv2.intersectConvexConvex(group.hull, other.hull)[0] / max(cv2.contourArea(group.hull), 1.0)
     overlap = min(group.heights[1], other.heights[1]) - max(group.heights[0], other.heights[0])
     narrow = min(cv2.minAreaRect(other.hull)[1]) < 1000 * _NARROWEST_CONTAINER
-    return bool(narrow and shared > 0.6 and overlap > 0.4 * np.ptp(group.heights))
+    return bool(narrow and shared > 0.5 and overlap > 0.4 * np.ptp(group.heights))
 
 
 def _carries(carrier: _Group, load: _Group) -> bool:

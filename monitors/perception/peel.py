@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from itertools import combinations
+from itertools import combinations, islice
 
 import cv2
 import numpy as np
@@ -29,6 +29,7 @@ from caprig.robot.shapes import Shape, Solid
 
 MIN_PIXELS = 12
 _MAX_PIECES = 12
+_MAX_CANDIDATES = 8
 _MIN_EXPLAINED = 0.88
 _MIN_WIDTH = 0.012
 _PLAUSIBLE = 2.5
@@ -76,7 +77,7 @@ def _whole(view: View, pixels: Pixels, expected: Collection[Shape]) -> Piece | N
 
 
 def _first_piece(view: View, pixels: Pixels, expected: Collection[Shape]) -> Piece | None:
-    for candidate in _candidates(view, pixels, expected):
+    for candidate in islice(_candidates(view, pixels, expected), _MAX_CANDIDATES):
         own = pixels[lies_on(view, pixels, candidate)]
         if len(own) < MIN_PIXELS or min(candidate.solid.size) < _MIN_WIDTH / 2:
             continue
@@ -166,7 +167,7 @@ def _ledges(heights: Array, low: float, high: float, noise: float) -> list[float
     """Up to three levels between `low` and `high` at which points crowd, lowest first."""
     levels = np.arange(low, high, 0.001)
     crowd = (np.abs(heights - levels[:, None]) < 1.5 * noise).sum(axis=1)
-    found = []
+    found: list[float] = []
     while len(found) < 3 and crowd.any():
         found.append(float(levels[crowd.argmax()]))
         crowd[np.abs(levels - found[-1]) < _MIN_WIDTH] = 0

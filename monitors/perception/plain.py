@@ -15,6 +15,7 @@ from caprig.robot.parts import Part
 
 _MIN_AREA = 0.00009
 _MIN_OUTLINE = 4
+_MAX_EMBEDDED = 0.92
 _MAX_MOTTLED = 0.25
 _MAX_LOOSE_BORDER = 0.2
 
@@ -41,7 +42,9 @@ def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
 
 
 def _could_stand(view: View, patch: Pixels) -> bool:
-    return bool(view.points_at(patch)[:, 2].max() > view.ripple(patch))
+    """Whether it is neither a ripple in the table's depth nor a label with no outline of its own."""
+    rises = view.points_at(patch)[:, 2].max() > view.ripple(patch)
+    return bool(rises) and _border_share(view, patch, view.raised) < _MAX_EMBEDDED
 
 
 def _is_crisp(piece: Piece) -> bool:

@@ -71,7 +71,7 @@ class View:
     def neighbours(self, pixels: Pixels) -> Pixels:
         """(4, n)."""
         width = self.depth.shape[1]
-        return pixels + np.array([[-1], [1], [-width], [width]])
+        return pixels + np.array([[-1], [1], [-width], [width]], np.intp)
 
     def evidence(self, pixels: Pixels) -> Evidence:
         """The points at these pixels, and their outline where the camera sees past them."""

@@ -1,0 +1,51 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from caprig.monitors.perception.table import level
+from caprig.robot.camera import Frame, pixel_rays
+from caprig.robot.cell import built_in_cell
+from caprig.robot.geometry import Array, Mask, apply, invert
+from caprig.robot.parts import Part
+from caprig.robot.shapes import Solid
+from caprig.sim.layout import draw_layout
+from caprig.sim.scene import Scene
+from caprig.sim.world import MujocoWorld
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A simulated frame, and the truth as its levelled camera would place it."""
+
+    raw: Frame
+    frame: Frame
+    points: Array
+    within: Mask
+    catalogue: tuple[Part, ...]
+    solids: dict[str, Solid]
+    colors: dict[str, str]
+
+    def showing(self, name: str) -> Mask:
+        distance = self.solids[name].distance(self.points.reshape(-1, 3)).reshape(self.within.shape)
+        return (distance < 0.004) & (self.points[..., 2] > 0.003) & self.within
+
+
+@pytest.fixture
+def shoot() -> Callable[..., Shot]:
+    def shot(*objects: dict[str, object], seed: int = 0) -> Shot:
+        cell, scene = built_in_cell(), Scene.model_validate({"objects": objects})
+        world = MujocoWorld(cell, draw_layout(scene, cell, seed))
+        raw = world.frame()
+        frame = level(raw)
+        points = apply(frame.T_base_camera, pixel_rays(frame.intrinsics) * frame.depth[..., None])
+        x, y, z = points.transpose(2, 0, 1)
+        within = (x > 0.2) & (x < 0.85) & (np.abs(y) < 0.45) & (z < 0.3)
+        T_seen_true = frame.T_base_camera @ invert(world.camera.T_base_camera)
+        truth = world.truth()
+        solids = {name: body.solid.at(T_seen_true @ body.solid.T_base_solid) for name, body in truth.items()}
+        colors = {name: body.color for name, body in truth.items()}
+        return Shot(raw, frame, points, within, scene.catalogue(), solids, colors)
+
+    return shot

@@ -1,0 +1,173 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from caprig.monitors.perception.detect import detect
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import wrap
+from caprig.robot.parts import COLORS
+
+
+def thing(name, shape, size, position=None, **more):
+    return {"name": name, "shape": shape, "size": size, "position": position, **more}
+
+
+def block(name, size=0.04, position=None, **more):
+    return thing(name, "box", size, position, **more)
+
+
+def bowl(name, position=(0.5, 0.0)):
+    return thing(name, "bowl", [0.14, 0.14, 0.04], position)
+
+
+SCENES = {
+    "every shape": [
+        block("red block", [0.025, 0.06, 0.04]),
+        thing("blue cylinder", "cylinder", [0.03, 0.03, 0.05]),
+        thing("green roller", "cylinder", [0.03, 0.03, 0.07], rpy=[math.pi / 2, 0, 0.7]),
+        thing("yellow ball", "sphere", 0.04),
+        bowl("pink bowl", None),
+        thing("cyan tray", "tray", [0.12, 0.16, 0.025]),
+    ],
+    "every colour": [block(f"{color} block") for color in COLORS],
+    "thirty blocks": [block("block", 0.03, count=30, color=["red", "blue", "green"])],
+    "touching": [block("red block", position=[0.5, 0.0]), block("orange block", position=[0.5, 0.0402])],
+    "touching, one colour": [
+        block("red block", 0.05, [0.5, 0.0]),
+        block("red cube", 0.03, [0.5, 0.0402]),
+        block("blue block", position=[0.5, 0.2]),
+        block("blue cube", position=[0.52, 0.2402]),
+    ],
+    "flush tower": [
+        block("red block", position=[0.5, 0.1], yaw=0.5),
+        block("green block", on_top_of="red block", yaw=0.5),
+        block("blue block", on_top_of="green block", yaw=0.5),
+    ],
+    "overhang": [
+        block("red block", 0.035, [0.5, 0.0], yaw=0.6),
+        block("blue block", 0.05, on_top_of="red block", yaw=0.6),
+    ],
+    "stack of one colour": [block("red block", 0.055), block("red cube", 0.03, on_top_of="red block")],
+    "in containers of their colour": [
+        bowl("red bowl", [0.5, -0.15]),
+        block("red block", on_top_of="red bowl"),
+        thing("gray tray", "tray", [0.14, 0.2, 0.025], [0.5, 0.15]),
+        thing("gray cylinder", "cylinder", [0.03, 0.03, 0.05], on_top_of="gray tray"),
+    ],
+    "half behind a bowl": [bowl("green bowl"), block("red block", 0.025, [0.408, 0.0], yaw=0.3)],
+    "tilted": [block("red block", [0.03, 0.05, 0.04], [0.5, 0.1], rpy=[0.4, 0.2, 0.8], fixed=True)],
+}
+
+
+@pytest.mark.parametrize("with_catalogue", [True, False])
+@pytest.mark.parametrize("scene", SCENES)
+def test_every_object_is_found_where_it_is(shoot, scene, with_catalogue):
+    shot = shoot(*SCENES[scene])
+    detections = detect(shot.frame, shot.catalogue if with_catalogue else (), shot.within)
+    assert len(detections) == len(shot.solids)
+    for name, true in shot.solids.items():
+        found = min(detections, key=lambda detection: math.dist(detection.solid.position, true.position))
+        assert (found.color, found.solid.shape) == (shot.colors[name], true.shape), name
+        assert math.dist(found.solid.position, true.position) < 0.003, name
+        assert sorted(found.solid.size) == pytest.approx(sorted(true.size), abs=0.004), name
+        assert found.residual < 0.003
+        assert bool(found.parts) == with_catalogue
+        if true.shape in ("box", "tray") and true.tilt < 0.01:
+            assert abs(wrap(found.solid.yaw - true.yaw, math.pi / 2)) < math.radians(4), name
+
+
+def test_masks_cover_their_objects_and_never_overlap(shoot):
+    shot = shoot(bowl("green bowl"), block("red block", on_top_of="green bowl"))
+    found = {d.color: d.mask for d in detect(shot.frame, within=shot.within)}
+    assert not (found["green"] & found["red"]).any()
+    for color, name in (("green", "green bowl"), ("red", "red block")):
+        true = shot.showing(name)
+        assert (found[color] & true).sum() > 0.85 * (found[color] | true).sum()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_on_a_bare_table_is_nothing(shoot, seed):
+    shot = shoot(block("red block", position=[0.5, 0.6]), seed=seed)
+    assert detect(shot.frame, within=shot.within) == []
+
+
+def test_the_catalogue_names_parts_and_gives_exact_sizes(shoot):
+    shot = shoot(
+        block("small block", 0.03, color="red"), block("long block", [0.06, 0.03, 0.04], color="red")
+    )
+    found = {d.parts[0].name: d for d in detect(shot.frame, shot.catalogue, shot.within)}
+    assert {name: d.solid.size for name, d in found.items()} == {n: s.size for n, s in shot.solids.items()}
+    assert all(len(detection.parts) == 1 for detection in found.values())
+    assert abs(wrap(found["long block"].solid.yaw - shot.solids["long block"].yaw, math.pi)) < 0.05
+
+
+def test_the_catalogue_tells_that_a_block_lies_on_its_side(shoot):
+    shot = shoot(block("red block", [0.03, 0.03, 0.06], rpy=[0, math.pi / 2, 0.4]))
+    assert detect(shot.frame, shot.catalogue, shot.within)[0].solid.tilt == pytest.approx(math.pi / 2)
+    assert detect(shot.frame, within=shot.within)[0].solid.tilt == pytest.approx(0)
+
+
+def test_only_the_catalogue_parts_a_flush_tower_of_one_colour(shoot):
+    shot = shoot(block("red block", yaw=0.5), block("red cube", on_top_of="red block", yaw=0.5))
+    heights = [d.solid.position[2] for d in detect(shot.frame, shot.catalogue, shot.within)]
+    assert heights == pytest.approx([0.02, 0.06], abs=0.002)
+    assert len(detect(shot.frame, within=shot.within)) == 1
+
+
+def test_an_object_that_is_in_no_catalogue_keeps_its_measured_size(shoot):
+    shot, other = shoot(block("red block", 0.05)), shoot(block("red block", 0.04))
+    (found,) = detect(shot.frame, other.catalogue, shot.within)
+    assert found.parts == ()
+    assert found.solid.size == pytest.approx([0.05] * 3, abs=0.002)
+
+
+def test_a_block_stands_on_the_floor_of_a_known_bowl_that_hides_its_foot(shoot):
+    shot = shoot(bowl("green bowl"), block("red block", 0.035, [0.535, 0.0]))
+    known = [shot.solids["green bowl"]]
+    (found,) = detect(shot.frame, within=shot.within & ~shot.showing("green bowl"), known=known)
+    assert math.dist(found.solid.position, shot.solids["red block"].position) < 0.002
+
+
+def test_an_object_in_the_air_stays_there(shoot):
+    shot = shoot(block("red block", position=[0.5, 0.0, 0.1], fixed=True))
+    (found,) = detect(shot.frame, within=shot.within)
+    assert found.solid.position[2] == pytest.approx(0.1, abs=0.002)
+
+
+def test_any_other_shape_is_its_bounding_box(shoot, tmp_path):
+    file = tmp_path / "pyramid.obj"
+    corners = ["-.04 -.03 0", ".04 -.03 0", ".04 .03 0", "-.04 .03 0", "0 0 .05"]
+    faces = ["1 3 2", "1 4 3", "1 2 5", "2 3 5", "3 4 5", "4 1 5"]
+    file.write_text("".join([*(f"v {corner}\n" for corner in corners), *(f"f {face}\n" for face in faces)]))
+    shot = shoot(
+        {"name": "blue pyramid", "shape": "mesh", "file": str(file), "position": [0.5, 0.0], "yaw": 0.4}
+    )
+    (found,) = detect(shot.frame, shot.catalogue, shot.within)
+    assert (found.solid.shape, found.color, found.parts) == ("mesh", "blue", shot.catalogue)
+    assert math.dist(found.solid.position, shot.solids["blue pyramid"].position) < 0.008
+
+
+def test_a_thing_lower_than_the_noise_is_found_by_its_colour(shoot):
+    shot = shoot(block("blue card", [0.05, 0.08, 0.004], [0.5, 0.0]))
+    (found,) = detect(shot.frame, within=shot.within)
+    assert found.color == "blue"
+    assert math.dist(found.solid.position, shot.solids["blue card"].position) < 0.003
+
+
+def test_within_limits_the_search(shoot):
+    shot = shoot(block("red block", position=[0.5, 0.2]), block("blue block", position=[0.5, -0.2]))
+    assert [d.color for d in detect(shot.frame, within=shot.within & (shot.points[..., 1] > 0))] == ["red"]
+    assert detect(shot.frame, within=np.zeros_like(shot.within)) == []
+
+
+def test_one_frame_always_gives_one_answer(shoot):
+    shot = shoot(*SCENES["every shape"])
+    first, second = ([d.solid.T_base_solid for d in detect(shot.frame, within=shot.within)] for _ in range(2))
+    assert np.array_equal(first, second)
+
+
+def test_a_frame_without_a_pose_is_refused(shoot):
+    with pytest.raises(InputError, match="level it first"):
+        detect(replace(shoot(block("red block")).frame, T_base_camera=None))
