@@ -1,6 +1,6 @@
 """How well one frame is perceived: on the real frames, and in simulation with and without a catalogue.
 
-python benchmarks/perception.py [--seeds N] [SCENE ...]
+python benchmarks/perception.py [--seeds N] [--smear] [SCENE ...]
 """
 
 import argparse
@@ -8,10 +8,11 @@ import json
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from rich.console import Console
 from rich.table import Table
@@ -22,7 +23,7 @@ from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.table import level
 from caprig.robot.camera import Frame, pixel_rays
 from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import Mask, apply, invert, wrap
+from caprig.robot.geometry import Mask, apply, invert, rotation_from_vector, transform, wrap
 from caprig.robot.parts import COLORS, Part
 from caprig.robot.shapes import Solid
 from caprig.sim.layout import draw_layout
@@ -157,18 +158,29 @@ class Score:
     seconds: list[float] = field(default_factory=list)
 
 
-def trial(name: str, seed: int) -> Trial:
+def smeared(frame: Frame, seed: int) -> Frame:
+    """As a stereo camera would give it: soft edges, and errors of about 2 mm that span several pixels."""
+    waves = cv2.GaussianBlur(np.random.default_rng(seed).normal(0, 0.014, frame.depth.shape), (0, 0), 2)
+    depth = cv2.medianBlur(frame.depth, 5)
+    soft = cv2.blur(depth, (3, 3))
+    depth = np.where(np.abs(soft - depth) < 0.02, soft, depth) + waves * (depth > 0)
+    return replace(frame, depth=depth.astype(np.float32), color=cv2.GaussianBlur(frame.color, (0, 0), 0.6))
+
+
+def trial(name: str, seed: int, smear: bool = False) -> Trial:
     build, cell = SCENES[name], built_in_cell()
     scene = (
         Scene.model_validate({"objects": build(np.random.default_rng(seed))}) if build else load_scene(name)
     )
     world = MujocoWorld(cell, draw_layout(scene, cell, seed))
-    frame = level(world.frame())
+    frame = level(smeared(world.frame(), seed) if smear else world.frame())
     assert frame.T_base_camera is not None
     points = apply(frame.T_base_camera, pixel_rays(frame.intrinsics) * frame.depth[..., None])
     x, y, z = points.transpose(2, 0, 1)
     within = (x > 0.2) & (x < 0.85) & (np.abs(y) < 0.45) & (z < 0.3)
-    T_seen_true = frame.T_base_camera @ invert(world.camera.T_base_camera)
+    errors, T_calibrated = world.layout.sensing, cell.camera.T_base_camera
+    turned = rotation_from_vector(errors.camera_turn) @ T_calibrated[:3, :3]
+    T_seen_true = frame.T_base_camera @ invert(transform(T_calibrated[:3, 3] + errors.camera_shift, turned))
     bodies = world.truth().values()
     solids = [body.solid.at(T_seen_true @ body.solid.T_base_solid) for body in bodies]
     apart = np.abs([solid.distance(points[within & (z > 0.006)]) for solid in solids])
@@ -197,7 +209,7 @@ def grade(case: Trial, detections: Sequence[Detection], score: Score) -> None:
             score.yaw.append(abs(wrap(true.yaw - found.solid.yaw, math.pi / 2)))
 
 
-def simulated(names: Sequence[str], seeds: int) -> Table:
+def simulated(names: Sequence[str], seeds: int, smear: bool) -> Table:
     table = Table(
         *("scene", "catalogue", "found", "spurious", "wrong shape\nor colour"),
         *("centre mm\np50 / p99", "size mm\np50 / p99", "yaw deg\np50 / p99", "CPU ms\np50"),
@@ -206,7 +218,7 @@ def simulated(names: Sequence[str], seeds: int) -> Table:
     for name in names:
         scores = {"yes": Score(), "no": Score()}
         for seed in range(seeds):
-            case = trial(name, seed)
+            case = trial(name, seed, smear)
             drifts.append(case.calibration_error)
             for label, score in scores.items():
                 start = time.process_time()
@@ -253,13 +265,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"any of: {', '.join(SCENES)}")
     parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--smear", action="store_true", help="blur the frames and warp their depth")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenes) - set(SCENES):
         parser.error(f"no scene {min(unknown)!r}; choose from: {', '.join(SCENES)}")
     console = Console(width=130)
-    if not arguments.scenes:
+    if not arguments.scenes and not arguments.smear:
         console.print(real() if REAL.is_dir() else f"No real frames in {REAL}.")
-    console.print(simulated(arguments.scenes or list(SCENES), max(arguments.seeds, 1)))
+    console.print(simulated(arguments.scenes or list(SCENES), max(arguments.seeds, 1), arguments.smear))
 
 
 if __name__ == "__main__":

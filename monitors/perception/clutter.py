@@ -9,11 +9,11 @@ import numpy as np
 
 from caprig.monitors.perception.cells import Borders, Labels, borders_of, cell_means, cells_of
 from caprig.monitors.perception.colors import tones
-from caprig.monitors.perception.irregular import loose_fits
 from caprig.monitors.perception.mending import mended
 from caprig.monitors.perception.peel import MIN_PIXELS
 from caprig.monitors.perception.primitives import Piece
 from caprig.monitors.perception.regions import blobs, grouped, grown, shrunk
+from caprig.monitors.perception.stacks import storeys_of
 from caprig.monitors.perception.tabletop import unlike_the_table
 from caprig.monitors.perception.view import View, as_bytes
 from caprig.robot.camera import Pixels
@@ -53,7 +53,7 @@ def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[P
     left = usable & ~taken
     groups = [_with_holes(view, group, left) for group in groups]
     groups += _flat_things(view, free & left & ~grown(taken, 4), unlike)
-    return [piece for group in groups if _is_new(view, group, solids) for piece in loose_fits(view, group)]
+    return [piece for group in groups if _is_new(view, group, solids) for piece in storeys_of(view, group)]
 
 
 def _is_new(view: View, pixels: Pixels, solids: Sequence[Solid]) -> bool:

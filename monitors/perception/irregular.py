@@ -1,70 +1,22 @@
 """A solid for an object that no simple shape fits to within the noise."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from caprig.monitors.perception import guesses
-from caprig.monitors.perception.colors import likeness, palette
 from caprig.monitors.perception.fit import Evidence, distances
-from caprig.monitors.perception.peel import MIN_PIXELS
 from caprig.monitors.perception.primitives import Piece, best_primitive, bottom_of
-from caprig.monitors.perception.regions import shared_between, shrunk, surfaces
+from caprig.monitors.perception.regions import shrunk, surfaces
 from caprig.monitors.perception.view import View
 from caprig.robot.camera import Pixels
 from caprig.robot.shapes import Solid
 
 _CLOSE_SHARE = 0.85
-_MIN_STOREY = 0.02
-_NO_SINGLE_SHAPE = 3.0
 _RIM = 0.012
 
 
-def loose_fits(view: View, pixels: Pixels, storeys: int = 4) -> list[Piece]:
-    """One solid for the pixels, or one for each storey if they show a stack."""
-    whole = _loose_fit(view, pixels)
-    if whole.solid.is_container or storeys == 1:
-        return [whole]
-    for lower, upper in _storeys(view, whole):
-        base = _loose_fit(view, lower)
-        if _could_be_stacked(base.solid):
-            loads = loose_fits(view, upper, storeys - 1)
-            if _could_be_stacked(loads[0].solid):
-                return [base, *loads]
-    return [whole]
-
-
-def _could_be_stacked(solid: Solid) -> bool:
-    return solid.shape in ("box", "cylinder") and min(solid.size) > _MIN_STOREY
-
-
-def _storeys(view: View, whole: Piece) -> Iterator[tuple[Pixels, Pixels]]:
-    """The pixels below and above the height at which colour changes most, if that may part two objects."""
-    read = whole.pixels[view.wanted.take(whole.pixels)]
-    heights, colors = view.points_at(read)[:, 2], view.colors_at(read)
-    cuts = []
-    for cut in np.arange(whole.solid.bottom + _MIN_STOREY, whole.solid.top - _MIN_STOREY, 0.003):
-        below, above = (np.abs(heights - cut - side * _MIN_STOREY) < _MIN_STOREY for side in (-1, 1))
-        if min(below.sum(), above.sum()) > 4 * MIN_PIXELS:
-            cuts.append((likeness(palette(colors[below]), palette(colors[above])), float(cut)))
-    if not cuts or min(cuts)[0] > 0.6:
-        return
-    cut = min(cuts)[1]
-    # Bands on one can or carton change colour too. Only plain blocks are parted on colour alone.
-    plain = all(
-        palette(colors[np.abs(heights - cut - side * 0.012) < 0.01])[2:-1].max() > 0.85 for side in (-1, 1)
-    )
-    irregular = whole.solid.shape == "mesh" and whole.misfit > _NO_SINGLE_SHAPE
-    if irregular or (whole.solid.shape == "box" and plain and max(whole.solid.size[:2]) < 0.1):
-        # The lower object's lid may have a colour of its own, and lie just above the change.
-        for level in (cut, cut + 0.006, cut + 0.012):
-            lower, upper = shared_between(view, whole.pixels, [read[heights <= level], read[heights > level]])
-            if min(view.wanted.take(half).sum() for half in (lower, upper)) > 4 * MIN_PIXELS:
-                yield lower, upper
-
-
-def _loose_fit(view: View, pixels: Pixels) -> Piece:
+def loose_fit(view: View, pixels: Pixels) -> Piece:
     """The simple shape that it resembles, or else its upright bounding box as a mesh."""
     core = _core(view, pixels)
     piece = best_primitive(view, core)

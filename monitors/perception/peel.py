@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
-from itertools import combinations, islice
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -52,7 +52,7 @@ def explain(view: View, pixels: Pixels, expected: Collection[Shape]) -> list[Pie
             pending = [group for group in surfaces(view, rest) if len(group) >= MIN_PIXELS]
         else:
             unexplained += len(patch)
-    pieces = _rejoined(view, _shared_out(view, pixels, pieces), expected)
+    pieces = _shared_out(view, pixels, pieces)
     explained = sum(len(piece.pixels) for piece in pieces if piece.is_tight)
     return pieces if explained >= _MIN_EXPLAINED * len(pixels) else []
 
@@ -199,19 +199,6 @@ def _shared_out(view: View, pixels: Pixels, pieces: list[Piece]) -> list[Piece]:
     owner = np.where(apart.min(axis=0) < 2 * _tolerance(pieces[0]), apart.argmin(axis=0), -1)
     shares = [(piece.solid, pixels[owner == index]) for index, piece in enumerate(pieces)]
     return [_fitted_again(view, solid, own) for solid, own in shares if len(own) >= MIN_PIXELS]
-
-
-def _rejoined(view: View, pieces: list[Piece], expected: Collection[Shape]) -> list[Piece]:
-    """The pieces, with any two that are together one solid made one."""
-    for first, second in combinations(pieces, 2):
-        if first.solid.is_container or second.solid.is_container:
-            continue
-        if first.solid.distance(second.evidence.points).min() < 2 * _tolerance(first):
-            both = best_primitive(view, np.concatenate([first.pixels, second.pixels]), expected)
-            if both.is_convincing and not both.solid.is_container:
-                rest = [piece for piece in pieces if piece not in (first, second)]
-                return _rejoined(view, [both, *rest], expected)
-    return pieces
 
 
 def _fitted_again(view: View, solid: Solid, pixels: Pixels) -> Piece:

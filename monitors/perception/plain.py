@@ -1,12 +1,14 @@
 """Objects of one colour and a simple shape, which colour separates even where they touch."""
 
+import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
 from caprig.monitors.perception.colors import FAMILIES
 from caprig.monitors.perception.peel import MIN_PIXELS, explain, lies_on
-from caprig.monitors.perception.primitives import Piece, fit_from, is_tilted
+from caprig.monitors.perception.primitives import Piece, best_primitive, fit_from, is_tilted
 from caprig.monitors.perception.regions import surfaces
 from caprig.monitors.perception.view import View
 from caprig.robot.camera import Pixels
@@ -38,7 +40,7 @@ def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
             own = [view.family.take(p[0]) == family and lies_on(view, p, piece).mean() > 0.7 for p in pending]
             pieces.append(_with(view, piece, [p for p, is_own in zip(pending, own, strict=True) if is_own]))
             pending = [p for p, is_own in zip(pending, own, strict=True) if not is_own]
-    return _without_labels(view, [piece for piece in pieces if _is_crisp(piece)])
+    return _without_labels(view, [piece for piece in _rejoined(view, pieces) if _is_crisp(piece)])
 
 
 def _could_stand(view: View, patch: Pixels) -> bool:
@@ -61,6 +63,23 @@ def _with(view: View, piece: Piece, fragments: list[Pixels]) -> Piece:
         [piece.pixels, *(fragment[lies_on(view, fragment, piece)] for fragment in fragments)]
     )
     return fit_from(piece.solid, pixels, view.evidence(pixels), is_tilted(piece.solid))
+
+
+def _rejoined(view: View, pieces: list[Piece]) -> list[Piece]:
+    """The pieces, with any two of one colour that are together one solid made one."""
+    for first, second in combinations(pieces, 2):
+        if view.family.take(first.pixels[0]) == view.family.take(second.pixels[0]) and _adjoin(first, second):
+            both = best_primitive(view, np.concatenate([first.pixels, second.pixels]))
+            if both.is_convincing and both.solid.is_container == first.solid.is_container:
+                return _rejoined(view, [both, *(piece for piece in pieces if piece not in (first, second))])
+    return pieces
+
+
+def _adjoin(first: Piece, second: Piece) -> bool:
+    a, b = first.solid, second.solid
+    if a.is_container != b.is_container or math.dist(a.position[:2], b.position[:2]) > a.radius + b.radius:
+        return False
+    return a.is_container or bool(a.distance(second.evidence.points).min() < 2 * first.evidence.pitch)
 
 
 def _without_labels(view: View, pieces: list[Piece]) -> list[Piece]:

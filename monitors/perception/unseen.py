@@ -38,7 +38,11 @@ def squared_off(piece: Piece, around: Surroundings) -> Piece:
     """A partly hidden block as deep as it is wide, if nothing in view says otherwise."""
     solid = piece.solid
     size = np.array(solid.size)
-    if solid.shape != "box" or size.max() > _LARGEST_BLOCK:
+    if (
+        solid.shape != "box"
+        or size.max() > _LARGEST_BLOCK
+        or (size[2] < size.max() / 3 and not is_tilted(solid))
+    ):
         return piece
     doubtful = np.array([True, True, is_tilted(solid)])
     for width in np.sort(size)[:0:-1]:

@@ -7,7 +7,7 @@ import pytest
 from caprig.monitors.perception.table import level
 from caprig.robot.camera import Frame, pixel_rays
 from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import Array, Mask, apply, invert
+from caprig.robot.geometry import Array, Mask, apply, invert, rotation_from_vector, transform
 from caprig.robot.parts import Part
 from caprig.robot.shapes import Solid
 from caprig.sim.layout import draw_layout
@@ -42,7 +42,11 @@ def shoot() -> Callable[..., Shot]:
         points = apply(frame.T_base_camera, pixel_rays(frame.intrinsics) * frame.depth[..., None])
         x, y, z = points.transpose(2, 0, 1)
         within = (x > 0.2) & (x < 0.85) & (np.abs(y) < 0.45) & (z < 0.3)
-        T_seen_true = frame.T_base_camera @ invert(world.camera.T_base_camera)
+        errors, T_calibrated = world.layout.sensing, cell.camera.T_base_camera
+        turned = rotation_from_vector(errors.camera_turn) @ T_calibrated[:3, :3]
+        T_seen_true = frame.T_base_camera @ invert(
+            transform(T_calibrated[:3, 3] + errors.camera_shift, turned)
+        )
         truth = world.truth()
         solids = {name: body.solid.at(T_seen_true @ body.solid.T_base_solid) for name, body in truth.items()}
         colors = {name: body.color for name, body in truth.items()}
