@@ -102,6 +102,12 @@ def test_a_support_is_moved_before_what_goes_on_it(blocks_and_bowls):
     assert write(task, PROGRAM, writing(upper, lower), []) == f"{lower}\n{upper}\n"
 
 
+def test_a_tower_is_not_taken_apart_by_a_later_step(blocks_and_bowls):
+    programs = actions("move the red block to the center and stack the blue block on it", blocks_and_bowls)
+    towers = [program for program in programs if program.startswith("stack(")]
+    assert towers and all("put(" not in program for program in towers)
+
+
 def test_a_goal_keeps_only_where_an_object_ends_up(blocks_and_bowls):
     first, last = 'is_at("red block", inside("red bowl"))', 'is_at("red block", at("left side"))'
     task = Task("put the red block in the red bowl, then move it to the left side", blocks_and_bowls)

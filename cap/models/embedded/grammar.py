@@ -63,11 +63,8 @@ class Grammar:
 
     def refusal(self, plan: Plan = ()) -> str | None:
         """Why a plan cannot be used, or with no plan, the likeliest reason for giving up."""
-        used = [mention for step in plan for mention in self._accounts_for(step)]
-        suspects = used if plan else [mention for mention in self.mentions if not mention.optional]
-        if not plan and not self.next_steps(()):
-            suspects = self.mentions
-        for mention in suspects:
+        used = [mention for step in plan for mention in (*step.action.uses, *step.action.covers)]
+        for mention in sorted(used or self.mentions, key=lambda one: (one.optional, one.value)):
             if mention.role in (Role.ABSENT, Role.UNKNOWN):
                 seen = ", ".join(thing.name for thing in self._objects) or "nothing"
                 return f"I see nothing called '{mention.value}'; I see {seen}"
@@ -106,6 +103,8 @@ def _makes_sense(plan: Plan) -> bool:
     moved = {step.subject for step in earlier}
     # A goal picks its objects before anything moves, so an object that has moved is no landmark for that.
     if last in earlier or moved.intersection(_LANDMARK.findall(last.action.text)):
+        return False
+    if any(f"bottom={last.subject}" in step.action.text for step in earlier):
         return False
     in_towers = {name for step in plan for name in _IN_TOWER.findall(step.action.text)}
     return not in_towers & {*moved, last.subject} and in_building_order(plan) is not None
