@@ -81,7 +81,7 @@ def nearest_examples(instruction: str, objects: Sequence[Seen], count: int) -> l
     def similarity(example: Example) -> float:
         return sum(weight * wanted.get(name, 0.0) for name, weight in vector(example.features).items())
 
-    return sorted(examples[::-1], key=similarity)[-count:]
+    return sorted(examples, key=similarity, reverse=True)[:count][::-1]
 
 
 def _features(instruction: str, objects: Sequence[Seen]) -> Counter[str]:
