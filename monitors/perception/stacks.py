@@ -13,7 +13,7 @@ from caprig.robot.camera import Pixels
 _MIN_STOREY = 0.02
 _NO_SINGLE_SHAPE = 3.0
 _WIDEST_BLOCK = 0.08
-_PLAIN = 0.8
+_PLAIN = 0.7
 
 
 def storeys_of(view: View, pixels: Pixels, most: int = 5) -> list[Piece]:

@@ -60,11 +60,11 @@ def up_to_its_load(piece: Piece, others: Sequence[Solid]) -> Piece:
     loads = [
         other.bottom
         for other in others
-        if -_TOUCHING < other.bottom - highest < _MAX_OVERHANG_SHADOW
+        if other.bottom - _MAX_OVERHANG_SHADOW < highest < other.position[2]
         and math.dist(other.position[:2], solid.position[:2]) < other.radius + solid.radius / 2
         and not is_tilted(other)
     ]
-    if not loads or not is_prism(solid) or solid.is_container:
+    if not loads or min(loads) < highest - _TOUCHING or not is_prism(solid) or solid.is_container:
         return piece
     inset = -between(solid, -1.0, 2.0).distance(points)
     sees_top = (inset > 2.5 * piece.evidence.noise + 0.001).sum() > 5
