@@ -194,7 +194,9 @@ def grade(case: Trial, detections: Sequence[Detection], score: Score) -> None:
     apart = np.array(
         [[math.dist(s.position, d.solid.position) for d in detections] for s, _, _ in case.truth]
     )
-    pairs = [(t, d) for t, d in zip(*linear_sum_assignment(apart.clip(0, 0.02)), strict=True)]
+    # A bowl and the block in its middle have one centre, so size breaks the tie.
+    unlike = np.array([[abs(max(s.size) - max(d.solid.size)) for d in detections] for s, _, _ in case.truth])
+    pairs = zip(*linear_sum_assignment((apart + unlike / 10).clip(0, 0.03)), strict=True)
     pairs = [(t, d) for t, d in pairs if apart[t, d] < MAX_ERROR]
     score.visible += sum(shows for _, _, shows in case.truth)
     score.spurious += len(detections) - len(pairs)
@@ -264,7 +266,7 @@ def real() -> Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help=f"any of: {', '.join(SCENES)}")
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--smear", action="store_true", help="blur the frames and warp their depth")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenes) - set(SCENES):

@@ -32,18 +32,25 @@ def colors_of(pixels: Colors, catalogue: Sequence[Part]) -> list[str]:
 def identified(piece: Piece, parts: Sequence[Part], around: Surroundings) -> tuple[Piece, tuple[Part, ...]]:
     """The parts that the piece could be, best first, and the piece at the size of the best."""
     hidden = is_tilted(piece.solid) or around.view.is_partly_hidden(piece.pixels)
+    likeliest = squared_off(piece, around) if hidden else piece
+    matches = _matches(likeliest, parts, around, may_grow=False)
+    if hidden and not matches:
+        matches = _matches(piece, parts, around, may_grow=True)
+    return matches[0][0] if matches else likeliest, tuple(part for _, part in matches)
+
+
+def _matches(
+    piece: Piece, parts: Sequence[Part], around: Surroundings, may_grow: bool
+) -> list[tuple[Piece, Part]]:
     fits: dict[object, tuple[float, Piece] | None] = {}
     matches: list[tuple[float, Piece, Part]] = []
     for part in parts:
         key = part.shape, part.smallest, part.largest
         if key not in fits:
-            fits[key] = min(_fits(piece, part, around, hidden), key=lambda fit: fit[0], default=None)
+            fits[key] = min(_fits(piece, part, around, may_grow), key=lambda fit: fit[0], default=None)
         if fit := fits[key]:
             matches.append((*fit, part))
-    if not matches:
-        return (squared_off(piece, around) if hidden else piece), ()
-    matches.sort(key=lambda match: match[0])
-    return matches[0][1], tuple(part for _, _, part in matches)
+    return [match[1:] for match in sorted(matches, key=lambda match: match[0])]
 
 
 def in_a_row(view: View, piece: Piece, parts: Sequence[Part]) -> list[Piece]:
@@ -73,7 +80,7 @@ def _sliced(view: View, piece: Piece, one: Solid, axis: int, count: int) -> list
     return slices
 
 
-def _fits(piece: Piece, part: Part, around: Surroundings, hidden: bool) -> Iterator[tuple[float, Piece]]:
+def _fits(piece: Piece, part: Part, around: Surroundings, may_grow: bool) -> Iterator[tuple[float, Piece]]:
     """The ways in which the piece can be this part, each with a cost."""
     solid = piece.solid
     sizes = np.array(part.smallest), np.array(part.largest)
@@ -87,7 +94,7 @@ def _fits(piece: Piece, part: Part, around: Surroundings, hidden: bool) -> Itera
                 turned = _corrected(replace(with_axes(solid, order), shape="mesh"), excess)
                 yield cost + _MESH_COST, replace(piece, solid=replace(turned, shape=part.shape))
             continue
-        if excess.max() > error or (excess.min() < -error and not hidden):
+        if excess.max() > error or (excess.min() < -error and not may_grow):
             continue
         turned = with_axes(solid, order)
         if np.abs(excess).max() < _SIZE_ERROR / 2:
