@@ -51,7 +51,9 @@ def detect(
         free.put(piece.pixels, False)
     pieces = [replace(piece, pixels=_claim(view, piece, free)) for piece in pieces]
     pieces += cluttered_objects(view, free, [*known, *(piece.solid for piece in pieces)])
-    return _completed(view, sorted(pieces, key=lambda piece: piece.solid.bottom), catalogue, known)
+    # What stands in a container seems to reach as low as the container does.
+    pieces.sort(key=lambda piece: piece.solid.bottom - WALL * piece.solid.is_container)
+    return _completed(view, pieces, catalogue, known)
 
 
 def _claim(view: View, piece: Piece, free: Mask) -> Pixels:
