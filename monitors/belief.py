@@ -23,6 +23,7 @@ from caprig.robot.parts import ObjectState, Part
 from caprig.robot.shapes import Solid
 
 POSITION_ERROR = 0.003
+_NOT_IN_HAND = 0.7
 EMPTY_WIDTH = 0.0012
 """Fingers closed further than this hold nothing."""
 
@@ -54,6 +55,10 @@ class Belief:
         return {track: track.solid.at(T) for track, T in self._carried.items()}
 
     @property
+    def payload(self) -> Solid | None:
+        return self.carried[self.held] if self.held else None
+
+    @property
     def standing(self) -> list[Track]:
         """What stands somewhere known, or at least expected."""
         return [t for t in self.tracks.values() if t not in self._carried and t.status != "lost"]
@@ -68,9 +73,9 @@ class Belief:
         """Take in a frame. `state` is the arm's at the frame's time."""
         frame = self.levelled(frame)
         self.feel(state)
-        if (held := self.held) is not None and sight(frame, held.solid, held.color).doubt > 0.7:
-            if sight(frame, held.solid, held.color).is_gone:
-                self._let_go()
+        in_hand = sight(frame, self.held.solid, self.held.color) if self.held else None
+        if in_hand and in_hand.is_gone and in_hand.doubt > _NOT_IN_HAND:
+            self._let_go()
         loose = [track for track in self.tracks.values() if track not in self._carried]
         cloud = cloud_of(frame, self._cell, self.body, state)
         added = update_tracks(cloud, loose, [track.solid for track in self._carried], self._catalogue)
@@ -124,7 +129,8 @@ class Belief:
 
     def loads(self, name: str) -> list[Track]:
         """All that an object bears, directly or not, highest first."""
-        found, pending = set(), [name]
+        found: set[str] = set()
+        pending = [name]
         while pending:
             base = pending.pop()
             pending += (above := {n for n, o in self.objects.items() if base in o.rests_on} - found - {name})

@@ -40,6 +40,9 @@ class Track:
             return "is hidden from the camera"
         return None if self.settled else "may still be moving"
 
+    def doubt_place_and_size(self) -> None:
+        self.disturbed, self.in_view_when_measured = True, 0.0
+
 
 def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:
     """Objects that share a name are numbered from left to right, and upwards within a tower."""

@@ -58,10 +58,9 @@ def update_tracks(
             track.solid = lowered(track.solid, (other.solid for other in present[:index]), TOUCHING)
     for track in tracks:
         if track.status == "seen":
-            rolls = track.solid.shape == "sphere" or (
-                track.solid.shape == "cylinder" and not track.solid.is_round
+            allowed = (
+                _LANDED if track.disturbed and is_flat(track.solid) and not track.solid.rolls else _STILL
             )
-            allowed = _LANDED if track.disturbed and is_flat(track.solid) and not rolls else _STILL
             track.settled = math.dist(track.solid.position, expected[track].position) < allowed
             track.disturbed = False
     for track in tracks:

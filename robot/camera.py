@@ -10,6 +10,8 @@ from caprig.robot.geometry import Array
 
 Pixels = NDArray[np.intp]
 """Indices into a flattened image."""
+NO_PIXELS: Pixels = np.empty(0, np.intp)
+"""For a frame of which only the time is wanted."""
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,11 @@ class Area(Record):
 
     @property
     def centre(self) -> Array:
-        return np.array([sum(self.x), sum(self.y)]) / 2
+        return np.array([sum(self.x) / 2, sum(self.y) / 2])
 
     @property
     def half(self) -> Array:
-        return np.array([self.x[1] - self.x[0], self.y[1] - self.y[0]]) / 2
+        return np.array([(high - low) / 2 for low, high in (self.x, self.y)])
 
 
 class Volume(Area):

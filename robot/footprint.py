@@ -21,7 +21,8 @@ def rectangle(centre: Array, half: Array, yaw: float) -> Array:
 def footprint(solid: Solid) -> Array:
     """An outline that holds the solid: exact for a box that lies on a face."""
     if solid.is_round:
-        return solid.position[:2] + CIRCLE * solid.radius
+        ring: Array = solid.position[:2] + CIRCLE * solid.radius
+        return ring
     c, s = np.cos(solid.yaw), np.sin(solid.yaw)
     half = np.array([solid.reach(np.array([c, s, 0.0])), solid.reach(np.array([-s, c, 0.0]))])
     return rectangle(solid.position[:2], half, solid.yaw)

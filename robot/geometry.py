@@ -54,7 +54,8 @@ def rotation_vector(R: Array) -> Array:
     """The axis of `R` times its angle, which is at most pi."""
     x, y, z, w = quaternion(R)
     sine = math.sqrt(x * x + y * y + z * z)
-    return np.array([x, y, z]) * (2 * math.atan2(sine, w) / sine if sine > 1e-12 else 2.0)
+    scale = 2 * math.atan2(sine, w) / sine if sine > 1e-12 else 2.0
+    return np.array([x * scale, y * scale, z * scale])
 
 
 def rotation_from_rpy(rpy: ArrayLike) -> Array:
@@ -104,7 +105,8 @@ def wrap(angle: float, period: float = 2 * math.pi) -> float:
 
 def pointing_down(yaw: float) -> Array:
     """A tool rotation with z down and x along the heading `yaw`; the fingers close along y."""
-    return rotation_z(yaw) * np.array([1.0, -1.0, -1.0])
+    c, s = math.cos(yaw), math.sin(yaw)
+    return np.array([[c, s, 0.0], [s, -c, 0.0], [0.0, 0.0, -1.0]])
 
 
 def looking_at(eye: ArrayLike, target: ArrayLike) -> Array:

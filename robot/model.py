@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError, suggest
-from caprig.robot.geometry import Vec3, rotation_from_rpy, wxyz
+from caprig.robot.geometry import Array, Vec3, rotation_from_rpy, wxyz
 from caprig.robot.profile import Gripper
 from caprig.robot.shapes import Solid
 
@@ -18,6 +18,8 @@ PALM, TOOL, TABLE = "palm", "tool", "table"
 ARM, GRIPPER, WORLD = 1, 2, 4
 SURROUNDINGS = {"contype": WORLD, "conaffinity": ARM | GRIPPER | WORLD}
 
+DEFAULT_EFFORT = 100.0
+_ROTOR_INERTIA = 0.1
 _GEOM_TYPES = {
     "box": mujoco.mjtGeom.mjGEOM_BOX,
     "cylinder": mujoco.mjtGeom.mjGEOM_CYLINDER,
@@ -42,6 +44,8 @@ def cell_spec(cell: Cell) -> Any:
         raise InputError(f"{cell.arm.urdf} has no link {link!r} for the gripper. {suggest(link, links)}")
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = ARM, ARM | GRIPPER | WORLD
+    for joint in spec.joints:
+        joint.armature = _ROTOR_INERTIA
     _add_gripper(spec, cell.arm.gripper)
     _exclude_neighbours(spec)
     spec.worldbody.add_geom(name=TABLE, type=mujoco.mjtGeom.mjGEOM_PLANE, size=(3, 3, 1), **SURROUNDINGS)
@@ -55,6 +59,11 @@ def compile_spec(spec: Any) -> Any:
         return spec.compile()
     except ValueError as error:
         raise InputError(f"MuJoCo cannot build this cell and scene: {str(error).strip()}") from error
+
+
+def effort_limits(model: Any) -> Array:
+    """Each joint's, from the URDF."""
+    return np.where(model.jnt_actfrcrange[:, 1] > 0, model.jnt_actfrcrange[:, 1], DEFAULT_EFFORT)
 
 
 def geom_shape(part: Solid) -> tuple[Any, Vec3]:

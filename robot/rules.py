@@ -31,7 +31,8 @@ class Refusal:
 
     def __str__(self) -> str:
         measured, limit = (f"{value:.4g} {self.unit}".strip() for value in (self.measured, self.limit))
-        return f"The gate refused ({self.rule}): {self.what} is {measured}, and the limit is {limit}. {self.hint}"
+        finding = f"{self.what} is {measured}, and the limit is {limit}"
+        return f"The gate refused ({self.rule}): {finding}. {self.hint}"
 
 
 def against_target(cell: Cell, points: Array) -> Refusal | None:

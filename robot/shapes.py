@@ -54,6 +54,11 @@ class Solid:
         upright = abs(self.T_base_solid[2, 2]) > 0.9
         return self.shape == "sphere" or (self.shape in ("cylinder", "bowl") and bool(upright))
 
+    @property
+    def rolls(self) -> bool:
+        """A ball, or a cylinder on its side."""
+        return self.shape == "sphere" or (self.shape == "cylinder" and not self.is_round)
+
     @cached_property
     def bottom(self) -> float:
         return float(self.position[2]) - self.reach(np.array([0.0, 0.0, 1.0]))
@@ -83,7 +88,7 @@ class Solid:
         if self.shape == "sphere":
             return self.size[0] / 2
         if self.shape in ("cylinder", "bowl"):
-            return (self.size[0] * math.hypot(x, y) + self.size[2] * abs(z)) / 2
+            return float(self.size[0] * math.hypot(x, y) + self.size[2] * abs(z)) / 2
         return float(self.size[0] * abs(x) + self.size[1] * abs(y) + self.size[2] * abs(z)) / 2
 
     def distance(self, points_base: Array) -> Array:
@@ -91,7 +96,7 @@ class Solid:
         points = self.to_local(points_base)
         half = np.array(self.size) / 2
         if self.shape == "sphere":
-            return _length(points) - half[:1]
+            return _length(points) - self.size[0] / 2
         if self.shape == "cylinder":
             return box_distance(_radial(points), half[1:])
         if self.shape == "bowl":
@@ -109,7 +114,7 @@ class Solid:
     def inner_half(self, height: float) -> Array:
         """Half extents (2,) of a container's inner outline at `height` above its underside."""
         lean = BOWL_FLARE * max(self.size[2] - height, 0.0) if self.shape == "bowl" else 0.0
-        return np.array(self.size[:2]) / 2 - WALL - min(lean, self.size[0] / 4)
+        return np.array([extent / 2 - WALL - min(lean, self.size[0] / 4) for extent in self.size[:2]])
 
     def depth_inside(self, points_base: Array, height: float) -> Array:
         """How far points (n, 3) lie within a container's inner outline at `height`; negative outside."""

@@ -59,13 +59,22 @@ class RayCamera:
         self._intrinsics, self._sensing, self._seed = camera.intrinsics, sensing, seed
         self._T_calibrated = camera.T_base_camera
         turned = rotation_from_vector(sensing.camera_turn) @ self._T_calibrated[:3, :3]
-        self.T_base_camera = transform(self._T_calibrated[:3, 3] + sensing.camera_shift, turned)
-        """Where it truly is."""
-        self._rays = base_rays(self._intrinsics, self.T_base_camera)
+        T_true = transform(self._T_calibrated[:3, 3] + sensing.camera_shift, turned)
+        self._rays = base_rays(self._intrinsics, T_true)
+        self._eyes = [(-np.inf, T_true[:3, 3].copy())]
+        """Where it truly is, from when."""
+
+    def shift(self, time: float, offset: Array) -> None:
+        self._eyes.append((time, self._eyes[-1][1] + offset))
 
     def expose(self, model: Any, data: Any, time: float, pixels: Pixels | None = None) -> Frame:
+        shape = (self._intrinsics.height, self._intrinsics.width)
+        if pixels is not None and not len(pixels):
+            color, depth = np.broadcast_to(np.uint8(0), (*shape, 3)), np.broadcast_to(np.float32(0), shape)
+            return Frame(color, depth, self._intrinsics, self._T_calibrated, time)
         rays = self._rays if pixels is None else self._rays.take(pixels, axis=0)
-        geoms, depths, normals = cast(model, data, self.T_base_camera[:3, 3].copy(), rays)
+        eye = next(eye for since, eye in reversed(self._eyes) if since < time)
+        geoms, depths, normals = cast(model, data, eye, rays)
         sensing, rng = self._sensing, generator(self._seed, f"frame {time:.3f}")
         depth = depths.astype(np.float32)
         depth += rng.standard_normal(len(rays), np.float32) * depth * depth * sensing.depth_noise
@@ -75,7 +84,6 @@ class RayCamera:
         grain = (rng.random((len(rays), 3), np.float32) - 0.5) * (sensing.color_noise * 12**0.5)
         color = np.clip(shade(model, geoms, normals, sensing) + grain, 0, 255).astype(np.uint8)
         depth = depth.round(3)
-        shape = (self._intrinsics.height, self._intrinsics.width)
         if pixels is not None:
             all_color, all_depth = (
                 np.zeros((len(self._rays), 3), np.uint8),

@@ -41,7 +41,9 @@ class Draw(Record):
         return float(rng.choice(self.choices) if self.choices else rng.uniform(self.min, self.max))
 
     def draw_whole(self, rng: np.random.Generator) -> int:
-        return int(rng.choice(self.choices) if self.choices else rng.integers(self.min, self.max + 1))
+        return int(
+            rng.choice(self.choices) if self.choices else rng.integers(int(self.min), int(self.max) + 1)
+        )
 
 
 def number(value: Any) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from caprig.robot.cell import Area, Cell
+from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
 from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array, rotation_from_rpy, rotation_z, transform
@@ -21,7 +21,8 @@ DENSITY = (400.0, 1200.0)
 FRICTION = (0.5, 1.1)
 _GAPS = (0.04, 0.03, 0.02, 0.01, 0.003)
 """The room left between random objects: the first of these that the table has."""
-_OVERLAP = 0.0005
+_OVERLAP = 0.001
+_TRIES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,9 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
         placed: dict[str, Body] = {}
         try:
             for entry, body in order:
-                placed[plain_words(body.name)] = _place(entry, body, placed, cell, gap, rng)
+                placed[plain_words(body.name)] = replace(
+                    body, solid=_place(entry, body, placed, cell, gap, rng)
+                )
         except _NoRoomError as error:
             problem = error
             continue
@@ -108,58 +111,70 @@ def _volume(solid: Solid) -> float:
 
 def _place(
     entry: Entry, body: Body, placed: dict[str, Body], cell: Cell, gap: float, rng: np.random.Generator
-) -> Body:
+) -> Solid:
     others = {other.name: other.solid for other in placed.values()} | {b.name: b.solid for b in cell.fixed}
-    base = None
     if entry.on_top_of:
         if (carrier := placed.get(plain_words(entry.on_top_of))) is None:
             raise _NoRoomError(f"{body.name!r} is on top of {entry.on_top_of!r}, which this seed leaves out")
-        base = others.pop(carrier.name)
-    elif not entry.position:
-        others |= {box.name: box.solid for box in cell.keep_out}
-    for tries in range(200):
-        if entry.position:
+        return _on_top(entry, body, others.pop(carrier.name), others, rng)
+    if entry.position:
+        for _ in range(_TRIES):
             spot = [axis.draw(rng) for axis in entry.position]
-        elif base:
-            room = (
-                np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
-            )
-            offset = room * rng.uniform(-0.7, 0.7, 2) * (tries > 0 or entry.is_counted)
-            spot = list(base.position[:2] + base.rotation[:2, :2] @ offset)
-        else:
-            spot = _random_spot(entry.region, cell.work_area, body.solid.radius, rng)
-        if len(spot) == 2:
-            floor = 0.0 if base is None else base.bottom + WALL if base.is_container else base.top
-            spot.append(floor - body.solid.bottom)
-        solid = body.solid.at(transform(spot, body.solid.rotation))
-        if solid.bottom < -_OVERLAP:
-            raise _NoRoomError(f"{body.name!r} reaches into the table; its position is that of its centre")
-        needed = -_OVERLAP if entry.position or base else gap
-        if (blocker := next((n for n, other in others.items() if _near(solid, other, needed)), None)) is None:
-            if entry.position and not base and len(entry.position) == 2:
-                solid = _onto_floor(solid, list(others.values()))
-            return replace(body, solid=solid)
-        if base and not base.is_container and not entry.position:
-            base = others.pop(blocker)
-    raise _NoRoomError(
-        f"{body.name!r} overlaps {blocker!r}" if entry.position else f"there is no room for {body.name!r}"
-    )
-
-
-def _random_spot(
-    region: Area | None, work_area: Area, radius: float, rng: np.random.Generator
-) -> list[float]:
+            solid = _standing(body.solid, spot, 0.0)
+            solid = _onto_floor(solid, list(others.values())) if len(spot) == 2 else solid
+            if solid.bottom < -_OVERLAP:
+                raise _NoRoomError(
+                    f"{body.name!r} reaches into the table; its position is that of its centre"
+                )
+            if (blocker := _overlapped(solid, others)) is None:
+                return solid
+        raise _NoRoomError(f"{body.name!r} overlaps {blocker!r}")
     # Large objects keep most of themselves in the work area.
-    half = region.half if region else np.maximum(work_area.half - radius / 2, 0.0)
-    return list((region or work_area).centre + half * rng.uniform(-1, 1, 2))
+    half = entry.region.half if entry.region else np.maximum(cell.work_area.half - body.solid.radius / 2, 0.0)
+    spots = (entry.region or cell.work_area).centre + half * rng.uniform(-1, 1, (_TRIES, 2))
+    outline = footprint(body.solid)
+    for other in (*others.values(), *(box.solid for box in cell.keep_out)):
+        spots = spots[separation(outline, footprint(other), spots) >= gap]
+    if not len(spots):
+        raise _NoRoomError(f"there is no room for {body.name!r}")
+    return _standing(body.solid, list(spots[0]), 0.0)
 
 
-def _near(solid: Solid, other: Solid, gap: float) -> bool:
-    if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius + gap:
-        return False
-    if gap <= 0 and (min(solid.top, other.top) - max(solid.bottom, other.bottom) < _OVERLAP):
-        return False
-    return not (gap <= 0 and _fits_in(solid, other)) and separation(footprint(solid), footprint(other)) < gap
+def _on_top(
+    entry: Entry, body: Body, base: Solid, others: dict[str, Solid], rng: np.random.Generator
+) -> Solid:
+    """On its middle, and so on whatever is there already; in a container, anywhere on its floor."""
+    for tries in range(_TRIES):
+        room = np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
+        offset = room * rng.uniform(-1, 1, 2) * (tries > 0 or entry.is_counted)
+        spot = [axis.draw(rng) for axis in entry.position or ()] or list(
+            base.position[:2] + base.rotation[:2, :2] @ offset
+        )
+        solid = _standing(body.solid, spot, base.bottom + WALL if base.is_container else base.top)
+        if base.is_container and not _fits_in(solid, base):
+            continue
+        if (blocker := _overlapped(solid, others)) is None:
+            return solid
+        if not base.is_container and not entry.position:
+            base = others.pop(blocker)
+    raise _NoRoomError(f"there is no room for {body.name!r} on {entry.on_top_of!r}")
+
+
+def _standing(solid: Solid, spot: list[float], floor: float) -> Solid:
+    """With its centre at (x, y, z), or over (x, y) and its underside on the floor."""
+    return solid.at(transform([*spot, floor - solid.bottom][:3], solid.rotation))
+
+
+def _overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
+    for name, other in others.items():
+        same_height = min(solid.top, other.top) - max(solid.bottom, other.bottom) > _OVERLAP
+        if (
+            same_height
+            and separation(footprint(solid), footprint(other)) < -_OVERLAP
+            and not _fits_in(solid, other)
+        ):
+            return name
+    return None
 
 
 def _fits_in(solid: Solid, container: Solid) -> bool:

@@ -7,8 +7,19 @@ import numpy as np
 
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import wxyz
-from caprig.robot.model import FINGERS, PALM, SURROUNDINGS, TABLE, WORLD, add_solid, cell_spec, compile_spec
+from caprig.robot.model import (
+    DEFAULT_EFFORT,
+    FINGERS,
+    PALM,
+    SURROUNDINGS,
+    TABLE,
+    WORLD,
+    add_solid,
+    cell_spec,
+    compile_spec,
+)
 from caprig.robot.parts import COLORS
+from caprig.robot.shapes import Solid
 from caprig.sim.layout import Body, Layout
 from caprig.sim.meshes import mesh_bounds
 
@@ -17,7 +28,8 @@ SERVO_LEAD = 0.05
 """A servo's damping over its stiffness, in seconds. Aiming this far ahead cancels the damping's drag."""
 _STIFFNESS_PER_EFFORT = 60.0
 """Per radian: a joint reaches its effort limit a degree off its target."""
-_DEFAULT_EFFORT = 100.0
+OBSTACLE, INTRUDER = "obstacle", "intruder"
+INTRUDER_SIZE = (0.18, 0.09, 0.03)
 FINGER_STIFFNESS = 10_000.0
 _CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
 
@@ -45,7 +57,16 @@ def build_model(cell: Cell, layout: Layout) -> Any:
     _add_servos(spec, cell)
     for index, body in enumerate(layout.bodies):
         _add_body(spec, body_name(index), body)
+    _add_props(spec)
     return compile_spec(spec)
+
+
+def _add_props(spec: Any) -> None:
+    """What faults bring in, parked out of the way. The camera does not see the obstacle's geom group."""
+    for name, size, group in ((OBSTACLE, (0.04, 0.04, 0.04), 3), (INTRUDER, INTRUDER_SIZE, 0)):
+        prop = spec.worldbody.add_body(name=name, mocap=True, pos=(-5, 0, 1))
+        box = Solid("box", size, np.eye(4))
+        add_solid(prop, box, name=name, group=group, rgba=(0.8, 0.58, 0.45, 1), **SURROUNDINGS, **_CONTACT)
 
 
 def _add_servos(spec: Any, cell: Cell) -> None:
@@ -53,8 +74,7 @@ def _add_servos(spec: Any, cell: Cell) -> None:
         link.gravcomp = 1.0
     for name in cell.arm.joints:
         joint = spec.joint(name)
-        joint.armature = 0.1
-        effort = float(joint.actfrcrange[1]) or _DEFAULT_EFFORT
+        effort = float(joint.actfrcrange[1]) or DEFAULT_EFFORT
         stiffness = _STIFFNESS_PER_EFFORT * effort
         _add_servo(spec, name, stiffness, stiffness * SERVO_LEAD, effort)
     for name in FINGERS:
@@ -81,13 +101,12 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
     if not body.fixed:
         holder.add_freejoint()
     # Real balls and cans lose energy as they roll.
-    rolls = solid.shape == "sphere" or (solid.shape == "cylinder" and not solid.is_round)
     options = {
         **_CONTACT,
         **SURROUNDINGS,
         "rgba": (*COLORS[body.color], 1),
         "friction": (body.friction, 0.002, 0.0004),
-        "condim": 6 if rolls else 3,
+        "condim": 6 if solid.shape in ("sphere", "cylinder") else 3,
     }
     if body.file:
         low, high = mesh_bounds(body.file)

@@ -26,6 +26,9 @@ class Sensing:
     """With `camera_shift`, how the true camera differs from its calibration: a rotation vector."""
     latency: float
     """From a frame's exposure to its arrival."""
+    effort_gain: float
+    effort_noise: float
+    """Standard deviation, in newton metres."""
 
 
 def draw_sensing(seed: int) -> Sensing:
@@ -42,4 +45,6 @@ def draw_sensing(seed: int) -> Sensing:
         camera_shift=vec3(rng.uniform(-0.002, 0.002, 3)),
         camera_turn=vec3(np.radians(rng.uniform(-0.15, 0.15, 3))),
         latency=rng.uniform(0.0, 0.1),
+        effort_gain=rng.uniform(0.98, 1.02),
+        effort_noise=rng.uniform(0.02, 0.06),
     )

@@ -94,7 +94,7 @@ def _best_line(rig: Rig, handling: Handling, tracks: list[Track], direction: str
     area, radii = rig.cell.work_area, np.array([track.solid.radius for track in tracks])
     now = np.array([track.solid.position[:2] for track in tracks])
     shifts = np.array(list(product(*(np.arange(-half, half + 1e-9, 0.015) for half in area.half))))
-    options = []
+    options: list[tuple[float, Array]] = []
     for heading, gap in product(LINES[direction], _GAPS):
         along = np.concatenate([[0.0], np.cumsum(radii[:-1] + radii[1:] + gap)])
         offsets = np.outer(along[-1] / 2 - along, heading) / math.hypot(*heading)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from caprig.monitors.temporal.signals import Alarm
 from caprig.robot.gate import GateDecision
 
 
@@ -35,8 +36,16 @@ class Said:
     text: str
 
 
-Event = Began | Ended | Checked | Said | GateDecision
+Event = Began | Ended | Checked | Said | GateDecision | Alarm
 Emit = Callable[[Event], None]
+
+
+class AlarmError(Exception):
+    """A monitor has stopped the arm. Recovery decides what follows."""
+
+    def __init__(self, alarm: Alarm) -> None:
+        super().__init__(str(alarm))
+        self.alarm = alarm
 
 
 class HaltError(Exception):

@@ -71,7 +71,7 @@ def half_turned(T_base_tool: Array) -> Array:
 def _heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:
     """The preferred and the greatest height of the tool frame."""
     centre, lowest = float(solid.position[2]), solid.top - gripper.throat + 0.004
-    if solid.shape == "sphere" or (solid.shape == "cylinder" and not solid.is_round):
+    if solid.rolls:
         # The pads must reach the widest part.
         return max(centre, lowest), max(centre + gripper.tip - 0.002, lowest)
     is_tilted = np.abs(solid.rotation[2]).max() < 0.98

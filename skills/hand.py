@@ -9,6 +9,7 @@ from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
 from caprig.robot.trajectory import Trajectory
+from caprig.skills.events import AlarmError
 from caprig.skills.grasps import Grasp, half_turned
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
@@ -65,7 +66,7 @@ def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
-        rig.open(rig.width + 2 * RELEASE_SLACK)
+        rig.open(rig.width + 2 * RELEASE_SLACK, gently=spot.is_gentle)
         rig.rise(spot.solid.top + _IN_VIEW)
         return
     raise problem
@@ -78,14 +79,16 @@ def back_off(rig: Rig, opening: float) -> None:
 
 
 def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
-    rig.close()
+    expected = grasp.width if track.solid.shape != "mesh" and grasp.width > 0 else None
+    try:
+        rig.close(on_width=expected)
+    except AlarmError:
+        track.doubt_place_and_size()
+        raise
     width, held = rig.width, rig.belief.held
-    wrong_width = abs(width - grasp.width) > _WIDTH_ERROR and track.solid.shape != "mesh" and grasp.width > 0
-    if held is not track or wrong_width:
+    if held is not track or (expected and abs(width - expected) > _WIDTH_ERROR):
         back_off(rig, grasp.opening)
-        track.disturbed = True
-        if held is track:
-            track.in_view_when_measured = 0.0
+        track.doubt_place_and_size()
         return f"the fingers closed to {width * 1000:.0f} mm" + (
             f" on the {held.name}" if held else " on nothing"
         )
@@ -94,7 +97,7 @@ def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
 
 
 def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:
-    kinematics, positions = rig.planner.kinematics, rig.positions
+    kinematics, positions = rig.routes.kinematics, rig.positions
     middle = (kinematics.lower[-1] + kinematics.upper[-1]) / 2
     # A wrist near the middle of its range can still turn either way with the object.
     poses = [T_base_tool, half_turned(T_base_tool)]
@@ -115,4 +118,6 @@ def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
 
 def _plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
     """From clear above the pose straight down to it."""
-    return rig.plan_rise(T_base_tool, _clear_height(rig, T_base_tool, hanging), width).backwards()
+    return rig.routes.rise(
+        T_base_tool, _clear_height(rig, T_base_tool, hanging), width, rig.positions
+    ).backwards()

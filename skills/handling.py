@@ -23,7 +23,7 @@ from caprig.skills.looking import examine, look_until_known
 from caprig.skills.rig import Rig
 from caprig.skills.spots import SpotSearch
 
-ATTEMPTS = 3
+_ATTEMPTS = 3
 _MOST_CLEARED = 4
 """Objects moved away from one place, or from round one object."""
 _DEEPEST = 3
@@ -39,6 +39,8 @@ class Handling:
         """Where the program has put each object, for as long as it has not moved it or its target again."""
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
+        self._yaws: dict[str, float | None] = {}
+        self._attempts = _ATTEMPTS if rig.recovers else 1
         self._busy: list[Track] = []
         self._displaced: list[IsAt] = []
         """What the program had put somewhere, moved for now to get at something else."""
@@ -78,8 +80,20 @@ class Handling:
             finally:
                 self._busy.pop()
         if place != ANYWHERE:
-            self.promises[name] = wanted
+            self.promises[name], self._yaws[name] = wanted, yaw
             self._put_back()
+
+    def keep(self, promise: IsAt) -> None:
+        """Put an object where, and as, the program once put it."""
+        self.put(promise.obj, promise.place, self._yaws[promise.obj])
+
+    def pick_again(self, name: str, grip_height: float) -> None:
+        """With the tool frame as far above its centre as before, which the program may count on."""
+        track = self._track(name)
+        self._locate([track])
+        T_base_tool = self._free(track).T_base_tool
+        T_base_tool[2, 3] = track.solid.position[2] + grip_height
+        self.pick(name, T_base_tool)
 
     def clear_away(self, track: Track) -> None:
         if len(self._busy) > _DEEPEST:
@@ -87,7 +101,7 @@ class Handling:
         promise = self.promises.get(track.name)
         with self._rig.step("clear away", obj=track.name):
             self.put(track.name, ANYWHERE)
-        if promise and not isinstance(promise.place, On | InSlot):
+        if promise and self._busy and not isinstance(promise.place, On | InSlot):
             self._displaced.append(promise)
 
     def forget(self, moved: Track) -> None:
@@ -99,16 +113,20 @@ class Handling:
             and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
         }
 
+    @property
+    def _tries(self) -> str:
+        return f"{self._attempts} tries" if self._attempts > 1 else "one try"
+
     def _put_back(self) -> None:
         displaced, self._displaced = self._displaced, []
         for promise in reversed(displaced):
             if promise.obj not in self.promises:
                 with self._rig.step("put back", obj=promise.obj, place=promise.place):
-                    self.put(promise.obj, promise.place)
+                    self.keep(promise)
 
     def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
         rig, place = self._rig, wanted.place
-        for _ in range(ATTEMPTS):
+        for _ in range(self._attempts):
             self._make_room(track, place, yaw, leeway)
             if self._belief.held is not track:
                 self._take(track)
@@ -121,12 +139,12 @@ class Handling:
                 return
             if track.doubt:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
-        message = f"The {track.name} did not stay {place} in {ATTEMPTS} tries: {finding.reason}."
+        message = f"The {track.name} did not stay {place} in {self._tries}: {finding.reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
     def _take(self, track: Track, T_base_tool: Array | None = None) -> None:
         rig, gripper = self._rig, self._rig.cell.arm.gripper
-        for _ in range(ATTEMPTS):
+        for _ in range(self._attempts):
             self._locate([track])
             if T_base_tool is None:
                 self._free(track)
@@ -143,7 +161,7 @@ class Handling:
             if problem is None:
                 return
             rig.emit(Checked(rig.gate.now(), str(Holding(obj=track.name)), False, problem))
-        raise SkillError(f"Could not pick up the {track.name} in {ATTEMPTS} tries: {problem}.")
+        raise SkillError(f"Could not pick up the {track.name} in {self._tries}: {problem}.")
 
     def _unload(self, track: Track) -> None:
         """A container keeps its contents."""
@@ -160,7 +178,7 @@ class Handling:
         if not fits_gripper(track.solid, gripper):
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
-                f"The {track.name} ({size} cm) is too wide for a gripper that opens {gripper.max_width * 100:g} cm."
+                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm."
             )
         self._unload(track)
         for _ in range(_MOST_CLEARED):

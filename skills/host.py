@@ -10,22 +10,24 @@ from caprig.skills.handling import Handling
 from caprig.skills.looking import examine, go_home, look_until_known
 from caprig.skills.moves import move_straight, move_to, tool_pose
 from caprig.skills.queries import answer
-from caprig.skills.rig import Rig
+from caprig.skills.recovery import Recovery
+from caprig.skills.rig import OBJECT_MONITORS, Rig
 
 
 class Host:
     def __init__(self, rig: Rig) -> None:
         self.rig, self.handling = rig, Handling(rig)
+        self._recovery = Recovery(rig, self.handling)
 
     def answer(self, query: r.Query) -> Json:
         """From the latest belief, which is brought up to date if the hand may have moved something."""
         if any(track.disturbed for track in self.rig.belief.tracks.values()):
-            self.rig.look()
+            self.rig.look(muted=OBJECT_MONITORS)
         return answer(query, self.rig.belief.objects, self.rig.cell.work_area)
 
     def act(self, action: r.Action) -> Json:
         try:
-            return self._act(action)
+            return self._recovery.perform(action, self._act)
         except PlanError as error:
             raise SkillError(f"{action.call}() cannot move the arm: {error}.") from error
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from caprig.monitors.conditions import Condition
 from caprig.monitors.judge import Finding
+from caprig.monitors.temporal.signals import Monitor
 from caprig.robot.geometry import transform
 from caprig.robot.planner import PlanError
 from caprig.skills.events import Checked
@@ -21,22 +22,24 @@ def examine(rig: Rig, condition: Condition, come_back: bool = False) -> Finding:
     return finding
 
 
-def look_until_known(rig: Rig, judge: Callable[[], Finding], come_back: bool = False) -> Finding:
+def look_until_known(
+    rig: Rig, judge: Callable[[], Finding], come_back: bool = False, muted: tuple[Monitor, ...] = ()
+) -> Finding:
     """With `come_back`, an arm that had to move aside returns to where the program left it."""
-    rig.look()
+    rig.look(muted)
     finding = judge()
     tracks, start = rig.belief.tracks.values(), rig.positions
     hidden = finding.holds is None and any(track.status in ("unseen", "lost") for track in tracks)
     if hidden:
         with suppress(PlanError), rig.step("move aside"):
             go_home(rig)
-        rig.look()
+        rig.look(muted)
         finding = judge()
     for _ in range(3):
         if finding.holds is not None:
             break
-        rig.wait(_SETTLING)
-        rig.look()
+        rig.wait(_SETTLING, muted)
+        rig.look(muted)
         finding = judge()
         if all(track.settled for track in tracks):
             break
@@ -46,9 +49,16 @@ def look_until_known(rig: Rig, judge: Callable[[], Finding], come_back: bool = F
 
 
 def go_home(rig: Rig) -> None:
+    leave_objects(rig)
+    rig.travel(rig.routes.kinematics.home)
+
+
+def leave_objects(rig: Rig) -> None:
+    """Fingers that are among objects leave them best along their own length."""
     T_base_tool = rig.T_base_tool
-    if any(track.solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for track in rig.belief.standing):
-        # Fingers round an object leave it best along their own length.
+    solids = [track.solid for track in rig.belief.tracks.values() if track not in rig.belief.carried]
+    if T_base_tool[2, 3] < _RISE or any(
+        solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for solid in solids
+    ):
         with suppress(PlanError):
             rig.push_along(T_base_tool @ transform((0, 0, -_RISE)))
-    rig.travel(rig.planner.kinematics.home)

@@ -21,13 +21,13 @@ _LAST_STRETCH = 0.04
 
 
 def move_to(rig: Rig, move: Move) -> None:
-    T_base_tool = _admitted(rig, move)
+    T_base_tool, state = _admitted(rig, move), rig.gate.state()
     try:
-        goal = rig.reach(T_base_tool)
+        goal = rig.routes.reach(state, T_base_tool)
     except PlanError as blocked:
         try:
-            rig.reach(transform((0, 0, _TOUCH + 0.002)) @ T_base_tool)
-            goal = rig.reach(transform((0, 0, _LAST_STRETCH)) @ T_base_tool)
+            rig.routes.reach(state, transform((0, 0, _TOUCH + 0.002)) @ T_base_tool)
+            goal = rig.routes.reach(state, transform((0, 0, _LAST_STRETCH)) @ T_base_tool)
         except PlanError:
             raise blocked from None
         rig.travel(goal, move.speed)
@@ -48,6 +48,8 @@ def _touching(rig: Rig, T_base_tool: Array, speed: float | None) -> None:
     path = np.linspace(rig.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
     held = rig.belief.held
     rig.belief.note_contact(path, max(rig.cell.arm.gripper.palm) / 2 + (held.solid.radius if held else 0.0))
+    if rig.watchdog:
+        rig.watchdog.belief_changed()
     rig.push_along(T_base_tool, speed)
 
 

@@ -1,38 +1,47 @@
-"""The gated robot with its planner and its belief: the moves and looks that every skill is made of."""
+"""The gated, watched robot with its planner and its belief: the moves and looks that skills are made of."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
-
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from caprig.monitors.belief import Belief
+from caprig.monitors.temporal.shifts import Shifts
+from caprig.monitors.temporal.signals import Monitor, Monitoring, Reading
+from caprig.monitors.temporal.watchdog import Watchdog
+from caprig.robot.camera import NO_PIXELS, Frame
 from caprig.robot.cell import Cell
 from caprig.robot.gate import Gate
-from caprig.robot.geometry import Array, transform
-from caprig.robot.interface import Robot
+from caprig.robot.geometry import Array
+from caprig.robot.interface import Robot, Watcher, unwatched
 from caprig.robot.parts import Part
-from caprig.robot.planner import PlanError, Planner
-from caprig.robot.shapes import Solid
-from caprig.robot.timing import timed
 from caprig.robot.trajectory import Trajectory
-from caprig.skills.events import Began, Emit, Ended, MonitorError, OutOfTimeError
+from caprig.skills.events import AlarmError, Began, Emit, Ended, MonitorError, OutOfTimeError
+from caprig.skills.routes import Routes
 
 TIME_LIMIT = 600.0
 """Of the robot's own time, for one program."""
-_TRAVEL, _APPROACH = 0.8, 0.4
-"""Default speeds of free and of straight moves, as shares of the cell's limit."""
-_PALM_SIDES = 0.02
+OBJECT_MONITORS: tuple[Monitor, ...] = ("scene", "payload", "gripper", "shift")
+"""Those that watch the objects, as opposed to the arm, the sensors and their surroundings."""
 _FRAME_TIMEOUT = 0.5
-_NO_PIXELS = np.empty(0, np.intp)
+_POLL = 0.02
 
 
 class Rig:
-    def __init__(self, robot: Robot, cell: Cell, catalogue: Sequence[Part], emit: Emit) -> None:
-        self.cell, self.emit = cell, emit
-        self.gate, self.planner, self.belief = Gate(robot, cell, emit), Planner(cell), Belief(cell, catalogue)
-        self.eye = np.array(cell.camera.position)
+    def __init__(
+        self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, emit: Emit
+    ) -> None:
+        self.cell, self.emit, self.recovers = cell, emit, monitoring.mode != "off"
+        self.gate, self.belief = Gate(robot, cell, emit), Belief(cell, catalogue)
+        self.routes = Routes(cell, self.belief)
+        self.shifted: set[str] = set()
+        """Objects that a look has found moved, though the hand had not touched them."""
         self._deadline = robot.now() + TIME_LIMIT
-        self._looked_at: float | None = None
+        self.watchdog: Watchdog | None = None
+        first = self._fresh_frame()
+        self.belief.see(first, robot.state())
+        self._looked_at = robot.now()
+        if monitoring.mode != "off":
+            thresholds = monitoring.thresholds if monitoring.mode == "on" else None
+            self.watchdog = Watchdog(self.gate, cell, self.belief, self.belief.levelled(first), thresholds)
 
     @property
     def positions(self) -> Array:
@@ -44,7 +53,7 @@ class Rig:
 
     @property
     def T_base_tool(self) -> Array:
-        return self.planner.kinematics.tool_pose(self.positions)
+        return self.routes.kinematics.tool_pose(self.positions)
 
     @contextmanager
     def step(self, skill: str, **arguments: object) -> Iterator[None]:
@@ -56,104 +65,107 @@ class Rig:
             raise
         self.emit(Ended(self.gate.now(), None))
 
-    def look(self) -> None:
+    def look(self, muted: tuple[Monitor, ...] = ()) -> None:
         """Update the belief from a frame taken after the last motion, unless it is up to date."""
-        if self._looked_at == (asked := self.gate.now()):
+        if self._looked_at == self.gate.now():
             return
-        while (age := asked - self.gate.frame(_NO_PIXELS).time) > 1e-6:
-            if self.gate.now() - asked > _FRAME_TIMEOUT:
-                raise MonitorError(
-                    f"The camera's latest frame is {age + _FRAME_TIMEOUT:.1f} s old.", unknown=True
-                )
-            self.gate.wait(0.02)
-        self.belief.see(self.gate.frame(), self.gate.state())
+        frame, watchdog = self._fresh_frame(), self.watchdog
+        if watchdog and watchdog.check_frame(self.belief.levelled(frame)):
+            self._raise_alarm()
+        shifts = Shifts(self.belief)
+        self.belief.see(frame, self.gate.state())
         self._looked_at = self.gate.now()
+        self.shifted |= shifts.moved()
+        self._declare_payload()
+        if watchdog:
+            watchdog.belief_changed(look=self.belief.levelled(frame))
+            self.report([reading for reading in shifts.read() if reading.monitor not in muted])
 
-    def reach(self, T_base_tool: Array) -> Array:
-        """Joint positions for the pose that are clear of everything."""
-        self._surround(near=[T_base_tool])
-        return self.planner.reach(T_base_tool, self.positions, self.width)
+    def report(self, readings: list[Reading]) -> None:
+        """For signals that are read between motions."""
+        if self.watchdog and self.watchdog.judge(readings):
+            self._raise_alarm()
 
     def travel(self, goal: Array, speed: float | None = None) -> None:
         """Move to joint positions, round everything."""
-        if np.abs(goal - self.positions).max() < 1e-3:
-            return
-        self._surround(near=[self.T_base_tool, self.planner.kinematics.tool_pose(goal)])
-        speed = speed or _TRAVEL * self.cell.max_tool_speed
-        for trajectory in self.planner.free(self.positions, goal, self.width, speed):
+        for trajectory in self.routes.free(self.gate.state(), goal, speed):
             self.follow(trajectory)
 
-    def plan_rise(
-        self, T_base_tool: Array, height: float, width: float, start: Array | None = None
-    ) -> Trajectory:
-        """From the pose straight up to `height`, or less far where the arm's reach ends.
-
-        Objects below the wrist can touch only the hand and its load, whose room is for the caller to judge.
-        """
-        wrist = T_base_tool[2, 3] + self.cell.arm.gripper.throat + _PALM_SIDES
-        self._surround(ignored=[track.name for track in self.belief.standing if track.solid.top < wrist])
-        start = self.planner.reach(T_base_tool, self.positions, width) if start is None else start
-        rise, speed = max(height - T_base_tool[2, 3], 0.03), _APPROACH * self.cell.max_tool_speed
-        for share in (1.0, 0.6):
-            with suppress(PlanError):
-                return self.planner.straight(
-                    start, transform((0, 0, share * rise)) @ T_base_tool, width, speed
-                )
-        return self.planner.straight(start, transform((0, 0, 0.3 * rise)) @ T_base_tool, width, speed)
-
     def rise(self, height: float) -> None:
-        self.follow(self.plan_rise(self.T_base_tool, height, self.width, self.positions))
+        self.follow(self.routes.rise(self.T_base_tool, height, self.width, self.positions, exactly=True))
 
     def push_along(self, T_base_tool: Array, speed: float | None = None) -> None:
         """A straight move that only the gate checks, so that it may touch loose objects."""
-        knots = self.planner.line(self.positions, T_base_tool)
-        kinematics = self.planner.kinematics
-        self.follow(timed(knots, self.cell.arm, kinematics, speed or _APPROACH * self.cell.max_tool_speed))
+        self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
 
     def follow(self, trajectory: Trajectory) -> None:
-        self._spend(0.0)
-        self.gate.follow(trajectory)
-        self.belief.feel(self.gate.state())
-        self._declare_payload()
+        self._watched(lambda watcher: self.gate.follow(trajectory, watcher), trajectory)
+        self._feel()
 
-    def close(self, force: float | None = None) -> None:
-        self._spend(0.0)
-        self.gate.move_gripper(0.0, self.cell.arm.gripper.force if force is None else force)
-        self.belief.note_closed(self.gate.state())
-        self._declare_payload()
+    def wait(self, seconds: float, muted: tuple[Monitor, ...] = ()) -> None:
+        self._watched(lambda watcher: self.gate.wait(seconds, watcher), seconds=seconds, muted=muted)
+        self._feel()
 
-    def open(self, width: float) -> None:
-        self._spend(0.0)
-        before = self.gate.state()
-        self.gate.move_gripper(min(width, self.cell.arm.gripper.max_width), self.cell.arm.gripper.force)
+    def close(self, force: float | None = None, on_width: float | None = None) -> None:
+        """`on_width` is what the fingers should meet."""
+        force = self.cell.arm.gripper.force if force is None else force
+        self._watched(
+            lambda watcher: self.gate.move_gripper(0.0, force, watcher), closing_on=on_width, muted=("scene",)
+        )
+        if not (self.watchdog and self.watchdog.alarm):
+            self.belief.note_closed(self.gate.state())
+        if self.watchdog:
+            self.watchdog.belief_changed()
+        self._feel()
+
+    def open(self, width: float, gently: bool = False) -> None:
+        """What is let go `gently`, on its support, is watched from then on."""
+        gripper, before, held = self.cell.arm.gripper, self.gate.state(), self.belief.held
+        width = min(width, gripper.max_width)
+        self._watched(
+            lambda watcher: self.gate.move_gripper(width, gripper.force, watcher),
+            muted=OBJECT_MONITORS if held else (),
+        )
         self.belief.note_opening(before)
-        self._declare_payload()
+        if self.watchdog and held:
+            self.watchdog.belief_changed(set_down=held if gently else None)
+        self._feel()
 
-    def wait(self, seconds: float) -> None:
-        self._spend(seconds)
-        self.gate.wait(seconds)
-        self.belief.feel(self.gate.state())
-
-    def _spend(self, seconds: float) -> None:
+    def _watched(
+        self,
+        motion: Callable[[Watcher], None],
+        trajectory: Trajectory | None = None,
+        seconds: float = 0.0,
+        closing_on: float | None = None,
+        muted: tuple[Monitor, ...] = (),
+    ) -> None:
         if self.gate.now() + seconds > self._deadline:
             raise OutOfTimeError(f"The program needs more than {TIME_LIMIT:g} s of the robot's time.")
+        if self.watchdog:
+            self.watchdog.begin(trajectory, closing_on, muted)
+        motion(self.watchdog or unwatched)
 
-    def _payload(self) -> Solid | None:
-        return self.belief.carried[self.belief.held] if self.belief.held else None
+    def _feel(self) -> None:
+        """Ends every motion: the belief follows the hand, and an alarm that stopped the motion is raised."""
+        held = self.belief.held
+        self.belief.feel(self.gate.state())
+        self._declare_payload()
+        if self.watchdog and held is not self.belief.held:
+            self.watchdog.belief_changed()
+        self._raise_alarm()
+
+    def _raise_alarm(self) -> None:
+        if self.watchdog and (alarm := self.watchdog.take_alarm()):
+            self.emit(alarm)
+            raise AlarmError(alarm)
+
+    def _fresh_frame(self) -> Frame:
+        asked = self.gate.now()
+        while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
+            if (now := self.gate.now()) - asked > _FRAME_TIMEOUT:
+                raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
+            self.wait(_POLL, muted=OBJECT_MONITORS)
+        return self.gate.frame()
 
     def _declare_payload(self) -> None:
-        self.gate.carry(self._payload())
-
-    def _surround(self, near: Sequence[Array] = (), ignored: Collection[str] = ()) -> None:
-        """A container counts as filled, unless one of the tool poses `near` is at or in it."""
-        obstacles = []
-        for track in self.belief.standing:
-            solid = track.solid
-            if track.name in ignored:
-                continue
-            if solid.is_container and any(solid.hull().distance(T[None, :3, 3])[0] < 0.04 for T in near):
-                parts = solid.convex_parts()
-                obstacles += [(track.name, part.at(solid.T_base_solid @ part.T_base_solid)) for part in parts]
-            else:
-                obstacles.append((track.name, solid))
-        self.planner.collider.surround(obstacles, self._payload())
+        self.gate.carry(self.belief.payload)

@@ -25,7 +25,7 @@ _GAP = 0.003
 _DROP_ONTO, _DROP_INTO = 0.004, 0.08
 _ROOMY = 0.035
 _BEYOND_WORK_AREA = 0.05
-_GOOD_ENOUGH = 0.002
+_GOOD_ENOUGH, _UNSTEADY = 0.002, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Spot:
     """Where the fingers open."""
     solid: Solid
     """The object then."""
+    is_gentle: bool
+    """It is on its support, and will stay as it is."""
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,9 @@ class SpotSearch:
         best = int(costs.argmin())
         if not np.isfinite(costs[best]):
             return None
+        is_gentle = bool(drop[best] < _DROP_ONTO and costs[best] < _UNSTEADY and not solid.rolls)
         T_shift = transform((*points[best], landing[best] + _HOVER + drop[best]))
-        return float(costs[best]), Spot(T_shift @ T_tool, solid.at(T_shift @ solid.T_base_solid))
+        return float(costs[best]), Spot(T_shift @ T_tool, solid.at(T_shift @ solid.T_base_solid), is_gentle)
 
     def _candidates(self, place: Place, solid: Solid) -> tuple[Array, Array]:
         """Positions (m, 2) that count as the place, and their costs."""
@@ -169,7 +172,7 @@ class SpotSearch:
         if isinstance(place, InSlot):
             return np.where(rise > 0.001, np.inf, 0.0)
         footing = terrain.footing(points, landing)
-        wobble = np.where(footing > 0.006, 2 * np.maximum(0.02 - footing, 0.0), 0.3 + 2 * rise)
+        wobble = np.where(footing > 0.006, 2 * np.maximum(0.02 - footing, 0.0), _UNSTEADY + 2 * rise)
         return np.where(rise > 0.001, rise + wobble, 0.0)
 
 

@@ -69,8 +69,7 @@ class Terrain:
         for solid, own in self._items:
             if not solid.is_container and solid.top > points[:, 2].min():
                 hidden |= (probes[:, 2] < solid.top) & (depth_within(own, probes[:, :2]) > 0)
-        any_hidden: Mask = hidden.reshape(-1, len(points)).any(axis=0)
-        return any_hidden
+        return np.asarray(hidden.reshape(-1, len(points)).any(axis=0))
 
     def lowest_tool(self, gripper: Gripper, T_base_tool: Array, opening: float, shifts: Array) -> Array:
         """For each shift of the hand, the least height of the tool frame at which it touches nothing."""

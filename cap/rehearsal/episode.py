@@ -1,20 +1,20 @@
 """One rehearsal of a program in MuJoCo, graded on the truth."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.monitors.judge import Judge
+from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
 from caprig.robot.parts import ObjectState, Part
+from caprig.sim.faults.inject import inject
 from caprig.sim.layout import Layout, draw_layout
 from caprig.sim.scene import Scene
 from caprig.sim.world import MujocoWorld
 
-SETTLING = 0.5
-"""The goal is judged this long after the program ends."""
 _MOST_DRAWS = 20
 
 
@@ -26,6 +26,8 @@ class Setup:
     cell: Cell
     goal: str | None = None
     use_catalogue: bool = True
+    monitoring: Monitoring = field(default_factory=Monitoring)
+    fault: str | None = None
 
     @property
     def catalogue(self) -> tuple[Part, ...]:
@@ -43,12 +45,22 @@ class Travel:
 
 
 @dataclass(frozen=True)
+class Fault:
+    name: str
+    time: float
+    """Its physical onset."""
+
+
+@dataclass(frozen=True)
 class Episode:
     seed: int
     success: bool | None
     verdict: Verdict
     sim_seconds: float
     failure: Failure | None
+    fault: Fault | None = None
+    """None unless one struck."""
+    alarms: list[Alarm] = field(default_factory=list)
     objects: dict[str, Travel] = field(default_factory=dict)
     layout: Layout | None = None
     trace: Trace | None = None
@@ -85,11 +97,16 @@ def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]
 def play(source: str, setup: Setup, seed: int) -> tuple[Episode, MujocoWorld]:
     world, goal = start_world(setup, seed)
     start = world.truth()
-    execution = Execution(world, setup.cell, setup.catalogue)
+    stage = None
+    if setup.fault:
+        # An undisturbed run shows when the fault has something to strike.
+        _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
+        stage = inject(setup.fault, world, undisturbed)
+    execution = Execution(world, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
     execution.run(source, seed)
-    world.wait(SETTLING)
+    execution.settle()
     end = world.truth()
-    verdict = execution.conclude(setup.goal)
+    verdict = execution.conclude()
     success, failure = None, execution.failure
     if goal is not None:
         finding = Judge(end, setup.cell.work_area)(goal.on(end))
@@ -98,7 +115,11 @@ def play(source: str, setup: Setup, seed: int) -> tuple[Episode, MujocoWorld]:
             failure = Failure("goal", None, f"The goal is not met: {finding.reason}.")
     objects = {name: _travel(start[name], end[name]) for name in start}
     seconds = round(world.now(), 3)
-    return Episode(seed, success, verdict, seconds, failure, objects, world.layout, execution.trace), world
+    fault = Fault(setup.fault, stage.onset) if setup.fault and stage and stage.onset is not None else None
+    alarms, trace = execution.alarms, execution.trace
+    return Episode(
+        seed, success, verdict, seconds, failure, fault, alarms, objects, world.layout, trace
+    ), world
 
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:

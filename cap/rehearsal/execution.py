@@ -1,6 +1,7 @@
 """Running one program on any `Robot`, and the monitors' verdict on it. Nothing here sees the truth."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +10,9 @@ from caprig.cap.program.sandbox import Call, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
 from caprig.monitors.conditions import all_of
-from caprig.monitors.judge import Finding
+from caprig.monitors.judge import YES, Finding
+from caprig.monitors.temporal.progress import ProgressWatch, share_met
+from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
 from caprig.robot.cell import Cell
 from caprig.robot.gate import GateError
 from caprig.robot.interface import Robot
@@ -18,10 +21,14 @@ from caprig.skills import events
 from caprig.skills.channel import Json
 from caprig.skills.host import Host
 from caprig.skills.looking import look_until_known
-from caprig.skills.requests import Action, Query, parse_request
-from caprig.skills.rig import Rig
+from caprig.skills.recovery import stopped_by
+from caprig.skills.requests import Action, Examine, Observe, Query, Wait, parse_request
+from caprig.skills.rig import OBJECT_MONITORS, Rig
 
 Verdict = Literal["pass", "fail", "unknown"]
+
+SETTLING = 0.5
+"""The goal is judged this long after the program ends."""
 
 _KINDS: dict[type[Exception], FailureKind] = {
     events.SkillError: "skill",
@@ -40,55 +47,73 @@ class Trace:
     steps: list[Step]
     variables: dict[str, str]
     output: str
+    peaks: dict[Monitor, float] | None
+    """Each monitor's highest score, unless they were off."""
 
 
 class Execution:
-    """`run`, then `conclude` once the scene has had time to settle."""
+    """Call `run`, `settle` and `conclude`, in that order."""
 
-    def __init__(self, robot: Robot, cell: Cell, catalogue: Sequence[Part]) -> None:
-        self._recorder = Recorder()
-        self.rig = Rig(robot, cell, catalogue, self._recorder.record)
-        self._host = Host(self.rig)
-        self.rig.look()
-        self._start, self._seen_first = self.rig.belief.objects, snapshot(self.rig.belief)
+    def __init__(
+        self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, goal: str | None
+    ) -> None:
+        self._recorder, self._progress = Recorder(), ProgressWatch()
+        self._rig = Rig(robot, cell, catalogue, monitoring, self._recorder.record)
+        self._host, self._seen_first = Host(self._rig), snapshot(self._rig.belief)
+        self._goal: BoundGoal | GoalError | None
+        try:
+            self._goal = bind_goal(goal, self._rig.belief.objects, cell.work_area) if goal else None
+        except GoalError as error:
+            self._goal = error
         self.failure: Failure | None = None
         self._unknown = False
         self._variables: dict[str, str] = {}
         self._output = ""
 
     @property
+    def alarms(self) -> list[Alarm]:
+        return self._recorder.alarms
+
+    @property
     def trace(self) -> Trace:
-        steps = self._recorder.root.steps
-        return Trace(self._seen_first, snapshot(self.rig.belief), steps, self._variables, self._output)
+        steps, peaks = self._recorder.root.steps, self._rig.watchdog.peaks if self._rig.watchdog else None
+        return Trace(
+            self._seen_first, snapshot(self._rig.belief), steps, self._variables, self._output, peaks
+        )
 
     def run(self, source: str, seed: int) -> None:
         outcome = run_program(source, self._handle, seed=seed)
         self.failure, self._variables, self._output = outcome.failure, outcome.variables, outcome.output
 
-    def conclude(self, goal: str | None) -> Verdict:
+    def settle(self) -> None:
+        gate = self._rig.gate
+        until = gate.now() + SETTLING
+        if self.failure is None:
+            with self._after_the_program("settle"):
+                self._rig.wait(SETTLING, muted=OBJECT_MONITORS)
+        gate.wait(max(until - gate.now(), 0.0))
+
+    def conclude(self) -> Verdict:
         """Without a goal, what the program put somewhere must still be there."""
         if self.failure is None:
-            try:
-                with self.rig.step("verdict"):
-                    finding = self._judge(goal)
-            except (events.HaltError, GateError) as error:
-                self.failure = Failure(self._kind_of(error), None, str(error))
-            else:
+            with self._after_the_program("verdict"):
+                finding = self._judge()
                 self._unknown = finding.holds is None
                 self.failure = None if finding.holds else Failure("goal", None, finding.reason)
         return "pass" if self.failure is None else "unknown" if self._unknown else "fail"
 
-    def _judge(self, expression: str | None) -> Finding:
-        rig, belief = self.rig, self.rig.belief
+    def _judge(self) -> Finding:
+        rig, belief, goal = self._rig, self._rig.belief, self._goal
         promises = list(self._host.handling.promises.values())
-        if expression is None and not promises:
-            return Finding(True)
+        if goal is None and not promises:
+            return YES
         try:
-            goal: BoundGoal | None = (
-                bind_goal(expression, self._start, rig.cell.work_area) if expression else None
-            )
+            if isinstance(goal, GoalError):
+                raise goal
             wanted = goal.condition if goal else all_of([*promises])
-            finding = look_until_known(rig, lambda: belief.judge(goal.on(belief.objects) if goal else wanted))
+            finding = look_until_known(
+                rig, lambda: belief.judge(goal.on(belief.objects) if goal else wanted), muted=OBJECT_MONITORS
+            )
         except GoalError as error:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {error}")
         rig.emit(events.Checked(rig.gate.now(), str(wanted), finding.holds, finding.reason))
@@ -97,23 +122,40 @@ class Execution:
 
     def _handle(self, call: Call) -> Json:
         request = parse_request(call.name, call.arguments)
-        try:
+        with self._stopping():
             return self._host.answer(request) if isinstance(request, Query) else self._act(request, call)
-        except (events.HaltError, GateError) as error:
-            raise Stop(self._kind_of(error), str(error)) from error
 
     def _act(self, action: Action, call: Call) -> Json:
-        now, belief = self.rig.gate.now, self.rig.belief
+        now, belief = self._rig.gate.now, self._rig.belief
         arguments = {name: str(value) for name, value in action if name != "call" and value is not None}
-        self._recorder.begin(Step(action.call, arguments, call.line, now()), call.variables, snapshot(belief))
+        step = Step(action.call, arguments, call.line, now())
+        self._recorder.begin(step, call.variables, snapshot(belief))
         try:
             result = self._host.act(action)
+            if now() > step.start and not isinstance(action, Wait | Examine | Observe):
+                if isinstance(self._goal, BoundGoal):
+                    step.progress = share_met(self._goal.condition, belief.judge)
+                self._rig.report([self._progress.read((call.line, *arguments.values()), step.progress)])
         except Exception as error:
             self._recorder.end(now(), str(error), snapshot(belief))
             raise
         self._recorder.end(now(), None, snapshot(belief))
         return result
 
-    def _kind_of(self, error: events.HaltError | GateError) -> FailureKind:
-        self._unknown = isinstance(error, events.HaltError) and error.unknown
-        return _KINDS[type(error)]
+    @contextmanager
+    def _stopping(self) -> Iterator[None]:
+        """Turns whatever ends a program into the one exception that kills it."""
+        try:
+            yield
+        except (events.HaltError, events.AlarmError, GateError) as error:
+            cause = stopped_by(error.alarm) if isinstance(error, events.AlarmError) else error
+            self._unknown = isinstance(cause, events.HaltError) and cause.unknown
+            raise Stop(_KINDS[type(cause)], str(cause)) from error
+
+    @contextmanager
+    def _after_the_program(self, step: str) -> Iterator[None]:
+        try:
+            with self._stopping(), self._rig.step(step):
+                yield
+        except Stop as stop:
+            self.failure = Failure(stop.kind, None, stop.message)

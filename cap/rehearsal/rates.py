@@ -33,4 +33,5 @@ class Rate:
 
     def __str__(self) -> str:
         low, high = self.interval
-        return f"{self.successes} of {self.trials} ({self.share:.0%}; {CONFIDENCE:.0%} interval {low:.0%} to {high:.0%})"
+        interval = f"{CONFIDENCE:.0%} interval {low:.0%} to {high:.0%}"
+        return f"{self.successes} of {self.trials} ({self.share:.0%}; {interval})"

@@ -41,7 +41,7 @@ def evidence(source: str, setup: Setup, episodes: Sequence[Episode]) -> dict[str
     return {
         "setup.json": to_json({**described, "goal": setup.goal, "catalogue": setup.use_catalogue}),
         **{f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes},
-        **{ANIMATION: animate(source, setup, episode.seed) for episode in typical[:1]},
+        **({ANIMATION: animate(source, setup, typical[0].seed)} if typical else {}),
     }
 
 

@@ -1,8 +1,9 @@
 """The one record of an episode: a tree of steps, with what was believed, checked and decided in each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from caprig.monitors.belief import Belief
+from caprig.monitors.temporal.signals import Alarm
 from caprig.robot.gate import GateDecision
 from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
 from caprig.skills.events import Began, Checked, Ended, Event, Said
@@ -33,7 +34,10 @@ class Step:
     """With `before`: the belief about each object that the step changed."""
     checks: list[Checked] = field(default_factory=list)
     gate: list[GateDecision] = field(default_factory=list)
+    alarms: list[Alarm] = field(default_factory=list)
     said: list[Said] = field(default_factory=list)
+    progress: float | None = None
+    """The share of the goal that was met after it."""
     error: str | None = None
     steps: list["Step"] = field(default_factory=list)
 
@@ -56,6 +60,7 @@ class Recorder:
 
     def __init__(self) -> None:
         self.root = Step("program", {}, None, 0.0)
+        self.alarms: list[Alarm] = []
         self._open = [self.root]
         self._variables: dict[str, str] = {}
 
@@ -83,6 +88,9 @@ class Recorder:
                 current.checks.append(event)
             case GateDecision():
                 current.gate.append(event)
+            case Alarm():
+                self.alarms.append(alarm := replace(event, line=current.line))
+                current.alarms.append(alarm)
             case Said():
                 current.said.append(event)
 

@@ -22,7 +22,8 @@ def episode_brief(source: str, episode: Episode) -> str:
         return f"Seed {episode.seed} did not fail."
     at_line = f" at line {failure.line}" if failure.line else ""
     parts = [
-        f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message}{_quoted(source, failure.line)}"
+        f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message}"
+        + _quoted(source, failure.line)
     ]
     if trace is not None:
         changed = {

@@ -1,0 +1,1 @@
+"""Monitors that watch during every motion for what does not fit the belief and the plan."""

@@ -1,0 +1,107 @@
+"""The arm's own readings against the plan: position, effort and the gap between the fingers."""
+
+from collections.abc import Iterator
+
+import mujoco
+import numpy as np
+
+from caprig.monitors.belief import Belief
+from caprig.monitors.resting import lowered
+from caprig.monitors.temporal.signals import Reading
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array
+from caprig.robot.interface import State
+from caprig.robot.kinematics import Kinematics
+from caprig.robot.model import TOOL, effort_limits
+from caprig.robot.trajectory import Trajectory
+
+_STEP = 0.005
+_HEAVIEST = 30.0
+"""The weight in newtons that a held object may have."""
+_PRESSING = 80.0
+"""How hard a held object may be pressed on what it is being set on."""
+_SETTING_DOWN = 0.006
+_SIZE_ERROR = 0.004
+
+
+class JointWatch:
+    def __init__(self, cell: Cell, belief: Belief, first: State) -> None:
+        self._names, self._belief, self._kinematics = cell.arm.joints, belief, Kinematics(cell)
+        model, count = self._kinematics.model, len(cell.arm.joints)
+        self._joints, self._limits, self._tool = (
+            slice(count),
+            effort_limits(model)[:count],
+            model.site(TOOL).id,
+        )
+        self._torques, self._jacobian = np.zeros(model.nv), np.zeros((3, model.nv))
+        self._tare: Array = first.efforts - self._expected_efforts(first.positions, 0.0, 0.0)
+        self._positions: Array
+        self._velocities: Array
+        self._accelerations: Array
+        self.expect(first, None)
+        self.expected_width: float | None = None
+        """Of what the fingers hold, or of what they are closing on."""
+        self.closing = False
+
+    def expect(self, start: State, trajectory: Trajectory | None) -> None:
+        """A motion begins. Without a trajectory the arm should stay still."""
+        self._started = start.time
+        if trajectory is None:
+            self._positions, self._velocities = start.positions[None], np.zeros((1, len(start.positions)))
+            self._accelerations = self._velocities
+        else:
+            plan = trajectory.at(np.arange(0.0, trajectory.duration + 3 * _STEP, _STEP))
+            self._positions, self._velocities = plan.positions, plan.velocities
+            self._accelerations = np.gradient(plan.velocities, _STEP, axis=0)
+
+    def read(self, state: State) -> Iterator[Reading]:
+        step = min(round((state.time - self._started) / _STEP), len(self._positions) - 1)
+        errors = np.abs(state.positions - self._positions[step])
+        joint = errors.argmax()
+        yield Reading(
+            "tracking", errors[joint], f"{self._names[joint]} is {errors[joint]:.3f} rad off its plan"
+        )
+        expected = self._expected_efforts(state.positions, self._velocities[step], self._accelerations[step])
+        surplus = self._without_load(state.efforts - expected - self._tare, state)
+        joint = np.abs(surplus).argmax()
+        torque = abs(surplus[joint]) * self._limits[joint]
+        yield Reading(
+            "effort",
+            abs(surplus[joint]),
+            f"{self._names[joint]} bears {torque:.1f} Nm that the plan does not explain",
+        )
+        if self.expected_width is not None:
+            short = self.expected_width - state.width
+            off = short - _SIZE_ERROR if self.closing else abs(short)
+            evidence = (
+                f"the fingers are {state.width * 1000:.0f} mm apart, not {self.expected_width * 1000:.0f} mm"
+            )
+            yield Reading("gripper", off, evidence, self._belief.held.name if self._belief.held else None)
+
+    def _expected_efforts(
+        self, positions: Array, velocities: Array | float, accelerations: Array | float
+    ) -> Array:
+        model, data = self._kinematics.model, self._kinematics.data
+        self._kinematics.pose(positions)
+        data.qvel[self._joints], data.qacc[self._joints] = velocities, accelerations
+        mujoco.mj_comPos(model, data)
+        mujoco.mj_comVel(model, data)
+        mujoco.mj_rne(model, data, 1, self._torques)
+        efforts: Array = self._torques[self._joints] + model.dof_armature[self._joints] * accelerations
+        return efforts
+
+    def _without_load(self, torques: Array, state: State) -> Array:
+        """As shares of each limit, less the vertical force that a held object can account for."""
+        surplus: Array = torques / self._limits
+        if (held := self._belief.held) is None:
+            return surplus
+        mujoco.mj_jacSite(self._kinematics.model, self._kinematics.data, self._jacobian, None, self._tool)
+        per_newton = self._jacobian[2, self._joints] / self._limits
+        lifting = float(surplus @ per_newton / (per_newton @ per_newton))
+        if lifting < -2.0:
+            solid = self._belief.carried[held]
+            solid = solid.at(self._kinematics.tool_pose(state.positions) @ solid.T_base_solid)
+            gap = solid.bottom - lowered(solid, (track.solid for track in self._belief.standing)).bottom
+            lifting = max(lifting, -_PRESSING if gap < _SETTING_DOWN else 0.0)
+        surplus -= per_newton * min(lifting, _HEAVIEST)
+        return surplus

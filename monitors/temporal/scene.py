@@ -1,0 +1,113 @@
+"""A sparse sample of each frame against the belief: what stands stays put, what is held follows the hand."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from caprig.monitors.belief import Belief
+from caprig.monitors.cloud import RAISED
+from caprig.monitors.perception.colors import could_be
+from caprig.monitors.sighting import points_at
+from caprig.monitors.temporal.probes import CHANGED, Tally, probes_as_seen, probes_of
+from caprig.monitors.temporal.signals import Monitor, Reading
+from caprig.monitors.track import Track
+from caprig.robot.camera import Frame, Intrinsics, Pixels
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array
+from caprig.robot.interface import State
+from caprig.robot.shapes import Solid
+
+_GRID_COLUMNS = 46
+_SEEN_ERROR, _PREDICTED_ERROR = 0.004, 0.007
+"""How far off an object may be that was measured where it is, and one that the hand has moved."""
+_ARM_MARGIN, _OBJECT_MARGIN = 0.025, 0.009
+_STRAY_REACH = 0.18
+"""Unexplained points this near an object of their colour are taken to be that object."""
+_PRIOR = 6
+"""Counted as confirming points, so that one or two pixels of a hidden object raise no alarm."""
+
+
+def grid_pixels(intrinsics: Intrinsics) -> Pixels:
+    stride = max(1, round(intrinsics.width / _GRID_COLUMNS))
+    rows, columns = (
+        np.arange(stride // 2, extent, stride) for extent in (intrinsics.height, intrinsics.width)
+    )
+    return (rows[:, None] * intrinsics.width + columns).ravel()
+
+
+class SceneWatch:
+    """Holds from one change of the belief to the next. `look` is the frame of the last look."""
+
+    def __init__(self, cell: Cell, belief: Belief, look: Frame, set_down: Collection[Track]) -> None:
+        self._workspace, self._belief, self._look = cell.workspace, belief, look
+        self._grid = grid_pixels(look.intrinsics)
+        depths = look.depth.take(self._grid)
+        self._nearer_than = np.where(depths > 0, depths - CHANGED, np.inf)
+        self._carried, self._held = belief.carried, belief.held
+        self._loose = [track for track in belief.tracks.values() if track not in self._carried]
+        steady = [t for t in belief.standing if t.settled and not t.disturbed and t.in_view_when_measured > 0]
+        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape != "mesh"}
+        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape == "mesh"}
+        probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}
+        self._standing, self._in_hand = Tally(probes), Tally({})
+        self._posed: dict[Track, Solid] = {}
+
+    def pixels(self, state: State) -> Pixels:
+        """What the next `read` needs of a frame that was taken with the arm in that state."""
+        if held := self._held:
+            T_base_tool = self._belief.body.kinematics.tool_pose(state.positions)
+            self._posed = {
+                track: solid.at(T_base_tool @ solid.T_base_solid) for track, solid in self._carried.items()
+            }
+            if held.solid.shape != "mesh":
+                self._in_hand = Tally({held: probes_of(self._posed[held], self._look, _PREDICTED_ERROR)})
+        return np.concatenate([self._grid, self._standing.pixels, self._in_hand.pixels])
+
+    def read(self, frame: Frame, state: State) -> Iterator[Reading]:
+        strays, strangers = self._attribute(frame, self._unexplained(frame, state))
+        if len(strangers):
+            where = "({:.2f}, {:.2f}, {:.2f})".format(*np.median(strangers, axis=0))
+            yield Reading(
+                "intruder", len(strangers), f"{len(strangers)} points round {where} belong to nothing known"
+            )
+        for track, (found, through) in self._standing.count(frame).items():
+            yield from _doubt("scene", track, "has moved", found, through + 2 * strays[track])
+        for track, (found, through) in self._in_hand.count(frame).items() if self._held else ():
+            yield from _doubt("payload", track, "does not follow the hand", found, through)
+
+    def _unexplained(self, frame: Frame, state: State) -> Pixels:
+        """Pixels that have come nearer since the last look, and show neither the arm nor a known object."""
+        depths = frame.depth.take(self._grid)
+        pixels = self._grid[(depths > 0) & (depths < self._nearer_than)]
+        points = points_at(frame, pixels)
+        new = (points[:, 2] > 2 * RAISED) & ~self._belief.body.covers(points, state, _ARM_MARGIN)
+        if new.any():
+            new[new] = self._workspace.room(points[new]) > 0
+        solids = [(solid, _ARM_MARGIN) for solid in self._posed.values()]
+        for solid, margin in solids + [(track.solid, _OBJECT_MARGIN) for track in self._loose]:
+            if not new.any():
+                break
+            if np.abs(points[new, :2] - solid.position[:2]).max(axis=1).min() < solid.radius + margin:
+                new[new] = solid.distance(points[new]) > margin
+        return pixels[new]
+
+    def _attribute(self, frame: Frame, pixels: Pixels) -> tuple[Counter[Track], Array]:
+        """How many of them each object is likely to own, and the points of the rest."""
+        if not len(pixels):
+            return Counter(), np.empty((0, 3))
+        points, colors = points_at(frame, pixels), frame.color.reshape(-1, 3)[pixels]
+        solids = {track: track.solid for track in self._loose} | self._posed
+        claims = [np.full(len(points), _STRAY_REACH)]
+        for track, solid in solids.items():
+            adrift = track.disturbed or track.status == "lost" or not track.settled
+            distances = np.minimum(solid.distance(points), _STRAY_REACH / 2 if adrift else np.inf)
+            claims.append(np.where(could_be(colors, track.color), distances, np.inf))
+        owners, tracks = np.argmin(claims, axis=0), list(solids)
+        return Counter(tracks[owner - 1] for owner in owners if owner), points[owners == 0]
+
+
+def _doubt(monitor: Monitor, track: Track, what: str, found: int, against: int) -> Iterator[Reading]:
+    if against:
+        evidence = f"the {track.name} {what} ({found} points show it where it should be, {against} do not)"
+        yield Reading(monitor, against / (found + against + _PRIOR), evidence, track.name)

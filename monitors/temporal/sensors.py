@@ -1,0 +1,67 @@
+"""Whether the sensors themselves can be trusted: fresh, changing, and the camera where it was."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from caprig.monitors.body import Body
+from caprig.monitors.cloud import RAISED
+from caprig.monitors.sighting import points_at
+from caprig.monitors.temporal.scene import grid_pixels
+from caprig.monitors.temporal.signals import Reading
+from caprig.robot.camera import Frame
+from caprig.robot.cell import Cell
+from caprig.robot.interface import State
+
+_LANDMARKS, _FEWEST_LANDMARKS = 250, 50
+_HIDDEN = 0.05
+"""A landmark that seems this much nearer has something in front of it."""
+_MOSTLY_MISSING = 0.3
+
+
+class SensorWatch:
+    """Compares each frame with the `first`, in which the belief was made."""
+
+    def __init__(self, cell: Cell, body: Body, first: Frame, state: State) -> None:
+        self._body, grid = body, grid_pixels(first.intrinsics)
+        valid = grid[first.depth.take(grid) > 0]
+        self._table = valid[np.abs(points_at(first, valid)[:, 2]) < RAISED][::3]
+        self._readings = np.count_nonzero(first.depth.take(self._table))
+        # Sliding along the table changes no depth of the table, only of fixed things that stand on it.
+        smooth = cv2.medianBlur(first.depth, 5)
+        pixels = np.flatnonzero((first.depth > 0) & (np.abs(first.depth - smooth) < RAISED))[::3]
+        points = points_at(first, pixels)
+        fixed = (points[:, 2] > 3 * RAISED) & (np.linalg.norm(points, axis=1) < 1.5)
+        fixed[fixed] = body.is_fixture(points[fixed], state) | (
+            (cell.workspace.room(points[fixed]) < 0) & ~body.covers(points[fixed], state, _HIDDEN)
+        )
+        self._landmarks = pixels[fixed][:: max(1, int(fixed.sum()) // _LANDMARKS)]
+        self._landmark_depths = smooth.take(self._landmarks)
+        self.pixels = np.concatenate([self._table, self._landmarks])
+        self._last_depths, self._changed_at = first.depth.take(self._table), first.time
+
+    def read(self, frame: Frame, now: float) -> Iterator[Reading]:
+        depths = frame.depth.take(self._table)
+        missing = np.count_nonzero(depths) < _MOSTLY_MISSING * self._readings
+        if not missing and not np.array_equal(depths, self._last_depths):
+            self._last_depths, self._changed_at = depths, frame.time
+        age = now - self._changed_at
+        fault = "has had almost no depth" if missing else "has shown nothing new"
+        yield Reading("stale", age, f"the camera {fault} for {age:.2f} s")
+        if missing:
+            return
+        heights = points_at(frame, self._table[depths > 0])[:, 2]
+        if len(heights := heights[np.abs(heights) < _HIDDEN]):
+            height = abs(float(np.median(heights)))
+            yield Reading(
+                "camera",
+                height,
+                f"the table seems {height * 1000:.0f} mm off its height, so the camera has moved",
+            )
+        changes = frame.depth.take(self._landmarks) - self._landmark_depths
+        if len(changes := np.abs(changes[changes > -_HIDDEN])) >= _FEWEST_LANDMARKS:
+            change = float(np.median(changes))
+            yield Reading(
+                "camera", change, f"fixed things seem {change * 1000:.0f} mm off, so the camera has moved"
+            )

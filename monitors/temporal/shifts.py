@@ -1,0 +1,54 @@
+"""What a look reveals that the sparse watch may have missed: objects that moved while they were hidden."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from caprig.monitors.belief import Belief
+from caprig.monitors.temporal.signals import FLOORS, Reading
+from caprig.robot.geometry import Array
+
+_GONE = 0.1
+"""The shift that an object is given when it is found nowhere."""
+_ALIKE = 0.005
+
+
+class Shifts:
+    """Made before a look, and asked after it."""
+
+    def __init__(self, belief: Belief) -> None:
+        steady = [
+            t for t in belief.standing if t.settled and not t.disturbed and t.in_view_when_measured > 0.7
+        ]
+        self._before = {track: track.solid.position for track in steady}
+        self._grounded = {track for track in steady if belief.objects[track.name].on_table}
+
+    def moved(self) -> set[str]:
+        return {name for name, distance in self._distances().items() if distance > FLOORS["shift"]}
+
+    def read(self) -> Iterator[Reading]:
+        for name, distance in self._distances().items():
+            yield Reading("shift", distance, f"the {name} is no longer where it was last seen", name)
+        offsets = [
+            t.solid.position - then
+            for t, then in self._before.items()
+            if t in self._grounded and t.status == "seen"
+        ]
+        if len(offsets) >= 2:
+            common: Array = np.median(offsets, axis=0)
+            if (
+                np.linalg.norm(offsets - common, axis=1).max()
+                < _ALIKE
+                < (shift := float(np.linalg.norm(common))) / 2
+            ):
+                yield Reading(
+                    "camera", shift, f"every object seems {shift * 1000:.0f} mm off, so the camera has moved"
+                )
+
+    def _distances(self) -> dict[str, float]:
+        return {
+            track.name: _GONE
+            if track.status == "lost"
+            else float(np.linalg.norm(track.solid.position - then))
+            for track, then in self._before.items()
+        }

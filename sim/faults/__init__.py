@@ -1,0 +1,1 @@
+"""Faults that strike an episode at a seeded moment."""

@@ -1,0 +1,3 @@
+"""The faults that `--fault` takes."""
+
+FAULTS = ("slip", "shove", "knock", "block", "empty-grasp", "intruder", "freeze", "bump")

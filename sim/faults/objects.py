@@ -1,0 +1,172 @@
+"""Faults that move an object. They do it by forces and friction alone."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from caprig.robot.footprint import footprint, separation
+from caprig.robot.geometry import Array
+from caprig.robot.model import FINGERS, TOOL
+from caprig.robot.parts import ObjectState
+from caprig.sim.faults.stage import Stage, Ticks
+from caprig.sim.physics import body_name
+from caprig.sim.world import TICK, MujocoWorld
+
+_GRAVITY = 9.81
+_SHOVE_SPEED, _SNATCH_SPEED = 0.35, 0.7
+_LONGEST_PUSH = 25
+
+
+def slip(stage: Stage) -> Ticks[None]:
+    """In mid-air, the grip loses its friction until the object is out of the fingers."""
+    story, world = stage.story, stage.world
+    chances = [
+        (tick, carry.taken.name)
+        for carry in story.carries
+        for tick in carry.held
+        if story.tool[tick, 2] > story.tool[carry.held.start, 2] + 0.02
+        and (carry.left is None or story.tool[tick, 2] > story.tool[carry.held.stop, 2] + 0.02)
+    ]
+    name = yield from stage.at_one_of(chances)
+    if name is None or not world.truth()[name].held:
+        return
+    geoms = [
+        *np.flatnonzero(world.model.geom_bodyid == _body(world, name)),
+        *(world.model.geom(f).id for f in FINGERS),
+    ]
+    friction = world.model.geom_friction[geoms]
+    world.model.geom_friction[geoms] = 1e-4
+    stage.strike()
+    yield
+    while world.truth()[name].held:
+        yield
+    world.model.geom_friction[geoms] = friction
+
+
+def shove(stage: Stage) -> Ticks[None]:
+    """The object to be picked, or the one to be placed on, slides 2 to 6 cm before the hand gets there."""
+    story, tip, chances = stage.story, stage.world.cell.arm.gripper.tip, []
+    for carry in story.carries:
+        hanging = story.tool[carry.held.start, 2] - carry.taken.solid.bottom
+        for target, ticks, below in (
+            (carry.taken, range(carry.begins, carry.closing.start), tip),
+            (carry.base, carry.held, hanging),
+        ):
+            if target is not None and target.on_table:
+                ahead = story.tool[ticks.start : ticks.stop] - target.solid.position
+                above = ahead[:, 2] - below > target.solid.size[2] / 2 + 0.01
+                clear = above | (np.hypot(ahead[:, 0], ahead[:, 1]) > target.solid.radius + 0.1)
+                chances += [(ticks[index], target.name) for index in np.flatnonzero(clear)]
+    if (name := (yield from stage.at_one_of(chances))) is None:
+        return
+    if (offset := next(_ways_clear(stage, name, (0.02, 0.06)), None)) is not None:
+        stage.strike()
+        yield from _slide(stage.world, name, offset, _SHOVE_SPEED)
+
+
+def empty_grasp(stage: Stage) -> Ticks[None]:
+    """As the fingers start to close, the object is snatched out sideways from between them."""
+    world = stage.world
+    name = yield from stage.at_one_of(
+        [(carry.closing.start, carry.taken.name) for carry in stage.story.carries]
+    )
+    if name is None:
+        return
+    truth, sideways = world.truth(), world.data.site(TOOL).xmat.reshape(3, 3)[:2, 0]
+    distance = (
+        truth[name].solid.reach(np.append(sideways, 0.0)) + world.cell.arm.gripper.finger[0] / 2 + 0.012
+    )
+    offsets = [sideways * distance * side for side in stage.rng.permutation([-1, 1])]
+    stage.strike()
+    yield from _slide(
+        world, name, max(offsets, key=lambda o: min(_room(truth, name, o), 0.02)), _SNATCH_SPEED
+    )
+
+
+def knock(stage: Stage) -> Ticks[None]:
+    """A blow throws an object that has been put somewhere onto the table nearby."""
+    story, world, chances = stage.story, stage.world, []
+    for index, carry in enumerate(story.carries):
+        if (left := carry.left) is None:
+            continue
+        # For as long as it is neither taken again nor under another.
+        later = story.carries[index + 1 :]
+        ends = [c.closing.start for c in later if c.taken.name == left.name]
+        ends += [c.held.stop for c in later if c.base and c.base.name == left.name]
+        ticks = range(carry.held.stop, min([story.ends, *ends]))
+        reach = left.solid.distance(story.tool[ticks.start : ticks.stop])
+        busy = {tick for other in later for tick in other.held}
+        chances += [
+            (t, left.name) for t, d in zip(ticks, reach, strict=True) if d > (0.08 if t in busy else 0.03)
+        ]
+    if (name := (yield from stage.at_one_of(chances))) is None:
+        return
+    if (offset := next(_ways_clear(stage, name, (0.06, 0.16), flying=True), None)) is None:
+        return
+    truth = world.truth()
+    solid = truth[name].solid
+    rims = [o.solid.top for o in truth.values() if o.solid.is_container and o.name in truth[name].rests_on]
+    rise = math.sqrt(2 * _GRAVITY * (max(rims) - solid.bottom + 0.04)) if rims else 0.3
+    flight = (rise + math.sqrt(rise**2 + 2 * _GRAVITY * max(solid.bottom, 0.0))) / _GRAVITY
+    body = _body(world, name)
+    # It slides on after it lands, so it is aimed short.
+    velocity = np.append(offset / (flight + 0.06), rise + _GRAVITY * TICK)
+    stage.strike()
+    world.data.xfrc_applied[body, :3] = world.model.body_mass[body] * velocity / TICK
+    yield
+    world.data.xfrc_applied[body] = 0.0
+
+
+def _body(world: MujocoWorld, name: str) -> int:
+    return int(world.model.body(body_name([body.name for body in world.layout.bodies].index(name))).id)
+
+
+def _ways_clear(
+    stage: Stage, name: str, distances: tuple[float, float], flying: bool = False
+) -> Iterator[Array]:
+    """Random offsets that leave the object in the work area and clear of the others."""
+    truth, area = stage.world.truth(), stage.world.cell.work_area
+    for _ in range(100):
+        angle = stage.rng.uniform(0, 2 * math.pi)
+        offset = np.array([math.cos(angle), math.sin(angle)]) * stage.rng.uniform(*distances)
+        in_area = (np.abs(truth[name].solid.position[:2] + offset - area.centre) < area.half + 0.02).all()
+        if in_area and _room(truth, name, offset) > 0.01 and (flying or _room(truth, name, offset / 2) > 0):
+            yield offset
+
+
+def _room(truth: dict[str, ObjectState], name: str, offset: Array) -> float:
+    solid = truth[name].solid
+    riders = [
+        o
+        for o in truth.values()
+        if o.solid.bottom > solid.bottom
+        and solid.hull().distance(o.solid.position[None] * (1, 1, 0) + (0, 0, solid.position[2]))[0] < 0
+    ]
+    others = [o.solid for o in truth.values() if o.name != name and not o.held and o not in riders]
+    return min(
+        (float(separation(footprint(solid) + offset, footprint(other))) for other in others), default=1.0
+    )
+
+
+def _slide(world: MujocoWorld, name: str, offset: Array, speed: float) -> Ticks[None]:
+    """Push at its foot, so that it does not tip, with whatever force keeps up the speed."""
+    body, data, solid = _body(world, name), world.data, world.truth()[name].solid
+    if world.model.body_dofnum[body] == 0:
+        return
+    mass, distance = world.model.body_mass[body], float(np.linalg.norm(offset))
+    velocity, direction = data.qvel[world.model.body_dofadr[body] :][:2], offset / distance
+    deceleration = max(world.model.geom_friction[world.model.body_geomadr[body], 0], 0.1) * _GRAVITY
+    steady = mass * deceleration * direction
+    for _ in range(_LONGEST_PUSH):
+        left = distance - (data.xpos[body, :2] - solid.position[:2]) @ direction
+        if left < 0.0005:
+            break
+        shortfall = (
+            mass * (direction * min(speed, math.sqrt(deceleration * left), left / TICK) - velocity) / TICK
+        )
+        steady += 0.2 * shortfall
+        force = np.append(steady + 0.7 * shortfall, 0.0)
+        data.xfrc_applied[body] = *force, *np.cross((0, 0, solid.bottom - data.xipos[body, 2]), force)
+        yield
+    data.xfrc_applied[body] = 0.0

@@ -1,0 +1,161 @@
+"""What follows an alarm: look again; redo the step; redo earlier steps that were undone; stop and report."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from caprig.monitors.conditions import At, IsAt, On
+from caprig.monitors.judge import YES, Finding
+from caprig.monitors.resting import TOUCHING
+from caprig.monitors.temporal.signals import Alarm
+from caprig.robot.geometry import Array
+from caprig.skills import requests as r
+from caprig.skills.channel import Json
+from caprig.skills.events import AlarmError, MonitorError, SkillError
+from caprig.skills.handling import Handling
+from caprig.skills.looking import leave_objects, look_until_known
+from caprig.skills.rig import OBJECT_MONITORS, Rig
+
+PER_STEP, PER_PROGRAM = 3, 10
+_LANDING = 0.4
+_NEAR_TARGET = 0.08
+_OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp
+"""These work from the latest belief, so that running one again is enough to finish it."""
+
+
+@dataclass(frozen=True)
+class _Start:
+    positions: Array
+    held: str | None
+    grip_height: float
+    """Of the tool frame above the held object's centre."""
+
+
+class Recovery:
+    def __init__(self, rig: Rig, handling: Handling) -> None:
+        self._rig, self._handling = rig, handling
+        self._spent = 0
+        self._undone: list[IsAt] = []
+
+    def perform(self, action: r.Action, carry_out: Callable[[r.Action], Json]) -> Json:
+        rig = self._rig
+        held, payload = rig.belief.held, rig.belief.payload
+        start = _Start(
+            rig.positions, held.name if held else None, float(payload.position[2]) if payload else 0.0
+        )
+        rig.shifted.clear()
+        try:
+            return carry_out(action)
+        except AlarmError as error:
+            alarm = error.alarm
+        if isinstance(action, r.PlaceHeld) and start.held:
+            action = r.Put(call="put", obj=start.held, place=action.place, yaw=action.yaw)
+        for _ in range(PER_STEP):
+            self._spent += 1
+            if self._spent > PER_PROGRAM:
+                break
+            try:
+                self._look_again(alarm, action)
+                return self._redo(action, start, carry_out)
+            except AlarmError as error:
+                alarm = error.alarm
+            except SkillError as error:
+                raise MonitorError(f"{alarm} Recovery failed: {error}", error.unknown) from error
+        _refuse_unless_about_objects(alarm)
+        raise MonitorError(f"{alarm} The arm has stopped, having recovered as often as it may.")
+
+    def _look_again(self, alarm: Alarm, action: r.Action) -> None:
+        """Raises MonitorError if the arm must not go on."""
+        rig, belief = self._rig, self._rig.belief
+        blocked = alarm.monitor in ("effort", "tracking") and isinstance(action, _OWN_STEPS)
+        if not blocked:
+            _refuse_unless_about_objects(alarm)
+        before = {name: track.solid for name, track in belief.tracks.items()}
+        if alarm.subject:
+            belief.tracks[alarm.subject].disturbed = True
+        with rig.step("look again"):
+            rig.wait(_LANDING, muted=(*OBJECT_MONITORS, "effort", "tracking"))
+            rig.look(muted=OBJECT_MONITORS)
+            # Only an object that is seen to have moved under the hand explains a blocked arm.
+            tool = rig.T_base_tool[None, :3, 3]
+            if blocked and not any(
+                belief.tracks[name].solid.distance(tool)[0] < _NEAR_TARGET for name in rig.shifted
+            ):
+                raise stopped_by(alarm)
+            rig.shifted |= {alarm.subject} if alarm.subject else set()
+            if isinstance(action, r.Move) and action.call == "move_straight":
+                for name in sorted(rig.shifted & before.keys()):
+                    was, now = before[name].position, belief.tracks[name].solid.position
+                    near = math.dist(was[:2], action.target.position[:2]) < _NEAR_TARGET
+                    if (
+                        near
+                        and math.dist(was, now) > TOUCHING
+                        and alarm.monitor not in ("gripper", "payload")
+                    ):
+                        raise MonitorError(f"{alarm} The program was heading for where the {name} had been.")
+            if isinstance(action, _OWN_STEPS):
+                leave_objects(rig)
+            look_until_known(
+                rig, self._all_found, come_back=not isinstance(action, _OWN_STEPS), muted=OBJECT_MONITORS
+            )
+        self._note_undone()
+
+    def _all_found(self) -> Finding:
+        tracks = self._rig.belief.standing + [
+            t for t in self._rig.belief.tracks.values() if t.status == "lost"
+        ]
+        return Finding(None) if any(t.doubt and t.name in self._rig.shifted for t in tracks) else YES
+
+    def _note_undone(self) -> None:
+        """Promises that no longer hold through no act of the program, and those built on them."""
+        upset = set(self._rig.shifted)
+        for promise in self._handling.promises.values():
+            if promise in self._undone or not {promise.obj, _target(promise)} & upset:
+                continue
+            on_undone = isinstance(promise.place, On) and _target(promise) in {p.obj for p in self._undone}
+            if on_undone or not self._rig.belief.judge(promise).holds:
+                self._undone.append(promise)
+                upset.add(promise.obj)
+
+    def _redo(self, action: r.Action, start: _Start, carry_out: Callable[[r.Action], Json]) -> Json:
+        rig = self._rig
+        finish_first = isinstance(action, r.Put) and _target(action) not in {p.obj for p in self._undone}
+        if isinstance(action, r.Put):
+            self._undone = [promise for promise in self._undone if promise.obj != action.obj]
+        detour = bool(self._undone)
+        if not finish_first:
+            self._redo_earlier_steps()
+        if not isinstance(action, _OWN_STEPS):
+            if start.held and rig.belief.held is None:
+                detour = True
+                with rig.step("redo earlier", obj=start.held, place="in the gripper"):
+                    self._handling.pick_again(start.held, start.grip_height)
+            if detour:
+                rig.travel(start.positions)
+        with rig.step("redo"):
+            result = carry_out(action)
+        self._redo_earlier_steps()
+        return result
+
+    def _redo_earlier_steps(self) -> None:
+        if self._undone and (held := self._rig.belief.held) and held.name != self._undone[0].obj:
+            self._handling.clear_away(held)
+        while self._undone:
+            promise = self._undone[0]
+            with self._rig.step("redo earlier", obj=promise.obj, place=promise.place):
+                self._handling.keep(promise)
+            self._undone.pop(0)
+
+
+def stopped_by(alarm: Alarm) -> MonitorError:
+    """After a fault of the sensors, nothing is known about the scene."""
+    return MonitorError(f"{alarm} The arm has stopped.", unknown=alarm.monitor in ("stale", "camera"))
+
+
+def _refuse_unless_about_objects(alarm: Alarm) -> None:
+    if alarm.monitor not in OBJECT_MONITORS:
+        raise stopped_by(alarm)
+
+
+def _target(step: IsAt | r.Put) -> str | None:
+    return None if isinstance(step.place, At) else step.place.target
