@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints
+.PHONY: install demo test test-slow lint constraints thresholds
 
 install: .venv/.installed
 
@@ -22,6 +22,14 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
+
+# Regenerates the monitors' default thresholds. The benchmarks use none of these seeds.
+thresholds: install
+	for task in block_on_block five_steps; do \
+		$(BIN)/caprig run examples/policies/$$task.py --scene examples/scenes/$$task.yaml --monitors record \
+			--first-seed 1000000 --seeds 400 --out runs/calibration/$$task || exit; \
+	done
+	$(BIN)/caprig thresholds runs/calibration/* --out monitors/temporal/thresholds.yaml
 
 constraints: | $(UV)
 	$(UV) pip compile pyproject.toml --extra dev --universal --no-header --no-annotate --quiet -o constraints.txt

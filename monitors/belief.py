@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from caprig.monitors.body import Body
-from caprig.monitors.cloud import cloud_of
-from caprig.monitors.fitting import flattened
+from caprig.monitors.cloud import Cloud, cloud_of
+from caprig.monitors.fitting import flattened, followed
 from caprig.monitors.judge import Judge
 from caprig.monitors.perception.table import level
 from caprig.monitors.resting import TOUCHING, bears, lowered
 from caprig.monitors.sighting import camera_pose, sight
 from caprig.monitors.track import Track
-from caprig.monitors.tracker import update_tracks
+from caprig.monitors.tracker import own_points, update_tracks
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Array, apply, invert, rotation_from_vector, transform
@@ -73,11 +73,10 @@ class Belief:
         """Take in a frame. `state` is the arm's at the frame's time."""
         frame = self.levelled(frame)
         self.feel(state)
-        in_hand = sight(frame, self.held.solid, self.held.color) if self.held else None
-        if in_hand and in_hand.is_gone and in_hand.doubt > _NOT_IN_HAND:
-            self._let_go()
-        loose = [track for track in self.tracks.values() if track not in self._carried]
         cloud = cloud_of(frame, self._cell, self.body, state)
+        if self.held:
+            self._see_held(self.held, cloud, state)
+        loose = [track for track in self.tracks.values() if track not in self._carried]
         added = update_tracks(cloud, loose, [track.solid for track in self._carried], self._catalogue)
         self.tracks |= {track.name: track for track in added}
         self._objects = None
@@ -113,18 +112,23 @@ class Belief:
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
         }
+        held.disturbed = held.set_down_gently = False
         self.held, self._carried = held, {held: T_tool_object, **riders}
         self.feel(state)
 
-    def note_opening(self, state: State) -> None:
-        """The fingers are about to open: what they hold is expected to land straight below."""
+    def note_opening(self, state: State, gently: bool = False) -> None:
+        """The fingers opened from this state: what they held is expected to land straight below."""
         self.feel(state)
+        held = self.held
         self._let_go()
+        if held:
+            held.set_down_gently = gently
 
     def note_contact(self, path: Array, reach: float) -> None:
         """The hand passed along points (n, 3) and may have touched anything within `reach` of them."""
         for track in self.standing:
-            track.disturbed |= bool(track.solid.distance(path).min() < reach)
+            if track.solid.distance(path).min() < reach:
+                track.disturb()
         self._objects = None
 
     def loads(self, name: str) -> list[Track]:
@@ -137,10 +141,23 @@ class Belief:
             found |= above
         return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
 
+    def _see_held(self, held: Track, cloud: Cloud, state: State) -> None:
+        """It may have slid in the fingers, or they may hold something else."""
+        slid = followed(held.solid, own_points(cloud, [held, *self.standing])[held], cloud.eye, moved=False)
+        if (
+            math.dist(slid.position, held.solid.position) > TOUCHING
+            and sight(cloud.frame, slid, held.color).is_there
+        ):
+            self._carried[held] = invert(self.body.kinematics.tool_pose(state.positions)) @ slid.T_base_solid
+            held.solid = slid
+        elif (in_hand := sight(cloud.frame, held.solid, held.color)).is_gone and in_hand.doubt > _NOT_IN_HAND:
+            self._let_go()
+
     def _let_go(self) -> None:
         for track in sorted(self._carried, key=lambda track: track.solid.bottom):
             track.solid = lowered(flattened(track.solid), (other.solid for other in self.standing))
-            track.disturbed, track.status = True, "unseen"
+            track.disturb()
+            track.status = "unseen"
             del self._carried[track]
         self.held = self._objects = None
 

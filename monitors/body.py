@@ -37,7 +37,7 @@ class Body:
     def is_fixture(self, points: Array, state: State) -> Mask:
         """Which points show the arm's base or the fixed geometry, and no link that moves."""
         on_links = self._on_geoms(points, state, _ON_SURFACE)[self._moves].any(axis=0)
-        return self.covers(points, state, _ON_SURFACE) & ~on_links
+        return np.asarray(self.covers(points, state, _ON_SURFACE) & ~on_links)
 
     def _on_geoms(self, points: Array, state: State, margin: float) -> Mask:
         """(geoms, n)."""

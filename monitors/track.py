@@ -26,11 +26,17 @@ class Track:
     status: Status = "seen"
     disturbed: bool = False
     """It may have moved since it was last seen."""
+    set_down_gently: bool = False
+    """It has not been seen since, but should be just where it was let go."""
     settled: bool = True
     """The last look found it where it was expected."""
     knows_up: bool = True
     in_view_when_measured: float = 1.0
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
+
+    @property
+    def is_steady(self) -> bool:
+        return self.settled and not self.disturbed
 
     @property
     def doubt(self) -> str | None:
@@ -40,8 +46,12 @@ class Track:
             return "is hidden from the camera"
         return None if self.settled else "may still be moving"
 
+    def disturb(self) -> None:
+        self.disturbed, self.set_down_gently = True, False
+
     def doubt_place_and_size(self) -> None:
-        self.disturbed, self.in_view_when_measured = True, 0.0
+        self.disturb()
+        self.in_view_when_measured = 0.0
 
 
 def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:

@@ -36,7 +36,7 @@ def update_tracks(
     expected = {track: track.solid for track in tracks}
     standing = [track for track in tracks if track.status != "lost"]
     sightings = {}
-    for track, points in _own_points(cloud, standing).items():
+    for track, points in own_points(cloud, standing).items():
         solid = followed(track.solid, points, cloud.eye, track.disturbed)
         sightings[track] = sighting = sight(cloud.frame, solid, track.color)
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
@@ -64,12 +64,13 @@ def update_tracks(
             track.settled = math.dist(track.solid.position, expected[track].position) < allowed
             track.disturbed = False
     for track in tracks:
+        track.set_down_gently &= track.status == "unseen"
         if track.status == "unseen":
             _remember(track, sightings[track], tracks)
     return added
 
 
-def _own_points(cloud: Cloud, tracks: list[Track]) -> dict[Track, Array]:
+def own_points(cloud: Cloud, tracks: list[Track]) -> dict[Track, Array]:
     """Each point goes to the nearest track that could have its colour."""
     nearest, owner = np.full(len(cloud.points), np.inf), np.full(len(cloud.points), -1)
     for index, track in enumerate(tracks):

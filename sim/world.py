@@ -96,10 +96,11 @@ class MujocoWorld:
             if (stopped_at := self._track(trajectory, watcher)) is None:
                 return
             braking = trajectory.braking_from(stopped_at, np.array(self.cell.arm.max_acceleration))
-            if self._is_held_back() or self._track(braking, self._is_held_back) is not None:
-                # Going on to the end of the brake would press on whatever is in the way.
-                self.data.ctrl[self._joints] = self.data.qpos[self._joints]
-                self.wait(3 * SERVO_LEAD)
+            if not self._is_held_back():
+                self._track(braking, self._is_held_back)
+            # It holds where it is, not where it was sent, so that it presses on nothing.
+            self.data.ctrl[self._joints] = self.data.qpos[self._joints]
+            self.wait(2 * SERVO_LEAD)
 
     def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:
         self.model.actuator_forcerange[self._fingers] = (-force, force)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from caprig.monitors.conditions import At, IsAt, On
 from caprig.monitors.judge import YES, Finding
 from caprig.monitors.resting import TOUCHING
-from caprig.monitors.temporal.signals import Alarm
+from caprig.monitors.temporal.signals import Alarm, Monitor
 from caprig.robot.geometry import Array
 from caprig.skills import requests as r
 from caprig.skills.channel import Json
@@ -18,6 +18,7 @@ from caprig.skills.rig import OBJECT_MONITORS, Rig
 
 PER_STEP, PER_PROGRAM = 3, 10
 _LANDING = 0.4
+_AFTERMATH: tuple[Monitor, ...] = (*OBJECT_MONITORS, "effort", "tracking")
 _NEAR_TARGET = 0.08
 _OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp
 """These work from the latest belief, so that running one again is enough to finish it."""
@@ -72,10 +73,10 @@ class Recovery:
             _refuse_unless_about_objects(alarm)
         before = {name: track.solid for name, track in belief.tracks.items()}
         if alarm.subject:
-            belief.tracks[alarm.subject].disturbed = True
+            belief.tracks[alarm.subject].disturb()
         with rig.step("look again"):
-            rig.wait(_LANDING, muted=(*OBJECT_MONITORS, "effort", "tracking"))
-            rig.look(muted=OBJECT_MONITORS)
+            rig.wait(_LANDING, muted=_AFTERMATH)
+            rig.look(muted=_AFTERMATH)
             # Only an object that is seen to have moved under the hand explains a blocked arm.
             tool = rig.T_base_tool[None, :3, 3]
             if blocked and not any(
@@ -122,6 +123,11 @@ class Recovery:
         finish_first = isinstance(action, r.Put) and _target(action) not in {p.obj for p in self._undone}
         if isinstance(action, r.Put):
             self._undone = [promise for promise in self._undone if promise.obj != action.obj]
+        held, wanted = rig.belief.held, action.obj if isinstance(action, r.Put | r.Pick) else start.held
+        if held and self._undone and held.name == self._undone[0].obj:
+            finish_first = False
+        elif held and held.name != wanted:
+            self._handling.clear_away(held)
         detour = bool(self._undone)
         if not finish_first:
             self._redo_earlier_steps()

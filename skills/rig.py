@@ -21,6 +21,8 @@ TIME_LIMIT = 600.0
 """Of the robot's own time, for one program."""
 OBJECT_MONITORS: tuple[Monitor, ...] = ("scene", "payload", "gripper", "shift")
 """Those that watch the objects, as opposed to the arm, the sensors and their surroundings."""
+_WHILE_CLOSING: tuple[Monitor, ...] = ("scene", "effort")
+"""The arm is still, and the fingers are meant to push what they close on into line."""
 _FRAME_TIMEOUT = 0.5
 _POLL = 0.02
 
@@ -69,9 +71,10 @@ class Rig:
         """Update the belief from a frame taken after the last motion, unless it is up to date."""
         if self._looked_at == self.gate.now():
             return
-        frame, watchdog = self._fresh_frame(), self.watchdog
+        frame, watchdog = self._fresh_frame(muted), self.watchdog
         if watchdog and watchdog.check_frame(self.belief.levelled(frame)):
             self._raise_alarm()
+        self.belief.feel(self.gate.state())
         shifts = Shifts(self.belief)
         self.belief.see(frame, self.gate.state())
         self._looked_at = self.gate.now()
@@ -110,7 +113,9 @@ class Rig:
         """`on_width` is what the fingers should meet."""
         force = self.cell.arm.gripper.force if force is None else force
         self._watched(
-            lambda watcher: self.gate.move_gripper(0.0, force, watcher), closing_on=on_width, muted=("scene",)
+            lambda watcher: self.gate.move_gripper(0.0, force, watcher),
+            closing_on=on_width,
+            muted=_WHILE_CLOSING,
         )
         if not (self.watchdog and self.watchdog.alarm):
             self.belief.note_closed(self.gate.state())
@@ -126,9 +131,9 @@ class Rig:
             lambda watcher: self.gate.move_gripper(width, gripper.force, watcher),
             muted=OBJECT_MONITORS if held else (),
         )
-        self.belief.note_opening(before)
+        self.belief.note_opening(before, gently)
         if self.watchdog and held:
-            self.watchdog.belief_changed(set_down=held if gently else None)
+            self.watchdog.belief_changed()
         self._feel()
 
     def _watched(
@@ -150,8 +155,10 @@ class Rig:
         held = self.belief.held
         self.belief.feel(self.gate.state())
         self._declare_payload()
-        if self.watchdog and held is not self.belief.held:
-            self.watchdog.belief_changed()
+        if held and held is not self.belief.held:
+            self.shifted.add(held.name)
+            if self.watchdog:
+                self.watchdog.belief_changed()
         self._raise_alarm()
 
     def _raise_alarm(self) -> None:
@@ -159,12 +166,12 @@ class Rig:
             self.emit(alarm)
             raise AlarmError(alarm)
 
-    def _fresh_frame(self) -> Frame:
+    def _fresh_frame(self, muted: tuple[Monitor, ...] = ()) -> Frame:
         asked = self.gate.now()
         while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
             if (now := self.gate.now()) - asked > _FRAME_TIMEOUT:
                 raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
-            self.wait(_POLL, muted=OBJECT_MONITORS)
+            self.wait(_POLL, muted=(*OBJECT_MONITORS, *muted))
         return self.gate.frame()
 
     def _declare_payload(self) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.cell import built_in_cell, load_cell
 from caprig.robot.errors import InputError
 from caprig.robot.parts import plain_words
@@ -25,7 +26,10 @@ def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
     same_task = not instruction or not scene.instruction or _words(instruction) == _words(scene.instruction)
     goal = (arguments.goal or "").strip() or (scene.goal if same_task else None)
     cell = load_cell(arguments.cell) if arguments.cell else built_in_cell()
-    return Setup(scene, cell, goal, use_catalogue=not arguments.no_catalogue)
+    given = vars(arguments)
+    thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
+    monitoring = Monitoring(given.get("monitors", "on"), thresholds)
+    return Setup(scene, cell, goal, not arguments.no_catalogue, monitoring, given.get("fault"))
 
 
 def instruction_from(arguments: Namespace, setup: Setup) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from caprig.sim.faults.names import FAULTS
+
 _EXIT_CODES = (
     "Exit codes: 0 done; 1 the program was refused or fell short; 2 bad input or set-up; "
     "3 an outside service failed."
@@ -34,7 +36,13 @@ def build_parser() -> ArgumentParser:
 
     command("solve", "Write, check, rehearse and repair a program.", _instruction, _setup, _rehearsal, _model)
     command("check", "Check a program without running it.", _policy, _scene)
-    command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
+    run = command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
+    run.add_argument(
+        "--monitors",
+        choices=("on", "record", "off"),
+        default="on",
+        help="record notes their signals and never stops the arm; off also turns off retries (default: on)",
+    )
     command("prompt", "Print what a model would be sent.", _instruction, _setup)
     repair = command("repair", "Have a model mend a program.", _policy, _setup, _rehearsal, _model)
     repair.add_argument("--instruction", help="what the program is for (default: the scene's)")
@@ -43,6 +51,12 @@ def build_parser() -> ArgumentParser:
     perceive.add_argument("depth", type=Path, metavar="DEPTH", help="the aligned depth image")
     perceive.add_argument("--camera", type=Path, required=True, metavar="FILE", help="ROS camera_info YAML")
     perceive.add_argument("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    thresholds = command("thresholds", "Calibrate the monitors' thresholds on recorded runs.")
+    thresholds.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a folder that --out wrote")
+    thresholds.add_argument("--out", type=Path, required=True, metavar="FILE", help="the file to write")
+    thresholds.add_argument(
+        "--false-alarm-rate", type=_chance, default=0.01, metavar="RATE", help="per episode (default: 0.01)"
+    )
     return parser
 
 
@@ -76,6 +90,18 @@ def _rehearsal(parser: ArgumentParser) -> None:
         "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
     )
     add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
+    add(
+        "--fault",
+        choices=FAULTS,
+        metavar="NAME",
+        help=f"strike each episode with one of: {', '.join(FAULTS)}",
+    )
+    add(
+        "--thresholds",
+        type=Path,
+        metavar="FILE",
+        help="for the monitors (default: those of the built-in cell)",
+    )
     add("--out", type=Path, metavar="DIR", help="where to leave the program, the traces and an animation")
 
 
@@ -93,6 +119,12 @@ def _whole(least: int, most: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _chance(text: str) -> float:
+    if not 1e-6 <= (share := _share(text)) <= 0.5:
+        raise ArgumentTypeError(f"expected a chance above 0 and at most 0.5, such as 0.01, not {text!r}")
+    return share
 
 
 def _share(text: str) -> float:

@@ -1,5 +1,6 @@
 """How findings, goals and rates are shown."""
 
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,6 +44,15 @@ def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: floa
     if mistaken := sum(episode.verdict == "pass" and episode.success is False for episode in episodes):
         summary += f"; {mistaken} of the passes truly failed"
     terminal.field("Monitors", summary)
+    if struck := [episode.fault for episode in episodes if episode.fault]:
+        delays = [episode.delay for episode in episodes if episode.delay is not None]
+        speed = f", after {statistics.median(delays):.2f} s (median)" if delays else ""
+        terminal.field(
+            "Fault",
+            f"{struck[0].name} struck {len(struck)} times and was detected {len(delays)} times{speed}",
+        )
+    if alarms := Counter(alarm.monitor for episode in episodes for alarm in episode.alarms):
+        terminal.field("Alarms", ", ".join(f"{count} {monitor}" for monitor, count in alarms.most_common()))
     causes: dict[str, list[int]] = {}
     for episode in episodes:
         if failure := episode.failure:

@@ -71,6 +71,16 @@ class Episode:
         return self.verdict == "pass" if self.success is None else self.success
 
     @property
+    def delay(self) -> float | None:
+        """From the fault's onset to the first alarm after it."""
+        later = (
+            [alarm.time - self.fault.time for alarm in self.alarms if alarm.time >= self.fault.time]
+            if self.fault
+            else []
+        )
+        return min(later, default=None)
+
+    @property
     def is_clean(self) -> bool:
         """It counts, and the program ran to its end."""
         return self.counts and (self.failure is None or self.failure.kind == "goal")

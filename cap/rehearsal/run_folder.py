@@ -38,8 +38,16 @@ def evidence(source: str, setup: Setup, episodes: Sequence[Episode]) -> dict[str
     mostly = 2 * sum(episode.counts for episode in episodes) >= len(episodes)
     typical = [episode for episode in episodes if episode.counts == mostly and episode.trace]
     described = {"scene": setup.scene.model_dump(mode="json"), "cell": setup.cell.model_dump(mode="json")}
+    monitoring = setup.monitoring
+    watching = {
+        "monitors": monitoring.mode,
+        "thresholds": monitoring.thresholds.model_dump(),
+        "fault": setup.fault,
+    }
     return {
-        "setup.json": to_json({**described, "goal": setup.goal, "catalogue": setup.use_catalogue}),
+        "setup.json": to_json(
+            {**described, "goal": setup.goal, "catalogue": setup.use_catalogue, **watching}
+        ),
         **{f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes},
         **({ANIMATION: animate(source, setup, typical[0].seed)} if typical else {}),
     }

@@ -33,6 +33,7 @@ def episode_brief(source: str, episode: Episode) -> str:
         }
         sections = {
             "Variables": [f"{name} = {text}" for name, text in trace.variables.items()],
+            "Alarms": [f"line {alarm.line}: {alarm}" for alarm in episode.alarms if alarm.line],
             "Last steps": [line for step in trace.steps if step.line for line in _step(step)][-_MOST_STEPS:],
             "Seen at the start": _seen(trace.seen_first),
             "Seen elsewhere at the end": _seen(changed),

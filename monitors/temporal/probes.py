@@ -24,6 +24,7 @@ _CHORD = np.array([0.004, 0.009, 0.016])
 class Probes:
     pixels: Pixels
     depths: Array
+    tolerances: Array
 
 
 def probes_of(solid: Solid, frame: Frame, error: float) -> Probes:
@@ -37,13 +38,14 @@ def probes_of(solid: Solid, frame: Frame, error: float) -> Probes:
     pixels, normals, heights = pixels[inside], normals[facing][inside], heights[facing][inside]
     rays = pixel_rays(frame.intrinsics).reshape(-1, 3)[pixels] @ T_base_camera[:3, :3].T
     # Where the pixel's own ray meets the surface, which on a slanted face is not at the point's depth.
-    depths = -heights / np.einsum("ij,ij->i", normals, rays)
+    cosines = -np.einsum("ij,ij->i", normals, rays)
+    depths, tolerances = heights / cosines, np.maximum(CHANGED, error / cosines + _THINNEST)
     if solid.is_container:
-        return Probes(pixels, depths)
+        return Probes(pixels, depths, tolerances)
     along = T_base_camera[:3, 3] + rays * (depths + _CHORD[:, None])[..., None]
     deepest = solid.distance(along.reshape(-1, 3)).reshape(len(_CHORD), -1).min(axis=0)
     solid_hit = deepest < -min(0.8 * error, min(solid.size) / 4)
-    return Probes(pixels[solid_hit], depths[solid_hit])
+    return Probes(pixels[solid_hit], depths[solid_hit], tolerances[solid_hit])
 
 
 def probes_as_seen(track: Track, look: Frame) -> Probes:
@@ -53,7 +55,7 @@ def probes_as_seen(track: Track, look: Frame) -> Probes:
     own = pixels[
         (track.solid.distance(points) < 0.002) & (points[:, 2] > RAISED) & could_be(colors, track.color)
     ]
-    return Probes(own, look.depth.take(own))
+    return Probes(own, look.depth.take(own), np.full(len(own), CHANGED))
 
 
 class Tally:
@@ -63,12 +65,13 @@ class Tally:
         self._tracks = list(probes)
         self.pixels: Pixels = np.concatenate([NO_PIXELS, *(own.pixels for own in probes.values())])
         self._depths = np.concatenate([np.empty(0), *(own.depths for own in probes.values())])
+        self._tolerances = np.concatenate([np.empty(0), *(own.tolerances for own in probes.values())])
         self._owners = np.repeat(np.arange(len(probes)), [len(own.pixels) for own in probes.values()])
 
     def count(self, frame: Frame) -> dict[Track, tuple[int, int]]:
         """How many probes find each object's surface, and how many see through it."""
         behind = frame.depth.take(self.pixels) - self._depths
-        through = behind > CHANGED
+        through = behind > self._tolerances
         # Just behind the surface, only the colour tells a thin object from what it lay on.
         unsure = np.flatnonzero((behind > _THINNEST) & ~through)
         for owner in np.unique(self._owners[unsure]).tolist():
@@ -77,7 +80,7 @@ class Tally:
                 through[own] = ~could_be(
                     frame.color.reshape(-1, 3)[self.pixels[own]], self._tracks[owner].color
                 )
-        found = (np.abs(behind) <= CHANGED) & ~through
+        found = (np.abs(behind) <= self._tolerances) & ~through
         counts = (
             np.bincount(self._owners[kind], minlength=len(self._tracks)).tolist() for kind in (found, through)
         )

@@ -1,7 +1,7 @@
 """A sparse sample of each frame against the belief: what stands stays put, what is held follows the hand."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -39,14 +39,15 @@ def grid_pixels(intrinsics: Intrinsics) -> Pixels:
 class SceneWatch:
     """Holds from one change of the belief to the next. `look` is the frame of the last look."""
 
-    def __init__(self, cell: Cell, belief: Belief, look: Frame, set_down: Collection[Track]) -> None:
+    def __init__(self, cell: Cell, belief: Belief, look: Frame) -> None:
         self._workspace, self._belief, self._look = cell.workspace, belief, look
         self._grid = grid_pixels(look.intrinsics)
         depths = look.depth.take(self._grid)
         self._nearer_than = np.where(depths > 0, depths - CHANGED, np.inf)
         self._carried, self._held = belief.carried, belief.held
         self._loose = [track for track in belief.tracks.values() if track not in self._carried]
-        steady = [t for t in belief.standing if t.settled and not t.disturbed and t.in_view_when_measured > 0]
+        steady = [track for track in belief.standing if track.is_steady and track.in_view_when_measured > 0]
+        set_down = [track for track in belief.standing if track.set_down_gently]
         probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape != "mesh"}
         probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape == "mesh"}
         probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}

@@ -17,10 +17,9 @@ class Shifts:
     """Made before a look, and asked after it."""
 
     def __init__(self, belief: Belief) -> None:
-        steady = [
-            t for t in belief.standing if t.settled and not t.disturbed and t.in_view_when_measured > 0.7
-        ]
-        self._before = {track: track.solid.position for track in steady}
+        steady = [t for t in belief.standing if t.is_steady and t.in_view_when_measured > 0.7]
+        predicted = [t for t in belief.tracks.values() if t.set_down_gently or t is belief.held]
+        self._before = {track: track.solid.position for track in (*steady, *predicted)}
         self._grounded = {track for track in steady if belief.objects[track.name].on_table}
 
     def moved(self) -> set[str]:

@@ -11,7 +11,6 @@ from caprig.monitors.temporal.joints import JointWatch
 from caprig.monitors.temporal.scene import SceneWatch
 from caprig.monitors.temporal.sensors import SensorWatch
 from caprig.monitors.temporal.signals import MONITORS, Alarm, Monitor, Reading, Thresholds
-from caprig.monitors.track import Track
 from caprig.robot.camera import NO_PIXELS, Frame
 from caprig.robot.cell import Cell
 from caprig.robot.interface import Robot, State
@@ -33,7 +32,6 @@ class Watchdog:
         self._joints = JointWatch(cell, belief, state)
         self._sensors = SensorWatch(cell, belief.body, first, state)
         self._reference, self._polled_at = first, robot.now()
-        self._set_down: list[Track] = []
         self._scene: SceneWatch | None = None
         self._since = robot.now()
         self._muted: tuple[Monitor, ...] = ()
@@ -53,12 +51,9 @@ class Watchdog:
         self._joints.closing = closing_on is not None
         self._joints.expected_width = state.width if self._belief.held else closing_on
 
-    def belief_changed(self, look: Frame | None = None, set_down: Track | None = None) -> None:
-        """After a look, a grasp or a release. An object `set_down` gently is expected to stay."""
-        if look is not None:
-            self._reference, self._set_down = look, []
-        if set_down is not None:
-            self._set_down.append(set_down)
+    def belief_changed(self, look: Frame | None = None) -> None:
+        """After a look, a grasp or a release."""
+        self._reference = look or self._reference
         self._scene, self._since = None, self._robot.now()
 
     def __call__(self) -> bool:
@@ -104,7 +99,7 @@ class Watchdog:
         if taken < self._since or self._states[-1].time < taken:
             yield from self._sensors.read(self._belief.levelled(self._robot.frame(self._sensors.pixels)), now)
             return
-        self._scene = self._scene or SceneWatch(self._cell, self._belief, self._reference, self._set_down)
+        self._scene = self._scene or SceneWatch(self._cell, self._belief, self._reference)
         pixels = np.concatenate([self._sensors.pixels, self._scene.pixels(state := self._state_at(taken))])
         frame = self._belief.levelled(self._robot.frame(pixels))
         yield from self._sensors.read(frame, now)

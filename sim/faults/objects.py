@@ -16,6 +16,8 @@ from caprig.sim.world import TICK, MujocoWorld
 _GRAVITY = 9.81
 _SHOVE_SPEED, _SNATCH_SPEED = 0.35, 0.7
 _LONGEST_PUSH = 25
+_FALL = 0.03
+"""Far enough for an object to leave the pads."""
 
 
 def slip(stage: Stage) -> Ticks[None]:
@@ -25,22 +27,25 @@ def slip(stage: Stage) -> Ticks[None]:
         (tick, carry.taken.name)
         for carry in story.carries
         for tick in carry.held
-        if story.tool[tick, 2] > story.tool[carry.held.start, 2] + 0.02
-        and (carry.left is None or story.tool[tick, 2] > story.tool[carry.held.stop, 2] + 0.02)
+        if story.tool[tick, 2] > story.tool[carry.held.start, 2] + _FALL
+        and (carry.left is None or story.tool[tick, 2] > story.tool[carry.held.stop, 2] + _FALL)
     ]
     name = yield from stage.at_one_of(chances)
     if name is None or not world.truth()[name].held:
         return
+    body = _body(world, name)
     geoms = [
-        *np.flatnonzero(world.model.geom_bodyid == _body(world, name)),
+        *np.flatnonzero(world.model.geom_bodyid == body),
         *(world.model.geom(f).id for f in FINGERS),
     ]
     friction = world.model.geom_friction[geoms]
     world.model.geom_friction[geoms] = 1e-4
     stage.strike()
-    yield
-    while world.truth()[name].held:
+    in_hand = world.data.xpos[body] - world.data.site(TOOL).xpos
+    for _ in range(_LONGEST_PUSH):
         yield
+        if math.dist(world.data.xpos[body] - world.data.site(TOOL).xpos, in_hand) > _FALL:
+            break
     world.model.geom_friction[geoms] = friction
 
 

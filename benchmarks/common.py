@@ -1,0 +1,37 @@
+"""What the benchmarks share. Import it before numpy, whose threads would only cost."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+from pathlib import Path
+
+from caprig.cap.rehearsal.batch import Rehearser
+from caprig.cap.rehearsal.episode import Setup
+from caprig.robot.cell import built_in_cell
+from caprig.sim.scene import load_scene
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+JOBS = os.cpu_count() or 1
+
+
+def example(name, **options):
+    """The program and the set-up of a task in examples/."""
+    scene = load_scene(EXAMPLES / "scenes" / f"{name}.yaml")
+    source = (EXAMPLES / "policies" / f"{name}.py").read_text()
+    return source, Setup(scene, built_in_cell(), scene.goal, **options)
+
+
+def episodes(source, setup, seeds):
+    with Rehearser(setup, JOBS) as rehearser:
+        yield from rehearser.episodes(source, seeds)
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells):
+    row(*cells)
+    print("|" + "---|" * len(cells))

@@ -1,0 +1,97 @@
+"""The embedded model on instructions that it has not seen, beside random sampling from the same grammar.
+
+Each instruction goes through the loop of `caprig solve`, in which the model writes its own goal. The
+program that comes out is then judged on other seeds, by a goal that the model neither wrote nor saw.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import yaml
+from common import header, row
+
+from caprig.cap.models.choose import open_model
+from caprig.cap.models.random_sampler import RandomSampler
+from caprig.cap.rehearsal.batch import Rehearser, rehearse
+from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop
+from caprig.cap.repair.tasks import NoGoalError, describe_task, write_goal
+from caprig.robot.cell import built_in_cell
+from caprig.sim.scene import load_scene
+
+DATA = Path(__file__).with_name("data")
+DEMANDS = Demands(seeds=5, first_seed=0, min_success=0.9, rounds=4)
+JUDGING_SEEDS, NEEDED = range(100, 105), 4
+
+
+@cache
+def played(source, scene, goal, seed):
+    """Episodes are deterministic, and both samplers often write the same program."""
+    return rehearse(source, setup_of(scene, goal), seed)
+
+
+def setup_of(scene, goal=None):
+    return Setup(load_scene(scene if scene == "default" else DATA / f"{scene}.yaml"), built_in_cell(), goal)
+
+
+class Remembering(Rehearser):
+    def __init__(self, scene, goal):
+        super().__init__(setup_of(scene, goal))
+        self.scene = scene
+
+    def episodes(self, source, seeds):
+        yield from (played(source, self.scene, self.setup.goal, seed) for seed in seeds)
+
+
+class Quiet:
+    def writing(self, number): ...
+    def trying(self, number, source): ...
+    def failed(self, report): ...
+    def rehearsing(self, episodes, count, label):
+        return episodes
+
+
+def solve(model, scene, instruction):
+    """The program that caprig reports as a success, or None; and what there is to say about it."""
+    setup = setup_of(scene)
+    task = describe_task(instruction, setup, PRACTICE_SEEDS[0])
+    try:
+        goal, _ = write_goal(model, task, setup, PRACTICE_SEEDS[0])
+        outcome = Loop(replace(task, goal=goal), model, Remembering(scene, goal), DEMANDS, Quiet()).run()
+    except (NoGoalError, GoalError) as error:
+        return None, str(error)
+    reports = [attempt.report.splitlines()[0] for attempt in outcome.failed]
+    return outcome.policy, f"{goal} -> {outcome.policy or [outcome.reason, *reports]!r}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="local")
+    models = {"model": open_model(parser.parse_args().model, None), "random sampling": RandomSampler(0)}
+    results = {name: [] for name in models}
+    for scene, goals in yaml.safe_load((DATA / "instructions.yaml").read_text()).items():
+        for instruction, goal in goals.items():
+            for name, model in models.items():
+                policy, remark = solve(model, scene, instruction)
+                episodes = (
+                    [played(policy, scene, goal.strip(), seed) for seed in JUDGING_SEEDS] if policy else []
+                )
+                solved = sum(episode.success for episode in episodes) >= NEEDED
+                results[name].append("solved" if solved else "misread" if policy else "gave up")
+                print(f"{name}, {results[name][-1]}: {instruction}\n    {remark}", flush=True)
+    header("", "Solved", "Reported success on a misreading", "Said that it failed")
+    for name, outcomes in results.items():
+        row(
+            name,
+            Rate.of(o == "solved" for o in outcomes),
+            outcomes.count("misread"),
+            outcomes.count("gave up"),
+        )
+
+
+if __name__ == "__main__":
+    main()
