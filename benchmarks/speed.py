@@ -61,9 +61,7 @@ def main():
         for scene, label in SCENES.items():
             ours = result_of(sys.executable, __file__, arguments.python, "--worker", scene)
             ratios[scene].append(ours["cpu"] / theirs["cpu"])
-            print(
-                f"  caprig, {label}: {ours['cpu']:.3f} s, {ours['successes']} succeed, {ours['megabytes']:.0f} MB"
-            )
+            print(f"  {label}: {ours['cpu']:.3f} s, {ours['successes']} succeed, {ours['megabytes']:.0f} MB")
     for scene, label in SCENES.items():
         print(f"{label}: median ratio {statistics.median(ratios[scene]):.2f}")
 

@@ -129,7 +129,12 @@ class Belief:
         for track in self.standing:
             if track.solid.distance(path).min() < reach:
                 track.disturb()
+                track.touched = True
         self._objects = None
+
+    def note_departure(self) -> None:
+        for track in self.tracks.values():
+            track.touched = False
 
     def loads(self, name: str) -> list[Track]:
         """All that an object bears, directly or not, highest first."""

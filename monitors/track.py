@@ -26,6 +26,8 @@ class Track:
     status: Status = "seen"
     disturbed: bool = False
     """It may have moved since it was last seen."""
+    touched: bool = False
+    """The program has moved the hand against it, or near enough to, and has not travelled on since."""
     set_down_gently: bool = False
     """It has not been seen since, but should be just where it was let go."""
     settled: bool = True

@@ -93,6 +93,7 @@ class Rig:
         """Move to joint positions, round everything."""
         for trajectory in self.routes.free(self.gate.state(), goal, speed):
             self.follow(trajectory)
+            self.belief.note_departure()
 
     def rise(self, height: float) -> None:
         self.follow(self.routes.rise(self.T_base_tool, height, self.width, self.positions, exactly=True))

@@ -42,9 +42,10 @@ def calibrate(recordings: Sequence[Recording], false_alarm_rate: float) -> Thres
     groups = _by_length(seconds[split:], seconds[:split]) if split else [np.zeros(0, bool)]
     if (fewest := min(int(group.sum()) for group in groups)) < needed:
         each = " of each length" if len(groups) > 1 else ""
+        wanted, found = (math.ceil(count * _FOR_SCALES / (_FOR_SCALES - 1)) for count in (needed, fewest))
         raise InputError(
-            f"A false-alarm rate of {false_alarm_rate:g} needs {math.ceil(needed * _FOR_SCALES / (_FOR_SCALES - 1))} "
-            f"successful episodes{each}, and there are about {round(fewest * _FOR_SCALES / (_FOR_SCALES - 1))}."
+            f"A false-alarm rate of {false_alarm_rate:g} needs about {wanted} successful episodes{each}, "
+            f"and there are about {found}."
         )
     floors = np.array([FLOORS[monitor] for monitor in MONITORS])
     scales = np.maximum(np.quantile(peaks[:split], _SCALE_QUANTILE, axis=0), _LEAST_SCALE * floors)

@@ -9,18 +9,20 @@ from caprig.monitors.belief import Belief
 from caprig.monitors.resting import lowered
 from caprig.monitors.temporal.signals import Reading
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, transform
 from caprig.robot.interface import State
 from caprig.robot.kinematics import Kinematics
 from caprig.robot.model import TOOL, effort_limits
+from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 
 _STEP = 0.005
 _HEAVIEST = 30.0
 """The weight in newtons that a held object may have."""
-_PRESSING = 80.0
-"""How hard a held object may be pressed on what it is being set on."""
-_SETTING_DOWN = 0.006
+_CONTACT_FORCE, _CONTACT_LEVER = 70.0, 0.02
+"""What an expected contact may amount to, in newtons, and how far from the tool it may act."""
+_SETTING_DOWN, _PUSHING = 0.006, 0.25
+_NEGLIGIBLE = 0.02
 _SIZE_ERROR = 0.004
 
 
@@ -62,12 +64,12 @@ class JointWatch:
             "tracking", errors[joint], f"{self._names[joint]} is {errors[joint]:.3f} rad off its plan"
         )
         expected = self._expected_efforts(state.positions, self._velocities[step], self._accelerations[step])
-        surplus = self._without_load(state.efforts - expected - self._tare, state)
-        joint = np.abs(surplus).argmax()
-        torque = abs(surplus[joint]) * self._limits[joint]
+        surplus = self._unexplained(state.efforts - expected - self._tare)
+        joint = surplus.argmax()
+        torque = surplus[joint] * self._limits[joint]
         yield Reading(
             "effort",
-            abs(surplus[joint]),
+            surplus[joint],
             f"{self._names[joint]} bears {torque:.1f} Nm that the plan does not explain",
         )
         if self.expected_width is not None:
@@ -90,18 +92,34 @@ class JointWatch:
         efforts: Array = self._torques[self._joints] + model.dof_armature[self._joints] * accelerations
         return efforts
 
-    def _without_load(self, torques: Array, state: State) -> Array:
-        """As shares of each limit, less the vertical force that a held object can account for."""
-        surplus: Array = torques / self._limits
-        if (held := self._belief.held) is None:
+    def _unexplained(self, torques: Array) -> Array:
+        """As shares of each limit, less a held object's weight and a contact that the belief expects."""
+        surplus: Array = np.abs(torques) / self._limits
+        if surplus.max() < _NEGLIGIBLE:
             return surplus
-        mujoco.mj_jacSite(self._kinematics.model, self._kinematics.data, self._jacobian, None, self._tool)
-        per_newton = self._jacobian[2, self._joints] / self._limits
-        lifting = float(surplus @ per_newton / (per_newton @ per_newton))
-        if lifting < -2.0:
-            solid = self._belief.carried[held]
-            solid = solid.at(self._kinematics.tool_pose(state.positions) @ solid.T_base_solid)
-            gap = solid.bottom - lowered(solid, (track.solid for track in self._belief.standing)).bottom
-            lifting = max(lifting, -_PRESSING if gap < _SETTING_DOWN else 0.0)
-        surplus -= per_newton * min(lifting, _HEAVIEST)
-        return surplus
+        model, data = self._kinematics.model, self._kinematics.data
+        T_base_tool = transform(data.site_xpos[self._tool], data.site_xmat[self._tool].reshape(3, 3))
+        payload, point = self._belief.payload, T_base_tool[:3, 3].copy()
+        held = payload.at(T_base_tool @ payload.T_base_solid) if payload else None
+        mujoco.mj_jac(
+            model,
+            data,
+            self._jacobian,
+            None,
+            held.position.copy() if held else point,
+            model.site_bodyid[self._tool],
+        )
+        per_newton = self._jacobian[:, self._joints] / self._limits
+        if held:
+            weight = (torques / self._limits) @ per_newton[2] / (per_newton[2] @ per_newton[2])
+            surplus = np.abs(torques / self._limits - per_newton[2] * np.clip(weight, 0.0, _HEAVIEST))
+        if self._expects_contact(point, held):
+            surplus -= _CONTACT_FORCE * (np.linalg.norm(per_newton, axis=0) + _CONTACT_LEVER / self._limits)
+        return np.maximum(surplus, 0.0)
+
+    def _expects_contact(self, tool: Array, held: Solid | None) -> bool:
+        """While an object is being set down, or the program is pushing one."""
+        standing = self._belief.standing
+        if held and held.bottom - lowered(held, (track.solid for track in standing)).bottom < _SETTING_DOWN:
+            return True
+        return any(track.touched and track.solid.distance(tool[None])[0] < _PUSHING for track in standing)

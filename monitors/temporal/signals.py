@@ -19,7 +19,7 @@ FLOORS: dict[Monitor, float] = {
     "stale": 0.15,  # seconds
     "camera": 0.004,  # metres
     "intruder": 4.0,  # points of the sparse grid
-    "effort": 0.03,  # share of a joint's effort limit
+    "effort": 0.06,  # share of a joint's effort limit
     "tracking": 0.01,  # radians
     "gripper": 0.005,  # metres
     "payload": 0.3,  # share of the held object's points
