@@ -36,6 +36,7 @@ class Belief:
         self.held: Track | None = None
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
+        self._latecomers: list[Track] = []
         self._correction: Array | None = None
         self._objects: dict[str, ObjectState] | None = None
 
@@ -74,11 +75,16 @@ class Belief:
         frame = self.levelled(frame)
         self.feel(state)
         cloud = cloud_of(frame, self._cell, self.body, state)
-        if self.held:
-            self._see_held(self.held, cloud, state)
+        held, carried = self.held, dict(self._carried)
+        if held:
+            self._see_held(held, cloud, state)
+        self._drop_doubles()
         loose = [track for track in self.tracks.values() if track not in self._carried]
         added = update_tracks(cloud, loose, [track.solid for track in self._carried], self._catalogue)
+        self._latecomers += added if self.tracks else []
         self.tracks |= {track.name: track for track in added}
+        if held and self.held is None:
+            self._hold_again(held, carried, state)
         self._objects = None
 
     def feel(self, state: State) -> None:
@@ -107,7 +113,7 @@ class Belief:
         held = min(
             caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container
         )
-        T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid))
+        T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid), state.width)
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
@@ -146,6 +152,13 @@ class Belief:
             found |= above
         return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
 
+    def _drop_doubles(self) -> None:
+        """A latecomer of a lost object's colour is most likely that object, which can then be found again."""
+        lost = {t.color for t in self.tracks.values() if t.status == "lost" and t not in self._latecomers}
+        for track in [t for t in self._latecomers if t.color in lost and t not in self._carried]:
+            self._latecomers.remove(track)
+            del self.tracks[track.name]
+
     def _see_held(self, held: Track, cloud: Cloud, state: State) -> None:
         """It may have slid in the fingers, or they may hold something else."""
         slid = followed(held.solid, own_points(cloud, [held, *self.standing])[held], cloud.eye, moved=False)
@@ -157,6 +170,17 @@ class Belief:
             held.solid = slid
         elif (in_hand := sight(cloud.frame, held.solid, held.color)).is_gone and in_hand.doubt > _NOT_IN_HAND:
             self._let_go()
+
+    def _hold_again(self, held: Track, carried: dict[Track, Array], state: State) -> None:
+        """The fingers hold something, so it is that object unless it has been found elsewhere."""
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        if held.status == "seen":
+            if held.solid.distance(T_base_tool[None, :3, 3])[0] > 2 * TOUCHING:
+                return
+            carried[held] = invert(T_base_tool) @ held.solid.T_base_solid
+        held.status, held.disturbed, held.settled = "seen", False, True
+        self.held, self._carried = held, carried
+        self.feel(state)
 
     def _let_go(self) -> None:
         for track in sorted(self._carried, key=lambda track: track.solid.bottom):
@@ -186,13 +210,16 @@ class Belief:
         )
 
 
-def _gripped(solid: Solid) -> Array:
+def _gripped(solid: Solid, width: float) -> Array:
     """Where closing fingers leave a solid that is posed in the tool frame."""
     if solid.is_container:
         return solid.T_base_solid
     x, _, z = solid.position
     rotation = solid.rotation
-    if solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5):
+    by_its_corners = solid.shape == "box" and width > solid.size[np.abs(rotation[1]).argmax()] + TOUCHING
+    if not by_its_corners and (
+        solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5)
+    ):
         # Flat pads turn the nearest face, or a lying cylinder's side, towards themselves.
         axis = (
             rotation[:, np.abs(rotation[1]).argmax()]

@@ -9,8 +9,8 @@ from caprig.monitors.fitting import is_flat
 from caprig.monitors.perception.colors import color_name, could_be
 from caprig.monitors.perception.detect import Detection
 from caprig.monitors.resting import bears, lowered
-from caprig.monitors.sighting import points_at
-from caprig.monitors.track import Track
+from caprig.monitors.sighting import points_at, sight
+from caprig.monitors.track import Track, new_tracks
 from caprig.robot.footprint import depth_within, footprint
 from caprig.robot.geometry import transform, vec3
 from caprig.robot.parts import Part
@@ -19,9 +19,34 @@ from caprig.robot.shapes import Solid
 _LOWEST = 0.012
 _SIZE_ERROR = 0.005
 _FEWEST_PIXELS = 3
+_SLIVER = 0.5
 
 
-def support_of(
+def with_hidden_supports(
+    added: list[Track], tracks: Sequence[Track], cloud: Cloud, catalogue: Sequence[Part]
+) -> list[Track]:
+    """The new tracks, and what must be under those that float."""
+    for track in added:
+        track.in_view_when_measured = sight(cloud.frame, track.solid, track.color).in_view
+    added = [track for track in added if not _is_misread_sliver(track, added, catalogue)]
+    for track in list(added):
+        if inferred := _support_of(track, [*tracks, *added], cloud, catalogue):
+            (support,) = new_tracks([inferred], [other.name for other in (*tracks, *added)])
+            support.status, support.in_view_when_measured = "unseen", 0.0
+            added.append(support)
+    return added
+
+
+def _is_misread_sliver(track: Track, others: Sequence[Track], catalogue: Sequence[Part]) -> bool:
+    """Too little of it shows from under a load to trust an odd shape."""
+    in_catalogue = any(part.kind == track.kind and track.color in part.colors for part in catalogue)
+    odd = not in_catalogue if catalogue else track.solid.shape == "mesh"
+    above = (other.solid for other in others if other.solid.bottom > track.solid.position[2])
+    covered = any(depth_within(footprint(load), track.solid.position[:2]) > 0 for load in above)
+    return odd and covered and track.in_view_when_measured < _SLIVER
+
+
+def _support_of(
     load: Track, tracks: Sequence[Track], cloud: Cloud, catalogue: Sequence[Part]
 ) -> Detection | None:
     """What must be under an object that seems to float. A sliver of it, or the catalogue, may name it."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from caprig.monitors.cloud import Cloud, grown, without_specks
 from caprig.monitors.fitting import followed, is_flat, refound
-from caprig.monitors.hidden import support_of
+from caprig.monitors.hidden import with_hidden_supports
 from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.resting import TOUCHING, lowered
@@ -41,17 +41,14 @@ def update_tracks(
         sightings[track] = sighting = sight(cloud.frame, solid, track.color)
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
         if sighting.is_there:
+            track.disturbed |= math.dist(solid.position, track.solid.position) > _LANDED
             track.solid = solid
     for track, sighting in sightings.items():
         if sighting.in_view > max(track.in_view_when_measured + _BETTER_VIEW, 0.6):
             _measure_again(track, cloud, tracks, carried, catalogue)
-    added = _explain_the_rest(cloud, tracks, carried, catalogue)
-    for track in list(added):
-        track.in_view_when_measured = sight(cloud.frame, track.solid, track.color).in_view
-        if inferred := support_of(track, [*tracks, *added], cloud, catalogue):
-            (support,) = new_tracks([inferred], [other.name for other in (*tracks, *added)])
-            support.status, support.in_view_when_measured = "unseen", 0.0
-            added.append(support)
+    added = with_hidden_supports(
+        _explain_the_rest(cloud, tracks, carried, catalogue), tracks, cloud, catalogue
+    )
     present = sorted((t for t in (*tracks, *added) if t.status != "lost"), key=lambda t: t.solid.bottom)
     for index, track in enumerate(present):
         if track.status == "seen" and is_flat(track.solid) and track.solid is not expected.get(track):
@@ -65,7 +62,7 @@ def update_tracks(
             track.disturbed = False
     for track in tracks:
         track.set_down_gently &= track.status == "unseen"
-        if track.status == "unseen":
+        if track.status == "unseen" and track in sightings:
             _remember(track, sightings[track], tracks)
     return added
 
@@ -115,12 +112,21 @@ def _explain_the_rest(
         owners = [
             t for t in tracks if t.status == "seen" and t.color == seen.color and _adjoins(t, seen, cloud)
         ]
-        if not owners:
+        if not owners and (suspect := next((t for t in tracks if _may_really_be(t, seen, cloud)), None)):
+            suspect.status = "unseen"
+        elif not owners:
             leftover.append(seen)
         elif retry and not owners[0].size_is_exact:
             _measure_again(owners[0], cloud, tracks, carried, catalogue)
             return _explain_the_rest(cloud, tracks, carried, catalogue, retry=False)
     return new_tracks(leftover, [track.name for track in tracks])
+
+
+def _may_really_be(track: Track, seen: Detection, cloud: Cloud) -> bool:
+    """A glimpse of an object that has moved may have put it in the wrong place. A better look must tell."""
+    near = math.dist(track.solid.position, seen.solid.position) < 2 * max(track.solid.size)
+    moved = track.color == seen.color and track.disturbed and track.status == "seen"
+    return moved and near and sight(cloud.frame, track.solid, track.color).in_view < 0.7
 
 
 def _adjoins(track: Track, seen: Detection, cloud: Cloud) -> bool:

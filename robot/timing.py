@@ -16,7 +16,9 @@ PROGRESS = _TIMES**3 * (10 - 15 * _TIMES + 6 * _TIMES**2)
 
 # The shares of each limit that a plan may use. The rest is for tracking, and for braking at any moment.
 _VELOCITY_SHARE, _ACCELERATION_SHARE, _JERK_SHARE = 0.8, 0.35, 0.5
-_SHORTEST = 0.1
+_SHORTEST = 0.25
+_TOOL_JERK = 40.0
+"""In m/s³. The joints could do far more, but would shake the arm and what it holds."""
 
 
 def timed(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: float) -> Trajectory:
@@ -26,6 +28,7 @@ def timed(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: flo
     travel = np.linalg.norm(np.diff(kinematics.tool_positions(knots), axis=0), axis=1)
     duration = max(
         _SHORTEST,
+        (60 * travel.sum() / _TOOL_JERK) ** (1 / 3),
         1.02 * travel.max() * (_KNOTS - 1) / tool_speed,
         (unit.speed_bound() / arm.max_velocity).max() / _VELOCITY_SHARE,
         ((np.abs(first) / arm.max_acceleration).max() / _ACCELERATION_SHARE) ** (1 / 2),

@@ -24,7 +24,7 @@ class Grasp:
     T_base_tool: Array
     opening: float
     width: float
-    """What the fingers should close on."""
+    """What the fingers should close on; 0 if that is not known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +38,34 @@ def fits_gripper(solid: Solid, gripper: Gripper) -> bool:
     return any(pinch.width + 2 * _SLACKS[-1] <= gripper.max_width + 1e-6 for pinch in _pinches(solid, 0.0))
 
 
-def grasps(solid: Solid, terrain: Terrain, gripper: Gripper) -> Iterator[Grasp]:
-    """The grasps that have room, best first. `terrain` is all but the object itself."""
+def grasps(solid: Solid, terrain: Terrain, gripper: Gripper, askew: bool = False) -> Iterator[Grasp]:
+    """The grasps that have room, best first. `terrain` is all but the object itself.
+
+    The last resort is `askew` to a box's faces: the fingers then turn it, or hold it by two corners.
+    """
     terrain = terrain.around(solid.position, solid.radius + max(gripper.palm))
     heading = math.atan2(solid.position[1], solid.position[0])
     preferred, highest = _heights(solid, gripper)
     deferred = []
     for slack in _SLACKS:
-        for pinch in _pinches(solid, heading):
+        for pinch in _askew(solid, heading) if askew else _pinches(solid, heading):
             opening = min(pinch.width + 2 * slack, gripper.max_width)
             if opening < pinch.width + 2 * _SLACKS[-1] - 1e-6:
                 continue
             T = transform((*pinch.point, preferred), pinch.rotation)
             # The pads may slide along a flat face, though not round a curved one.
-            along = 0.0 if solid.is_round or solid.is_container else solid.reach(T[:3, 0])
+            along = 0.0 if askew or solid.is_round or solid.is_container else solid.reach(T[:3, 0])
             shifts = np.outer(_SLIDES * along, T[:2, 0])
             heights = np.maximum(terrain.lowest_tool(gripper, T, opening, shifts), preferred)
             best = int(np.argmin(heights + 0.01 * np.abs(_SLIDES)))
             T[:3, 3] = *(pinch.point + shifts[best]), heights[best]
             if best == 0 and T[2, 3] <= min(preferred + 0.004, highest):
-                yield Grasp(T, opening, pinch.width)
+                yield Grasp(T, opening, 0.0 if askew else pinch.width)
             elif T[2, 3] <= highest:
-                deferred.append(Grasp(T, opening, pinch.width))
+                deferred.append(Grasp(T, opening, 0.0 if askew else pinch.width))
     yield from deferred
+    if solid.shape == "box" and not askew:
+        yield from grasps(solid, terrain, gripper, askew=True)
 
 
 def half_turned(T_base_tool: Array) -> Array:
@@ -112,6 +117,13 @@ def _pinches(solid: Solid, heading: float) -> Iterator[_Pinch]:
             cost = abs(wrap(yaw - heading, math.pi)) + 50 * width + 10 * abs(direction[2])
             pinches.append((cost, _Pinch(centre, pointing_down(yaw), width)))
         yield from (pinch for _, pinch in sorted(pinches, key=lambda pair: pair[0]))
+
+
+def _askew(solid: Solid, heading: float) -> Iterator[_Pinch]:
+    for turn in (0.3, -0.3, 0.6, -0.6):
+        for pinch in _pinches(solid, heading):
+            rotation = rotation_z(turn) @ pinch.rotation
+            yield _Pinch(pinch.point, rotation, 2 * solid.reach(rotation[:, 1]))
 
 
 def _across(closing: Array) -> float:

@@ -241,7 +241,9 @@ class Handling:
 
     def _movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
         """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
-        bases = {p.place.target for p in self.promises.values() if not isinstance(p.place, At)}
+        places = [promise.place for promise in self.promises.values()]
+        bases = {place.target for place in places if isinstance(place, On | Beside)}
+        bases |= {place.target for place in places if isinstance(place, Inside | InSlot) and not put_back}
         kept = bases | {name for name, p in self.promises.items() if not put_back or isinstance(p.place, On)}
         near = [
             other

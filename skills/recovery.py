@@ -80,12 +80,14 @@ class Recovery:
             # Only an object that is seen to have moved under the hand explains a blocked arm.
             tool = rig.T_base_tool[None, :3, 3]
             if blocked and not any(
-                belief.tracks[name].solid.distance(tool)[0] < _NEAR_TARGET for name in rig.shifted
+                t.solid.distance(tool)[0] < _NEAR_TARGET
+                for t in belief.tracks.values()
+                if t.name in rig.shifted
             ):
                 raise stopped_by(alarm)
             rig.shifted |= {alarm.subject} if alarm.subject else set()
             if isinstance(action, r.Move) and action.call == "move_straight":
-                for name in sorted(rig.shifted & before.keys()):
+                for name in sorted(rig.shifted & before.keys() & belief.tracks.keys()):
                     was, now = before[name].position, belief.tracks[name].solid.position
                     near = math.dist(was[:2], action.target.position[:2]) < _NEAR_TARGET
                     if (

@@ -21,7 +21,7 @@ RELEASE_SLACK = 0.004
 """How far each finger opens to let go."""
 _HOVER = 0.0015
 """An object is let go this far above its support, so that it is never pressed into it."""
-_GAP = 0.003
+_GAP, _SAFE_GAP, _TIGHT = 0.003, 0.009, 0.06
 _DROP_ONTO, _DROP_INTO = 0.004, 0.08
 _ROOMY = 0.035
 _BEYOND_WORK_AREA = 0.05
@@ -101,8 +101,10 @@ class SpotSearch:
         if not (usable := np.isfinite(costs)).any():
             return None
         points, costs, landing = points[usable], costs[usable], landing[usable]
+        # The camera's calibration can put an object a few millimetres off, so a tight fit is a last resort.
+        costs += _TIGHT * (terrain.height_under(footprint(solid), points, _SAFE_GAP, 0.03) > landing + _HOVER)
         # A little more room than letting go needs, so that the object can be picked up again.
-        opening = self.grasp.width + 3 * RELEASE_SLACK
+        opening = (self.grasp.width or self.grasp.opening) + 3 * RELEASE_SLACK
         lowest = terrain.lowest_tool(self.cell.arm.gripper, T_tool, opening, points) - T_tool[2, 3]
         drop = np.maximum(lowest - landing - _HOVER, 0.0)
         costs += np.where(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from caprig.monitors.belief import Belief
+from caprig.monitors.resting import TOUCHING
 from caprig.monitors.temporal.signals import FLOORS, Reading
 from caprig.robot.geometry import Array
 
@@ -19,11 +20,14 @@ class Shifts:
     def __init__(self, belief: Belief) -> None:
         steady = [t for t in belief.standing if t.is_steady and t.in_view_when_measured > 0.7]
         predicted = [t for t in belief.tracks.values() if t.set_down_gently or t is belief.held]
+        self._held = belief.held
         self._before = {track: track.solid.position for track in (*steady, *predicted)}
         self._grounded = {track for track in steady if belief.objects[track.name].on_table}
 
     def moved(self) -> set[str]:
-        return {name for name, distance in self._distances().items() if distance > FLOORS["shift"]}
+        """The held object changes place in the hand only when it is seen to have slid."""
+        least = {self._held.name: TOUCHING} if self._held else {}
+        return {name for name, far in self._distances().items() if far > least.get(name, FLOORS["shift"])}
 
     def read(self) -> Iterator[Reading]:
         for name, distance in self._distances().items():
