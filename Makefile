@@ -27,7 +27,7 @@ lint: install
 thresholds: install
 	for task in block_on_block five_steps; do \
 		$(BIN)/caprig run examples/policies/$$task.py --scene examples/scenes/$$task.yaml --monitors record \
-			--first-seed 1000000 --seeds 400 --out runs/calibration/$$task || exit; \
+			--first-seed 1000000 --seeds 300 --out runs/calibration/$$task || exit; \
 	done
 	$(BIN)/caprig thresholds runs/calibration/* --out monitors/temporal/thresholds.yaml
 

@@ -62,7 +62,7 @@ def update_tracks(
             track.disturbed = False
     for track in tracks:
         track.set_down_gently &= track.status == "unseen"
-        if track.status == "unseen" and track in sightings:
+        if track.status == "unseen" and track in sightings and track.in_view_when_measured > 0:
             _remember(track, sightings[track], tracks)
     return added
 

@@ -76,7 +76,9 @@ def read_yaml(path: Path, model: type[R]) -> R:
         data = _plain(root, (), lines)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: {error.problem}.") from error
+        in_list = error.context == "while parsing a flow sequence"
+        hint = " Text that starts with [, such as a goal, needs single quotes round it." * in_list
+        raise InputError(f"{path}, line {line}: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML: {str(error).splitlines()[0]}.") from error
     except RecursionError as error:

@@ -127,7 +127,9 @@ class Entry(Record):
     def _consistent(self) -> Self:
         if (self.shape == "mesh") != (self.file is not None):
             raise ValueError("a mesh needs a file, and only a mesh takes one")
-        if not self.size and self.shape != "mesh":
+        if self.file:
+            mesh_bounds(self.file)
+        elif not self.size:
             raise ValueError("size is missing")
         extents = self.extents
         if self.shape in _ROUND and len(set(extents[: 3 if self.shape == "sphere" else 2])) > 1:

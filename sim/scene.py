@@ -32,7 +32,7 @@ class Scene(Record):
     @model_validator(mode="before")
     @classmethod
     def _goal_from_list(cls, data: Any) -> Any:
-        """YAML reads an unquoted `[condition, condition]` as a list cut at every comma."""
+        """A YAML list of conditions is the same as a Python one."""
         if isinstance(data, dict) and isinstance(goal := data.get("goal"), list):
             if not all(isinstance(piece, str) for piece in goal):
                 raise ValueError("goal must be one expression: put it in single quotes")

@@ -26,6 +26,7 @@ TICK = STEPS_PER_TICK * TIMESTEP
 _SETTLING = 0.2
 _STALLED = 0.002
 """The fingers' speed under which they have stopped."""
+_YIELDING_TICKS = 8
 _HELD_BACK = 0.004
 """A braking arm this many radians behind its command has met something."""
 
@@ -99,8 +100,9 @@ class MujocoWorld:
             if not self._is_held_back():
                 self._track(braking, self._is_held_back)
             # It holds where it is, not where it was sent, so that it presses on nothing.
-            self.data.ctrl[self._joints] = self.data.qpos[self._joints]
-            self.wait(2 * SERVO_LEAD)
+            for _ in range(_YIELDING_TICKS):
+                self.data.ctrl[self._joints] = self.data.qpos[self._joints]
+                self._advance()
 
     def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:
         self.model.actuator_forcerange[self._fingers] = (-force, force)

@@ -85,7 +85,7 @@ def _setup(parser: ArgumentParser) -> None:
 def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
-    add("--first-seed", type=_whole(0, 2**32 - 1), default=0, metavar="K", help="default: 0")
+    add("--first-seed", type=_whole(0, 2**31), default=0, metavar="K", help="default: 0")
     add(
         "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
     )

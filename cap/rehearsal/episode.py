@@ -15,7 +15,7 @@ from caprig.sim.layout import Layout, draw_layout
 from caprig.sim.scene import Scene
 from caprig.sim.world import MujocoWorld
 
-_MOST_DRAWS = 20
+_MOST_DRAWS = 100
 
 
 @dataclass(frozen=True)

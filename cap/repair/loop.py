@@ -65,12 +65,15 @@ class Loop:
                 return outcome
             # Without a goal they are all that says what the program is for.
             self._checkpoints = set() if self._task.goal else _checkpoints(given)
-        for _ in range(self._demands.rounds):
+        for rounds_left in reversed(range(self._demands.rounds)):
             self._observer.writing(len(outcome.failed) + 1)
             try:
                 reply = self._model.write_program(self._task, outcome.failed)
             except NoAnswer as error:
                 outcome.usage += error.usage
+                if error.ask_again and rounds_left:
+                    self._observer.failed(str(error))
+                    continue
                 outcome.reason = f"The model gave no program: {error}"
                 return outcome
             outcome.usage += reply.usage

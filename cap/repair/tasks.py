@@ -55,7 +55,10 @@ def write_goal(model: Model, task: Task, setup: Setup, seed: int) -> tuple[str, 
         try:
             reply = model.write_goal(task, rejected)
         except NoAnswer as error:
-            raise NoGoalError(f"The model wrote no goal: {error}", usage + error.usage) from error
+            usage, problem = usage + error.usage, str(error)
+            if error.ask_again:
+                continue
+            raise NoGoalError(f"The model wrote no goal: {error}", usage) from error
         usage, goal = usage + reply.usage, reply.source.strip()
         if (reason := refusal_in(goal)) is not None:
             raise NoGoalError(f"The model refused the instruction: {reason}", usage)

@@ -1,7 +1,7 @@
 """A sparse sample of each frame against the belief: what stands stays put, what is held follows the hand."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -65,8 +65,11 @@ class SceneWatch:
                 self._in_hand = Tally({held: probes_of(self._posed[held], self._look, _PREDICTED_ERROR)})
         return np.concatenate([self._grid, self._standing.pixels, self._in_hand.pixels])
 
-    def read(self, frame: Frame, state: State) -> Iterator[Reading]:
+    def read(self, frame: Frame, state: State, before: Iterable[State]) -> Iterator[Reading]:
+        """`before` is the arm a moment earlier, which is what a frame older than its stamp would show."""
         strays, strangers = self._attribute(frame, self._unexplained(frame, state))
+        for earlier in before if len(strangers) else ():
+            strangers = strangers[~self._belief.body.covers(strangers, earlier, _ARM_MARGIN)]
         if len(strangers):
             where = "({:.2f}, {:.2f}, {:.2f})".format(*np.median(strangers, axis=0))
             yield Reading(

@@ -17,6 +17,7 @@ from caprig.robot.interface import Robot, State
 from caprig.robot.trajectory import Trajectory
 
 FRAME_PERIOD = 0.1
+_STAMP_ERRORS = (0.04, 0.08, 0.12)
 _STATES_KEPT = 100
 
 
@@ -104,7 +105,7 @@ class Watchdog:
         frame = self._belief.levelled(self._robot.frame(pixels))
         yield from self._sensors.read(frame, now)
         if frame.time == taken:
-            yield from self._scene.read(frame, state)
+            yield from self._scene.read(frame, state, (self._state_at(taken - lag) for lag in _STAMP_ERRORS))
 
     def _state_at(self, time: float) -> State:
         later = self._states[-1]

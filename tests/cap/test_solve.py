@@ -1,0 +1,138 @@
+"""The whole loop, with the real SDK against a scripted server."""
+
+import json
+from pathlib import Path
+
+import pytest
+from scripted_server import Answer, Failure, ScriptedServer, code
+from staging import ON, PUT
+
+from caprig.cap.rehearsal import batch, run_folder
+from caprig.cap.repair import loop
+
+INSTRUCTION = "put the red block on the blue block"
+WRONG = f'spot = at("center")\ncheck({ON})'
+
+
+@pytest.fixture
+def ask(caprig, monkeypatch):
+    """Runs a command against a script, with few seeds. Gives the result, requests and episodes."""
+    played, play = [], batch.play
+    monkeypatch.setattr(
+        batch, "play", lambda source, setup, seed: played.append((source, seed)) or play(source, setup, seed)
+    )
+    monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:2])
+    monkeypatch.setattr(run_folder, "animate", lambda *_: b"tested with caprig run")
+
+    def run(script, *arguments, **options):
+        with ScriptedServer(*script) as server:
+            shared = ("--scene", "two.yaml", "--seeds", "2", "--out", "out", "--base-url", server.url)
+            return caprig(*arguments[:2], *shared, *arguments[2:], **options), server.requests, played
+
+    return run
+
+
+def test_the_goal_is_written_first_shown_and_attributed(ask):
+    result, requests, _ = ask([code(ON), code(PUT)], "solve", INSTRUCTION)
+    assert result.code == 0 and Path("out/policy.py").read_text() == f"{PUT}\n"
+    for words in (
+        "Goal: the red block is on the blue block",
+        "A model wrote this goal",
+        PUT,
+        "2 of 2 (100%; 95% interval 16% to 100%)",
+        "40 out",
+    ):
+        assert words in result.out
+    assert ON not in requests[0].text and ON in requests[1].text
+    assert requests[0].body["messages"][0]["content"][0]["type"] == "image"
+
+
+def test_failures_go_back_and_the_rate_comes_from_other_seeds(ask):
+    script = [code('put("red blok", on("blue block"))'), code(WRONG), code(f"# again\n{WRONG}"), code(PUT)]
+    result, requests, played = ask(script, "solve", INSTRUCTION, "--goal", ON, "--json")
+    assert result.code == 0 and "A model wrote" not in result.err
+    assert "line 1" in requests[1].text and "Did you mean" in requests[1].text
+    for words in (
+        "line 2 (checkpoint)",
+        "the red block is on the table",
+        "spot = at('center')",
+        "Seen at the start",
+    ):
+        assert words in requests[2].text
+    assert "attempt 2 again" in requests[3].text
+    assert {source.strip() for source, _ in played} == {WRONG, PUT}
+    reported = {episode["seed"] for episode in result.json["episodes"]}
+    assert reported == {0, 1} and not reported & {seed for source, seed in played if source.strip() == WRONG}
+    assert sorted(path.name for path in Path("out/attempts").glob("*.py")) == ["1.py", "2.py", "3.py"]
+
+
+def test_seeds_that_a_report_used_are_not_used_for_the_rate(ask, monkeypatch):
+    monkeypatch.setattr(loop, "PRACTICE_SEEDS", range(0))
+    result, _, _ = ask([code(WRONG), code(PUT)], "solve", INSTRUCTION, "--goal", ON, "--json")
+    assert [episode["seed"] for episode in result.json["episodes"]] == [2, 3]
+
+
+def test_rounds_are_bounded_and_no_failed_program_is_left_as_the_policy(ask):
+    script = [code(WRONG), code("home()"), code(PUT)]
+    result, requests, _ = ask(script, "solve", INSTRUCTION, "--goal", ON, "--rounds", "2")
+    assert (result.code, len(requests), Path("out/policy.py").exists()) == (1, 2, False)
+    assert "Not solved" in result.out and not json.loads(Path("out/result.json").read_text())["solved"]
+
+
+@pytest.mark.parametrize(
+    ("script", "exit_code", "words"),
+    [
+        ([code('refuse("there is no mug")')], 1, "there is no mug"),
+        ([code(ON), code('refuse("too vague")')], 1, "too vague"),
+        ([code(ON), Answer("", "refusal")], 1, "no program"),
+        ([code('holding("mug")')] * 3, 1, "--goal"),
+        ([code('holding("mug")'), code(ON), code(PUT)], 0, "2 of 2"),
+        ([code(ON), Answer("```python\nput(", "max_tokens"), code(PUT)], 0, "2 of 2"),
+        ([code(ON), Answer("I would move the block."), code(PUT)], 0, "2 of 2"),
+        ([Failure(429, headers={"retry-after": "0"}), code(ON), code(PUT)], 0, "2 of 2"),
+        ([Failure(401, "bad key")], 3, "bad key"),
+    ],
+)
+def test_each_answer_ends_with_its_exit_code(ask, script, exit_code, words):
+    result, _, _ = ask(script, "solve", INSTRUCTION)
+    assert (result.code, words in result.out + result.err) == (exit_code, True)
+
+
+def test_attempts_are_kept_when_the_service_fails(ask):
+    result, _, _ = ask([code(WRONG), Failure(401)], "solve", INSTRUCTION, "--goal", ON, "--json")
+    assert (result.code, "error" in result.json, Path("out/attempts/1.py").read_text()) == (
+        3,
+        True,
+        f"{WRONG}\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("instruction", "script"), [("Put the red block on the blue block.", []), ("stack them", [code(ON)])]
+)
+def test_a_scenes_goal_goes_with_its_own_instruction(ask, instruction, script):
+    Path("task.yaml").write_text(f"instruction: {INSTRUCTION}\ngoal: {ON}\n{Path('two.yaml').read_text()}")
+    result, _, _ = ask([*script, code(PUT)], "solve", instruction, "--scene", "task.yaml", "--json")
+    assert (result.code, result.json["goal_written_by_model"]) == (0, bool(script))
+
+
+def test_repair_mends_a_copy(ask):
+    result, requests, _ = ask([code(PUT)], "repair", "policy.py", "--goal", ON, program=WRONG)
+    assert (result.code, Path("policy.py").read_text(), Path("out/policy.py").read_text()) == (
+        0,
+        WRONG,
+        f"{PUT}\n",
+    )
+    assert WRONG in requests[0].text
+
+
+def test_repair_asks_nothing_about_a_program_that_works(ask):
+    result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, program=PUT)
+    assert (result.code, requests) == (0, [])
+
+
+def test_without_a_goal_a_repair_must_keep_the_checkpoints(ask):
+    result, requests, _ = ask(
+        [code("home()"), code(f"{PUT}\ncheck({ON})")], "repair", "policy.py", program=WRONG
+    )
+    assert result.code == 0 and "must keep the checkpoint" in requests[1].text

@@ -1,0 +1,34 @@
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+import pytest
+from hypothesis import settings
+
+from caprig.robot.cell import built_in_cell
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
+
+
+@pytest.fixture(autouse=True)
+def _no_keys(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def cell():
+    return built_in_cell()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI, a slow test that is skipped has failed."""
+    report = yield
+    if FORBID_SKIPS and report.skipped and any(map(item.get_closest_marker, ("model", "rgbd"))):
+        report.outcome, report.longrepr = "failed", f"must not be skipped here: {report.longrepr[-1]}"
+    return report
