@@ -46,9 +46,11 @@ class Claude:
         if message.stop_reason not in _FINISHED:
             what = _UNFINISHED.get(message.stop_reason or "", f"stopped early ({message.stop_reason})")
             why = message.stop_details and (message.stop_details.explanation or message.stop_details.category)
-            raise NoAnswer(f"{self.name} {what}" + (f": {why}" if why else "."), usage)
+            ask_again = message.stop_reason not in ("refusal", "model_context_window_exceeded")
+            raise NoAnswer(f"{self.name} {what}" + (f": {why}" if why else "."), usage, ask_again)
         if (code := extract_code(text)) is None:
-            raise NoAnswer(f"{self.name} gave no code. It said: {' '.join(text.split())[:300]!r}", usage)
+            said = " ".join(text.split())[:300]
+            raise NoAnswer(f"{self.name} gave no code. It said: {said!r}", usage, ask_again=True)
         return Reply(code, usage)
 
 

@@ -64,9 +64,9 @@ class Reply:
 class NoAnswer(Exception):
     """The model refused, was cut off, gave no code, or has nothing new to offer."""
 
-    def __init__(self, reason: str, usage: Usage | None = None) -> None:
+    def __init__(self, reason: str, usage: Usage | None = None, ask_again: bool = False) -> None:
         super().__init__(reason)
-        self.usage = usage or Usage()
+        self.usage, self.ask_again = usage or Usage(), ask_again
 
 
 class Model(Protocol):
