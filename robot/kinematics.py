@@ -58,9 +58,9 @@ class Kinematics:
             points[index] = self._position
         return points
 
-    def solve(self, T_base_tool: Array, guess: Array, margin: float = LIMIT_MARGIN) -> Array | None:
+    def solve(self, T_base_tool: Array, guess: Array) -> Array | None:
         """The joint positions near `guess` that reach the pose, by damped least squares, or None."""
-        lower, upper = self.lower + margin, self.upper - margin
+        lower, upper = self.lower + LIMIT_MARGIN, self.upper - LIMIT_MARGIN
         positions, error = np.clip(guess, lower, upper), np.empty(6)
         for _ in range(40):
             self.pose(positions)
@@ -79,10 +79,10 @@ class Kinematics:
             positions = np.minimum(np.maximum(positions + step, lower), upper)
         return None
 
-    def solutions(self, T_base_tool: Array, near: Array, margin: float = LIMIT_MARGIN) -> Iterator[Array]:
+    def solutions(self, T_base_tool: Array, near: Array) -> Iterator[Array]:
         """Ways to reach the pose, natural postures first. The same arguments give the same sequence."""
         for guess in self._guesses(T_base_tool, near):
-            if (positions := self.solve(T_base_tool, guess, margin)) is not None:
+            if (positions := self.solve(T_base_tool, guess)) is not None:
                 yield positions
 
     def natural_guess(self, T_base_tool: Array, near: Array) -> Array:

@@ -32,10 +32,10 @@ class Planner:
         self._cell = cell
         self.kinematics, self.collider = Kinematics(cell), Collider(cell)
 
-    def reach(self, T_base_tool: Array, near: Array, width: float, margin: float = LIMIT_MARGIN) -> Array:
-        """Collision-free joint positions for the pose, at least `margin` inside the joint limits."""
+    def reach(self, T_base_tool: Array, near: Array, width: float) -> Array:
+        """Collision-free joint positions for the pose."""
         collision = None
-        for positions in self.kinematics.solutions(T_base_tool, near, margin):
+        for positions in self.kinematics.solutions(T_base_tool, near):
             if (collision := self.collider.collision_at(positions, width, TIGHT_CLEARANCE)) is None:
                 return positions
         where = _where(T_base_tool)

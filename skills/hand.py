@@ -1,6 +1,6 @@
 """One try at taking hold of an object, and one at setting it down."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -19,6 +19,7 @@ _MOST_OPTIONS = 12
 _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
+_WRIST_ROOM = 0.25
 _WIDTH_ERROR = 0.008
 
 
@@ -56,7 +57,7 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
 def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
     """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
     problem = PlanError("no spot has room")
-    for spot in islice(spots, _MOST_OPTIONS):
+    for spot in _easy_on_the_wrist_first(rig, islice(spots, _MOST_OPTIONS)):
         try:
             descent = _plan_descent(
                 rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
@@ -94,6 +95,18 @@ def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
         )
     rig.rise(_clear_height(rig, rig.T_base_tool, rig.T_base_tool[2, 3] - track.solid.bottom))
     return None if rig.belief.held is track else "it slipped out of the fingers"
+
+
+def _easy_on_the_wrist_first(rig: Rig, spots: Iterable[Spot]) -> Iterator[Spot]:
+    """With the last joint at its limit, the arm may be able to get there and not to rise again."""
+    kinematics, strained = rig.routes.kinematics, []
+    for spot in spots:
+        wrist = kinematics.natural_guess(spot.T_base_tool, rig.positions)[-1]
+        if kinematics.lower[-1] + _WRIST_ROOM < wrist < kinematics.upper[-1] - _WRIST_ROOM:
+            yield spot
+        else:
+            strained.append(spot)
+    yield from strained
 
 
 def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:

@@ -15,8 +15,6 @@ from caprig.robot.trajectory import Trajectory
 
 _TRAVEL, _APPROACH = 0.8, 0.4
 """Default speeds of free and of straight moves, as shares of the cell's limit."""
-_ROOM_TO_RISE = 0.1
-"""From the joint limits, in radians, at the foot of a vertical move."""
 _PALM_SIDES = 0.02
 _AT_CONTAINER = 0.04
 
@@ -49,7 +47,7 @@ class Routes:
         """
         wrist = T_base_tool[2, 3] + self._cell.arm.gripper.throat + _PALM_SIDES
         self._surround(ignored=[track.name for track in self._belief.standing if track.solid.top < wrist])
-        start = near if exactly else self._planner.reach(T_base_tool, near, width, _ROOM_TO_RISE)
+        start = near if exactly else self._planner.reach(T_base_tool, near, width)
         rise, speed = max(height - T_base_tool[2, 3], 0.03), _APPROACH * self._cell.max_tool_speed
 
         def planned(share: float) -> Trajectory:
