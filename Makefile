@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints thresholds
+.PHONY: install demo test test-slow lint constraints docs thresholds
 
 install: .venv/.installed
 
@@ -22,6 +22,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.typing $(BIN)/lint-imports
+
+docs: install
+	sed '/^```python/q' docs/api.md > docs/api.new
+	$(BIN)/python -c 'from caprig.cap.program.reference import api_reference as r; print(r() + "```")' >> docs/api.new
+	mv docs/api.new docs/api.md
 
 # Regenerates the monitors' default thresholds. The benchmarks use none of these seeds.
 thresholds: install

@@ -46,8 +46,8 @@ FilePath = Annotated[Path, AfterValidator(_existing_file)]
 def built_in_or_file(name: str, built_ins: Path, what: str, folder: Path = Path()) -> Path:
     """The YAML file of that name in `built_ins`, or else the path from `folder`."""
     known = {path.stem: path for path in sorted(built_ins.glob("*.yaml"))}
-    if name in known:
-        return known[name]
+    if name.lower() in known:
+        return known[name.lower()]
     if Path(name).suffix or os.path.lexists(folder / name):
         return folder / name
     raise InputError(f"{name!r} is neither a file nor a built-in {what}. {suggest(name, known)}")
@@ -70,7 +70,7 @@ def read_yaml(path: Path, model: type[R]) -> R:
     """The file as a `model`. Keys may be in any letter case. Validators get its folder as their context."""
     lines: dict[tuple[str | int, ...], int] = {}
     try:
-        root = yaml.compose(read_text(path), yaml.SafeLoader)
+        root = yaml.compose(read_text(path).replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
         if root is None:
             raise InputError(f"{path} is empty.")
         data = _plain(root, (), lines)

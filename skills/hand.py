@@ -10,7 +10,7 @@ from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
-from caprig.skills.grasps import Grasp, half_turned
+from caprig.skills.grasps import Grasp, grasps, half_turned
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
 from caprig.skills.terrain import Terrain
@@ -27,6 +27,11 @@ def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
     """Boxes that hang above the hand's way are left to the planner."""
     boxes = [box.solid for box in (*rig.cell.fixed, *rig.cell.keep_out) if box.solid.bottom < 0.1]
     return Terrain([*(track.solid for track in rig.belief.standing if track not in tracks), *boxes])
+
+
+def grasps_of(rig: Rig, track: Track, without: Track | None = None) -> Iterator[Grasp]:
+    """Among the other objects, or as if one of them were gone."""
+    return grasps(track.solid, terrain_without(rig, [track, without or track]), rig.cell.arm.gripper)
 
 
 def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:

@@ -1,25 +1,23 @@
 """Pick, place and put, with their checks, their clearing and their retries."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from caprig.monitors.conditions import At, Beside, Holding, Inside, InSlot, IsAt, On, Place, listed
 from caprig.monitors.directions import FREE_SPOT
-from caprig.monitors.judge import YES, Finding
-from caprig.monitors.places import SPOT_TOLERANCE, lookup, point_of, resolved
+from caprig.monitors.places import lookup, point_of, resolved
 from caprig.monitors.track import Track, symmetry
 from caprig.robot.geometry import Array, transform, wrap
 from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_target
 from caprig.robot.shapes import Solid
+from caprig.skills.blockers import Blockers, gap
 from caprig.skills.events import Checked, SkillError
-from caprig.skills.grasps import Grasp, fits_gripper, grasps
-from caprig.skills.hand import set_down, spot_search, take, terrain_without
-from caprig.skills.looking import examine, look_until_known
+from caprig.skills.grasps import Grasp, fits_gripper
+from caprig.skills.hand import grasps_of, set_down, spot_search, take
+from caprig.skills.looking import examine, locate
 from caprig.skills.rig import Rig
 from caprig.skills.spots import SpotSearch
 
@@ -70,7 +68,7 @@ class Handling:
             rig.gate.enforce(against_target(rig.cell, np.array([[*place.where, 0.05]])))
         if self._belief.held is not track:
             self._require_empty_hand(f"put the {name} {place}")
-        self._locate([track] if isinstance(place, At) else [track, self._track(place.target)])
+        locate(self._rig, [track] if isinstance(place, At) else [track, self._track(place.target)])
         wanted = IsAt(obj=name, place=place)
         if not self._is_already(track, wanted, yaw):
             self.forget(track)
@@ -90,7 +88,7 @@ class Handling:
     def pick_again(self, name: str, grip_height: float) -> None:
         """With the tool frame as far above its centre as before, which the program may count on."""
         track = self._track(name)
-        self._locate([track])
+        locate(self._rig, [track])
         T_base_tool = self._free(track).T_base_tool
         T_base_tool[2, 3] = track.solid.position[2] + grip_height
         self.pick(name, T_base_tool)
@@ -112,6 +110,10 @@ class Handling:
             if name != moved.name
             and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
         }
+
+    @property
+    def _blockers(self) -> Blockers:
+        return Blockers(self._rig, self.promises, self._busy)
 
     @property
     def _tries(self) -> str:
@@ -145,7 +147,7 @@ class Handling:
     def _take(self, track: Track, T_base_tool: Array | None = None) -> None:
         rig, gripper = self._rig, self._rig.cell.arm.gripper
         for _ in range(self._attempts):
-            self._locate([track])
+            locate(self._rig, [track])
             if T_base_tool is None:
                 self._free(track)
             else:
@@ -153,9 +155,7 @@ class Handling:
             given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
             with rig.step("grasp", obj=track.name):
                 try:
-                    problem = take(
-                        rig, track, given or grasps(track.solid, terrain_without(rig, [track]), gripper)
-                    )
+                    problem = take(rig, track, given or grasps_of(rig, track))
                 except PlanError as error:
                     raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
             if problem is None:
@@ -182,17 +182,9 @@ class Handling:
             )
         self._unload(track)
         for _ in range(_MOST_CLEARED):
-            if grasp := next(grasps(track.solid, terrain_without(rig, [track]), gripper), None):
+            if grasp := next(grasps_of(rig, track), None):
                 return grasp
-            neighbours = self._movable_near(track.solid, max(gripper.palm) / 2, track, put_back=True)
-            neighbours = [other for other in neighbours if other.solid.top > track.solid.bottom + 0.005]
-            # Those that can be grasped as they stand come first; of them, those that help most.
-            free = [n for n in neighbours if next(grasps(n.solid, terrain_without(rig, [n]), gripper), None)]
-            helpful = [
-                n for n in free if next(grasps(track.solid, terrain_without(rig, [track, n]), gripper), None)
-            ]
-            touching = (n for n in free if _gap(n.solid, track.solid) < gripper.finger[1])
-            if not (blocker := next(chain(helpful, touching), None)):
+            if not (blocker := self._blockers.round_object(track)):
                 break
             self._clear_from(blocker, track.solid)
         raise SkillError(f"The fingers have no room round the {track.name}.")
@@ -207,54 +199,17 @@ class Handling:
                 grasp = None if self._belief.held is track else self._free(track)
                 if next(self._search(track, leeway, grasp).spots(place, yaw), None):
                     return
-                if not (blockers := self._blockers(track, place, there)):
+                if not (blocker := self._blockers.at_place(track, place, there)):
                     break
                 if self._belief.held is track:
                     with rig.step("set down", obj=track.name, place=ANYWHERE):
                         set_down(rig, self._search(track, leeway).spots(ANYWHERE, None))
-                self.clear_away(blockers[0])
+                self.clear_away(blocker)
             finally:
                 self.reserved.pop()
-        near = [t.name for t in self._belief.standing if t is not track and _gap(t.solid, there) < 0.02]
+        near = [t.name for t in self._belief.standing if t is not track and gap(t.solid, there) < 0.02]
         crowd = f" There: {listed(near)}." if near and place != ANYWHERE else ""
         raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}")
-
-    def _blockers(self, track: Track, place: Place, there: Solid) -> list[Track]:
-        """What to move away from a place that has no room, most useful first."""
-        if isinstance(place, Inside) or place == ANYWHERE:
-            return []
-        if isinstance(place, On) and (
-            loads := [t for t in self._belief.loads(place.target) if t is not track]
-        ):
-            return loads
-        reach = SPOT_TOLERANCE / 2 if isinstance(place, At) and isinstance(place.where, str) else 0.025
-        near = self._movable_near(there, reach, track)
-        if isinstance(place, At):
-            return near
-        target = self._belief.tracks[place.target]
-        floor = target.solid.top if isinstance(place, On) else 0.0
-        return [
-            t
-            for t in near
-            if t is not target and t.solid.top > floor and target not in self._belief.loads(t.name)
-        ]
-
-    def _movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
-        """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
-        places = [promise.place for promise in self.promises.values()]
-        bases = {place.target for place in places if isinstance(place, On | Beside)}
-        bases |= {place.target for place in places if isinstance(place, Inside | InSlot) and not put_back}
-        kept = bases | {name for name, p in self.promises.items() if not put_back or isinstance(p.place, On)}
-        near = [
-            other
-            for other in self._belief.standing
-            if other not in (track, *self._busy)
-            and other.name not in kept
-            and _gap(other.solid, solid) < reach
-            and fits_gripper(other.solid, self._rig.cell.arm.gripper)
-            and track not in self._belief.loads(other.name)
-        ]
-        return sorted(near, key=lambda other: (other.name in self.promises, _gap(other.solid, solid)))
 
     def _clear_from(self, blocker: Track, solid: Solid) -> None:
         self.reserved.append(solid)
@@ -283,22 +238,6 @@ class Handling:
             2 if isinstance(place, On) else 1
         )
 
-    def _locate(self, tracks: Sequence[Track]) -> None:
-        """Make sure that these are where the belief has them. One that the arm hides but never neared is."""
-
-        def judge() -> Finding:
-            unsure = [
-                t
-                for t in tracks
-                if t.doubt and (t.disturbed or t.status != "unseen") and t is not self._belief.held
-            ]
-            return Finding(None, f"The {unsure[0].name} {unsure[0].doubt}.") if unsure else YES
-
-        if self._belief.held in tracks and judge().holds:
-            return
-        if not (finding := look_until_known(self._rig, judge)).holds:
-            raise SkillError(finding.reason, unknown=True)
-
     def _track(self, name: str) -> Track:
         return self._belief.tracks[lookup(self._belief.objects, name).name]
 
@@ -306,7 +245,3 @@ class Handling:
         self._belief.feel(self._rig.gate.state())
         if held := self._belief.held:
             raise SkillError(f"Cannot {action} while the gripper holds the {held.name}. Use place() first.")
-
-
-def _gap(first: Solid, second: Solid) -> float:
-    return math.dist(first.position[:2], second.position[:2]) - first.radius - second.radius

@@ -1,14 +1,15 @@
 """Finding out whether a condition holds, moving the arm out of the way if it must."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from caprig.monitors.conditions import Condition
-from caprig.monitors.judge import Finding
+from caprig.monitors.judge import YES, Finding
 from caprig.monitors.temporal.signals import Monitor
+from caprig.monitors.track import Track
 from caprig.robot.geometry import transform
 from caprig.robot.planner import PlanError
-from caprig.skills.events import Checked
+from caprig.skills.events import Checked, SkillError
 from caprig.skills.rig import Rig
 
 _SETTLING = 0.2
@@ -46,6 +47,21 @@ def look_until_known(
     if hidden and come_back and finding.holds is not None:
         rig.travel(start)
     return finding
+
+
+def locate(rig: Rig, tracks: Sequence[Track]) -> None:
+    """Make sure that these are where the belief has them. One that the arm hides but never neared is."""
+
+    def judge() -> Finding:
+        for track in tracks:
+            if track.doubt and (track.disturbed or track.status != "unseen") and track is not rig.belief.held:
+                return Finding(None, f"The {track.name} {track.doubt}.")
+        return YES
+
+    if rig.belief.held in tracks and judge().holds:
+        return
+    if not (finding := look_until_known(rig, judge)).holds:
+        raise SkillError(finding.reason, unknown=True)
 
 
 def go_home(rig: Rig) -> None:

@@ -27,8 +27,8 @@ def slip(stage: Stage) -> Ticks[None]:
         (tick, carry.taken.name)
         for carry in story.carries
         for tick in carry.held
-        if story.tool[tick, 2] > story.tool[carry.held.start, 2] + _FALL
-        and (carry.left is None or story.tool[tick, 2] > story.tool[carry.held.stop, 2] + _FALL)
+        if math.dist(story.tool[tick], story.tool[carry.held.start]) > _FALL
+        and (carry.left is None or math.dist(story.tool[tick], story.tool[carry.held.stop]) > _FALL)
     ]
     name = yield from stage.at_one_of(chances)
     if name is None or not world.truth()[name].held:

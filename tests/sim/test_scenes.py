@@ -47,7 +47,7 @@ def test_objects_start_where_the_file_says_and_stay_there(read):
 
 def test_a_file_as_people_type_it_reads_the_same(read):
     typed = CONTRACT.replace("shape: box", "Shape: Box").replace("0.04, 0.04, 0.04", "4e-2, .04, 0.040")
-    assert read("\ufeff" + typed.replace("\n", "\r\n")) == read(CONTRACT)
+    assert read("\ufeff" + typed.replace("\n", "\r\n").replace("goal: ", "goal:\xa0")) == read(CONTRACT)
     assert read("objects: [{name: grey cube 2, shape: box, size: 0.04}]").catalogue()[0].colors == ("gray",)
 
 
