@@ -43,6 +43,8 @@ def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespac
         episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))
     show_talk(terminal, episodes[0])
     show_rate(terminal, episodes, arguments.min_success)
+    if setup.fault and not any(episode.fault for episode in episodes):
+        terminal.field("Fault", f"{setup.fault} never struck: this program gave it no chance to", "yellow")
     if failed := [episode for episode in episodes if episode.failure]:
         terminal.say(f"\n{episode_brief(source, min(failed, key=lambda episode: episode.counts))}")
     return episodes

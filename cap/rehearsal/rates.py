@@ -1,5 +1,6 @@
 """Success rates with their uncertainty."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
@@ -32,6 +33,7 @@ class Rate:
         return low, high
 
     def __str__(self) -> str:
+        """Rounded so that it never claims more than was measured."""
         low, high = self.interval
-        interval = f"{CONFIDENCE:.0%} interval {low:.0%} to {high:.0%}"
-        return f"{self.successes} of {self.trials} ({self.share:.0%}; {interval})"
+        interval = f"{CONFIDENCE:.0%} interval {math.floor(100 * low)}% to {math.ceil(100 * high)}%"
+        return f"{self.successes} of {self.trials} ({100 * self.successes // self.trials}%; {interval})"

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -148,3 +149,22 @@ def test_help_imports_nothing_heavy():
         "import sys, caprig.cap.cli.main as m; m.build_parser(); print({'numpy', 'rich'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_ctrl_c_ends_a_run_with_one_line_and_no_folder(caprig):
+    Path("policy.py").write_text(PUT)
+    command = [
+        Path(sys.executable).with_name("caprig"),
+        *RUN,
+        "--seeds",
+        "1000",
+        "--jobs",
+        "1",
+        "--out",
+        "out",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "Rehearsing" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == ("caprig: Interrupted.\n", 130)
+    assert not Path("out").exists()

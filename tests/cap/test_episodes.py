@@ -111,3 +111,7 @@ def test_the_trace_is_a_tree_of_steps_with_beliefs_checks_and_gate_decisions():
 @pytest.mark.parametrize("successes", [0, 1, 17, 20])
 def test_the_interval_is_clopper_pearson(successes):
     assert Rate(successes, 20).interval == pytest.approx(tuple(binomtest(successes, 20).proportion_ci()))
+
+
+def test_a_rate_is_never_rounded_up_to_certainty():
+    assert str(Rate(799, 800)) == "799 of 800 (99%; 95% interval 99% to 100%)"

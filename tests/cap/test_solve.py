@@ -39,7 +39,7 @@ def test_the_goal_is_written_first_shown_and_attributed(ask):
         "Goal: the red block is on the blue block",
         "A model wrote this goal",
         PUT,
-        "2 of 2 (100%; 95% interval 16% to 100%)",
+        "2 of 2 (100%; 95% interval 15% to 100%)",
         "40 out",
     ):
         assert words in result.out
