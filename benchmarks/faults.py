@@ -20,7 +20,9 @@ from caprig.sim.world import TICK
 
 TASKS = ("block_on_block", "five_steps")
 RECOVERABLE = ("slip", "shove", "knock", "empty-grasp")
-CLEAN_SEEDS, FAULT_SEEDS = 10_000, 20_000
+CLEAN_SEEDS = 10_000
+FIRST_SEEDS = dict(zip(FAULTS, (20_000, 21_000, 32_000, 23_000, 34_000, 25_000, 36_000, 27_000), strict=True))
+"""Seeds that were looked at to mend something are replaced."""
 
 
 def struck(task, fault, count, first):
@@ -66,7 +68,7 @@ def stops(task, fault, count, first):
 
 
 def fault_row(fault, each):
-    first, notes = FAULT_SEEDS + 1000 * FAULTS.index(fault), []
+    first, notes = FIRST_SEEDS[fault], []
     if fault in RECOVERABLE:
         played, unwatched = [], []
         for task in TASKS:

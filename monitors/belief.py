@@ -114,6 +114,9 @@ class Belief:
             caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container
         )
         T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid), state.width)
+        # Whatever was misjudged about its pose, it is not in the table.
+        if (sunk := -held.solid.at(T_base_tool @ T_tool_object).bottom) > TOUCHING / 2:
+            T_tool_object = invert(T_base_tool) @ transform((0, 0, sunk)) @ T_base_tool @ T_tool_object
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)

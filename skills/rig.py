@@ -148,8 +148,18 @@ class Rig:
         if self.gate.now() + seconds > self._deadline:
             raise OutOfTimeError(f"The program needs more than {TIME_LIMIT:g} s of the robot's time.")
         if self.watchdog:
+            self._await_joint_readings(self.watchdog)
             self.watchdog.begin(trajectory, closing_on, muted)
         motion(self.watchdog or unwatched)
+
+    def _await_joint_readings(self, watchdog: Watchdog) -> None:
+        """Nothing starts on readings that have stopped. Either they resume, or their monitor fires."""
+        for _ in range(round(_FRAME_TIMEOUT / _POLL)):
+            if self.gate.now() - self.gate.state().time < 1.5 * _POLL:
+                return
+            watchdog.begin(muted=OBJECT_MONITORS)
+            self.gate.wait(_POLL, watchdog)
+            self._raise_alarm()
 
     def _feel(self) -> None:
         """Ends every motion: the belief follows the hand, and an alarm that stopped the motion is raised."""

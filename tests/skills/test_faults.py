@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from staging import ON, PUT, block, episode_of, played, scene_of, steps_of, two_blocks, world_of
+from staging import ON, PUT, block, episode_of, example, played, scene_of, steps_of, two_blocks, world_of
 
 from caprig.cap.rehearsal.execution import Execution
 from caprig.monitors.temporal.signals import Monitoring, default_thresholds
@@ -133,3 +133,12 @@ def test_a_program_that_gains_nothing_is_stopped_and_one_that_gains_is_not():
 def test_recording_notes_the_signal_and_stops_nothing():
     episode = episode_of(PUT, fault="intruder", monitoring=Monitoring("record"))
     assert not episode.alarms and episode.trace.peaks["intruder"] > default_thresholds().limits["intruder"]
+
+
+def test_joint_readings_that_stop_as_a_move_ends_let_no_other_move_start():
+    episode = episode_of(*example("block_on_block"), seed=26035, fault="freeze")
+    assert (episode.failure.kind, [alarm.monitor for alarm in episode.alarms]) == ("monitor", ["stale"])
+
+
+def test_an_object_believed_to_be_in_the_table_can_still_be_lifted():
+    assert episode_of(*example("block_on_block"), seed=24011, fault="empty-grasp").success
