@@ -1,10 +1,10 @@
 """From the shared options to what they describe."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from caprig.cap.cores import available_cores
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
@@ -44,8 +44,7 @@ def instruction_from(arguments: Namespace, setup: Setup) -> str:
 
 
 def jobs_from(arguments: Namespace) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return int(arguments.jobs or max(1, min(cores, 8, arguments.seeds // _SEEDS_PER_JOB)))
+    return int(arguments.jobs or max(1, min(available_cores(), 8, arguments.seeds // _SEEDS_PER_JOB)))
 
 
 @contextmanager

@@ -60,9 +60,7 @@ class Watchdog:
     def __call__(self) -> bool:
         self._states.append(state := self._robot.state())
         now = self._robot.now()
-        readings = [
-            Reading("stale", now - state.time, f"the joint readings are {now - state.time:.2f} s old")
-        ]
+        readings = [_joint_age(state, now)]
         if state.time > self._states[-2].time:
             readings += self._joints.read(state)
         if now - self._polled_at > FRAME_PERIOD - 1e-6:
@@ -77,9 +75,7 @@ class Watchdog:
     def check_frame(self, frame: Frame) -> bool:
         """Whether a frame that the belief is about to take in is at fault."""
         now = self._robot.now()
-        age = now - self._robot.state().time
-        joints = Reading("stale", age, f"the joint readings are {age:.2f} s old")
-        return self.judge([joints, *self._sensors.read(frame, now)])
+        return self.judge([_joint_age(self._robot.state(), now), *self._sensors.read(frame, now)])
 
     def judge(self, readings: Iterable[Reading]) -> bool:
         """Records them. True if one is over its threshold."""
@@ -117,3 +113,7 @@ class Watchdog:
                 )
             later = earlier
         return later
+
+
+def _joint_age(state: State, now: float) -> Reading:
+    return Reading("stale", now - state.time, f"the joint readings are {now - state.time:.2f} s old")

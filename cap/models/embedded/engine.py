@@ -1,6 +1,5 @@
 """Runs a GGUF file in this process with llama.cpp."""
 
-import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from caprig.cap.cores import available_cores
 from caprig.cap.models.interface import Usage
 from caprig.robot.errors import InputError
 
@@ -28,7 +28,7 @@ class Engine:
         settings.cache_ram_mib = 0
         settings.verbosity = -1
         settings.warmup = settings.ui = False
-        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads or _available_cores()
+        settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = threads or _default_threads()
         # The library insists on listening. A Unix socket that is deleted at once cannot be reached.
         with tempfile.TemporaryDirectory(prefix="caprig-", dir="/tmp") as private:
             settings.hostnames = [f"{private}/model.sock"]
@@ -101,6 +101,5 @@ def _quoted(text: str) -> str:
     )
 
 
-def _available_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
+def _default_threads() -> int:
+    return min(available_cores(), _MOST_THREADS)
