@@ -5,13 +5,25 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, PositiveFloat, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from caprig.robot.camera import Intrinsics
-from caprig.robot.documents import Record, Version, read_yaml
-from caprig.robot.geometry import Array, Vec2, Vec3, looking_at, rotation_z, transform
-from caprig.robot.profile import ArmProfile, Extents, load_arm
+from caprig.robot.documents import Record, Version, built_in_or_file, read_yaml
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import Array, Vec2, Vec3, rotation_z, transform
+from caprig.robot.mount import Camera
+from caprig.robot.profile import ArmProfile, Extents, Gripper, load_arm
+from caprig.robot.ros.drivers import Drivers
 from caprig.robot.shapes import Solid
+
+CELLS = Path(__file__).with_name("cells")
 
 
 def _ascending(interval: Vec2) -> Vec2:
@@ -59,34 +71,48 @@ class Box(Record):
         return Solid("box", self.size, transform(self.position, rotation_z(self.yaw)))
 
 
-class Camera(Record):
-    position: Vec3
-    look_at: Vec3
-    width: Annotated[int, Field(ge=64, le=1920)]
-    height: Annotated[int, Field(ge=48, le=1080)]
-    focal_length: PositiveFloat
-    """In pixels."""
+class Payload(Record):
+    """The most that the gripper will hold."""
 
-    @model_validator(mode="after")
-    def _has_a_level_axis(self) -> Self:
-        if self.position[:2] == self.look_at[:2]:
-            raise ValueError("look_at must not be straight below position: move one by a millimetre")
-        return self
+    mass: PositiveFloat = 3.0
+    size: Extents | None = None
+    """A box round the tool frame, which the gate keeps off everything but the table while it is held."""
 
-    @property
-    def intrinsics(self) -> Intrinsics:
-        focal = self.focal_length
-        return Intrinsics(self.width, self.height, focal, focal, (self.width - 1) / 2, (self.height - 1) / 2)
 
-    @property
-    def T_base_camera(self) -> Array:
-        return looking_at(self.position, self.look_at)
+class GripperChanges(Record):
+    """How this cell's gripper differs from that of the arm's profile."""
+
+    position: Vec3 | None = None
+    rpy: Vec3 | None = None
+    mass: PositiveFloat | None = None
+    palm: Extents | None = None
+    finger: Extents | None = None
+    tool_offset: PositiveFloat | None = None
+    max_width: PositiveFloat | None = None
+    speed: PositiveFloat | None = None
+    force: PositiveFloat | None = None
+    max_force: PositiveFloat | None = None
+
+
+class GateLimits(Record):
+    """What the gate node allows while the arm moves, and across one run."""
+
+    tracking: Annotated[float, Field(gt=0, le=0.5)] = 0.04
+    """How many radians a joint may be off its path."""
+    effort: Annotated[float, Field(gt=0, le=1)] = 0.9
+    """As a share of each joint's limit."""
+    travel: PositiveFloat = 30.0
+    """Of the tool, in metres."""
+    seconds: PositiveFloat = 600.0
+    refusals: PositiveInt = 3
 
 
 class Cell(Record):
     """The table top is the plane z = 0."""
 
     version: Version = 1
+    gripper: GripperChanges | None = Field(default=None, exclude=True)
+    """Applied to `arm` as the cell is read."""
     arm: ArmProfile
     camera: Camera
     work_area: Area
@@ -96,17 +122,53 @@ class Cell(Record):
     max_tool_speed: PositiveFloat
     fixed: tuple[Box, ...] = ()
     keep_out: tuple[Box, ...] = ()
+    payload: Payload = Payload()
+    gate: GateLimits = GateLimits()
+    sensor_delay: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """How old a reading gets in the ordinary way. The stale monitor counts from then."""
+    drivers: Drivers | None = None
 
     @field_validator("arm", mode="before")
     @classmethod
     def _by_name(cls, arm: Any, info: ValidationInfo) -> Any:
         return load_arm(arm, info.context or Path()) if isinstance(arm, str) else arm
 
+    @field_validator("arm")
+    @classmethod
+    def _with_own_gripper(cls, arm: ArmProfile, info: ValidationInfo) -> ArmProfile:
+        return _changed(arm, info.data.get("gripper"))
 
-def load_cell(path: Path) -> Cell:
-    return read_yaml(path, Cell)
+    @model_validator(mode="after")
+    def _one_name_per_joint(self) -> Self:
+        if len(set(self.joint_names)) != (count := len(self.arm.joints)) or len(self.joint_names) != count:
+            raise ValueError(f"drivers.joints needs {count} different names, one for each joint of the arm")
+        return self
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        """As the drivers have them."""
+        return (self.drivers.joints if self.drivers else None) or self.arm.joints
+
+    def with_arm(self, name: str) -> "Cell":
+        """The same cell with a built-in arm, or a profile, in place of its own."""
+        arm = _changed(load_arm(name), self.gripper)
+        if self.drivers and arm != self.arm:
+            raise InputError(f"The cell's drivers are for its own arm, so it cannot take {name!r}.")
+        return self.model_copy(update={"arm": arm})
+
+
+def _changed(arm: ArmProfile, changes: GripperChanges | None) -> ArmProfile:
+    if changes is None:
+        return arm
+    gripper = Gripper.model_validate(arm.gripper.model_dump() | changes.model_dump(exclude_none=True))
+    return arm.model_copy(update={"gripper": gripper})
+
+
+def load_cell(name: str | Path) -> Cell:
+    """A built-in cell, or a cell file."""
+    return read_yaml(built_in_or_file(str(name), CELLS, "cell"), Cell)
 
 
 @cache
 def built_in_cell() -> Cell:
-    return load_cell(Path(__file__).with_name("cells") / "built_in.yaml")
+    return load_cell("built_in")

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from caprig.robot.camera import Frame, Pixels
 from caprig.robot.geometry import Array
 from caprig.robot.trajectory import Trajectory
+
+
+class Progress(NamedTuple):
+    """How far a trajectory has come in its own time, and how fast that time passes."""
+
+    time: float
+    rate: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +23,12 @@ class State:
     time: float
     positions: Array
     velocities: Array
-    efforts: Array
+    efforts: Array | None
+    """None where the drivers report no torques."""
     width: float
     """Between the fingers."""
+    progress: Progress | None = None
+    """None where a trajectory starts at once and runs at its own pace."""
 
 
 Watcher = Callable[[], bool]

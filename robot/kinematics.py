@@ -38,6 +38,7 @@ class Kinematics:
         self._tool = self.model.site(TOOL).id
         self._position, self._rotation = self.data.site_xpos[self._tool], self.data.site_xmat[self._tool]
         self._joints, self._fingers = self.data.qpos[: self._count], self.data.qpos[self._count :]
+        self._T_tool_gripper = transform((0, 0, -cell.arm.gripper.tool_offset))
         self._jacobian = np.zeros((6, self.model.nv))
 
     def pose(self, positions: Array, width: float = 0.0) -> None:
@@ -48,6 +49,10 @@ class Kinematics:
     def tool_pose(self, positions: Array) -> Array:
         self.pose(positions)
         return transform(self._position, self._rotation.reshape(3, 3))
+
+    def gripper_pose(self, positions: Array) -> Array:
+        """Of the frame that the gripper and a wrist camera are mounted in."""
+        return self.tool_pose(positions) @ self._T_tool_gripper
 
     def tool_positions(self, path: Array) -> Array:
         """(n, 3) for a path (n, joints)."""

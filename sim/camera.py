@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
-from caprig.robot.cell import Camera
 from caprig.robot.geometry import Array, rotation_from_vector, transform
+from caprig.robot.mount import Camera
 from caprig.sim.draws import generator
 from caprig.sim.sensing import Sensing
 
@@ -57,7 +57,7 @@ def shade(model: Any, geoms: NDArray[np.int32], normals: Array, sensing: Sensing
 class RayCamera:
     def __init__(self, camera: Camera, sensing: Sensing, seed: int) -> None:
         self._intrinsics, self._sensing, self._seed = camera.intrinsics, sensing, seed
-        self._T_calibrated = camera.T_base_camera
+        self._T_calibrated = camera.T_mount_camera
         turned = rotation_from_vector(sensing.camera_turn) @ self._T_calibrated[:3, :3]
         T_true = transform(self._T_calibrated[:3, 3] + sensing.camera_shift, turned)
         self._rays = base_rays(self._intrinsics, T_true)

@@ -127,6 +127,15 @@ class MujocoWorld:
             if watcher():
                 return
 
+    def drive(self, positions: Array, velocities: Array) -> None:
+        """One tick for an outside controller, which gives the reference (steps, joints) of each step."""
+        self._advance(positions + SERVO_LEAD * velocities)
+
+    def aim_fingers(self, width: float, force: float) -> None:
+        """For an outside controller: the fingers head for `width` at once, and press with at most `force`."""
+        self.model.actuator_forcerange[self._fingers] = (-force, force)
+        self.data.ctrl[self._fingers] = (width or -2 * force / FINGER_STIFFNESS) / 2
+
     def truth(self, tick: int = -1) -> dict[str, ObjectState]:
         """Whether an object is at rest is known only for the present."""
         return read_truth(self.model, self.posed(tick), self.data.qvel, self.layout)

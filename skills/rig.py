@@ -155,7 +155,7 @@ class Rig:
     def _await_joint_readings(self, watchdog: Watchdog) -> None:
         """Nothing starts on readings that have stopped. Either they resume, or their monitor fires."""
         for _ in range(round(_FRAME_TIMEOUT / _POLL)):
-            if self.gate.now() - self.gate.state().time < 1.5 * _POLL:
+            if self.gate.now() - self.gate.state().time < 1.5 * _POLL + self.cell.sensor_delay:
                 return
             watchdog.begin(muted=OBJECT_MONITORS)
             self.gate.wait(_POLL, watchdog)
@@ -180,7 +180,7 @@ class Rig:
     def _fresh_frame(self, muted: tuple[Monitor, ...] = ()) -> Frame:
         asked = self.gate.now()
         while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
-            if (now := self.gate.now()) - asked > _FRAME_TIMEOUT:
+            if (now := self.gate.now()) - asked > _FRAME_TIMEOUT + self.cell.sensor_delay:
                 raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
             self.wait(_POLL, muted=(*OBJECT_MONITORS, *muted))
         return self.gate.frame()

@@ -8,7 +8,7 @@ from caprig.cap.cores import available_cores
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
-from caprig.robot.cell import built_in_cell, load_cell
+from caprig.robot.cell import Cell, built_in_cell, load_cell
 from caprig.robot.errors import InputError
 from caprig.robot.parts import plain_words
 from caprig.sim.scene import load_scene
@@ -25,11 +25,17 @@ def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
         raise InputError("--goal is empty.")
     same_task = not instruction or not scene.instruction or _words(instruction) == _words(scene.instruction)
     goal = (arguments.goal or "").strip() or (scene.goal if same_task else None)
-    cell = load_cell(arguments.cell) if arguments.cell else built_in_cell()
+    cell = cell_from(arguments)
     given = vars(arguments)
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
     monitoring = Monitoring(given.get("monitors", "on"), thresholds)
-    return Setup(scene, cell, goal, not arguments.no_catalogue, monitoring, given.get("fault"))
+    engine = given.get("engine", "mujoco")
+    return Setup(scene, cell, goal, not arguments.no_catalogue, monitoring, given.get("fault"), engine)
+
+
+def cell_from(arguments: Namespace) -> Cell:
+    cell = load_cell(arguments.cell) if arguments.cell else built_in_cell()
+    return cell.with_arm(arguments.arm) if arguments.arm else cell
 
 
 def instruction_from(arguments: Namespace, setup: Setup) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
 
 _EXIT_CODES = (
@@ -78,13 +79,15 @@ def _setup(parser: ArgumentParser) -> None:
     _scene(parser)
     add = parser.add_argument
     add("--goal", metavar="EXPR", help="what must hold at the end (default: the scene's)")
-    add("--cell", type=Path, metavar="FILE", help="the arm, camera and limits (default: a Panda at a table)")
+    add("--cell", metavar="NAME|FILE", help="the arm, camera and limits; wrist has a wrist camera only")
+    add("--arm", metavar="NAME|FILE", help="panda (the default), fr3, xarm6, ur5e, or an arm profile")
     add("--no-catalogue", action="store_true", help="tell perception nothing about the scene's parts")
 
 
 def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
+    add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
     add("--first-seed", type=_whole(0, 2**31), default=0, metavar="K", help="default: 0")
     add(
         "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"

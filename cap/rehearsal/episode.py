@@ -1,4 +1,4 @@
-"""One rehearsal of a program in MuJoCo, graded on the truth."""
+"""One rehearsal of a program in simulation, graded on the truth."""
 
 from dataclasses import dataclass, field, replace
 
@@ -10,6 +10,8 @@ from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
 from caprig.robot.parts import ObjectState, Part
+from caprig.sim.engine_names import Engine
+from caprig.sim.engines import open_world
 from caprig.sim.faults.inject import inject
 from caprig.sim.layout import Layout, draw_layout
 from caprig.sim.scene import Scene
@@ -28,6 +30,7 @@ class Setup:
     use_catalogue: bool = True
     monitoring: Monitoring = field(default_factory=Monitoring)
     fault: str | None = None
+    engine: Engine = "mujoco"
 
     @property
     def catalogue(self) -> tuple[Part, ...]:
@@ -90,7 +93,7 @@ def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]
     """The seed's world. A layout that already meets the goal is drawn again, if another can be."""
     area, poses = setup.cell.work_area, None
     for attempt in range(_MOST_DRAWS):
-        world = MujocoWorld(setup.cell, draw_layout(setup.scene, setup.cell, seed, attempt))
+        world = open_world(setup.engine, setup.cell, draw_layout(setup.scene, setup.cell, seed, attempt))
         if setup.goal is None:
             return world, None
         truth = world.truth()

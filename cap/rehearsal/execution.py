@@ -16,13 +16,13 @@ from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
 from caprig.robot.cell import Cell
 from caprig.robot.gate import GateError
 from caprig.robot.interface import Robot
-from caprig.robot.parts import Part
+from caprig.robot.parts import ObjectState, Part
 from caprig.skills import events
 from caprig.skills.channel import Json
 from caprig.skills.host import Host
 from caprig.skills.looking import look_until_known
 from caprig.skills.recovery import stopped_by
-from caprig.skills.requests import Action, Examine, Observe, Query, Wait, parse_request
+from caprig.skills.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
 from caprig.skills.rig import OBJECT_MONITORS, Rig
 
 Verdict = Literal["pass", "fail", "unknown"]
@@ -73,6 +73,11 @@ class Execution:
     @property
     def alarms(self) -> list[Alarm]:
         return self._recorder.alarms
+
+    @property
+    def objects(self) -> dict[str, ObjectState]:
+        """As they are believed to be now."""
+        return self._rig.belief.objects
 
     @property
     def trace(self) -> Trace:
@@ -132,7 +137,7 @@ class Execution:
         self._recorder.begin(step, call.variables, snapshot(belief))
         try:
             result = self._host.act(action)
-            if now() > step.start and not isinstance(action, Wait | Examine | Observe):
+            if now() > step.start and not isinstance(action, Wait | Examine | Observe | Say):
                 if isinstance(self._goal, BoundGoal):
                     step.progress = share_met(self._goal.condition, belief.judge)
                 self._rig.report([self._progress.read((call.line, *arguments.values()), step.progress)])

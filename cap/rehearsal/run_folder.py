@@ -43,6 +43,7 @@ def evidence(source: str, setup: Setup, episodes: Sequence[Episode]) -> dict[str
         "monitors": monitoring.mode,
         "thresholds": monitoring.thresholds.model_dump(),
         "fault": setup.fault,
+        "engine": setup.engine,
     }
     return {
         "setup.json": to_json(

@@ -17,8 +17,7 @@ from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 
 _STEP = 0.005
-_HEAVIEST = 30.0
-"""The weight in newtons that a held object may have."""
+_GRAVITY = 10.0
 _CONTACT_FORCE, _CONTACT_LEVER = 70.0, 0.02
 """What an expected contact may amount to, in newtons, and how far from the tool it may act."""
 _SETTING_DOWN, _PUSHING = 0.006, 0.25
@@ -36,7 +35,9 @@ class JointWatch:
             model.site(TOOL).id,
         )
         self._torques, self._jacobian = np.zeros(model.nv), np.zeros((3, model.nv))
-        self._tare: Array = first.efforts - self._expected_efforts(first.positions, 0.0, 0.0)
+        self._heaviest = _GRAVITY * cell.payload.mass
+        at_rest = self._expected_efforts(first.positions, 0.0, 0.0)
+        self._tare = 0.0 if first.efforts is None else first.efforts - at_rest
         self._positions: Array
         self._velocities: Array
         self._accelerations: Array
@@ -57,21 +58,21 @@ class JointWatch:
             self._accelerations = np.gradient(plan.velocities, _STEP, axis=0)
 
     def read(self, state: State) -> Iterator[Reading]:
-        step = min(round((state.time - self._started) / _STEP), len(self._positions) - 1)
+        elapsed, rate = state.progress or (state.time - self._started, 1.0)
+        step = min(round(elapsed / _STEP), len(self._positions) - 1)
         errors = np.abs(state.positions - self._positions[step])
         joint = errors.argmax()
         yield Reading(
             "tracking", errors[joint], f"{self._names[joint]} is {errors[joint]:.3f} rad off its plan"
         )
-        expected = self._expected_efforts(state.positions, self._velocities[step], self._accelerations[step])
-        surplus = self._unexplained(state.efforts - expected - self._tare)
-        joint = surplus.argmax()
-        torque = surplus[joint] * self._limits[joint]
-        yield Reading(
-            "effort",
-            surplus[joint],
-            f"{self._names[joint]} bears {torque:.1f} Nm that the plan does not explain",
-        )
+        if state.efforts is not None:
+            planned = rate * self._velocities[step], rate**2 * self._accelerations[step]
+            expected = self._expected_efforts(state.positions, *planned)
+            surplus = self._unexplained(state.efforts - expected - self._tare)
+            joint = surplus.argmax()
+            torque = surplus[joint] * self._limits[joint]
+            evidence = f"{self._names[joint]} bears {torque:.1f} Nm that the plan does not explain"
+            yield Reading("effort", surplus[joint], evidence)
         if self.expected_width is not None:
             short = self.expected_width - state.width
             off = short - _SIZE_ERROR if self.closing else abs(short)
@@ -112,7 +113,7 @@ class JointWatch:
         per_newton = self._jacobian[:, self._joints] / self._limits
         if held:
             weight = (torques / self._limits) @ per_newton[2] / (per_newton[2] @ per_newton[2])
-            surplus = np.abs(torques / self._limits - per_newton[2] * np.clip(weight, 0.0, _HEAVIEST))
+            surplus = np.abs(torques / self._limits - per_newton[2] * np.clip(weight, 0.0, self._heaviest))
         if self._expects_contact(point, held):
             surplus -= _CONTACT_FORCE * (np.linalg.norm(per_newton, axis=0) + _CONTACT_LEVER / self._limits)
         return np.maximum(surplus, 0.0)

@@ -81,6 +81,8 @@ class Watchdog:
         """Records them. True if one is over its threshold."""
         over = []
         for reading in readings:
+            if reading.monitor == "stale":
+                reading = reading._replace(score=reading.score - self._cell.sensor_delay)
             self.peaks[reading.monitor] = max(self.peaks[reading.monitor], float(reading.score))
             if self._thresholds and not reading.score <= self._thresholds.limits[reading.monitor]:
                 over.append(reading)

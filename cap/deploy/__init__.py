@@ -1,0 +1,1 @@
+"""Running a certified program on a live cell."""

@@ -1,0 +1,30 @@
+"""Hashes of what a cell means, whatever its files are called and however they are laid out."""
+
+import hashlib
+import json
+
+from caprig.robot.cell import Cell
+
+_PARTS = {
+    "geometry": {"work_area", "fixed", "keep_out"},
+    "limits": {"workspace", "payload", "gate", "sensor_delay"},
+    "speed": {"max_tool_speed"},
+    "calibration": {"camera"},
+    "drivers": {"drivers"},
+}
+
+
+def digest(value: object) -> str:
+    """SHA-256 of bytes, or of JSON data in one canonical form."""
+    data = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(data).hexdigest()
+
+
+def cell_fingerprints(cell: Cell) -> dict[str, str]:
+    """One hash for each part, so that a change can be named."""
+    arm = cell.arm.model_dump(mode="json", exclude={"urdf", "gripper"})
+    return {
+        "arm": digest([arm, digest(cell.arm.urdf.read_bytes().replace(b"\r\n", b"\n"))]),
+        "gripper": digest(cell.arm.gripper.model_dump(mode="json")),
+        **{part: digest(cell.model_dump(mode="json", include=keys)) for part, keys in _PARTS.items()},
+    }

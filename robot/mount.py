@@ -1,0 +1,63 @@
+"""A cell's camera: its image, and where it is mounted."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from caprig.robot.camera import Intrinsics
+from caprig.robot.documents import Record
+from caprig.robot.geometry import Array, Quat, Vec3, looking_at, rotation_from_quaternion, transform
+from caprig.robot.shapes import Solid
+
+_HOUSING = (0.09, 0.025, 0.025)
+"""That of a RealSense D435."""
+
+
+class Camera(Record):
+    """Posed in the base frame or, on the wrist, in the gripper's frame."""
+
+    mount: Literal["fixed", "wrist"] = "fixed"
+    position: Vec3
+    look_at: Vec3 | None = None
+    quaternion: Quat | None = None
+    """Of the optical frame."""
+    width: Annotated[int, Field(ge=64, le=1920)]
+    height: Annotated[int, Field(ge=48, le=1080)]
+    focal_length: PositiveFloat
+    """In pixels."""
+
+    @model_validator(mode="after")
+    def _has_one_orientation(self) -> Self:
+        if (self.look_at is None) == (self.quaternion is None):
+            raise ValueError("give either look_at or quaternion")
+        if self.look_at and self.position[:2] == self.look_at[:2]:
+            raise ValueError("look_at must not be straight below position: move one by a millimetre")
+        if self.quaternion and abs(np.linalg.norm(self.quaternion) - 1) > 0.01:
+            raise ValueError("quaternion must be x, y, z, w with a length of 1")
+        return self
+
+    @property
+    def on_wrist(self) -> bool:
+        return self.mount == "wrist"
+
+    @property
+    def intrinsics(self) -> Intrinsics:
+        focal = self.focal_length
+        return Intrinsics(self.width, self.height, focal, focal, (self.width - 1) / 2, (self.height - 1) / 2)
+
+    @property
+    def T_mount_camera(self) -> Array:
+        if self.quaternion:
+            return transform(self.position, rotation_from_quaternion(self.quaternion))
+        assert self.look_at
+        return looking_at(self.position, self.look_at)
+
+    @property
+    def housing(self) -> Solid:
+        """Just behind the lens, in the mount's frame."""
+        return Solid("box", _HOUSING, self.T_mount_camera @ transform((0, 0, -_HOUSING[2] / 2 - 0.002)))
+
+    def pose(self, T_base_gripper: Array) -> Array:
+        """In the base frame."""
+        return T_base_gripper @ self.T_mount_camera if self.on_wrist else self.T_mount_camera

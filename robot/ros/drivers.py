@@ -1,0 +1,70 @@
+"""The `drivers` of a cell file: the ROS names and conventions of its arm, gripper and camera."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator
+
+from caprig.robot.documents import Record
+from caprig.robot.geometry import Vec2
+
+
+def _ros_name(name: str) -> str:
+    if not re.fullmatch(r"(/?[A-Za-z_][A-Za-z0-9_]*)(/[A-Za-z_][A-Za-z0-9_]*)*", name):
+        raise ValueError(f"{name!r:.80} is not a ROS name, such as /joint_states")
+    return "/" + name.removeprefix("/")
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+RosName = Annotated[str, AfterValidator(_ros_name)]
+
+
+class GripperDriver(Record):
+    action: RosName
+    type: Literal["GripperCommand", "ParallelGripperCommand"] = "GripperCommand"
+    joint: str
+    widths: Annotated[tuple[Vec2, ...], Field(min_length=2)]
+    """Pairs of that joint's position and the width between the fingers there."""
+    grasp_tolerance: PositiveFloat | None = None
+    """For a driver that aborts a grasp which ends further than this from the width that was asked."""
+
+    @field_validator("widths")
+    @classmethod
+    def _monotonic(cls, widths: tuple[Vec2, ...]) -> tuple[Vec2, ...]:
+        ordered = tuple(sorted(widths))
+        steps = np.diff(ordered, axis=0)
+        if not (steps[:, 0] > 0).all() or not ((steps[:, 1] > 0).all() or (steps[:, 1] < 0).all()):
+            raise ValueError("give [position, width] pairs in which the width only rises, or only falls")
+        return ordered
+
+    def width_at(self, position: float) -> float:
+        return float(np.interp(position, *np.transpose(self.widths)))
+
+    def position_for(self, width: float) -> float:
+        positions, widths = np.transpose(sorted(self.widths, key=lambda pair: pair[1]))
+        return float(np.interp(width, widths, positions))
+
+
+class CameraDriver(Record):
+    color: RosName
+    depth: RosName
+    """Aligned to the colour image."""
+    info: RosName
+
+
+class Drivers(Record):
+    joint_states: Annotated[tuple[RosName, ...], BeforeValidator(_listed), Field(min_length=1)]
+    """Between them, these topics have the arm's joints and the gripper's."""
+    controller: RosName
+    """Its FollowJointTrajectory action."""
+    joints: tuple[str, ...] | None = None
+    """The drivers' names for the profile's joints, if they differ."""
+    efforts: Literal["torque", "ignored"] = "torque"
+    speed_slider: RosName | None = None
+    """A Float64 topic, from 0 to 100, by which the controller stretches its trajectories."""
+    gripper: GripperDriver
+    camera: CameraDriver
