@@ -15,7 +15,7 @@ test: install
 
 # Downloads a small language model, and reads the real frames in ../shared/rgbd.
 test-slow: install
-	$(BIN)/pytest -m "model or rgbd"
+	$(BIN)/pytest -m "model or rgbd or slow"
 
 lint: install
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ from caprig.robot.cell import built_in_cell
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+SLOW = ("model", "rgbd", "slow", "ros")
 FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
 
 
@@ -29,6 +30,6 @@ def cell():
 def pytest_runtest_makereport(item):
     """In CI, a slow test that is skipped has failed."""
     report = yield
-    if FORBID_SKIPS and report.skipped and any(map(item.get_closest_marker, ("model", "rgbd"))):
+    if FORBID_SKIPS and report.skipped and any(map(item.get_closest_marker, SLOW)):
         report.outcome, report.longrepr = "failed", f"must not be skipped here: {report.longrepr[-1]}"
     return report
