@@ -16,6 +16,12 @@ _SETTLING = 0.2
 _RISE = 0.08
 
 
+def survey(rig: Rig) -> None:
+    """Make the first belief whole. A fixed camera has seen it all already."""
+    if rig.cell.camera.on_wrist:
+        rig.look()
+
+
 def examine(rig: Rig, condition: Condition, come_back: bool = False) -> Finding:
     """Judge a condition on a fresh look, and record the finding."""
     finding = look_until_known(rig, lambda: rig.belief.judge(condition), come_back)

@@ -20,7 +20,7 @@ from caprig.robot.parts import ObjectState, Part
 from caprig.skills import events
 from caprig.skills.channel import Json
 from caprig.skills.host import Host
-from caprig.skills.looking import look_until_known
+from caprig.skills.looking import look_until_known, survey
 from caprig.skills.recovery import stopped_by
 from caprig.skills.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
 from caprig.skills.rig import OBJECT_MONITORS, Rig
@@ -52,7 +52,7 @@ class Trace:
 
 
 class Execution:
-    """Call `run`, `settle` and `conclude`, in that order."""
+    """Call `run`, `settle` and `conclude`, in that order. Making one never moves the arm."""
 
     def __init__(
         self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, goal: str | None
@@ -60,11 +60,8 @@ class Execution:
         self._recorder, self._progress = Recorder(), ProgressWatch()
         self._rig = Rig(robot, cell, catalogue, monitoring, self._recorder.record)
         self._host, self._seen_first = Host(self._rig), snapshot(self._rig.belief)
-        self._goal: BoundGoal | GoalError | None
-        try:
-            self._goal = bind_goal(goal, self._rig.belief.objects, cell.work_area) if goal else None
-        except GoalError as error:
-            self._goal = error
+        self._expression, self._has_looked = goal, False
+        self._goal: BoundGoal | GoalError | None = None
         self.failure: Failure | None = None
         self._unknown = False
         self._variables: dict[str, str] = {}
@@ -86,7 +83,24 @@ class Execution:
             self._seen_first, snapshot(self._rig.belief), steps, self._variables, self._output, peaks
         )
 
+    def look_round(self) -> None:
+        """Survey the table and bind the goal, once. Whatever stops the arm becomes `failure`."""
+        if self._has_looked:
+            return
+        self._has_looked, rig = True, self._rig
+        with self._outside_the_program():
+            survey(rig)
+        self._seen_first = snapshot(rig.belief)
+        if self._expression and self.failure is None:
+            try:
+                self._goal = bind_goal(self._expression, rig.belief.objects, rig.cell.work_area)
+            except GoalError as error:
+                self._goal = error
+
     def run(self, source: str, seed: int) -> None:
+        self.look_round()
+        if self.failure:
+            return
         outcome = run_program(source, self._handle, seed=seed)
         self.failure, self._variables, self._output = outcome.failure, outcome.variables, outcome.output
 
@@ -94,14 +108,14 @@ class Execution:
         gate = self._rig.gate
         until = gate.now() + SETTLING
         if self.failure is None:
-            with self._after_the_program("settle"):
+            with self._outside_the_program(), self._rig.step("settle"):
                 self._rig.wait(SETTLING, muted=OBJECT_MONITORS)
         gate.wait(max(until - gate.now(), 0.0))
 
     def conclude(self) -> Verdict:
         """Without a goal, what the program put somewhere must still be there."""
         if self.failure is None:
-            with self._after_the_program("verdict"):
+            with self._outside_the_program(), self._rig.step("verdict"):
                 finding = self._judge()
                 self._unknown = finding.holds is None
                 self.failure = None if finding.holds else Failure("goal", None, finding.reason)
@@ -158,9 +172,9 @@ class Execution:
             raise Stop(_KINDS[type(cause)], str(cause)) from error
 
     @contextmanager
-    def _after_the_program(self, step: str) -> Iterator[None]:
+    def _outside_the_program(self) -> Iterator[None]:
         try:
-            with self._stopping(), self._rig.step(step):
+            with self._stopping():
                 yield
         except Stop as stop:
             self.failure = Failure(stop.kind, None, stop.message)
