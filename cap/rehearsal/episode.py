@@ -15,7 +15,7 @@ from caprig.sim.engines import open_world
 from caprig.sim.faults.inject import inject
 from caprig.sim.layout import Layout, draw_layout
 from caprig.sim.scene import Scene
-from caprig.sim.world import MujocoWorld
+from caprig.sim.world import World
 
 _MOST_DRAWS = 100
 
@@ -89,7 +89,7 @@ class Episode:
         return self.counts and (self.failure is None or self.failure.kind == "goal")
 
 
-def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]:
+def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:
     """The seed's world. A layout that already meets the goal is drawn again, if another can be."""
     area, poses = setup.cell.work_area, None
     for attempt in range(_MOST_DRAWS):
@@ -107,7 +107,7 @@ def start_world(setup: Setup, seed: int) -> tuple[MujocoWorld, BoundGoal | None]
     return world, goal
 
 
-def play(source: str, setup: Setup, seed: int) -> tuple[Episode, MujocoWorld]:
+def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
     world, goal = start_world(setup, seed)
     start = world.truth()
     stage = None
