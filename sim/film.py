@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from caprig.robot.camera import Intrinsics
 from caprig.robot.geometry import apply, invert, looking_at, vec3
 from caprig.sim.camera import base_rays, cast, shade
-from caprig.sim.world import TICK, MujocoWorld
+from caprig.sim.world import TICK, World
 
 _VIEW = Intrinsics(420, 340, 470.0, 470.0, 209.5, 169.5)
 _T_BASE_VIEW = looking_at((1.6, -0.55, 0.85), (0.42, 0.0, 0.2))
@@ -19,14 +19,16 @@ _T_BASE_LAMP = looking_at((1.2, -0.6, 3.0), (0.35, 0.0, 0.0))
 _SHADOW = 0.2
 
 
-def film(world: MujocoWorld, count: int) -> Iterator[tuple[float, NDArray[np.uint8]]]:
+def film(world: World, count: int) -> Iterator[tuple[float, NDArray[np.uint8]]]:
     """At most `count` evenly spaced times of its history, each with an RGB picture."""
     eye, lamp = _T_BASE_VIEW[:3, 3].copy(), _T_BASE_LAMP[:3, 3].copy()
     rays, beams = base_rays(_VIEW, _T_BASE_VIEW), base_rays(_LAMP, _T_BASE_LAMP)
     light = replace(
         world.layout.sensing, light=vec3(-_T_BASE_LAMP[:3, 2]), ambient=0.55, diffuse=0.5, tint=(1, 1, 1)
     )
-    for tick in np.unique(np.linspace(0, len(world.history) - 1, count).astype(int)).tolist():
+    for tick in np.unique(
+        np.linspace(world.tick + 1 - len(world.history), world.tick, count).astype(int)
+    ).tolist():
         data = world.posed(tick)
         geoms, depths, normals = cast(world.model, data, eye, rays)
         from_lamp = apply(invert(_T_BASE_LAMP), eye + rays * depths[:, None] + normals * 0.008)

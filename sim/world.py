@@ -1,4 +1,4 @@
-"""MuJoCo as a `Robot`."""
+"""A simulated cell as a `Robot`, whichever engine moves it."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -11,13 +11,15 @@ import numpy as np
 
 from caprig.robot.camera import Frame, Pixels
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, wxyz
 from caprig.robot.interface import State, Watcher, unwatched
 from caprig.robot.parts import ObjectState
 from caprig.robot.trajectory import Trajectory
 from caprig.sim.camera import RayCamera
 from caprig.sim.draws import generator
+from caprig.sim.dynamics import Dynamics
 from caprig.sim.layout import Layout
+from caprig.sim.mujoco_dynamics import MujocoDynamics
 from caprig.sim.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
 from caprig.sim.truth import read_truth
 
@@ -29,6 +31,8 @@ _STALLED = 0.002
 _YIELDING_TICKS = 8
 _HELD_BACK = 0.004
 """A braking arm this many radians behind its command has met something."""
+_REMEMBERED = 50
+"""The ticks that `forget` keeps: more than any frame's latency."""
 
 MotionKind = Literal["arm", "close", "open"]
 
@@ -39,25 +43,33 @@ class Motion:
     ticks: range
 
 
-class MujocoWorld:
-    def __init__(self, cell: Cell, layout: Layout) -> None:
-        self.cell, self.layout, self.model = cell, layout, build_model(cell, layout)
-        self.data, self._posed = mujoco.MjData(self.model), mujoco.MjData(self.model)
+class World:
+    def __init__(
+        self,
+        cell: Cell,
+        layout: Layout,
+        start: Array | None,
+        engine: Callable[[Any, Layout, Array], Dynamics],
+    ) -> None:
+        self.cell, self.layout = cell, layout
+        self.model = build_model(cell, layout)
+        """What the engine is built from, and what cameras draw."""
+        self._posed = mujoco.MjData(self.model)
         self.camera = RayCamera(cell.camera, layout.sensing, layout.seed)
-        count = len(cell.arm.joints)
+        count, gripper = len(cell.arm.joints), cell.arm.gripper
         self._joints, self._fingers = slice(count), slice(count, count + 2)
         self._effort_noise = generator(layout.seed, "effort").normal(
             0, layout.sensing.effort_noise, (997, count)
         )
-        self._damping = -self.model.actuator_biasprm[self._joints, 2]
-        self._effort_limits = self.model.actuator_forcerange[self._joints, 1]
-        self._velocities_before_step = np.zeros(count)
-        self.data.qpos[self._joints] = self.data.ctrl[self._joints] = cell.arm.home
-        self.data.qpos[self._fingers] = self.data.ctrl[self._fingers] = cell.arm.gripper.max_width / 2
-        mujoco.mj_step(self.model, self.data, round(_SETTLING / TIMESTEP))
-        self.history: list[Array] = [self.data.qpos.copy()]
-        """Every joint's and object's position at each tick."""
-        self._prop_history: list[Array] = [self.data.mocap_pos.copy()]
+        self._aim: Array = np.array(cell.arm.home if start is None else start, float)
+        self.dynamics = engine(self.model, layout, np.append(self._aim, [gripper.max_width / 2] * 2))
+        self.aim_fingers(gripper.max_width, gripper.force)
+        self.dynamics.step(np.tile(self._aim, (round(_SETTLING / TIMESTEP), 1)))
+        self.history: list[Array] = [self.dynamics.positions()]
+        """Every joint's and object's position at each tick that is not forgotten, as in `model`."""
+        self._props: Array = np.hstack([self._posed.mocap_pos, self._posed.mocap_quat])
+        self._prop_history = [self._props]
+        self._forgotten = 0
         self.motions: list[Motion] = []
         self._state: State | None = None
         # Where faults take hold.
@@ -67,7 +79,7 @@ class MujocoWorld:
 
     @property
     def tick(self) -> int:
-        return len(self.history) - 1
+        return self._forgotten + len(self.history) - 1
 
     def now(self) -> float:
         return self.tick * TICK
@@ -78,13 +90,10 @@ class MujocoWorld:
         return self.stuck_state or self._state
 
     def _read_state(self) -> State:
-        data, joints = self.data, self._joints
-        # The integrator applies a servo's damping at the velocity that ends the step, not the one it reports.
-        damping = self._damping * (data.qvel[joints] - self._velocities_before_step)
-        applied = np.clip(data.actuator_force[joints] - damping, -self._effort_limits, self._effort_limits)
-        efforts = (applied + data.qfrc_gravcomp[joints]) * self.layout.sensing.effort_gain
+        efforts = self.dynamics.efforts() * self.layout.sensing.effort_gain
         efforts += self._effort_noise[self.tick % len(self._effort_noise)]
-        return State(self.now(), data.qpos[joints].copy(), data.qvel[joints].copy(), efforts, self._width())
+        positions, velocities = self.history[-1][self._joints].copy(), self.dynamics.velocities()
+        return State(self.now(), positions, velocities[self._joints], efforts, self._width())
 
     def frame(self, pixels: Pixels | None = None) -> Frame:
         tick = max(0, self.tick - round(self.layout.sensing.latency / TICK))
@@ -101,25 +110,24 @@ class MujocoWorld:
                 self._track(braking, self._is_held_back)
             # It holds where it is, not where it was sent, so that it presses on nothing.
             for _ in range(_YIELDING_TICKS):
-                self.data.ctrl[self._joints] = self.data.qpos[self._joints]
+                self._aim = self.dynamics.yielding_aim()
                 self._advance()
 
     def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:
-        self.model.actuator_forcerange[self._fingers] = (-force, force)
         start, stride = self._width(), self.cell.arm.gripper.speed * TICK
         # Aiming past an obstacle by this much presses on it with the full force.
         squeeze = 2 * force / FINGER_STIFFNESS
         with self._motion("close" if width < start else "open"):
             for tick in range(1, math.ceil(abs(width - start) / stride) + 10):
                 aim = start + np.clip(width - start, -tick * stride, tick * stride)
-                self.data.ctrl[self._fingers] = aim / 2
+                self.dynamics.aim_fingers(aim, force)
                 self._advance()
                 if watcher():
                     return
-                slow = abs(self.data.qvel[self._fingers].sum()) < _STALLED
+                slow = abs(self.dynamics.velocities()[self._fingers].sum()) < _STALLED
                 if slow and (abs(aim - width) < 1e-9 or abs(aim - self._width()) > squeeze):
                     break
-        self.data.ctrl[self._fingers] = (width or -squeeze) / 2
+        self.aim_fingers(width, force)
 
     def wait(self, seconds: float, watcher: Watcher = unwatched) -> None:
         for _ in range(math.ceil(seconds / TICK - 1e-9)):
@@ -133,19 +141,38 @@ class MujocoWorld:
 
     def aim_fingers(self, width: float, force: float) -> None:
         """For an outside controller: the fingers head for `width` at once, and press with at most `force`."""
-        self.model.actuator_forcerange[self._fingers] = (-force, force)
-        self.data.ctrl[self._fingers] = (width or -2 * force / FINGER_STIFFNESS) / 2
+        self.dynamics.aim_fingers(width or -2 * force / FINGER_STIFFNESS, force)
+
+    def move_prop(self, name: str, T_base_prop: Array) -> None:
+        self.dynamics.move_prop(name, T_base_prop)
+        self._props = self._props.copy()
+        self._props[self.model.body(name).mocapid[0]] = *T_base_prop[:3, 3], *wxyz(T_base_prop[:3, :3])
+
+    def forget(self) -> None:
+        """Free all but the last second of the history. Ticks and times count on."""
+        self._forgotten += max(0, len(self.history) - _REMEMBERED)
+        del self.history[:-_REMEMBERED], self._prop_history[:-_REMEMBERED]
+        self.motions = [motion for motion in self.motions if motion.ticks.start >= self._forgotten]
+        self.dynamics.forget(_REMEMBERED)
 
     def truth(self, tick: int = -1) -> dict[str, ObjectState]:
         """Whether an object is at rest is known only for the present."""
-        return read_truth(self.model, self.posed(tick), self.data.qvel, self.layout)
+        return read_truth(self.dynamics, self.layout, self._ticks_ago(tick), self.posed(tick))
 
     def posed(self, tick: int) -> Any:
-        """Scratch data with everything where it was at that tick."""
-        self._posed.qpos[:], self._posed.mocap_pos[:] = self.history[tick], self._prop_history[tick]
-        self._posed.mocap_quat[:] = self.data.mocap_quat
+        """Scratch data with everything where it was at that tick. -1 is the present."""
+        index = -1 - self._ticks_ago(tick)
+        props = self._prop_history[index]
+        self._posed.qpos[:] = self.history[index]
+        self._posed.mocap_pos[:], self._posed.mocap_quat[:] = props[:, :3], props[:, 3:]
         mujoco.mj_kinematics(self.model, self._posed)
         return self._posed
+
+    def _ticks_ago(self, tick: int) -> int:
+        ago = -1 - tick if tick < 0 else self.tick - tick
+        if not 0 <= ago < len(self.history):
+            raise IndexError(f"tick {tick} is not among {self._forgotten} to {self.tick}")
+        return ago
 
     @contextmanager
     def _motion(self, kind: MotionKind) -> Iterator[None]:
@@ -154,12 +181,12 @@ class MujocoWorld:
         self.motions.append(Motion(kind, range(first, self.tick)))
 
     def _width(self) -> float:
-        return float(self.data.qpos[self._fingers].sum())
+        return float(self.history[-1][self._fingers].sum())
 
     def _is_held_back(self) -> bool:
-        data, joints = self.data, self._joints
-        behind = data.ctrl[joints] - data.qpos[joints] - SERVO_LEAD * data.qvel[joints]
-        return bool(np.abs(behind).max() > _HELD_BACK + TIMESTEP * np.abs(data.qvel[joints]).max())
+        velocities = self.dynamics.velocities()[self._joints]
+        behind = self._aim - self.history[-1][self._joints] - SERVO_LEAD * velocities
+        return bool(np.abs(behind).max() > _HELD_BACK + TIMESTEP * np.abs(velocities).max())
 
     def _track(self, trajectory: Trajectory, watcher: Watcher) -> float | None:
         """Returns the trajectory's own time if the watcher stopped it."""
@@ -174,9 +201,17 @@ class MujocoWorld:
 
     def _advance(self, aims: Array | None = None) -> None:
         self.before_tick()
-        control, velocities = self.data.ctrl[self._joints], self.data.qvel[self._joints]
-        for aim in [control] * STEPS_PER_TICK if aims is None else aims:
-            control[:], self._velocities_before_step[:] = aim, velocities
-            mujoco.mj_step(self.model, self.data)
-        self.history.append(self.data.qpos.copy())
-        self._prop_history.append(self.data.mocap_pos.copy())
+        if aims is None:
+            aims = np.tile(self._aim, (STEPS_PER_TICK, 1))
+        self.dynamics.step(aims)
+        self._aim = aims[-1]
+        self.history.append(self.dynamics.positions())
+        self._prop_history.append(self._props)
+
+
+class MujocoWorld(World):
+    dynamics: MujocoDynamics
+
+    def __init__(self, cell: Cell, layout: Layout, start: Array | None = None) -> None:
+        super().__init__(cell, layout, start, MujocoDynamics)
+        self.data = self.dynamics.data

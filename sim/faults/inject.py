@@ -4,7 +4,7 @@ from caprig.sim.draws import generator
 from caprig.sim.faults import objects, props, sensors
 from caprig.sim.faults.stage import Stage
 from caprig.sim.faults.story import Story
-from caprig.sim.world import MujocoWorld
+from caprig.sim.world import World
 
 _FAULTS = {
     "slip": objects.slip,
@@ -18,7 +18,7 @@ _FAULTS = {
 }
 
 
-def inject(name: str, world: MujocoWorld, undisturbed: MujocoWorld) -> Stage:
+def inject(name: str, world: World, undisturbed: World) -> Stage:
     """`undisturbed` has played the same episode. The stage's `onset` is set if and when the fault strikes."""
     stage = Stage(world, Story(undisturbed), generator(world.layout.seed, name))
     ticks = _FAULTS[name](stage)

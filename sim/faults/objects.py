@@ -7,17 +7,18 @@ import numpy as np
 
 from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array
-from caprig.robot.model import FINGERS, TOOL
+from caprig.robot.model import TOOL
 from caprig.robot.parts import ObjectState
 from caprig.sim.faults.stage import Stage, Ticks
 from caprig.sim.physics import body_name
-from caprig.sim.world import TICK, MujocoWorld
+from caprig.sim.world import TICK, World
 
 _GRAVITY = 9.81
 _SHOVE_SPEED, _SNATCH_SPEED = 0.35, 0.7
 _LONGEST_PUSH = 25
 _FALL = 0.03
 """Far enough for an object to leave the pads."""
+_NONE = np.zeros(3)
 
 
 def slip(stage: Stage) -> Ticks[None]:
@@ -34,19 +35,14 @@ def slip(stage: Stage) -> Ticks[None]:
     if name is None or not world.truth()[name].held:
         return
     body = _body(world, name)
-    geoms = [
-        *np.flatnonzero(world.model.geom_bodyid == body),
-        *(world.model.geom(f).id for f in FINGERS),
-    ]
-    friction = world.model.geom_friction[geoms]
-    world.model.geom_friction[geoms] = 1e-4
+    world.dynamics.set_slippery(body, True)
     stage.strike()
-    in_hand = world.data.xpos[body] - world.data.site(TOOL).xpos
+    in_hand = _from_tool(world, body)
     for _ in range(_LONGEST_PUSH):
         yield
-        if math.dist(world.data.xpos[body] - world.data.site(TOOL).xpos, in_hand) > _FALL:
+        if math.dist(_from_tool(world, body), in_hand) > _FALL:
             break
-    world.model.geom_friction[geoms] = friction
+    world.dynamics.set_slippery(body, False)
 
 
 def shove(stage: Stage) -> Ticks[None]:
@@ -78,7 +74,7 @@ def empty_grasp(stage: Stage) -> Ticks[None]:
     )
     if name is None:
         return
-    truth, sideways = world.truth(), world.data.site(TOOL).xmat.reshape(3, 3)[:2, 0]
+    truth, sideways = world.truth(), world.posed(-1).site(TOOL).xmat[[0, 3]]
     distance = (
         truth[name].solid.reach(np.append(sideways, 0.0)) + world.cell.arm.gripper.finger[0] / 2 + 0.012
     )
@@ -118,13 +114,19 @@ def knock(stage: Stage) -> Ticks[None]:
     # It slides on after it lands, so it is aimed short.
     velocity = np.append(offset / (flight + 0.06), rise + _GRAVITY * TICK)
     stage.strike()
-    world.data.xfrc_applied[body, :3] = world.model.body_mass[body] * velocity / TICK
+    world.dynamics.push(body, world.layout.bodies[body].mass * velocity / TICK, _NONE)
     yield
-    world.data.xfrc_applied[body] = 0.0
+    world.dynamics.push(body, _NONE, _NONE)
 
 
-def _body(world: MujocoWorld, name: str) -> int:
-    return int(world.model.body(body_name([body.name for body in world.layout.bodies].index(name))).id)
+def _body(world: World, name: str) -> int:
+    return [body.name for body in world.layout.bodies].index(name)
+
+
+def _from_tool(world: World, body: int) -> Array:
+    posed = world.posed(-1)
+    offset: Array = posed.body(body_name(body)).xpos - posed.site(TOOL).xpos
+    return offset
 
 
 def _ways_clear(
@@ -154,17 +156,17 @@ def _room(truth: dict[str, ObjectState], name: str, offset: Array) -> float:
     )
 
 
-def _slide(world: MujocoWorld, name: str, offset: Array, speed: float) -> Ticks[None]:
+def _slide(world: World, name: str, offset: Array, speed: float) -> Ticks[None]:
     """Push at its foot, so that it does not tip, with whatever force keeps up the speed."""
-    body, data, solid = _body(world, name), world.data, world.truth()[name].solid
-    if world.model.body_dofnum[body] == 0:
+    body, solid = _body(world, name), world.truth()[name].solid
+    drawn, distance = world.layout.bodies[body], float(np.linalg.norm(offset))
+    if drawn.fixed:
         return
-    mass, distance = world.model.body_mass[body], float(np.linalg.norm(offset))
-    velocity, direction = data.qvel[world.model.body_dofadr[body] :][:2], offset / distance
-    deceleration = max(world.model.geom_friction[world.model.body_geomadr[body], 0], 0.1) * _GRAVITY
+    mass, direction, deceleration = drawn.mass, offset / distance, max(drawn.friction, 0.1) * _GRAVITY
     steady = mass * deceleration * direction
     for _ in range(_LONGEST_PUSH):
-        left = distance - (data.xpos[body, :2] - solid.position[:2]) @ direction
+        frame, velocity = world.posed(-1).body(body_name(body)), world.dynamics.twist(body)[:2]
+        left = distance - (frame.xpos[:2] - solid.position[:2]) @ direction
         if left < 0.0005:
             break
         shortfall = (
@@ -172,6 +174,6 @@ def _slide(world: MujocoWorld, name: str, offset: Array, speed: float) -> Ticks[
         )
         steady += 0.2 * shortfall
         force = np.append(steady + 0.7 * shortfall, 0.0)
-        data.xfrc_applied[body] = *force, *np.cross((0, 0, solid.bottom - data.xipos[body, 2]), force)
+        world.dynamics.push(body, force, np.cross((0, 0, solid.bottom - frame.xipos[2]), force))
         yield
-    data.xfrc_applied[body] = 0.0
+    world.dynamics.push(body, _NONE, _NONE)

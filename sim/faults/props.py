@@ -1,15 +1,13 @@
 """Faults that bring something into the arm's way."""
 
-from typing import Any
-
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry import Array, rotation_z, wxyz
-from caprig.robot.model import PALM, WORLD
+from caprig.robot.geometry import Array, rotation_z, transform, wxyz
+from caprig.robot.model import PALM
 from caprig.sim.faults.stage import Stage, Ticks
 from caprig.sim.physics import INTRUDER, INTRUDER_SIZE, OBSTACLE
-from caprig.sim.world import TICK, MujocoWorld
+from caprig.sim.world import TICK, World
 
 _LEAD_TICKS = 40
 _REACHING_SPEED = 0.5
@@ -29,15 +27,14 @@ def block(stage: Stage) -> Ticks[None]:
             chances.append((tick, ahead[far[0]] - ahead[0]))
     if (travel := (yield from stage.at_one_of(chances))) is None:
         return
-    palm, heading = world.data.geom(PALM), travel / np.linalg.norm(travel)
+    palm, heading = world.posed(-1).geom(PALM), travel / np.linalg.norm(travel)
     rotation, start = palm.xmat.reshape(3, 3).copy(), palm.xpos.copy()
     # Out by the palm's ends, where neither the wrist nor the fingers are in its place.
     ends = [start + rotation[:, 1] * side * gripper.palm[1] / 2 for side in stage.rng.permutation([-1, 1])]
     spots = (end + heading * distance for distance in np.arange(0.03, 0.2, 0.01) for end in ends)
-    if not any(_set_prop(world, OBSTACLE, spot, 0.004) for spot in spots):
+    if not any(_set_prop(world, OBSTACLE, transform(spot), 0.004) for spot in spots):
         return
-    obstacle = world.model.geom(OBSTACLE).id
-    while not _touches_arm(world, obstacle):
+    while not world.dynamics.arm_has_met(OBSTACLE):
         yield
     stage.onset = round(world.now() - TICK, 3)
 
@@ -54,33 +51,26 @@ def intruder(stage: Stage) -> Ticks[None]:
     for outward in stage.rng.permutation([(1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)]):
         axis, start = int(outward[1] != 0), aim.copy()
         start[axis] = area.centre[axis] + outward[axis] * (area.half[axis] + _OUTSIDE + INTRUDER_SIZE[0] / 2)
-        world.data.mocap_quat[_prop(world, INTRUDER)] = wxyz(rotation_z(axis * np.pi / 2))
-        if _set_prop(world, INTRUDER, start, 2 * _WARY):
+        rotation = rotation_z(axis * np.pi / 2)
+        if _set_prop(world, INTRUDER, transform(start, rotation), 2 * _WARY):
             stage.strike()
             position = start
             while (position - aim) @ outward > 0:
                 yield
-                if _set_prop(world, INTRUDER, moved := position - outward * _REACHING_SPEED * TICK, _WARY):
+                moved = position - outward * _REACHING_SPEED * TICK
+                if _set_prop(world, INTRUDER, transform(moved, rotation), _WARY):
                     position = moved
             return
 
 
-def _prop(world: MujocoWorld, name: str) -> int:
-    return int(world.model.body(name).mocapid[0])
-
-
-def _set_prop(world: MujocoWorld, name: str, position: Array, room: float) -> bool:
+def _set_prop(world: World, name: str, T_base_prop: Array, room: float) -> bool:
     """Move a prop there, if it would have that much room from everything."""
     posed, model, geom = world.posed(-1), world.model, world.model.geom(name).id
-    posed.mocap_pos[_prop(world, name)] = position
+    prop = model.body(name).mocapid[0]
+    posed.mocap_pos[prop], posed.mocap_quat[prop] = T_base_prop[:3, 3], wxyz(T_base_prop[:3, :3])
     mujoco.mj_kinematics(model, posed)
     others = (other for other in range(model.ngeom) if other != geom)
     if any(mujoco.mj_geomDistance(model, posed, geom, other, 2 * room, None) < room for other in others):
         return False
-    world.data.mocap_pos[_prop(world, name)] = position
+    world.move_prop(name, T_base_prop)
     return True
-
-
-def _touches_arm(world: MujocoWorld, geom: int) -> bool:
-    pairs: Any = world.data.contact.geom
-    return bool((world.model.geom_contype[pairs[(pairs == geom).any(axis=1)]] != WORLD).any())

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from caprig.sim.faults.story import Story
-from caprig.sim.world import MujocoWorld
+from caprig.sim.world import World
 
 T = TypeVar("T")
 Ticks = Generator[None, None, T]
@@ -16,7 +16,7 @@ Ticks = Generator[None, None, T]
 
 @dataclass
 class Stage:
-    world: MujocoWorld
+    world: World
     story: Story
     rng: np.random.Generator
     onset: float | None = None

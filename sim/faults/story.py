@@ -7,7 +7,7 @@ import numpy as np
 from caprig.robot.geometry import Array
 from caprig.robot.model import TOOL
 from caprig.robot.parts import ObjectState
-from caprig.sim.world import MujocoWorld
+from caprig.sim.world import World
 
 _LANDING_TICKS = 10
 
@@ -28,7 +28,7 @@ class Carry:
 
 
 class Story:
-    def __init__(self, world: MujocoWorld) -> None:
+    def __init__(self, world: World) -> None:
         self.moving = [tick for motion in world.motions if motion.kind == "arm" for tick in motion.ticks]
         self.ends = max((motion.ticks.stop for motion in world.motions), default=0)
         tool = world.model.site(TOOL).id
