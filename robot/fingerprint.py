@@ -4,6 +4,7 @@ import hashlib
 import json
 
 from caprig.robot.cell import Cell
+from caprig.robot.mesh_files import hull_vertices
 
 _PARTS = {
     "geometry": {"work_area", "fixed", "keep_out"},
@@ -23,8 +24,10 @@ def digest(value: object) -> str:
 def cell_fingerprints(cell: Cell) -> dict[str, str]:
     """One hash for each part, so that a change can be named."""
     arm = cell.arm.model_dump(mode="json", exclude={"urdf", "gripper"})
+    # A mesh counts by its hull, which is all that is used of it.
+    meshes = [sorted(hull_vertices(path).tolist()) for path in cell.arm.chain().mesh_files()]
     return {
-        "arm": digest([arm, digest(cell.arm.urdf.read_bytes().replace(b"\r\n", b"\n"))]),
+        "arm": digest([arm, digest(cell.arm.urdf.read_bytes().replace(b"\r\n", b"\n")), *meshes]),
         "gripper": digest(cell.arm.gripper.model_dump(mode="json")),
         **{part: digest(cell.model_dump(mode="json", include=keys)) for part, keys in _PARTS.items()},
     }

@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 
 from caprig.robot.cell import Cell
+from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, rotation_vector, transform, wrap
 from caprig.robot.model import TOOL, cell_spec, compile_spec
 
@@ -22,7 +23,21 @@ _RESTARTS = 6
 
 @cache
 def kinematic_model(cell: Cell) -> Any:
-    return compile_spec(cell_spec(cell))
+    model = compile_spec(cell_spec(cell))
+    _check_home(model, cell.arm.home)
+    return model
+
+
+def _check_home(model: Any, home: tuple[float, ...]) -> None:
+    """The arm must not start in itself or in the table."""
+    data = mujoco.MjData(model)
+    data.qpos[: len(home)] = home
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_collision(model, data)
+    for geoms in data.contact.geom.tolist():
+        first, second = (model.geom(geom).name or model.body(model.geom_bodyid[geom]).name for geom in geoms)
+        if "world" not in (first, second):
+            raise InputError(f"At the profile's home, the {second} is in the {first}. Choose another home.")
 
 
 class Kinematics:

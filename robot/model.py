@@ -6,8 +6,9 @@ import mujoco
 import numpy as np
 
 from caprig.robot.cell import Cell
-from caprig.robot.errors import InputError, suggest
+from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, Vec3, rotation_from_rpy, wxyz
+from caprig.robot.links import add_links, link_body
 from caprig.robot.profile import Gripper
 from caprig.robot.shapes import Solid
 
@@ -19,7 +20,6 @@ ARM, GRIPPER, WORLD = 1, 2, 4
 SURROUNDINGS = {"contype": WORLD, "conaffinity": ARM | GRIPPER | WORLD}
 
 DEFAULT_EFFORT = 100.0
-_ROTOR_INERTIA = 0.1
 _GEOM_TYPES = {
     "box": mujoco.mjtGeom.mjGEOM_BOX,
     "cylinder": mujoco.mjtGeom.mjGEOM_CYLINDER,
@@ -29,23 +29,11 @@ _GEOM_TYPES = {
 
 def cell_spec(cell: Cell) -> Any:
     """The arm, its gripper, the table and the fixed geometry. The two fingers' joints come last."""
-    try:
-        spec = mujoco.MjSpec.from_file(str(cell.arm.urdf))
-    except ValueError as error:
-        raise InputError(f"Cannot load {cell.arm.urdf}: {str(error).strip()}") from error
-    spec.compiler.fusestatic = False
+    spec = mujoco.MjSpec()
     spec.compiler.degree = False
-    spec.compiler.balanceinertia = True
-    joints = tuple(joint.name for joint in spec.joints)
-    if joints != cell.arm.joints:
-        raise InputError(f"The profile's joints must be those of {cell.arm.urdf}: {', '.join(joints)}.")
-    links = [body.name for body in spec.bodies[1:]]
-    if (link := cell.arm.gripper.link) not in links:
-        raise InputError(f"{cell.arm.urdf} has no link {link!r} for the gripper. {suggest(link, links)}")
+    add_links(spec, cell.arm.chain())
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = ARM, ARM | GRIPPER | WORLD
-    for joint in spec.joints:
-        joint.armature = _ROTOR_INERTIA
     _add_gripper(spec, cell.arm.gripper)
     if cell.camera.on_wrist:
         add_solid(spec.body(PALM), cell.camera.housing, mass=0.07, contype=GRIPPER, conaffinity=ARM | WORLD)
@@ -83,7 +71,7 @@ def add_solid(body: Any, part: Solid, **options: Any) -> Any:
 def _add_gripper(spec: Any, gripper: Gripper) -> None:
     box = {"type": mujoco.mjtGeom.mjGEOM_BOX, "contype": GRIPPER, "conaffinity": ARM | WORLD}
     palm, finger = np.array(gripper.palm) / 2, np.array(gripper.finger) / 2
-    hand = spec.body(gripper.link).add_body(
+    hand = spec.body(link_body(gripper.link)).add_body(
         name=PALM, pos=gripper.position, quat=wxyz(rotation_from_rpy(gripper.rpy))
     )
     hand.add_geom(name=PALM, size=palm, pos=(0, 0, palm[2]), mass=0.9 * gripper.mass, **box)

@@ -1,0 +1,6 @@
+version: 1
+urdf: xarm6.urdf
+home: [0, -0.35, -1.35, 0, 1.7, 0]
+max_acceleration: 10
+max_jerk: 500
+gripper: {model: xarm_gripper, link: link_eef}
