@@ -30,7 +30,7 @@ _STIFFNESS_PER_EFFORT = 60.0
 """Per radian: a joint reaches its effort limit a degree off its target."""
 OBSTACLE, INTRUDER = "obstacle", "intruder"
 INTRUDER_SIZE = (0.18, 0.09, 0.03)
-FINGER_STIFFNESS = 10_000.0
+FINGER_STIFFNESS, FINGER_DAMPING = 10_000.0, 60.0
 _CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
 
 
@@ -80,7 +80,7 @@ def _add_servos(spec: Any, cell: Cell) -> None:
     for name in FINGERS:
         # The drive's gearing, which also keeps a force-limited finger from slamming shut.
         spec.joint(name).armature = 1.0
-        spec.joint(name).damping[0] = 60.0
+        spec.joint(name).damping[0] = FINGER_DAMPING
         pad = spec.geom(name)
         pad.rgba, pad.condim, pad.friction = (0.2, 0.2, 0.22, 1), 4, (0.05, 0.005, 0.0)
         _add_servo(spec, name, FINGER_STIFFNESS, 0.0, cell.arm.gripper.force)

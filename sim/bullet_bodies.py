@@ -1,0 +1,120 @@
+"""The shapes, masses and joints of a compiled model, loaded into PyBullet by way of URDF."""
+
+import math
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+import mujoco
+import numpy as np
+
+from caprig.robot.geometry import Array, rotation_from_quaternion, rotation_z
+from caprig.sim.bullet_client import Client
+
+_GEOM = mujoco.mjtGeom
+_TABLE_SLAB = (6.0, 6.0, 1.0)
+_MARGIN = 0.0001
+"""Bullet grows a mesh by its margin, which is a millimetre by default."""
+
+
+def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = None) -> int:
+    """The body `root` with all that hangs on it, or only some `geoms` of it. Links are named by body id."""
+    bodies = [root] if geoms else np.flatnonzero(model.body_rootid == root).tolist()
+    is_loose = bool(model.body_dofnum[root])
+    with TemporaryDirectory(prefix="caprig-") as folder:
+        robot = Element("robot", name="tree")
+        for body in bodies:
+            link = SubElement(robot, "link", name=str(body))
+            _add_inertia(link, model, body)
+            for geom in geoms or np.flatnonzero(model.geom_bodyid == body).tolist():
+                _add_collision(link, model, geom, Path(folder))
+            if body != root:
+                _add_joint(robot, model, body)
+        ElementTree(robot).write(path := Path(folder, "tree.urdf"))
+        flags = (
+            client.URDF_USE_INERTIA_FROM_FILE
+            | client.URDF_USE_IMPLICIT_CYLINDER
+            | client.URDF_IGNORE_VISUAL_SHAPES
+            | client.URDF_USE_SELF_COLLISION
+        )
+        xyzw = np.roll(model.body_quat[root], -1)
+        tree: int = client.loadURDF(
+            str(path), model.body_pos[root], xyzw, useFixedBase=not is_loose, flags=flags
+        )
+    for link_index in range(-1, len(bodies) - 1):
+        client.changeDynamics(tree, link_index, lateralFriction=1.0, collisionMargin=_MARGIN)
+    client.changeDynamics(tree, -1, linearDamping=0.0, angularDamping=0.0)
+    return tree
+
+
+def link_indices(client: Client, tree: int) -> dict[int, int]:
+    """PyBullet's index for the id of each of the model's bodies in the tree."""
+    names = [client.getBodyInfo(tree)[0]]
+    names += [client.getJointInfo(tree, index)[12] for index in range(client.getNumJoints(tree))]
+    return {int(name): index for index, name in enumerate(names, start=-1)}
+
+
+def _add_inertia(link: Element, model: Any, body: int) -> None:
+    inertial = SubElement(link, "inertial")
+    _add_origin(inertial, model.body_ipos[body], model.body_iquat[body])
+    SubElement(inertial, "mass", value=_text(model.body_mass[body]))
+    xx, yy, zz = map(_text, model.body_inertia[body])
+    SubElement(inertial, "inertia", ixx=xx, iyy=yy, izz=zz, ixy="0", ixz="0", iyz="0")
+
+
+def _add_collision(link: Element, model: Any, geom: int, folder: Path) -> None:
+    collision = SubElement(link, "collision")
+    kind, size, position = _GEOM(model.geom_type[geom]), model.geom_size[geom], model.geom_pos[geom]
+    geometry = SubElement(collision, "geometry")
+    if kind == _GEOM.mjGEOM_PLANE:
+        SubElement(geometry, "box", size=_text(*_TABLE_SLAB))
+        position = position - (0, 0, _TABLE_SLAB[2] / 2)
+    elif kind == _GEOM.mjGEOM_BOX:
+        SubElement(geometry, "box", size=_text(*2 * size))
+    elif kind == _GEOM.mjGEOM_SPHERE:
+        SubElement(geometry, "sphere", radius=_text(size[0]))
+    elif kind == _GEOM.mjGEOM_MESH:
+        _write_mesh(path := folder / f"{geom}.obj", model, model.geom_dataid[geom])
+        SubElement(geometry, "mesh", filename=path.name)
+    else:
+        tag = {_GEOM.mjGEOM_CAPSULE: "capsule", _GEOM.mjGEOM_CYLINDER: "cylinder"}[kind]
+        SubElement(geometry, tag, radius=_text(size[0]), length=_text(2 * size[1]))
+    _add_origin(collision, position, model.geom_quat[geom])
+
+
+def _write_mesh(path: Path, model: Any, mesh: int) -> None:
+    """Both engines collide with a mesh's convex hull."""
+    from scipy.spatial import ConvexHull
+
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    hull = ConvexHull(vertices[ConvexHull(vertices).vertices])
+    lines = [f"v {_text(*vertex)}\n" for vertex in hull.points]
+    path.write_text("".join(lines + [f"f {a} {b} {c}\n" for a, b, c in hull.simplices + 1]))
+
+
+def _add_joint(robot: Element, model: Any, body: int) -> None:
+    joint = SubElement(robot, "joint", name=f"to {body}", type="fixed")
+    SubElement(joint, "parent", link=str(model.body_parentid[body]))
+    SubElement(joint, "child", link=str(body))
+    _add_origin(joint, model.body_pos[body], model.body_quat[body])
+    if (index := model.body_jntadr[body]) < 0:
+        return
+    turning = "revolute" if model.jnt_limited[index] else "continuous"
+    joint.set("type", "prismatic" if model.jnt_type[index] == mujoco.mjtJoint.mjJNT_SLIDE else turning)
+    SubElement(joint, "axis", xyz=_text(*model.jnt_axis[index]))
+    lower, upper = map(_text, model.jnt_range[index])
+    SubElement(joint, "limit", lower=lower, upper=upper, effort="0", velocity="0")
+
+
+def _add_origin(parent: Element, position: Array, wxyz: Array) -> None:
+    R = rotation_from_quaternion(np.roll(wxyz, -1))
+    # Roll is found after yaw is taken out, so that the two agree even at a pitch of 90 degrees.
+    yaw = math.atan2(R[1, 0], R[0, 0])
+    R = rotation_z(-yaw) @ R
+    rpy = math.atan2(-R[1, 2], R[1, 1]), math.atan2(-R[2, 0], R[0, 0]), yaw
+    SubElement(parent, "origin", xyz=_text(*position), rpy=_text(*rpy))
+
+
+def _text(*values: float) -> str:
+    return " ".join(repr(float(value)) for value in values)

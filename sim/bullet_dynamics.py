@@ -1,0 +1,177 @@
+"""PyBullet as a world's engine. It takes shapes and masses from the model, and nothing else."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from caprig.robot.geometry import Array, quaternion
+from caprig.robot.model import FINGERS, PALM, TABLE
+from caprig.sim.bullet_bodies import link_indices, load_tree
+from caprig.sim.bullet_client import Client
+from caprig.sim.dynamics import TOUCH, Touch
+from caprig.sim.layout import Layout
+from caprig.sim.physics import FINGER_DAMPING, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
+
+_GRAVITY = 9.81
+_SOLVER = {
+    "numSolverIterations": 100,
+    "solverResidualThreshold": 1e-12,
+    "deterministicOverlappingPairs": 1,
+    "enableFileCaching": 0,
+}
+_PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
+_ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
+_FINGER_GAIN = 0.5
+
+
+class BulletDynamics:
+    def __init__(self, model: Any, layout: Layout, start: Array) -> None:
+        """`start` holds the positions of the arm's joints and of the two fingers."""
+        self._client = client = Client()
+        self._layout, self._count = layout, len(start) - 2
+        client.setGravity(0, 0, -_GRAVITY)
+        client.setPhysicsEngineParameter(fixedTimeStep=TIMESTEP, **_SOLVER)
+        self._load_arm(model, start)
+        self._names: dict[tuple[int, int], int | str] = {
+            (self._arm, link): name for link, name in zip(self._fingers, FINGERS, strict=True)
+        }
+        for geom in np.flatnonzero(model.geom_bodyid == 0).tolist():
+            self._names[load_tree(client, model, 0, [geom]), -1] = (
+                TABLE if geom == model.geom(TABLE).id else ""
+            )
+        self._bodies, self._loose = [], []
+        for index, body in enumerate(layout.bodies):
+            described = model.body(body_name(index))
+            self._bodies.append(tree := load_tree(client, model, described.id))
+            self._names[tree, -1] = index
+            rolling = _ROLLING if body.solid.shape in ("sphere", "cylinder") else {}
+            client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
+            if not body.fixed:
+                self._loose.append(tree)
+        self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
+        self._untouched: set[str] = set()
+        self._pushes: dict[int, tuple[Array, Array]] = {}
+        self._contacts: list[tuple[tuple[int | str, int | str, float], ...]] = []
+        self._accelerations: Array = np.zeros(self._count)
+
+    def _load_arm(self, model: Any, start: Array) -> None:
+        client, count = self._client, self._count
+        self._arm = arm = load_tree(client, model, model.body(PALM).rootid[0])
+        links = link_indices(client, arm)
+        self._moving = [links[body] for body in model.jnt_bodyid[: count + 2]]
+        self._joints, self._fingers = self._moving[:count], self._moving[count:]
+        self._limits: Array = model.actuator_forcerange[:count, 1].copy()
+        self._stiffness: Array = model.actuator_gainprm[:count, 0].copy()
+        self._rotors: Array = model.dof_armature[:count].copy()
+        for link, position in zip(self._moving, start, strict=True):
+            client.resetJointState(arm, link, position)
+        excluded = set(model.exclude_signature.tolist())
+        for first, second in combinations(sorted(links), 2):
+            if first << 16 | second in excluded:
+                client.setCollisionFilterPair(arm, arm, links[first], links[second], False)
+        for finger in self._fingers:
+            client.changeDynamics(arm, finger, **_PAD)
+        left, right = self._fingers
+        gears = client.createConstraint(
+            arm, left, arm, right, client.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
+        )
+        client.changeConstraint(gears, gearRatio=-1, erp=0.2, maxForce=1000)
+
+    def step(self, aims: Array) -> None:
+        client = self._client
+        # Such a motor moves at its distance from the aim over SERVO_LEAD, within the joint's effort limit.
+        gains, limits = [TIMESTEP / SERVO_LEAD] * self._count, self._limits.tolist()
+        for index, aim in enumerate(aims.tolist(), start=1):
+            client.setJointMotorControlArray(
+                self._arm, self._joints, client.POSITION_CONTROL, aim, forces=limits, positionGains=gains
+            )
+            for tree, (force, torque) in self._pushes.items():
+                centre = client.getBasePositionAndOrientation(tree)[0]
+                client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
+                client.applyExternalTorque(tree, -1, torque, client.WORLD_FRAME)
+            if index == len(aims):
+                before = self.velocities()
+            client.stepSimulation()
+            if self._untouched:
+                self._untouched = {name for name in self._untouched if not self._meets_arm(name)}
+        self._accelerations = (self.velocities() - before)[: self._count] / TIMESTEP
+        self._contacts.append(self._read_contacts())
+
+    def aim_fingers(self, width: float, force: float) -> None:
+        for finger in self._fingers:
+            self._client.setJointMotorControl2(
+                self._arm,
+                finger,
+                self._client.POSITION_CONTROL,
+                targetPosition=width / 2,
+                force=force,
+                positionGain=_FINGER_GAIN,
+                maxVelocity=force / FINGER_DAMPING,
+            )
+
+    def positions(self) -> Array:
+        client, values = self._client, self._joint_states(0).tolist()
+        for tree in self._loose:
+            # PyBullet tracks a body by its frame of inertia.
+            T_body_inertia = client.getDynamicsInfo(tree, -1)[3:5]
+            position, (x, y, z, w) = client.multiplyTransforms(
+                *client.getBasePositionAndOrientation(tree), *client.invertTransform(*T_body_inertia)
+            )
+            values += *position, w, x, y, z
+        return np.array(values)
+
+    def velocities(self) -> Array:
+        return self._joint_states(1)
+
+    def efforts(self) -> Array:
+        # Bullet's joints have no rotor, so the torque that would spin one up is added.
+        return self._joint_states(3)[: self._count] + self._rotors * self._accelerations
+
+    def yielding_aim(self) -> Array:
+        # These motors are rigid: held where they are, they would keep up whatever force they had.
+        positions, still = self._joint_states(0), [0.0] * len(self._moving)
+        gravity = self._client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
+        pressing = (self._joint_states(3) - gravity)[: self._count]
+        aim: Array = positions[: self._count] - pressing / self._stiffness
+        return aim
+
+    def twist(self, body: int) -> Array:
+        return np.ravel(self._client.getBaseVelocity(self._bodies[body]))
+
+    def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:
+        return [touch for contact in self._contacts[-1 - ticks_ago] for touch in Touch.between(*contact)]
+
+    def forget(self, kept: int) -> None:
+        del self._contacts[:-kept]
+
+    def push(self, body: int, force: Array, torque: Array) -> None:
+        self._pushes[self._bodies[body]] = force, torque
+
+    def set_slippery(self, body: int, slippery: bool) -> None:
+        friction = 1e-4 if slippery else self._layout.bodies[body].friction
+        self._client.changeDynamics(self._bodies[body], -1, lateralFriction=friction)
+
+    def move_prop(self, name: str, T_base_prop: Array) -> None:
+        self._untouched.add(name)
+        pose = T_base_prop[:3, 3], quaternion(T_base_prop[:3, :3])
+        self._client.resetBasePositionAndOrientation(self._props[name], *pose)
+
+    def arm_has_met(self, prop: str) -> bool:
+        return prop not in self._untouched
+
+    def _meets_arm(self, prop: str) -> bool:
+        return any(point[9] > 0 for point in self._client.getContactPoints(self._arm, self._props[prop]))
+
+    def _joint_states(self, field: int) -> Array:
+        return np.array([state[field] for state in self._client.getJointStates(self._arm, self._moving)])
+
+    def _read_contacts(self) -> tuple[tuple[int | str, int | str, float], ...]:
+        names = self._names
+        return tuple(
+            {
+                (names.get((a, link_a), ""), names.get((b, link_b), ""), round(normal[2], 2))
+                for _, a, b, link_a, link_b, _, _, normal, distance, *_ in self._client.getContactPoints()
+                if distance < TOUCH
+            }
+        )
