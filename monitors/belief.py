@@ -4,25 +4,26 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from caprig.monitors.body import Body
 from caprig.monitors.cloud import Cloud, cloud_of
 from caprig.monitors.fitting import flattened, followed
+from caprig.monitors.framing import framing_of
+from caprig.monitors.grip import caught, pose_in_hand
 from caprig.monitors.judge import Judge
-from caprig.monitors.perception.table import level
+from caprig.monitors.levelling import FixedLevelling, WristLevelling
+from caprig.monitors.panorama import Panorama
 from caprig.monitors.resting import TOUCHING, bears, lowered
-from caprig.monitors.sighting import camera_pose, sight
+from caprig.monitors.sighting import sight
 from caprig.monitors.track import Track
 from caprig.monitors.tracker import own_points, update_tracks
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, apply, invert, rotation_from_vector, transform
+from caprig.robot.geometry import Array, invert
 from caprig.robot.interface import State
 from caprig.robot.parts import ObjectState, Part
 from caprig.robot.shapes import Solid
 
-POSITION_ERROR = 0.003
+POSITION_ERROR = {"fixed": 0.003, "wrist": 0.004}
 _NOT_IN_HAND = 0.7
 EMPTY_WIDTH = 0.0012
 """Fingers closed further than this hold nothing."""
@@ -37,7 +38,10 @@ class Belief:
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
         self._latecomers: list[Track] = []
-        self._correction: Array | None = None
+        self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
+        """Gives a frame with its pose corrected, so that the table is at z = 0."""
+        self.overview: Frame | None = None
+        """A fixed camera's first frame, or a wrist camera's latest panorama. Without one nothing is known."""
         self._objects: dict[str, ObjectState] | None = None
 
     @property
@@ -48,7 +52,13 @@ class Belief:
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.objects, self._cell.work_area, POSITION_ERROR)
+        return Judge(self.objects, self._cell.work_area, POSITION_ERROR[self._cell.camera.mount])
+
+    @property
+    def presuming(self) -> Judge:
+        """Takes what is merely out of view to be where it was. It is for planning, never for a check."""
+        presumed = {n: replace(o, doubt=None) for n, o in self.objects.items() if self.tracks[n].is_presumed}
+        return replace(self.judge, objects=self.objects | presumed)
 
     @property
     def carried(self) -> dict[Track, Solid]:
@@ -64,23 +74,28 @@ class Belief:
         """What stands somewhere known, or at least expected."""
         return [t for t in self.tracks.values() if t not in self._carried and t.status != "lost"]
 
-    def levelled(self, frame: Frame) -> Frame:
-        """The frame with the correction that put the table at z = 0 in the first one."""
-        if self._correction is None:
-            self._correction = camera_pose(level(frame)) @ invert(camera_pose(frame))
-        return replace(frame, T_base_camera=self._correction @ camera_pose(frame))
+    def see(self, frame: Frame, state: State, again: bool = False) -> None:
+        """Take in a frame. `state` is the arm's at the frame's time.
 
-    def see(self, frame: Frame, state: State) -> None:
-        """Take in a frame. `state` is the arm's at the frame's time."""
+        Where one question takes several views, what the earlier ones showed stays known if it looks `again`.
+        """
         frame = self.levelled(frame)
+        framing = framing_of(frame) if self._cell.camera.on_wrist else None
+        if isinstance(frame, Panorama) or not (framing or self.overview):
+            self.overview = frame
         self.feel(state)
         cloud = cloud_of(frame, self._cell, self.body, state)
         held, carried = self.held, dict(self._carried)
-        if held:
+        if held and not isinstance(frame, Panorama) and (not framing or framing.holds(held.solid)):
             self._see_held(held, cloud, state)
         self._drop_doubles()
         loose = [track for track in self.tracks.values() if track not in self._carried]
-        added = update_tracks(cloud, loose, [track.solid for track in self._carried], self._catalogue)
+        known = [track for track in loose if again and not track.doubt]
+        solids = [track.solid for track in self._carried]
+        added = update_tracks(cloud, loose, solids, self._catalogue, framing)
+        for track in known:
+            if track.status == "unseen" and not track.disturbed:
+                track.status = "remembered"
         self._latecomers += added if self.tracks else []
         self.tracks |= {track.name: track for track in added}
         if held and self.held is None:
@@ -103,20 +118,10 @@ class Belief:
         self.feel(state)
         if self.held or state.width < EMPTY_WIDTH:
             return
-        gripper, T_base_tool = self._cell.arm.gripper, self.body.kinematics.tool_pose(state.positions)
-        across = np.linspace(-1, 1, 21) * gripper.max_width / 2
-        between = apply(T_base_tool, np.array([(0, y, z) for y in across for z in (-0.01, 0, gripper.tip)]))
-        costs = {track: track.solid.distance(between) for track in self.standing}
-        caught = [track for track, distances in costs.items() if distances.min() < gripper.finger[0] / 2]
-        if not caught:
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
             return
-        held = min(
-            caught, key=lambda t: max(costs[t].min(), 0) + costs[t].mean() / 4 + 0.003 * t.solid.is_container
-        )
-        T_tool_object = _gripped(held.solid.at(invert(T_base_tool) @ held.solid.T_base_solid), state.width)
-        # Whatever was misjudged about its pose, it is not in the table.
-        if (sunk := -held.solid.at(T_base_tool @ T_tool_object).bottom) > TOUCHING / 2:
-            T_tool_object = invert(T_base_tool) @ transform((0, 0, sunk)) @ T_base_tool @ T_tool_object
+        T_tool_object = pose_in_hand(held.solid, T_base_tool, state.width)
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
@@ -211,23 +216,3 @@ class Belief:
             doubt=None if held else track.doubt,
             knows_up=track.knows_up,
         )
-
-
-def _gripped(solid: Solid, width: float) -> Array:
-    """Where closing fingers leave a solid that is posed in the tool frame."""
-    if solid.is_container:
-        return solid.T_base_solid
-    x, _, z = solid.position
-    rotation = solid.rotation
-    by_its_corners = solid.shape == "box" and width > solid.size[np.abs(rotation[1]).argmax()] + TOUCHING
-    if not by_its_corners and (
-        solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5)
-    ):
-        # Flat pads turn the nearest face, or a lying cylinder's side, towards themselves.
-        axis = (
-            rotation[:, np.abs(rotation[1]).argmax()]
-            if solid.shape == "box"
-            else np.cross((0, 0, 1), rotation[:, 2])
-        )
-        rotation = rotation_from_vector((0, 0, math.atan(axis[0] / (axis[1] or 1e-9)))) @ rotation
-    return transform((x, 0.0, z), rotation)

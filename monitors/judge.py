@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,18 +35,20 @@ class Finding:
     """None is unknown."""
     reason: str = ""
     """Why it does not hold, or is not known to."""
+    doubted: frozenset[str] = field(default=frozenset(), compare=False)
+    """The objects of which a better view might settle it."""
 
 
 YES = Finding(True)
 
 
 def every(findings: Iterable[Finding]) -> Finding:
-    unknown = None
+    unknown = []
     for finding in findings:
         if finding.holds is False:
             return finding
-        unknown = unknown or (finding if finding.holds is None else None)
-    return unknown or YES
+        unknown += [finding] if finding.holds is None else []
+    return replace(unknown[0], doubted=_doubted(unknown)) if unknown else YES
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ class Judge:
             if any(finding.holds for finding in findings):
                 return YES
             unknown = any(finding.holds is None for finding in findings)
-            return Finding(None if unknown else False, "; ".join(finding.reason for finding in findings))
+            reason = "; ".join(finding.reason for finding in findings)
+            return Finding(None if unknown else False, reason, _doubted(findings))
         whole = every(findings)
         if condition.test == "all" or whole.holds is None:
             return whole
@@ -216,7 +219,11 @@ def _require(holds: bool, reason: str) -> Finding:
 
 
 def _known(thing: ObjectState) -> Finding:
-    return Finding(None, f"the {thing.name} {thing.doubt}") if thing.doubt else YES
+    return Finding(None, f"the {thing.name} {thing.doubt}", frozenset([thing.name])) if thing.doubt else YES
+
+
+def _doubted(findings: list[Finding]) -> frozenset[str]:
+    return frozenset(name for finding in findings for name in finding.doubted)
 
 
 def _settled(thing: ObjectState) -> Finding:

@@ -57,6 +57,7 @@ def pixels_of(points: Array, intrinsics: Intrinsics, T_base_camera: Array) -> tu
     in_camera = apply(invert(T_base_camera), points)
     columns, rows = np.rint(intrinsics.project(in_camera).clip(-1, 1e5)).astype(np.intp).T
     inside = (columns >= 0) & (columns < intrinsics.width) & (rows >= 0) & (rows < intrinsics.height)
+    inside &= in_camera[:, 2] > 0
     return np.where(inside, rows * intrinsics.width + columns, 0), in_camera[:, 2], inside
 
 

@@ -35,6 +35,17 @@ class Track:
     knows_up: bool = True
     in_view_when_measured: float = 1.0
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
+    out_of_view: bool = False
+    """At the last look a wrist camera's picture held only a part of it, or none."""
+
+    @property
+    def is_watchable(self) -> bool:
+        return self.is_steady and self.in_view_when_measured > 0
+
+    @property
+    def is_presumed(self) -> bool:
+        """The camera is turned away, and nothing suggests that it has moved."""
+        return self.out_of_view and self.status == "unseen" and self.is_watchable
 
     @property
     def is_steady(self) -> bool:
@@ -45,7 +56,7 @@ class Track:
         if self.status == "lost":
             return "is no longer where it was, and is not in view elsewhere"
         if self.status == "unseen" or self.disturbed:
-            return "is hidden from the camera"
+            return "is out of the camera's view" if self.out_of_view else "is hidden from the camera"
         return None if self.settled else "may still be moving"
 
     def disturb(self) -> None:

@@ -26,15 +26,23 @@ class Camera(Record):
     height: Annotated[int, Field(ge=48, le=1080)]
     focal_length: PositiveFloat
     """In pixels."""
+    look_from: Vec3 | None = None
+    """Where a wrist camera's lens goes to survey the table, in the base frame. None works it out."""
+    clear_height: Annotated[float, Field(ge=0.05, le=1)] = 0.25
+    """Nothing loose is taller than this, so a wrist camera may be carried above it before it has looked."""
 
     @model_validator(mode="after")
-    def _has_one_orientation(self) -> Self:
+    def _is_consistent(self) -> Self:
         if (self.look_at is None) == (self.quaternion is None):
             raise ValueError("give either look_at or quaternion")
         if self.look_at and self.position[:2] == self.look_at[:2]:
             raise ValueError("look_at must not be straight below position: move one by a millimetre")
         if self.quaternion and abs(np.linalg.norm(self.quaternion) - 1) > 0.01:
             raise ValueError("quaternion must be x, y, z, w with a length of 1")
+        if self.look_from and not self.on_wrist:
+            raise ValueError("look_from is for a camera with mount: wrist")
+        if self.look_from and self.look_from[2] <= self.clear_height:
+            raise ValueError(f"look_from must be above the clear_height of {self.clear_height:g} m")
         return self
 
     @property

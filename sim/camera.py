@@ -7,19 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
-from caprig.robot.geometry import Array, rotation_from_vector, transform
+from caprig.robot.geometry import Array, apply, rotation_from_vector, transform
+from caprig.robot.model import PALM
 from caprig.robot.mount import Camera
 from caprig.sim.draws import generator
 from caprig.sim.sensing import Sensing
 
 _RANGE = 4.0
+_NEAREST = 0.105
+"""A D435 reads no depth nearer than this, even at its lowest resolution."""
 _BACKGROUND = (0.25, 0.27, 0.3)
 _GRAZING = 0.12
 """A surface returns no depth when the cosine between its normal and the ray is under this."""
 _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 
 
-def cast(model: Any, data: Any, eye: Array, rays: Array) -> tuple[NDArray[np.int32], Array, Array]:
+def cast(
+    model: Any, data: Any, eye: Array, rays: Array, skipped_body: int = -1
+) -> tuple[NDArray[np.int32], Array, Array]:
     """For rays (n, 3): the geom that each hits (-1 for none), how many ray lengths away, and its normal."""
     count = len(rays)
     geoms, depths, normals = np.empty(count, np.int32), np.empty(count), np.zeros((count, 3))
@@ -30,7 +35,7 @@ def cast(model: Any, data: Any, eye: Array, rays: Array) -> tuple[NDArray[np.int
         rays.ravel(),
         _VISIBLE_GROUPS,
         True,
-        -1,
+        skipped_body,
         geoms,
         depths,
         normals.ravel(),
@@ -55,11 +60,14 @@ def shade(model: Any, geoms: NDArray[np.int32], normals: Array, sensing: Sensing
 
 
 class RayCamera:
+    """Its errors, and any bump, are in the frame of its mount: the base's, or the gripper's."""
+
     def __init__(self, camera: Camera, sensing: Sensing, seed: int) -> None:
         self._intrinsics, self._sensing, self._seed = camera.intrinsics, sensing, seed
-        self._T_calibrated = camera.T_mount_camera
-        turned = rotation_from_vector(sensing.camera_turn) @ self._T_calibrated[:3, :3]
-        T_true = transform(self._T_calibrated[:3, 3] + sensing.camera_shift, turned)
+        self._on_wrist, self._T_mount_calibrated = camera.on_wrist, camera.T_mount_camera
+        self._housing = camera.housing
+        turned = rotation_from_vector(sensing.camera_turn) @ self._T_mount_calibrated[:3, :3]
+        T_true = transform(self._T_mount_calibrated[:3, 3] + sensing.camera_shift, turned)
         self._rays = base_rays(self._intrinsics, T_true)
         self._eyes = [(-np.inf, T_true[:3, 3].copy())]
         """Where it truly is, from when."""
@@ -68,18 +76,28 @@ class RayCamera:
         self._eyes.append((time, self._eyes[-1][1] + offset))
 
     def expose(self, model: Any, data: Any, time: float, pixels: Pixels | None = None) -> Frame:
-        shape = (self._intrinsics.height, self._intrinsics.width)
+        shape, T_calibrated = (self._intrinsics.height, self._intrinsics.width), self._T_mount_calibrated
+        if self._on_wrist:
+            palm = data.body(PALM)
+            T_base_mount = transform(palm.xpos, palm.xmat.reshape(3, 3))
+            T_calibrated = T_base_mount @ T_calibrated
         if pixels is not None and not len(pixels):
             color, depth = np.broadcast_to(np.uint8(0), (*shape, 3)), np.broadcast_to(np.float32(0), shape)
-            return Frame(color, depth, self._intrinsics, self._T_calibrated, time)
+            return Frame(color, depth, self._intrinsics, T_calibrated, time)
         rays = self._rays if pixels is None else self._rays.take(pixels, axis=0)
-        eye = next(eye for since, eye in reversed(self._eyes) if since < time)
-        geoms, depths, normals = cast(model, data, eye, rays)
+        eye, skipped_body = next(eye for since, eye in reversed(self._eyes) if since < time), -1
+        if self._on_wrist:
+            # The model's housing stays where it was calibrated, and must not blind a lens that is behind it.
+            if self._housing.to_local(eye)[2] < self._housing.size[2] / 2:
+                skipped_body = palm.id
+            eye, rays = apply(T_base_mount, eye), rays @ T_base_mount[:3, :3].T
+        geoms, depths, normals = cast(model, data, eye, rays, skipped_body)
         sensing, rng = self._sensing, generator(self._seed, f"frame {time:.3f}")
         depth = depths.astype(np.float32)
         depth += rng.standard_normal(len(rays), np.float32) * depth * depth * sensing.depth_noise
         facing = np.abs(np.einsum("ij,ij->i", normals, rays))
-        depth[(geoms < 0) | (facing < _GRAZING) | (rng.random(len(rays), np.float32) < sensing.dropped)] = 0
+        unread = (geoms < 0) | (depths < _NEAREST) | (facing < _GRAZING)
+        depth[unread | (rng.random(len(rays), np.float32) < sensing.dropped)] = 0
         # Uniform noise is a third of the cost of normal noise; this has the same deviation.
         grain = (rng.random((len(rays), 3), np.float32) - 0.5) * (sensing.color_noise * 12**0.5)
         color = np.clip(shade(model, geoms, normals, sensing) + grain, 0, 255).astype(np.uint8)
@@ -91,6 +109,4 @@ class RayCamera:
             )
             all_color[pixels], all_depth[pixels] = color, depth
             color, depth = all_color, all_depth
-        return Frame(
-            color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, self._T_calibrated, time
-        )
+        return Frame(color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, T_calibrated, time)

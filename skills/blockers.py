@@ -13,6 +13,7 @@ from caprig.monitors.track import Track
 from caprig.robot.shapes import Solid
 from caprig.skills.grasps import fits_gripper
 from caprig.skills.hand import grasps_of
+from caprig.skills.housing import hand_reach
 from caprig.skills.rig import Rig
 
 _FINGER_ROOM = 0.025
@@ -28,7 +29,7 @@ class Blockers:
     def round_object(self, track: Track) -> Track | None:
         """A neighbour that can be grasped as it stands, and whose going would help."""
         gripper = self.rig.cell.arm.gripper
-        near = self._movable_near(track.solid, max(gripper.palm) / 2, track, put_back=True)
+        near = self._movable_near(track.solid, hand_reach(self.rig.cell), track, put_back=True)
         near = [other for other in near if other.solid.top > track.solid.bottom + TOUCHING]
         free = [other for other in near if next(grasps_of(self.rig, other), None)]
         enough = (other for other in free if next(grasps_of(self.rig, track, without=other), None))

@@ -1,6 +1,7 @@
 """One try at taking hold of an object, and one at setting it down."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -11,6 +12,7 @@ from caprig.robot.planner import PlanError
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
 from caprig.skills.grasps import Grasp, grasps, half_turned
+from caprig.skills.housing import hand_reach, housing_fits
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
 from caprig.skills.terrain import Terrain
@@ -31,7 +33,12 @@ def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
 
 def grasps_of(rig: Rig, track: Track, without: Track | None = None) -> Iterator[Grasp]:
     """Among the other objects, or as if one of them were gone."""
-    return grasps(track.solid, terrain_without(rig, [track, without or track]), rig.cell.arm.gripper)
+    terrain = terrain_without(rig, [track, without or track])
+    for grasp in grasps(track.solid, terrain, rig.cell.arm.gripper):
+        if housing_fits(rig.cell, terrain, grasp.T_base_tool):
+            yield grasp
+        elif housing_fits(rig.cell, terrain, turned := half_turned(grasp.T_base_tool)):
+            yield replace(grasp, T_base_tool=turned)
 
 
 def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:
@@ -43,9 +50,11 @@ def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearc
 
 def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
     """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
-    problem = PlanError("no grasp has room")
+    problem, terrain = PlanError("no grasp has room"), terrain_without(rig, [track])
     for grasp in islice(options, _MOST_OPTIONS):
         for T_base_tool in _least_twist_first(rig, grasp.T_base_tool):
+            if not housing_fits(rig.cell, terrain, T_base_tool):
+                continue
             try:
                 descent = _plan_descent(rig, T_base_tool, grasp.opening, rig.cell.arm.gripper.tip)
             except PlanError as error:
@@ -128,7 +137,7 @@ def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:
 def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
     """The tool height at which something that reaches `hanging` below it passes over the neighbours."""
     held = rig.belief.held
-    reach = max(rig.cell.arm.gripper.palm) / 2 + (held.solid.radius if held else 0.0)
+    reach = hand_reach(rig.cell) + (held.solid.radius if held else 0.0)
     neighbours = Terrain(track.solid for track in rig.belief.standing).around(T_base_tool[:3, 3], reach)
     here = float(T_base_tool[2, 3])
     return float(np.clip(neighbours.highest + hanging + _HEADROOM, here + 0.04, here + 0.2))

@@ -17,7 +17,7 @@ from caprig.skills.blockers import Blockers, gap
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, fits_gripper
 from caprig.skills.hand import grasps_of, set_down, spot_search, take
-from caprig.skills.looking import examine, locate
+from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.rig import Rig
 from caprig.skills.spots import SpotSearch
 
@@ -166,7 +166,7 @@ class Handling:
     def _unload(self, track: Track) -> None:
         """A container keeps its contents."""
         for load in self._belief.loads(track.name):
-            kept = track.solid.is_container and self._belief.judge(
+            kept = track.solid.is_container and self._belief.presuming(
                 IsAt(obj=load.name, place=Inside(target=track.name))
             )
             if not (kept and kept.holds):
@@ -223,7 +223,7 @@ class Handling:
 
     def _is_already(self, track: Track, wanted: IsAt, yaw: float | None) -> bool:
         place = wanted.place
-        if place == ANYWHERE or not self._belief.judge(wanted).holds:
+        if place == ANYWHERE or not confirmed(self._rig, wanted):
             return False
         if (
             yaw is not None

@@ -12,6 +12,7 @@ from caprig.robot.geometry import (
 )
 from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_speed, against_target
+from caprig.skills.housing import hand_reach
 from caprig.skills.requests import Move, Target
 from caprig.skills.rig import Rig
 
@@ -47,7 +48,7 @@ def tool_pose(target: Target) -> Array:
 def _touching(rig: Rig, T_base_tool: Array, speed: float | None) -> None:
     path = np.linspace(rig.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
     held = rig.belief.held
-    rig.belief.note_contact(path, max(rig.cell.arm.gripper.palm) / 2 + (held.solid.radius if held else 0.0))
+    rig.belief.note_contact(path, hand_reach(rig.cell) + (held.solid.radius if held else 0.0))
     if rig.watchdog:
         rig.watchdog.belief_changed()
     rig.push_along(T_base_tool, speed)

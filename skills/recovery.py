@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from caprig.monitors.conditions import At, IsAt, On
-from caprig.monitors.judge import YES, Finding
+from caprig.monitors.judge import Finding
 from caprig.monitors.resting import TOUCHING
 from caprig.monitors.temporal.signals import Alarm, Monitor
 from caprig.robot.geometry import Array
@@ -13,7 +13,7 @@ from caprig.skills import requests as r
 from caprig.skills.channel import Json
 from caprig.skills.events import AlarmError, MonitorError, SkillError
 from caprig.skills.handling import Handling
-from caprig.skills.looking import leave_objects, look_until_known
+from caprig.skills.looking import all_known, leave_objects, look_until_known
 from caprig.skills.rig import OBJECT_MONITORS, Rig
 
 PER_STEP, PER_PROGRAM = 3, 10
@@ -104,10 +104,10 @@ class Recovery:
         self._note_undone()
 
     def _all_found(self) -> Finding:
-        tracks = self._rig.belief.standing + [
-            t for t in self._rig.belief.tracks.values() if t.status == "lost"
-        ]
-        return Finding(None) if any(t.doubt and t.name in self._rig.shifted for t in tracks) else YES
+        rig = self._rig
+        return all_known(
+            t for t in rig.belief.tracks.values() if t.name in rig.shifted and t not in rig.belief.carried
+        )
 
     def _note_undone(self) -> None:
         """Promises that no longer hold through no act of the program, and those built on them."""

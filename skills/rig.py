@@ -39,7 +39,8 @@ class Rig:
         self._deadline = robot.now() + TIME_LIMIT
         self.watchdog: Watchdog | None = None
         first = self._fresh_frame()
-        self.belief.see(first, robot.state())
+        if not cell.camera.on_wrist:
+            self.belief.see(first, robot.state())
         self._looked_at = robot.now()
         if monitoring.mode != "off":
             thresholds = monitoring.thresholds if monitoring.mode == "on" else None
@@ -67,21 +68,30 @@ class Rig:
             raise
         self.emit(Ended(self.gate.now(), None))
 
-    def look(self, muted: tuple[Monitor, ...] = ()) -> None:
-        """Update the belief from a frame taken after the last motion, unless it is up to date."""
-        if self._looked_at == self.gate.now():
-            return
-        frame, watchdog = self._fresh_frame(muted), self.watchdog
-        if watchdog and watchdog.check_frame(self.belief.levelled(frame)):
+    def look(self, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
+        """Update the belief from a frame taken after the last motion, unless it is up to date.
+
+        A wrist camera adds nothing before its survey. For `again`, see `Belief.see`.
+        """
+        if self._looked_at != self.gate.now() and self.belief.overview:
+            self.take_in(self.glance(muted), muted, again)
+
+    def glance(self, muted: tuple[Monitor, ...] = ()) -> Frame:
+        """A frame taken after the last motion, with which the monitors find no fault."""
+        frame = self._fresh_frame(muted)
+        if self.watchdog and self.watchdog.check_frame(self.belief.levelled(frame)):
             self._raise_alarm()
+        return frame
+
+    def take_in(self, frame: Frame, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
         self.belief.feel(self.gate.state())
-        shifts = Shifts(self.belief)
-        self.belief.see(frame, self.gate.state())
+        shifts, watchdog = Shifts(self.belief), self.watchdog
+        self.belief.see(frame, self.gate.state(), again)
         self._looked_at = self.gate.now()
         self.shifted |= shifts.moved()
         self._declare_payload()
         if watchdog:
-            watchdog.belief_changed(look=self.belief.levelled(frame))
+            watchdog.belief_changed(look=None if self.cell.camera.on_wrist else self.belief.levelled(frame))
             self.report([reading for reading in shifts.read() if reading.monitor not in muted])
 
     def report(self, readings: list[Reading]) -> None:
@@ -89,10 +99,10 @@ class Rig:
         if self.watchdog and self.watchdog.judge(readings):
             self._raise_alarm()
 
-    def travel(self, goal: Array, speed: float | None = None) -> None:
+    def travel(self, goal: Array, speed: float | None = None, muted: tuple[Monitor, ...] = ()) -> None:
         """Move to joint positions, round everything."""
         for trajectory in self.routes.free(self.gate.state(), goal, speed):
-            self.follow(trajectory)
+            self.follow(trajectory, muted)
             self.belief.note_departure()
 
     def rise(self, height: float) -> None:
@@ -102,8 +112,8 @@ class Rig:
         """A straight move that only the gate checks, so that it may touch loose objects."""
         self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
 
-    def follow(self, trajectory: Trajectory) -> None:
-        self._watched(lambda watcher: self.gate.follow(trajectory, watcher), trajectory)
+    def follow(self, trajectory: Trajectory, muted: tuple[Monitor, ...] = ()) -> None:
+        self._watched(lambda watcher: self.gate.follow(trajectory, watcher), trajectory, muted=muted)
         self._feel()
 
     def wait(self, seconds: float, muted: tuple[Monitor, ...] = ()) -> None:

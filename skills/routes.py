@@ -9,14 +9,17 @@ from caprig.monitors.belief import Belief
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Array, transform
 from caprig.robot.interface import State
-from caprig.robot.planner import PlanError, Planner
+from caprig.robot.planner import CLEARANCE, PlanError, Planner
 from caprig.robot.timing import timed
 from caprig.robot.trajectory import Trajectory
+from caprig.skills.lookout import Lookout, lookout, unseen_space
+from caprig.skills.viewfinder import Viewfinder
 
 _TRAVEL, _APPROACH = 0.8, 0.4
 """Default speeds of free and of straight moves, as shares of the cell's limit."""
 _PALM_SIDES = 0.02
 _AT_CONTAINER = 0.04
+_OTHER_POSTURE = 1.8
 
 
 class Routes:
@@ -33,9 +36,30 @@ class Routes:
         if np.abs(goal - state.positions).max() < 1e-3:
             return []
         self._surround(near=[self.kinematics.tool_pose(end) for end in (state.positions, goal)])
-        return self._planner.free(
+        moves = self._planner.free(
             state.positions, goal, state.width, speed or _TRAVEL * self._cell.max_tool_speed
         )
+        for move in () if self._belief.overview else moves:
+            if self.kinematics.tool_positions(move.positions)[:, 2].min() < self._cell.camera.clear_height:
+                raise PlanError("the only way there dips into space that the camera has not yet seen")
+        return moves
+
+    def reach_to_look(self, state: State, T_base_tool: Array) -> Array:
+        """Like `reach`, but in the arm's present posture, and with room to spare."""
+        self._surround()
+        if self._cell.workspace.room(T_base_tool[None, :3, 3])[0] > CLEARANCE:
+            for guess in (state.positions, self.kinematics.natural_guess(T_base_tool, state.positions)):
+                positions = self.kinematics.solve(T_base_tool, guess)
+                if positions is None or np.abs(positions - guess).max() > _OTHER_POSTURE:
+                    continue
+                if not self._planner.collider.collision_at(positions, state.width, 2 * CLEARANCE):
+                    return positions
+        raise PlanError("the camera cannot be brought there")
+
+    def lookout(self, finder: Viewfinder) -> Lookout:
+        """Among the objects, and with what the hand holds."""
+        self._surround()
+        return lookout(self._cell, self._planner, finder)
 
     def rise(
         self, T_base_tool: Array, height: float, width: float, near: Array, exactly: bool = False
@@ -64,7 +88,7 @@ class Routes:
 
     def _surround(self, near: Sequence[Array] = (), ignored: Collection[str] = ()) -> None:
         """A container counts as filled, unless one of the tool poses `near` is at or in it."""
-        obstacles = []
+        obstacles = [] if self._belief.overview else [unseen_space(self._cell)]
         for track in self._belief.standing:
             solid = track.solid
             if track.name in ignored:

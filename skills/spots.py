@@ -15,6 +15,7 @@ from caprig.robot.footprint import depth_within, footprint
 from caprig.robot.geometry import Array, rotation_z, transform, wrap
 from caprig.robot.shapes import WALL, Solid
 from caprig.skills.grasps import Grasp
+from caprig.skills.housing import hand_reach, lowest_with_housing
 from caprig.skills.terrain import Terrain, room_inside
 
 RELEASE_SLACK = 0.004
@@ -91,9 +92,7 @@ class SpotSearch:
         if not len(points):
             return None
         spread = float(np.ptp(points, axis=0).max())
-        terrain = self.terrain.around(
-            points.mean(axis=0), spread + solid.radius + max(self.cell.arm.gripper.palm)
-        )
+        terrain = self.terrain.around(points.mean(axis=0), spread + solid.radius + 2 * hand_reach(self.cell))
         landing = terrain.height_under(
             footprint(solid), points, _GAP / 3 if isinstance(place, InSlot) else _GAP
         )
@@ -105,12 +104,13 @@ class SpotSearch:
         costs += _TIGHT * (terrain.height_under(footprint(solid), points, _SAFE_GAP, 0.03) > landing + _HOVER)
         # A little more room than letting go needs, so that the object can be picked up again.
         opening = (self.grasp.width or self.grasp.opening) + 3 * RELEASE_SLACK
-        lowest = terrain.lowest_tool(self.cell.arm.gripper, T_tool, opening, points) - T_tool[2, 3]
+        lowest = terrain.lowest_tool(self.cell.arm.gripper, T_tool, opening, points)
+        lowest = np.maximum(lowest, lowest_with_housing(self.cell, terrain, T_tool, points)) - T_tool[2, 3]
         drop = np.maximum(lowest - landing - _HOVER, 0.0)
         costs += np.where(
             drop > (_DROP_INTO if isinstance(place, Inside | InSlot) else _DROP_ONTO), np.inf, 3 * drop
         )
-        if len(points) > 1:
+        if len(points) > 1 and not self.cell.camera.on_wrist:
             costs += 0.1 * terrain.hides(
                 np.column_stack([points, landing + solid.top]), np.array(self.cell.camera.position)
             )

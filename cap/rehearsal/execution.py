@@ -153,7 +153,7 @@ class Execution:
             result = self._host.act(action)
             if now() > step.start and not isinstance(action, Wait | Examine | Observe | Say):
                 if isinstance(self._goal, BoundGoal):
-                    step.progress = share_met(self._goal.condition, belief.judge)
+                    step.progress = share_met(self._goal.condition, belief.presuming)
                 self._rig.report([self._progress.read((call.line, *arguments.values()), step.progress)])
         except Exception as error:
             self._recorder.end(now(), str(error), snapshot(belief))

@@ -11,8 +11,13 @@ from caprig.cap.program.source import parse
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.vetting import vet_goal
-from caprig.monitors.belief import Belief
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.robot.errors import InputError
+from caprig.robot.gate import GateError
 from caprig.robot.geometry import vec3
+from caprig.skills.events import HaltError
+from caprig.skills.looking import survey
+from caprig.skills.rig import Rig
 
 _GOAL_TRIES = 3
 
@@ -26,11 +31,17 @@ class NoGoalError(Exception):
 
 
 def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
-    """From what the camera shows of one layout."""
+    """From what the camera shows of one layout. One on the wrist surveys the table first."""
     world, _ = start_world(setup, seed)
-    belief, frame, picture = Belief(setup.cell, setup.catalogue), world.frame(), BytesIO()
-    belief.see(frame, world.state())
-    Image.fromarray(frame.color).save(picture, "PNG")
+    rig, picture = Rig(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None), BytesIO()
+    try:
+        survey(rig)
+    except (HaltError, GateError) as error:
+        raise InputError(str(error)) from error
+    belief = rig.belief
+    assert belief.overview
+    image = Image.fromarray(belief.overview.color)
+    image.crop(image.getbbox()).save(picture, "PNG")
     seen = (
         Seen(
             thing.name,

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
@@ -16,11 +15,11 @@ from caprig.robot.camera import Frame, Intrinsics, Pixels
 from caprig.robot.documents import read_yaml
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Mask
+from caprig.robot.lens import RADIAL_MODELS, Lens
 
 MAX_PIXELS = 4096 * 2160
 _NARROWEST, _WIDEST = 32, 960
 _NEAREST, _FARTHEST = 0.05, 10.0
-_RADIAL_MODELS = ("plumb_bob", "rational_polynomial")
 
 
 class _Matrix(BaseModel):
@@ -56,9 +55,9 @@ class _CameraInfo(BaseModel):
         centred = 0 < cx < self.image_width and 0 < cy < self.image_height
         if not centred or min(fx, fy) < self.image_width / 10:
             raise ValueError("camera_matrix must be [fx, 0, cx, 0, fy, cy, 0, 0, 1], in pixels of this image")
-        if self.distortion and (self.distortion_model or "plumb_bob").strip().lower() not in _RADIAL_MODELS:
+        if self.distortion and (self.distortion_model or "plumb_bob").strip().lower() not in RADIAL_MODELS:
             raise ValueError(
-                f"distortion_model must be {' or '.join(_RADIAL_MODELS)}: rectify the images first"
+                f"distortion_model must be {' or '.join(RADIAL_MODELS)}: rectify the images first"
             )
         if len(self.distortion) not in (0, 4, 5, 8, 12, 14):
             raise ValueError(f"distortion_coefficients needs 5 or 8 numbers, not {len(self.distortion)}")
@@ -92,25 +91,12 @@ def read_recording(color: Path, depth: Path, camera: Path) -> Recording:
 
 
 def _rectified(colors: NDArray[np.uint8], depths: NDArray[np.float32], info: _CameraInfo) -> Recording:
-    fx, _, cx, _, fy, cy = info.camera_matrix.data[:6]
     shrink = math.ceil(max(depths.shape) / _WIDEST)
-    width, height = info.image_width // shrink, info.image_height // shrink
-    if min(width, height) < _NARROWEST:
+    if min(depths.shape) // shrink < _NARROWEST:
         raise InputError(f"Images of {_size(depths)} are too small or too narrow to find objects in.")
-    recorded = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
-    ideal = recorded / np.array([[shrink], [shrink], [1]])
-    lens = np.array(info.distortion or [0.0] * 5)
-    x, y = cv2.initUndistortRectifyMap(recorded, lens, np.eye(3), ideal, (width, height), cv2.CV_32FC1)
-    back = cv2.initInverseRectificationMap(recorded, lens, np.eye(3), ideal, depths.shape[::-1], cv2.CV_32FC1)
-    columns, rows = (
-        np.rint(np.nan_to_num(axis).clip(0, end - 1)) for axis, end in zip(back, (width, height), strict=True)
-    )
-    frame = Frame(
-        np.asarray(cv2.remap(cv2.blur(colors, (shrink, shrink)), x, y, cv2.INTER_LINEAR), np.uint8),
-        np.asarray(cv2.remap(depths, x, y, cv2.INTER_NEAREST), np.float32),
-        Intrinsics(width, height, fx / shrink, fy / shrink, cx / shrink, cy / shrink),
-    )
-    return Recording(frame, (rows * width + columns).astype(np.intp))
+    fx, _, cx, _, fy, cy = info.camera_matrix.data[:6]
+    lens = Lens(Intrinsics(info.image_width, info.image_height, fx, fy, cx, cy), info.distortion, shrink)
+    return Recording(lens.rectified(colors, depths), lens.seen_at())
 
 
 def _read_color(path: Path) -> NDArray[np.uint8]:

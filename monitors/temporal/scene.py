@@ -9,7 +9,7 @@ from caprig.monitors.belief import Belief
 from caprig.monitors.cloud import RAISED
 from caprig.monitors.perception.colors import could_be
 from caprig.monitors.sighting import points_at
-from caprig.monitors.temporal.probes import CHANGED, Tally, probes_as_seen, probes_of
+from caprig.monitors.temporal.probes import CHANGED, Probes, Tally, probes_as_seen, probes_of
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.track import Track
 from caprig.robot.camera import Frame, Intrinsics, Pixels
@@ -46,23 +46,18 @@ class SceneWatch:
         self._nearer_than = np.where(depths > 0, depths - CHANGED, np.inf)
         self._carried, self._held = belief.carried, belief.held
         self._loose = [track for track in belief.tracks.values() if track not in self._carried]
-        steady = [track for track in belief.standing if track.is_steady and track.in_view_when_measured > 0]
-        set_down = [track for track in belief.standing if track.set_down_gently]
-        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape != "mesh"}
-        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape == "mesh"}
-        probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}
-        self._standing, self._in_hand = Tally(probes), Tally({})
+        self._standing, self._in_hand = Tally(self._standing_probes()), Tally({})
         self._posed: dict[Track, Solid] = {}
 
-    def pixels(self, state: State) -> Pixels:
-        """What the next `read` needs of a frame that was taken with the arm in that state."""
+    def pixels(self, state: State, blank: Frame) -> Pixels:
+        """What the next `read` needs of the frame that `blank` stands for. The arm was in that state then."""
         if held := self._held:
             T_base_tool = self._belief.body.kinematics.tool_pose(state.positions)
             self._posed = {
                 track: solid.at(T_base_tool @ solid.T_base_solid) for track, solid in self._carried.items()
             }
             if held.solid.shape != "mesh":
-                self._in_hand = Tally({held: probes_of(self._posed[held], self._look, _PREDICTED_ERROR)})
+                self._in_hand = Tally({held: probes_of(self._posed[held], blank, _PREDICTED_ERROR)})
         return np.concatenate([self._grid, self._standing.pixels, self._in_hand.pixels])
 
     def read(self, frame: Frame, state: State, before: Iterable[State]) -> Iterator[Reading]:
@@ -80,11 +75,28 @@ class SceneWatch:
         for track, (found, through) in self._in_hand.count(frame).items() if self._held else ():
             yield from _doubt("payload", track, "does not follow the hand", found, through)
 
-    def _unexplained(self, frame: Frame, state: State) -> Pixels:
-        """Pixels that have come nearer since the last look, and show neither the arm nor a known object."""
+    def _standing_probes(self) -> dict[Track, Probes]:
+        steady, look = [track for track in self._belief.standing if track.is_watchable], self._look
+        set_down = [track for track in self._belief.standing if track.set_down_gently]
+        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape != "mesh"}
+        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape == "mesh"}
+        probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}
+        return probes
+
+    def _arrivals(self, frame: Frame) -> Pixels:
+        """Pixels that have come nearer since the last look."""
         depths = frame.depth.take(self._grid)
-        pixels = self._grid[(depths > 0) & (depths < self._nearer_than)]
+        return self._grid[(depths > 0) & (depths < self._nearer_than)]
+
+    def _slack(self, points: Array) -> Array:
+        """How much further from a known object than usual each point may be, and yet show it."""
+        return np.zeros(len(points))
+
+    def _unexplained(self, frame: Frame, state: State) -> Pixels:
+        """The arrivals that show neither the arm nor a known object."""
+        pixels = self._arrivals(frame)
         points = points_at(frame, pixels)
+        slack = self._slack(points)
         new = (points[:, 2] > 2 * RAISED) & ~self._belief.body.covers(points, state, _ARM_MARGIN)
         if new.any():
             new[new] = self._workspace.room(points[new]) > 0
@@ -92,8 +104,9 @@ class SceneWatch:
         for solid, margin in solids + [(track.solid, _OBJECT_MARGIN) for track in self._loose]:
             if not new.any():
                 break
-            if np.abs(points[new, :2] - solid.position[:2]).max(axis=1).min() < solid.radius + margin:
-                new[new] = solid.distance(points[new]) > margin
+            reach = solid.radius + margin + slack.max()
+            if np.abs(points[new, :2] - solid.position[:2]).max(axis=1).min() < reach:
+                new[new] = solid.distance(points[new]) > margin + slack[new]
         return pixels[new]
 
     def _attribute(self, frame: Frame, pixels: Pixels) -> tuple[Counter[Track], Array]:

@@ -12,12 +12,36 @@ from caprig.monitors.temporal.scene import grid_pixels
 from caprig.monitors.temporal.signals import Reading
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array
 from caprig.robot.interface import State
 
 _LANDMARKS, _FEWEST_LANDMARKS = 250, 50
 _HIDDEN = 0.05
 """A landmark that seems this much nearer has something in front of it."""
 _MOSTLY_MISSING = 0.3
+
+
+class Freshness:
+    """Real frames differ by their noise at least, so one that is the same as the last is not new."""
+
+    def __init__(self, sample: Array, time: float) -> None:
+        self._last, self._changed_at = sample, time
+
+    def read(self, sample: Array | None, time: float, now: float) -> Reading:
+        """`sample` is of the frame of that `time`, or None if it has almost no depth."""
+        if sample is not None and not np.array_equal(sample, self._last):
+            self._last, self._changed_at = sample, time
+        age = now - self._changed_at
+        fault = "has had almost no depth" if sample is None else "has shown nothing new"
+        return Reading("stale", age, f"the camera {fault} for {age:.2f} s")
+
+
+def table_reading(heights: Array, allowance: float = 0.0) -> Iterator[Reading]:
+    """From the heights of points that should be on the table."""
+    if len(heights := heights[np.abs(heights) < _HIDDEN]):
+        height = abs(float(np.median(heights)))
+        evidence = f"the table seems {height * 1000:.0f} mm off its height, so the camera has moved"
+        yield Reading("camera", height - allowance, evidence)
 
 
 class SensorWatch:
@@ -39,26 +63,15 @@ class SensorWatch:
         self._landmarks = pixels[fixed][:: max(1, int(fixed.sum()) // _LANDMARKS)]
         self._landmark_depths = smooth.take(self._landmarks)
         self.pixels = np.concatenate([self._table, self._landmarks])
-        self._last_depths, self._changed_at = first.depth.take(self._table), first.time
+        self._freshness = Freshness(first.depth.take(self._table), first.time)
 
     def read(self, frame: Frame, now: float) -> Iterator[Reading]:
         depths = frame.depth.take(self._table)
         missing = np.count_nonzero(depths) < _MOSTLY_MISSING * self._readings
-        if not missing and not np.array_equal(depths, self._last_depths):
-            self._last_depths, self._changed_at = depths, frame.time
-        age = now - self._changed_at
-        fault = "has had almost no depth" if missing else "has shown nothing new"
-        yield Reading("stale", age, f"the camera {fault} for {age:.2f} s")
+        yield self._freshness.read(None if missing else depths, frame.time, now)
         if missing:
             return
-        heights = points_at(frame, self._table[depths > 0])[:, 2]
-        if len(heights := heights[np.abs(heights) < _HIDDEN]):
-            height = abs(float(np.median(heights)))
-            yield Reading(
-                "camera",
-                height,
-                f"the table seems {height * 1000:.0f} mm off its height, so the camera has moved",
-            )
+        yield from table_reading(points_at(frame, self._table[depths > 0])[:, 2])
         changes = frame.depth.take(self._landmarks) - self._landmark_depths
         if len(changes := np.abs(changes[changes > -_HIDDEN])) >= _FEWEST_LANDMARKS:
             change = float(np.median(changes))

@@ -8,16 +8,19 @@ import numpy as np
 
 from caprig.monitors.belief import Belief
 from caprig.monitors.temporal.joints import JointWatch
+from caprig.monitors.temporal.moving import STAMP_ERROR, MovingSceneWatch, MovingSensorWatch
 from caprig.monitors.temporal.scene import SceneWatch
 from caprig.monitors.temporal.sensors import SensorWatch
 from caprig.monitors.temporal.signals import MONITORS, Alarm, Monitor, Reading, Thresholds
 from caprig.robot.camera import NO_PIXELS, Frame
 from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array, invert
 from caprig.robot.interface import Robot, State
 from caprig.robot.trajectory import Trajectory
 
 FRAME_PERIOD = 0.1
 _STAMP_ERRORS = (0.04, 0.08, 0.12)
+_SMEAR_SPAN = 0.04
 _STATES_KEPT = 100
 
 
@@ -31,7 +34,11 @@ class Watchdog:
         state = robot.state()
         self._states = deque([state], _STATES_KEPT)
         self._joints = JointWatch(cell, belief, state)
-        self._sensors = SensorWatch(cell, belief.body, first, state)
+        self._sensors = (
+            MovingSensorWatch(cell, belief, first, self._smear)
+            if cell.camera.on_wrist
+            else SensorWatch(cell, belief.body, first, state)
+        )
         self._reference, self._polled_at = first, robot.now()
         self._scene: SceneWatch | None = None
         self._since = robot.now()
@@ -94,16 +101,29 @@ class Watchdog:
 
     def _poll_camera(self, now: float) -> Iterator[Reading]:
         """A frame shows the past, so it is compared with where the arm was at its own time."""
-        taken = self._robot.frame(NO_PIXELS).time
+        blank = self._belief.levelled(self._robot.frame(NO_PIXELS))
+        taken = blank.time
         if taken < self._since or self._states[-1].time < taken:
             yield from self._sensors.read(self._belief.levelled(self._robot.frame(self._sensors.pixels)), now)
             return
-        self._scene = self._scene or SceneWatch(self._cell, self._belief, self._reference)
-        pixels = np.concatenate([self._sensors.pixels, self._scene.pixels(state := self._state_at(taken))])
+        self._scene, state = self._scene or self._scene_watch(), self._state_at(taken)
+        pixels = np.concatenate([self._sensors.pixels, self._scene.pixels(state, blank)])
         frame = self._belief.levelled(self._robot.frame(pixels))
         yield from self._sensors.read(frame, now)
         if frame.time == taken:
             yield from self._scene.read(frame, state, (self._state_at(taken - lag) for lag in _STAMP_ERRORS))
+
+    def _scene_watch(self) -> SceneWatch:
+        if self._cell.camera.on_wrist:
+            return MovingSceneWatch(self._cell, self._belief, self._reference, self._smear)
+        return SceneWatch(self._cell, self._belief, self._reference)
+
+    def _smear(self, time: float) -> Array:
+        """How the hand moved about then, within the error of a stamp, as a transform of the base frame."""
+        end = min(time + _SMEAR_SPAN / 2, self._states[-1].time)
+        before, after = (self._state_at(moment).positions for moment in (end - _SMEAR_SPAN, end))
+        pose = self._belief.body.kinematics.tool_pose
+        return np.asarray(pose(after + (after - before) * STAMP_ERROR / _SMEAR_SPAN) @ invert(pose(after)))
 
     def _state_at(self, time: float) -> State:
         later = self._states[-1]

@@ -1,6 +1,12 @@
 version: 1
 arm: panda
-camera: {mount: wrist, position: [0.07, 0, 0.03], quaternion: [0, 0, 0.70711, 0.70711], width: 320, height: 240, focal_length: 308}
+camera:  # A RealSense D435 behind the hand, tilted by 20 degrees towards the fingers.
+  mount: wrist
+  position: [-0.07, 0, 0.03]
+  quaternion: [0.12279, 0.12279, 0.69636, 0.69636]
+  width: 320
+  height: 240
+  focal_length: 308
 work_area: {x: [0.35, 0.65], y: [-0.3, 0.3]}
 workspace: {x: [0.1, 0.85], y: [-0.55, 0.55], z: [0, 0.8]}
 max_tool_speed: 1.0

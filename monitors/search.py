@@ -1,0 +1,134 @@
+"""Segmenting what the tracks leave unexplained: objects that have moved, that are larger, or that are new."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from caprig.monitors.cloud import Cloud, grown, without_specks
+from caprig.monitors.fitting import refound
+from caprig.monitors.framing import Framing
+from caprig.monitors.perception.colors import could_be
+from caprig.monitors.perception.detect import Detection, detect
+from caprig.monitors.sighting import ON_SURFACE, sight
+from caprig.monitors.track import Track, new_tracks
+from caprig.robot.geometry import Mask
+from caprig.robot.parts import Part
+from caprig.robot.shapes import Solid
+
+CAPTURE = 0.015
+"""Points this near a track may be its own."""
+_FEWEST_PIXELS = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    cloud: Cloud
+    tracks: list[Track]
+    carried: Sequence[Solid]
+    catalogue: Sequence[Part]
+    framing: Framing | None
+
+    def explain_the_rest(self, retry: bool = True) -> list[Track]:
+        """Finds missing tracks again, and returns new ones for what is left."""
+        cloud, tracks = self.cloud, self.tracks
+        placed = [track for track in tracks if track.status != "lost"]
+        rest = self._unexplained(placed)
+        novel = without_specks(cloud.image(cloud.pixels[rest]))
+        if novel.sum() < _FEWEST_PIXELS:
+            return []
+        spoken_for = cloud.image(np.concatenate([cloud.foreign, cloud.pixels[~rest]]))
+        # A container's floor is too low to count as raised, so the detector gets all that lies round it.
+        wide = not tracks or any(track.solid.is_container for track in tracks if track.status == "lost")
+        within = grown(novel, cloud.frame.intrinsics.width // 14 if wide else 3) & ~spoken_for
+        detections = self._detect(within, placed)
+        detections = [seen for seen in detections if (seen.mask & novel).sum() >= _FEWEST_PIXELS / 2]
+        missing = [t for t in tracks if t.status == "lost" or (t.status != "seen" and not t.is_presumed)]
+        pairs = [(_mismatch(track, seen), track, seen) for track in missing for seen in detections]
+        for cost, track, seen in sorted(pairs, key=lambda pair: pair[0]):
+            if cost < math.inf and track.status != "seen" and seen in detections:
+                detections.remove(seen)
+                _refind(track, seen, cloud)
+        leftover = []
+        for seen in detections:
+            alike = [track for track in tracks if track.color == seen.color and track.status != "lost"]
+            owners = [t for t in alike if (t.status == "seen" or t.out_of_view) and _adjoins(t, seen, cloud)]
+            if not owners and (suspect := next((t for t in tracks if _may_really_be(t, seen, cloud)), None)):
+                suspect.status = "unseen"
+            elif not owners:
+                leftover.append(seen)
+                # It may be one that moved while the camera was turned away. A look at that one will tell.
+                for track in alike:
+                    track.disturbed |= track.out_of_view and _mismatch(track, seen) < math.inf
+            elif retry and not owners[0].size_is_exact and not owners[0].out_of_view:
+                self.measure_again(owners[0])
+                return self.explain_the_rest(retry=False)
+        return new_tracks(leftover, [track.name for track in tracks])
+
+    def measure_again(self, track: Track) -> None:
+        """For an object of which more has come into view."""
+        cloud = self.cloud
+        others = [other for other in self.tracks if other is not track and other.status != "lost"]
+        mine = self._unexplained(others) & could_be(cloud.colors, track.color)
+        mine &= track.solid.distance(cloud.points) < 2 * max(track.solid.size)
+        detections = self._detect(grown(without_specks(cloud.image(cloud.pixels[mine])), 1), others)
+        holders = [d for d in detections if d.solid.hull().distance(track.solid.position[None])[0] < 0]
+        if holders and holders[0].solid.is_container == track.solid.is_container:
+            solid = holders[0].solid
+            if track.size_is_exact or track.solid.is_container:
+                solid = refound(track.solid, track.color, holders[0], cloud.frame)
+            if (sighting := sight(cloud.frame, solid, track.color)).is_there:
+                track.solid, track.status, track.in_view_when_measured = solid, "seen", sighting.in_view
+                track.disturbed = True
+
+    def _detect(self, within: Mask, known: list[Track]) -> list[Detection]:
+        detections = detect(self.cloud.frame, self.catalogue, within, [track.solid for track in known])
+        return self.framing.whole(detections) if self.framing else detections
+
+    def _unexplained(self, tracks: list[Track]) -> Mask:
+        cloud = self.cloud
+        explained = np.zeros(len(cloud.points), bool)
+        for track in tracks:
+            # One that the picture cuts has not been fitted to it.
+            which, distances = cloud.near(track.solid, ON_SURFACE + (0.005 if track.out_of_view else 0.001))
+            explained[which[could_be(cloud.colors[which], track.color) | (distances < ON_SURFACE / 2)]] = True
+        for solid in self.carried:
+            explained[cloud.near(solid, CAPTURE)[0]] = True
+        return ~explained
+
+
+def _may_really_be(track: Track, seen: Detection, cloud: Cloud) -> bool:
+    """A glimpse of an object that has moved may have put it in the wrong place. A better look must tell."""
+    near = math.dist(track.solid.position, seen.solid.position) < 2 * max(track.solid.size)
+    moved = track.color == seen.color and track.disturbed and track.status == "seen"
+    return moved and near and sight(cloud.frame, track.solid, track.color).in_view < 0.7
+
+
+def _adjoins(track: Track, seen: Detection, cloud: Cloud) -> bool:
+    """Whether a detection is more likely a part of this track than an object of its own."""
+    points = cloud.points[seen.mask.take(cloud.pixels)]
+    distances = track.solid.distance(points)
+    return len(points) == 0 or bool(distances.min() < 2 * ON_SURFACE and np.median(distances) < CAPTURE)
+
+
+def _mismatch(track: Track, seen: Detection) -> float:
+    """In metres; infinite if the detection cannot be this track."""
+    excess = np.sort(seen.solid.size) - np.sort(track.solid.size)
+    if seen.color != track.color or excess.max() > 0.5 * max(track.solid.size):
+        return math.inf
+    other_shape = seen.solid.shape != track.solid.shape
+    if other_shape and (seen.parts or seen.solid.is_container) and track.size_is_exact:
+        return math.inf
+    unmoved = track.status == "unseen" and not track.disturbed
+    distance = math.dist(seen.solid.position, track.solid.position)
+    return distance + 5 * float(np.abs(excess).sum()) + 0.1 * other_shape + 1.0 * unmoved
+
+
+def _refind(track: Track, seen: Detection, cloud: Cloud) -> None:
+    solid = refound(track.solid, track.color, seen, cloud.frame)
+    if sight(cloud.frame, solid, track.color).doubt < 0.35:
+        x, y, z = solid.size
+        track.knows_up &= solid.shape not in ("box", "mesh", "sphere") or min(abs(z - x), abs(z - y)) > 0.004
+        track.solid, track.status, track.disturbed = solid, "seen", False
+        track.out_of_view = False

@@ -1,0 +1,140 @@
+"""The camera's monitors for one that rides on the wrist, where no two frames show the same thing."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from caprig.monitors.belief import Belief
+from caprig.monitors.cloud import RAISED
+from caprig.monitors.sighting import camera_pose, pixels_of, points_at
+from caprig.monitors.temporal.probes import Probes, Tally, probes_of
+from caprig.monitors.temporal.scene import SceneWatch, grid_pixels
+from caprig.monitors.temporal.sensors import Freshness, table_reading
+from caprig.monitors.temporal.signals import Reading
+from caprig.monitors.track import Track
+from caprig.robot.camera import NO_PIXELS, Frame, Pixels, pixel_rays
+from caprig.robot.cell import Cell
+from caprig.robot.geometry import Array, Mask, apply
+from caprig.robot.interface import State
+from caprig.robot.shapes import Solid
+
+STAMP_ERROR = 0.008
+"""How many seconds off a frame's stamp may be."""
+Smear = Callable[[float], Array]
+"""For a frame's time, the camera's motion within `STAMP_ERROR`, as a transform of the base frame."""
+
+_VIEW_ERROR = 0.007
+"""How far two views from different sides may disagree, since the calibration's error turns with the hand."""
+_PREDICTED_ERROR = 0.009
+_SEEN_PAST = 0.02
+_IN_RANGE = (0.3, 1.5)
+"""Between these distances any depth camera reads a table."""
+_FEWEST_POINTS = 30
+_MOSTLY_MISSING = 0.1
+_BESIDE_OBJECTS = 0.03
+_NO_PROBES = Probes(NO_PIXELS, np.empty(0), np.empty(0))
+
+
+class MovingSensorWatch:
+    """The frames must keep changing, and show the table at its height wherever it is known to be bare."""
+
+    def __init__(self, cell: Cell, belief: Belief, first: Frame, smear: Smear) -> None:
+        self._area, self._belief, self._smear = cell.work_area, belief, smear
+        self.pixels = grid_pixels(first.intrinsics)[::3]
+        self._freshness = Freshness(self._sample(first), first.time)
+
+    def read(self, frame: Frame, now: float) -> Iterator[Reading]:
+        yield self._freshness.read(None if self._is_blind(frame) else self._sample(frame), frame.time, now)
+        if not self._belief.overview:
+            return
+        points = points_at(frame, self.pixels[frame.depth.take(self.pixels) > 0])
+        bare = (np.abs(points[:, :2] - self._area.centre) < self._area.half + 0.1).all(axis=1)
+        for solid in (track.solid for track in self._belief.tracks.values()):
+            bare &= np.hypot(*(points[:, :2] - solid.position[:2]).T) > solid.radius + _BESIDE_OBJECTS
+        # What has strayed may lie anywhere, and fill a close view.
+        if any(track.disturbed or track.status == "lost" for track in self._belief.tracks.values()):
+            bare &= camera_pose(frame)[2, 3] > _IN_RANGE[0]
+        if np.count_nonzero(bare) >= 3 * _FEWEST_POINTS:
+            blur = np.abs(apply(self._smear(frame.time), points[bare]) - points[bare])[:, 2]
+            yield from table_reading(points[bare, 2], float(np.median(blur)))
+
+    def _sample(self, frame: Frame) -> Array:
+        """Close to the table there is no depth, and only the colours' noise shows that frames still come."""
+        depths = frame.depth.take(self.pixels)
+        if np.count_nonzero(depths) >= _FEWEST_POINTS:
+            return depths
+        return frame.color.reshape(-1, 3)[self.pixels].astype(np.float32)
+
+    def _is_blind(self, frame: Frame) -> bool:
+        """Whether it reads nothing of a table that is in range, with nothing known in front of the lens."""
+        T_base_camera = camera_pose(frame)
+        fall = -pixel_rays(frame.intrinsics).reshape(-1, 3)[self.pixels] @ T_base_camera[2, :3]
+        ranges = T_base_camera[2, 3] / np.maximum(fall, 1e-6)
+        depths = frame.depth.take(self.pixels[(ranges > _IN_RANGE[0]) & (ranges < _IN_RANGE[1])])
+        if len(depths) < len(self.pixels) / 2 or np.count_nonzero(depths) > _MOSTLY_MISSING * len(depths):
+            return False
+        lens = T_base_camera[None, :3, 3]
+        return not any(track.solid.distance(lens)[0] < _IN_RANGE[0] / 2 for track in self._belief.standing)
+
+
+class MovingSceneWatch(SceneWatch):
+    """Its probes are laid anew for each frame, and keep further from edges the faster the camera moves."""
+
+    def __init__(self, cell: Cell, belief: Belief, look: Frame, smear: Smear) -> None:
+        self._smear, self._clear_height = smear, cell.camera.clear_height
+        self._T_smear: Array = np.eye(4)
+        self._errors = {track: _VIEW_ERROR for track in belief.standing if track.is_watchable}
+        self._errors |= {track: _PREDICTED_ERROR for track in belief.standing if track.set_down_gently}
+        super().__init__(cell, belief, look)
+
+    def pixels(self, state: State, blank: Frame) -> Pixels:
+        self._look, self._T_smear = blank, self._smear(blank.time)
+        self._standing = Tally({t: self._probes(t, error) for t, error in self._errors.items()})
+        return super().pixels(state, blank)
+
+    def _standing_probes(self) -> dict[Track, Probes]:
+        return {}
+
+    def _probes(self, track: Track, error: float) -> Probes:
+        solid = track.solid
+        error = round(max(error, _VIEW_ERROR - 0.002 + float(self._blur(solid.position[None])[0])), 3)
+        too_coarse = error > max(_PREDICTED_ERROR, min(solid.size) / 3)
+        if too_coarse or solid.shape == "mesh" or not _may_show(solid, self._look):
+            return _NO_PROBES
+        return probes_of(solid, self._look, error)
+
+    def _arrivals(self, frame: Frame) -> Pixels:
+        """Pixels that show something where the survey saw empty space, or where nothing may stand."""
+        pixels = self._grid[frame.depth.take(self._grid) > 0]
+        points = points_at(frame, pixels)
+        raised = points[:, 2] > 2 * RAISED + self._slack(points)
+        pixels, points = pixels[raised], points[raised]
+        new = points[:, 2] > self._clear_height
+        if overview := self._belief.overview:
+            new |= _seen_past(overview, points, self._slack(points))
+        return pixels[new]
+
+    def _slack(self, points: Array) -> Array:
+        return self._blur(points) + _VIEW_ERROR / 2
+
+    def _blur(self, points: Array) -> Array:
+        return np.asarray(np.linalg.norm(apply(self._T_smear, points) - points, axis=1))
+
+
+def _may_show(solid: Solid, frame: Frame) -> bool:
+    k, T_base_camera = frame.intrinsics, camera_pose(frame)
+    x, y, z = (solid.position - T_base_camera[:3, 3]) @ T_base_camera[:3, :3]
+    reach = max(solid.size)
+    return bool(
+        z > 0 and abs(x) < z * k.width / k.fx / 2 + reach and abs(y) < z * k.height / k.fy / 2 + reach
+    )
+
+
+def _seen_past(overview: Frame, points: Array, slack: Array) -> Mask:
+    """Which points the overview saw through, and on each side of them too."""
+    T_base_view = camera_pose(overview)
+    sides = np.vstack([np.zeros(3), T_base_view[:3, :2].T, -T_base_view[:3, :2].T])
+    around = points + sides[:, None] * (slack + _VIEW_ERROR / 2)[:, None]
+    pixels, depths, inside = pixels_of(around.reshape(-1, 3), overview.intrinsics, T_base_view)
+    past = inside & (overview.depth.take(pixels) > depths + _SEEN_PAST)
+    return np.asarray(past.reshape(len(sides), -1).all(axis=0))
