@@ -40,6 +40,12 @@ class Draw(Record):
     def draw(self, rng: np.random.Generator) -> float:
         return float(rng.choice(self.choices) if self.choices else rng.uniform(self.min, self.max))
 
+    def nearest(self, value: float) -> float:
+        """Of the values that it can give."""
+        if self.choices:
+            return min(self.choices, key=lambda choice: abs(choice - value))
+        return min(max(value, self.min), self.max)
+
     def draw_whole(self, rng: np.random.Generator) -> int:
         return int(
             rng.choice(self.choices) if self.choices else rng.integers(int(self.min), int(self.max) + 1)

@@ -12,7 +12,7 @@ from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array, rotation_from_rpy, rotation_z, transform
 from caprig.robot.parts import Slot, plain_words
 from caprig.robot.shapes import WALL, Solid
-from caprig.sim.draws import generator
+from caprig.sim.draws import Draw, generator
 from caprig.sim.entry import Entry
 from caprig.sim.scene import Scene
 from caprig.sim.sensing import Sensing, draw_sensing
@@ -43,6 +43,8 @@ class Layout:
     seed: int
     bodies: tuple[Body, ...]
     sensing: Sensing
+    gap: float = 0.0
+    """The room that was left round each object that was placed at random."""
 
 
 class _NoRoomError(Exception):
@@ -72,7 +74,7 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
             bodies += [
                 replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)
             ]
-        return Layout(seed, tuple(bodies), draw_sensing(seed))
+        return Layout(seed, tuple(bodies), draw_sensing(seed), float(gap))
     raise InputError(f"Cannot lay out the scene for seed {seed}: {problem}.")
 
 
@@ -93,15 +95,21 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
 def _draw_rotation(entry: Entry, rng: np.random.Generator) -> Array:
     if entry.rpy:
         return rotation_from_rpy(entry.rpy)
+    yaws = yaws_of(entry)
+    return rotation_z(yaws.draw(rng)) if entry.yaw or yaws.max else np.eye(3)
+
+
+def yaws_of(entry: Entry) -> Draw:
+    """For an entry without `rpy`."""
     if entry.yaw:
-        return rotation_z(entry.yaw.draw(rng))
+        return entry.yaw
     if entry.position and (
         entry.fixed or entry.shape == "tray" or all(a.min == a.max for a in entry.position)
     ):
-        return np.eye(3)
+        return Draw(min=0, max=0)
     # A tray looks the same when turned half round, so its slots are told apart only within a quarter turn.
     limit = 0.6 if entry.shape == "tray" else math.pi
-    return rotation_z(rng.uniform(-limit, limit))
+    return Draw(min=-limit, max=limit)
 
 
 def _volume(solid: Solid) -> float:
@@ -126,18 +134,23 @@ def _place(
                 raise _NoRoomError(
                     f"{body.name!r} reaches into the table; its position is that of its centre"
                 )
-            if (blocker := _overlapped(solid, others)) is None:
+            if (blocker := overlapped(solid, others)) is None:
                 return solid
         raise _NoRoomError(f"{body.name!r} overlaps {blocker!r}")
-    # Large objects keep most of themselves in the work area.
-    half = entry.region.half if entry.region else np.maximum(cell.work_area.half - body.solid.radius / 2, 0.0)
-    spots = (entry.region or cell.work_area).centre + half * rng.uniform(-1, 1, (_TRIES, 2))
+    centre, half = random_region(entry, body.solid, cell)
+    spots = centre + half * rng.uniform(-1, 1, (_TRIES, 2))
     outline = footprint(body.solid)
     for other in (*others.values(), *(box.solid for box in cell.keep_out)):
         spots = spots[separation(outline, footprint(other), spots) >= gap]
     if not len(spots):
         raise _NoRoomError(f"there is no room for {body.name!r}")
     return _standing(body.solid, list(spots[0]), 0.0)
+
+
+def random_region(entry: Entry, solid: Solid, cell: Cell) -> tuple[Array, Array]:
+    """Its centre and half extents. Large objects keep most of themselves in the work area."""
+    half = entry.region.half if entry.region else np.maximum(cell.work_area.half - solid.radius / 2, 0.0)
+    return (entry.region or cell.work_area).centre, half
 
 
 def _on_top(
@@ -151,9 +164,9 @@ def _on_top(
             base.position[:2] + base.rotation[:2, :2] @ offset
         )
         solid = _standing(body.solid, spot, base.bottom + WALL if base.is_container else base.top)
-        if base.is_container and not _fits_in(solid, base):
+        if base.is_container and not fits_in(solid, base):
             continue
-        if (blocker := _overlapped(solid, others)) is None:
+        if (blocker := overlapped(solid, others)) is None:
             return solid
         if not base.is_container and not entry.position:
             base = others.pop(blocker)
@@ -165,19 +178,19 @@ def _standing(solid: Solid, spot: list[float], floor: float) -> Solid:
     return solid.at(transform([*spot, floor - solid.bottom][:3], solid.rotation))
 
 
-def _overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
+def overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
     for name, other in others.items():
         same_height = min(solid.top, other.top) - max(solid.bottom, other.bottom) > _OVERLAP
         if (
             same_height
             and separation(footprint(solid), footprint(other)) < -_OVERLAP
-            and not _fits_in(solid, other)
+            and not fits_in(solid, other)
         ):
             return name
     return None
 
 
-def _fits_in(solid: Solid, container: Solid) -> bool:
+def fits_in(solid: Solid, container: Solid) -> bool:
     if not container.is_container:
         return False
     outline = np.pad(footprint(solid), ((0, 0), (0, 1)))
@@ -186,5 +199,5 @@ def _fits_in(solid: Solid, container: Solid) -> bool:
 
 def _onto_floor(solid: Solid, others: list[Solid]) -> Solid:
     """An object given a position within a bowl or tray starts on its floor."""
-    floors = [other.bottom + WALL for other in others if _fits_in(solid, other)]
+    floors = [other.bottom + WALL for other in others if fits_in(solid, other)]
     return solid.at(transform((0, 0, max(floors, default=0.0))) @ solid.T_base_solid)

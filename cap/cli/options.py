@@ -49,8 +49,10 @@ def instruction_from(arguments: Namespace, setup: Setup) -> str:
     return instruction.strip()
 
 
-def jobs_from(arguments: Namespace) -> int:
-    return int(arguments.jobs or max(1, min(available_cores(), 8, arguments.seeds // _SEEDS_PER_JOB)))
+def jobs_from(arguments: Namespace, seeds: int | None = None) -> int:
+    return int(
+        arguments.jobs or max(1, min(available_cores(), 8, (seeds or arguments.seeds) // _SEEDS_PER_JOB))
+    )
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 """Every command's arguments."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
+from caprig.sim.seeds import CERTIFICATION_SEEDS, LAST_FIRST_SEED
 
 _EXIT_CODES = (
     "Exit codes: 0 done; 1 the program was refused or fell short; 2 bad input or set-up; "
@@ -35,7 +36,8 @@ def build_parser() -> ArgumentParser:
         )
         return own
 
-    command("solve", "Write, check, rehearse and repair a program.", _instruction, _setup, _rehearsal, _model)
+    loop = _setup, _rehearsal, _model, _then_certify
+    command("solve", "Write, check, rehearse and repair a program.", _instruction, *loop)
     command("check", "Check a program without running it.", _policy, _scene)
     run = command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
     run.add_argument(
@@ -44,9 +46,30 @@ def build_parser() -> ArgumentParser:
         default="on",
         help="record notes their signals and never stops the arm; off also turns off retries (default: on)",
     )
+    run.add_argument(
+        "--replay",
+        type=_whole(CERTIFICATION_SEEDS[0], CERTIFICATION_SEEDS[-1]),
+        action=_OneSeed,
+        metavar="SEED",
+        help="play one episode of an attempt at a certificate again",
+    )
     command("prompt", "Print what a model would be sent.", _instruction, _setup)
-    repair = command("repair", "Have a model mend a program.", _policy, _setup, _rehearsal, _model)
+    repair = command("repair", "Have a model mend a program.", _policy, *loop)
     repair.add_argument("--instruction", help="what the program is for (default: the scene's)")
+    certify = command(
+        "certify",
+        "Earn a program the certificate that deploying needs.",
+        _policy,
+        _setup,
+        _batch,
+        _confidence,
+    )
+    certify.add_argument(
+        "--seeds",
+        type=_whole(1, 1_000_000),
+        metavar="N",
+        help="how many layouts (default: enough to survive 4 failures)",
+    )
     perceive = command("perceive", "Find the objects in a recorded RGB-D frame.")
     perceive.add_argument("color", type=Path, metavar="COLOR", help="the colour image")
     perceive.add_argument("depth", type=Path, metavar="DEPTH", help="the aligned depth image")
@@ -88,17 +111,22 @@ def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
     add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
-    add("--first-seed", type=_whole(0, 2**31), default=0, metavar="K", help="default: 0")
-    add(
-        "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
-    )
-    add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
+    add("--first-seed", type=_whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
     add(
         "--fault",
         choices=FAULTS,
         metavar="NAME",
         help=f"strike each episode with one of: {', '.join(FAULTS)}",
     )
+    _batch(parser)
+
+
+def _batch(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
+    )
+    add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
     add(
         "--thresholds",
         type=Path,
@@ -113,6 +141,34 @@ def _model(parser: ArgumentParser) -> None:
     add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
     add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
     add("--rounds", type=_whole(1, 50), default=4, metavar="N", help="most programs to ask for (default: 4)")
+
+
+def _then_certify(parser: ArgumentParser) -> None:
+    parser.add_argument("--certify", action="store_true", help="then certify the program that passed")
+    _confidence(parser)
+
+
+def _confidence(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--confidence",
+        type=_level,
+        default=0.95,
+        metavar="LEVEL",
+        help="that a certified program reaches --min-success (default: 0.95)",
+    )
+
+
+class _OneSeed(Action):
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: object, *_: object, **__: object
+    ) -> None:
+        namespace.first_seed, namespace.seeds = values, 1
+
+
+def _level(text: str) -> float:
+    if not 0.5 <= (share := _share(text)) < 1:
+        raise ArgumentTypeError(f"expected a level from 0.5 to under 1, such as 0.95, not {text!r}")
+    return share
 
 
 def _whole(least: int, most: int) -> Callable[[str], int]:

@@ -11,7 +11,6 @@ from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate
 from caprig.monitors.conditions import conjuncts
-from caprig.monitors.judge import Judge
 
 _MOST_SEEDS, _MOST_LINES = 8, 20
 
@@ -28,7 +27,7 @@ def show_goal(terminal: Terminal, goal: BoundGoal, author: str | None = None) ->
     terminal.say(f"  {goal.expression}", "dim")
     if author:
         terminal.say(f"  A model wrote this goal ({author}). Success means meeting it, so read it.", "yellow")
-    if Judge(goal.start, goal.work_area)(goal.condition).holds:
+    if goal.holds_at_start:
         terminal.say(
             "  This already holds at the start, so a program that does nothing would pass.", "yellow"
         )
@@ -53,6 +52,13 @@ def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: floa
         )
     if alarms := Counter(alarm.monitor for episode in episodes for alarm in episode.alarms):
         terminal.field("Alarms", ", ".join(f"{count} {monitor}" for monitor, count in alarms.most_common()))
+    if unlucky := [episode for episode in episodes if episode.mishaps]:
+        seed, first = unlucky[0].seed, unlucky[0].mishaps[0]
+        terminal.field(
+            "Mishaps",
+            f"in {len(unlucky)} of {len(episodes)}. Seed {seed} at {first.time:.2f} s: {first.message}",
+            "yellow",
+        )
     causes: dict[str, list[int]] = {}
     for episode in episodes:
         if failure := episode.failure:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from textwrap import indent
 
+from caprig.cap.certify.attempt import Attempt
+from caprig.cap.cli.certify import Certifier, files_of, require_goal, summary
 from caprig.cap.cli.options import goal_errors_as_input, instruction_from, jobs_from, setup_from
 from caprig.cap.cli.results import show_goal, show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
@@ -52,6 +54,8 @@ class Job:
         self._arguments, self._setup, self._instruction = arguments, setup, instruction
         self._terminal = Terminal(arguments.json)
         self._folder = arguments.out or default_folder(instruction)
+        self._certifier = Certifier(self._terminal, arguments, self._folder) if arguments.certify else None
+        self._attempt: Attempt | None = None
         self._model: Model = open_model(arguments.model, arguments.base_url)
         self._goal_by_model = needs_goal and setup.goal is None
         self._outcome = Outcome()
@@ -84,10 +88,16 @@ class Job:
                 "dim",
             )
         terminal.field("Tokens", _tokens(outcome.usage))
-        document = self._save()
+        try:
+            if self._certifier and outcome.policy is not None:
+                self._attempt = self._certifier.attempt(outcome.policy, self._setup)
+        finally:
+            # The program has been paid for, whatever becomes of its certificate.
+            document = self._save()
         if self._arguments.json:
             print(document, end="")
-        return 1 if outcome.policy is None else 0
+        is_certified = self._attempt is not None and self._attempt.certificate is not None
+        return 0 if (is_certified if self._certifier else outcome.policy is not None) else 1
 
     def _work(self, given: str | None) -> None:
         arguments, seed, usage = self._arguments, PRACTICE_SEEDS[0], Usage()
@@ -105,6 +115,8 @@ class Job:
             self._setup, task = replace(self._setup, goal=expression), replace(task, goal=expression)
         if goal := vet_goal(self._setup, seed):
             show_goal(self._terminal, goal, self._model.name if self._goal_by_model else None)
+        if self._certifier:
+            require_goal(goal)
         demands = Demands(arguments.seeds, arguments.first_seed, arguments.min_success, arguments.rounds)
         with Rehearser(self._setup, jobs_from(arguments)) as rehearser:
             loop = Loop(task, self._model, rehearser, demands, _Commentary(self._terminal))
@@ -133,6 +145,11 @@ class Job:
                 "failed_attempts": outcome.failed,
                 "usage": outcome.usage,
                 "out": self._folder,
+                **(
+                    {"certification": summary(self._attempt, "No attempt was completed.")}
+                    if self._certifier
+                    else {}
+                ),
                 **rehearsal_summary(outcome.episodes if outcome.policy else []),
             }
         )
@@ -147,6 +164,8 @@ class Job:
             files |= evidence(outcome.last_rehearsed, self._setup, outcome.episodes)
         if outcome.policy is not None:
             files[POLICY] = outcome.policy
+        if self._attempt:
+            files |= files_of(self._attempt)
         save(self._folder, files)
         names = sorted({name.replace("/", "/ ").split()[0] for name in files})
         self._terminal.field("Saved", f"{self._folder} ({', '.join(names)})")

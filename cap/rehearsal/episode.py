@@ -14,6 +14,7 @@ from caprig.sim.engine_names import Engine
 from caprig.sim.engines import open_world
 from caprig.sim.faults.inject import inject
 from caprig.sim.layout import Layout, draw_layout
+from caprig.sim.mishaps import Mishap, find_mishaps
 from caprig.sim.scene import Scene
 from caprig.sim.world import World
 
@@ -67,6 +68,9 @@ class Episode:
     objects: dict[str, Travel] = field(default_factory=dict)
     layout: Layout | None = None
     trace: Trace | None = None
+    mishaps: list[Mishap] = field(default_factory=list)
+    met_at_start: bool = False
+    """The goal held before the program began, and no other layout could be drawn."""
 
     @property
     def counts(self) -> bool:
@@ -102,7 +106,7 @@ def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:
         except GoalError as error:
             raise GoalError(f"The goal cannot be evaluated on seed {seed}: {error}") from error
         previous, poses = poses, [vec3(body.solid.position) for body in world.layout.bodies]
-        if not Judge(truth, area)(goal.condition).holds or poses == previous:
+        if not goal.holds_at_start or poses == previous:
             break
     return world, goal
 
@@ -130,8 +134,9 @@ def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
     seconds = round(world.now(), 3)
     fault = Fault(setup.fault, stage.onset) if setup.fault and stage and stage.onset is not None else None
     alarms, trace = execution.alarms, execution.trace
-    return Episode(
-        seed, success, verdict, seconds, failure, fault, alarms, objects, world.layout, trace
+    episode = Episode(seed, success, verdict, seconds, failure, fault, alarms, objects, world.layout, trace)
+    return replace(
+        episode, mishaps=find_mishaps(world), met_at_start=bool(goal and goal.holds_at_start)
     ), world
 
 

@@ -30,6 +30,10 @@ class BoundGoal:
     condition: Condition
     """As it was on the starting scene."""
 
+    @property
+    def holds_at_start(self) -> bool:
+        return bool(Judge(self.start, self.work_area)(self.condition).holds)
+
     def on(self, objects: Objects) -> Condition:
         """The condition with users' own tests, if it has any, run again on these objects."""
         if _has_own_test(self.condition):

@@ -27,10 +27,13 @@ class Rate:
     @property
     def interval(self) -> tuple[float, float]:
         """Clopper-Pearson, two-sided."""
-        wins, losses, tail = self.successes, self.trials - self.successes, (1 - CONFIDENCE) / 2
-        low = float(betaincinv(wins, losses + 1, tail)) if wins else 0.0
-        high = float(betaincinv(wins + 1, losses, 1 - tail)) if losses else 1.0
-        return low, high
+        tail = (1 - CONFIDENCE) / 2
+        return self.lower_bound(tail), 1 - Rate(self.trials - self.successes, self.trials).lower_bound(tail)
+
+    def lower_bound(self, risk: float) -> float:
+        """Clopper-Pearson, one-sided: it is above the true rate with a chance of at most `risk`."""
+        wins, losses = self.successes, self.trials - self.successes
+        return float(betaincinv(wins, losses + 1, risk)) if wins else 0.0
 
     def __str__(self) -> str:
         """Rounded so that it never claims more than was measured."""

@@ -15,7 +15,8 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.robot.errors import InputError
 
 POLICY, ANIMATION, RESULT = "policy.py", "episode.gif", "result.json"
-_CONTENTS = (POLICY, "setup.json", "attempts", "traces", ANIMATION, RESULT)
+CERTIFICATE, CERTIFIED = "certificate.json", "certified"
+_CONTENTS = (POLICY, "setup.json", "attempts", "traces", ANIMATION, CERTIFIED, CERTIFICATE, RESULT)
 """The result comes last, so a folder that has one is whole."""
 
 
@@ -49,9 +50,13 @@ def evidence(source: str, setup: Setup, episodes: Sequence[Episode]) -> dict[str
         "setup.json": to_json(
             {**described, "goal": setup.goal, "catalogue": setup.use_catalogue, **watching}
         ),
-        **{f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes},
+        **traces(episodes),
         **({ANIMATION: animate(source, setup, typical[0].seed)} if typical else {}),
     }
+
+
+def traces(episodes: Sequence[Episode]) -> dict[str, str]:
+    return {f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes}
 
 
 def save(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -60,7 +65,7 @@ def save(folder: Path, files: Mapping[str, str | bytes]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
             for name, content in files.items():
-                (path := Path(scratch, name)).parent.mkdir(exist_ok=True)
+                (path := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
             if earlier := [name for name in reversed(_CONTENTS) if os.path.lexists(folder / name)]:
                 shelves = (folder / "earlier" / str(number) for number in itertools.count(1))

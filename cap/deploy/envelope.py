@@ -1,0 +1,188 @@
+"""Whether a perceived table is one that the certified scene could have drawn."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations
+
+import numpy as np
+
+from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_position, unlikeness, up_of
+from caprig.cap.rehearsal.episode import Setup
+from caprig.monitors.track import symmetry
+from caprig.robot.errors import InputError
+from caprig.robot.footprint import footprint, separation
+from caprig.robot.geometry import rotation_from_rpy, wrap, yaw_of
+from caprig.robot.parts import ObjectState
+from caprig.robot.shapes import Solid
+from caprig.sim.draws import Draw
+from caprig.sim.entry import Entry
+from caprig.sim.layout import draw_layout, fits_in, random_region, yaws_of
+
+_POSITION_ERROR = 0.012
+_GAP_ERROR = 0.008
+_ANGLE_ERROR = math.radians(15)
+_LAYOUTS = 40
+"""The tightest of this many sets the least spacing."""
+
+
+def outside_certified(objects: Mapping[str, ObjectState], setup: Setup) -> list[str]:
+    """One sentence for each way in which it is not. The tolerances are those of perception."""
+    entries = match(objects, setup.scene)
+    reasons = [_stranger(thing, setup) for name, thing in objects.items() if name not in entries]
+    for entry in setup.scene.objects:
+        reasons += _numbers(entry, [objects[name] for name, own in entries.items() if own is entry])
+    for name, entry in entries.items():
+        thing, solid = objects[name], in_axes_of(entry, objects[name].solid)
+        faults = (
+            *_looks(thing, solid, entry),
+            *_orientation(solid, entry),
+            *_support(thing, entry, objects, entries, setup),
+            *_place(solid, entry, setup),
+        )
+        reasons += [f"The {name} {fault}." for fault in faults]
+    return [*reasons, *_spacing(objects, entries, setup)]
+
+
+def _stranger(thing: ObjectState, setup: Setup) -> str:
+    x, y, _ = thing.solid.position
+    where = f"The {thing.name} ({_millimetres(thing.solid)}) at ({x:.2f}, {y:.2f})"
+    likeliest = min(setup.scene.objects, key=lambda entry: unlikeness(thing, entry))
+    if unlikeness(thing, likeliest) < 1:
+        return f"{where} is extra: the scene has at most {likeliest.count.max:g} of {likeliest.name!r}."
+    return f"{where} is not in the certified scene."
+
+
+def _numbers(entry: Entry, things: list[ObjectState]) -> Iterator[str]:
+    count = len(things)
+    if entry.count.nearest(count) != count:
+        if entry.is_counted:
+            yield f"The camera sees {count} of {entry.name!r}, and the scene has {_span(entry.count, 1)}."
+        else:
+            yield f"The {entry.name} is missing."
+    for color, seen in Counter(thing.color for thing in things).items():
+        most = entry.colors.count(color) * math.ceil(count / len(entry.colors))
+        if 0 < most < seen:
+            yield f"{seen} of {entry.name!r} are {color}, and the scene has at most {most} of that colour."
+
+
+def _looks(thing: ObjectState, solid: Solid, entry: Entry) -> Iterator[str]:
+    if thing.color not in entry.colors:
+        yield f"is {thing.color}, and the scene's {entry.name} is {' or '.join(entry.colors)}"
+    if not has_shape(solid, entry):
+        seen = "of no known shape" if solid.shape == "mesh" else f"a {solid.shape}"
+        yield f"is {seen}, and the scene's {entry.name} is a {entry.shape}"
+    if not fits(solid, entry):
+        wanted = " x ".join(_span(extent, 1000) for extent in entry.size or entry.extents)
+        yield f"measures {_millimetres(solid)}, and the scene's {entry.name} {wanted} mm" + (
+            " on every side" if len(entry.size) == 1 else ""
+        )
+
+
+def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
+    # A mesh is seen as a box round what is in view, which tells little of how it stands.
+    if entry.shape in ("sphere", "mesh") or not has_shape(solid, entry):
+        return
+    up, wanted = solid.rotation[2], up_of(entry)
+    if solid.shape in ("cylinder", "bowl"):
+        tilt = abs(solid.tilt - math.acos(np.clip(wanted[2], -1, 1)))
+    else:
+        tilt = math.acos(np.clip(up @ wanted, -1, 1))
+    if tilt > _ANGLE_ERROR:
+        yield f"is tilted by {math.degrees(tilt):.0f}° from how it stands in the scene"
+    elif period := symmetry(solid):
+        given = rotation_from_rpy(entry.rpy) if entry.rpy else None
+        if given is None:
+            yaw, yaws = solid.yaw, yaws_of(entry)
+        elif solid.shape == "cylinder":
+            yaw, yaws = yaw_of(solid.rotation[:, ::-1]), Draw.model_validate(yaw_of(given[:, ::-1]))
+        else:
+            yaw, yaws = solid.yaw, Draw.model_validate(yaw_of(given))
+        middles = yaws.choices or ((yaws.min + yaws.max) / 2,)
+        slack = 0.0 if yaws.choices else (yaws.max - yaws.min) / 2
+        if (turn := min(abs(wrap(yaw - middle, period)) for middle in middles) - slack) > _ANGLE_ERROR:
+            yield f"is turned {math.degrees(turn):.0f}° further than in any layout of the scene"
+
+
+def _support(
+    thing: ObjectState,
+    entry: Entry,
+    objects: Mapping[str, ObjectState],
+    entries: Mapping[str, Entry],
+    setup: Setup,
+) -> Iterator[str]:
+    under = _all_under(thing, objects)
+    if thing.held:
+        yield "is in the gripper"
+    elif entry.on_top_of:
+        base = setup.scene.beneath(entry)[0]
+        carrier = next((objects[name].solid for name in under if entries.get(name) is base), None)
+        if carrier is None:
+            yield f"is not on the {base.name}, where the scene has it"
+            return
+        offset = math.dist(carrier.position[:2], thing.solid.position[:2])
+        if offset > _POSITION_ERROR and not (carrier.is_container or entry.position):
+            yield f"is {1000 * offset:.0f} mm off the middle of the {base.name}"
+    elif len(entry.position or ()) < 3:
+        # Given a position within a container, it starts on its floor.
+        others = [
+            name for name in under if not (entry.position and fits_in(thing.solid, objects[name].solid))
+        ]
+        if others:
+            word = "in" if objects[others[0]].solid.is_container else "on"
+            yield f"is {word} the {others[0]}, and the scene has it on the table"
+        elif not under and thing.solid.bottom > _POSITION_ERROR:
+            yield f"is {1000 * thing.solid.bottom:.0f} mm above the table, where the scene has it"
+
+
+def _all_under(thing: ObjectState, objects: Mapping[str, ObjectState]) -> list[str]:
+    names = sorted(thing.rests_on & objects.keys())
+    for name in names:
+        names += sorted((objects[name].rests_on & objects.keys()) - {*names})
+    return names
+
+
+def _place(solid: Solid, entry: Entry, setup: Setup) -> Iterator[str]:
+    distance, area = off_position(solid, entry), "its position" if entry.position else "its region"
+    if _is_random(entry) and not entry.region:
+        centre, half = random_region(entry, solid, setup.cell)
+        beyond = np.maximum(np.abs(solid.position[:2] - centre) - half, 0)
+        distance, area = float(np.linalg.norm(beyond)), "the part of the work area where layouts have it"
+    if distance > _POSITION_ERROR:
+        x, y, _ = solid.position
+        yield f"is at ({x:.3f}, {y:.3f}), {1000 * distance:.0f} mm from {area}"
+
+
+def _spacing(objects: Mapping[str, ObjectState], entries: Mapping[str, Entry], setup: Setup) -> Iterator[str]:
+    gaps = []
+    for seed in range(_LAYOUTS):
+        with suppress(InputError):
+            gaps.append(draw_layout(setup.scene, setup.cell, seed).gap)
+    least = min(gaps, default=0.0)
+    standing = [
+        (name, objects[name].solid, _is_random(entry))
+        for name, entry in entries.items()
+        if not objects[name].rests_on and not entry.on_top_of
+    ]
+    boxes = [(box.name, box.solid, False) for box in (*setup.cell.fixed, *setup.cell.keep_out)]
+    for (name, solid, is_random), (other_name, other, other_is_random) in combinations(standing + boxes, 2):
+        gap = float(separation(footprint(solid), footprint(other)))
+        if (is_random or other_is_random) and gap < least - _GAP_ERROR:
+            yield (
+                f"The {name} and the {other_name} are {1000 * max(gap, 0):.0f} mm apart, "
+                f"and the scene's layouts leave at least {1000 * least:.0f} mm."
+            )
+
+
+def _is_random(entry: Entry) -> bool:
+    return not (entry.position or entry.on_top_of)
+
+
+def _millimetres(solid: Solid) -> str:
+    return " x ".join(f"{1000 * extent:.0f}" for extent in solid.size) + " mm"
+
+
+def _span(draw: Draw, scale: float) -> str:
+    ends = sorted({round(scale * value) for value in draw.choices or (draw.min, draw.max)})
+    return (" or " if draw.choices else " to ").join(map(str, ends))

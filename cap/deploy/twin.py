@@ -1,0 +1,185 @@
+"""The perceived table as a scene to rehearse in, and what differs between two looks at it."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.transform import Rotation
+
+from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, nearest_size
+from caprig.monitors.resting import lowered
+from caprig.monitors.track import symmetry
+from caprig.robot.cell import Cell
+from caprig.robot.documents import explain
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import Array, rotation_from_rpy, rotation_from_vector, transform, vec3, wrap
+from caprig.robot.parts import ObjectState, plain_words
+from caprig.robot.shapes import Shape, Solid
+from caprig.sim.entry import LARGEST, SMALLEST, Entry
+from caprig.sim.layout import overlapped
+from caprig.sim.scene import Scene
+
+Objects = Mapping[str, ObjectState]
+
+_LEVEL = math.radians(10)
+"""A smaller tilt is taken for an error of perception."""
+_HOVERING = 0.012
+_NUDGES = sorted(itertools.product(np.arange(-15, 16) / 1000, repeat=2), key=lambda step: math.hypot(*step))
+_MOVED, _TURNED, _RESIZED = 0.01, math.radians(15), 0.012
+
+
+def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = None) -> Scene:
+    """Objects that seem to overlap are moved apart as little as will do; with `cell`, from its boxes too.
+
+    What matches an entry of `like` takes its name and all of it that the camera cannot see.
+    """
+    if not objects:
+        raise InputError("The camera sees no object on the table, so there is no scene to write.")
+    entries = match(objects, like) if like else {}
+    # Parts that look alike are named from left to right, in the order of their entries.
+    order = sorted(objects, key=lambda n: (-round(objects[n].solid.position[1], 2), objects[n].solid.bottom))
+    names, lines = _names(order, entries), {}
+    placed = {f"fixed {box.name}": box.solid for box in cell.fixed} if cell else {}
+    for name in sorted(order, key=lambda n: objects[n].solid.bottom - 0.004 * objects[n].solid.is_container):
+        thing = objects[name]
+        solid, keys = _described(thing, entries.get(name))
+        angles = _angles(solid)
+        solid = solid.at(transform(solid.position, rotation_from_rpy(angles)))
+        placed[name] = solid = _with_room(solid, placed)
+        turn = {"rpy": angles} if any(angles[:2]) else {"yaw": angles[2]}
+        shape = {"shape": solid.shape, "size": list(solid.size), "color": thing.color}
+        lines[name] = keys | {"name": names[name], "position": solid.position.tolist(), **shape, **turn}
+    task = {"instruction": like.instruction, "goal": like.goal} if like else {}
+    try:
+        return Scene.model_validate({**task, "objects": [lines[name] for name in order]})
+    except ValidationError as error:
+        raise InputError(
+            f"What the camera sees makes no scene: {explain(error.errors()[0], Scene)}"
+        ) from error
+
+
+def changes(before: Objects, after: Objects) -> list[str]:
+    """One sentence for each object that has moved, come or gone. They are paired by looks and place."""
+    old, new = list(before.values()), list(after.values())
+    gains = np.array([[_likeness(first, second) for second in new] for first in old]).reshape(
+        len(old), len(new)
+    )
+    rows, columns = linear_sum_assignment(gains, maximize=True)
+    pairs = {old[row]: new[column] for row, column in zip(rows, columns, strict=True) if gains[row, column]}
+    found = [(first.name, _change(first, pairs[first]) if first in pairs else "is gone") for first in old]
+    for thing in new:
+        if thing not in pairs.values():
+            x, y, _ = thing.solid.position
+            found.append((thing.name, f"at ({x:.2f}, {y:.2f}) is new"))
+    return [f"The {name} {change}." for name, change in found if change]
+
+
+def _likeness(first: ObjectState, second: ObjectState) -> float:
+    if (first.color, first.kind) != (second.color, second.kind):
+        return 0.0
+    return 1 / (0.05 + math.dist(first.solid.position, second.solid.position) + _resizing(first, second))
+
+
+def _resizing(first: ObjectState, second: ObjectState) -> float:
+    return float(np.abs(np.sort(first.solid.size) - np.sort(second.solid.size)).max())
+
+
+def _change(first: ObjectState, second: ObjectState) -> str | None:
+    was, now = first.solid, second.solid
+    if second.doubt and not first.doubt:
+        return second.doubt
+    if (distance := math.dist(was.position, now.position)) > _MOVED:
+        return f"has moved by {1000 * distance:.0f} mm"
+    if _resizing(first, second) > _RESIZED:
+        return "has another size"
+    # Two looks may name a box's axes differently, which shows in its reach but not in its yaw.
+    period = min(symmetry(was), symmetry(now), math.pi / 2) if "mesh" not in (was.shape, now.shape) else 0.0
+    turn = abs(wrap(now.yaw - was.yaw, period)) if period else 0.0
+    if turn > _TURNED or max(abs(was.reach(axis) - now.reach(axis)) for axis in was.rotation.T) > _MOVED:
+        return "has turned"
+    return f"is now taken for the {second.name}" if first.name != second.name else None
+
+
+def _names(order: list[str], entries: Mapping[str, Entry]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for entry in {entry.name: entry for entry in entries.values()}.values():
+        own = [name for name in order if entries.get(name) is entry]
+        names |= dict(zip(own, entry.names(len(own)), strict=True))
+    for name in order:
+        taken = {plain_words(other) for other in names.values()}
+        offers = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
+        names.setdefault(name, next(offer for offer in offers if plain_words(offer) not in taken))
+    return names
+
+
+def _described(thing: ObjectState, entry: Entry | None) -> tuple[Solid, dict[str, Any]]:
+    """The solid as a scene can hold it, and the keys of its entry that are not about looks or pose."""
+    solid = thing.solid
+    keys: dict[str, Any] = {"kind": thing.kind}
+    shape: Shape = "box" if solid.shape == "mesh" else solid.shape
+    size = np.clip(solid.size, SMALLEST, LARGEST)
+    if entry:
+        keys = {
+            "kind": entry.part().kind,
+            "mass": entry.mass,
+            "friction": entry.friction,
+            "fixed": entry.fixed,
+        }
+        if has_shape(solid, entry) and fits(turned := in_axes_of(entry, solid), entry):
+            solid, shape, size = turned, entry.shape, nearest_size(turned, entry)
+            keys |= {"slots": entry.slots, "file": entry.file}
+    if shape in ("cylinder", "bowl", "sphere"):
+        across = slice(3 if shape == "sphere" else 2)
+        size[across] = size[across].mean()
+    if shape in ("bowl", "tray"):
+        size = np.maximum(size, (0.03, 0.03, 0.008))
+    keys["mass"], keys["friction"] = (
+        draw and draw.model_dump() for draw in map(keys.get, ("mass", "friction"))
+    )
+    built = Solid(shape, vec3(size.round(4)), transform(solid.position, _levelled(solid.rotation)))
+    return built.at(transform((0, 0, thing.solid.bottom - built.bottom)) @ built.T_base_solid), keys
+
+
+def _levelled(rotation: Array) -> Array:
+    steepest = rotation[:, np.abs(rotation[2]).argmax()]
+    upwards = steepest * np.sign(steepest[2])
+    axis = np.cross(upwards, (0, 0, 1))
+    if not 1e-9 < (sine := float(np.linalg.norm(axis))) < math.sin(_LEVEL):
+        return rotation
+    return rotation_from_vector(axis / sine * math.asin(sine)) @ rotation
+
+
+def _angles(solid: Solid) -> list[float]:
+    if solid.shape == "sphere" or (solid.is_round and solid.tilt < 1e-6):
+        return [0.0, 0.0, 0.0]
+    angles = Rotation.from_matrix(solid.rotation).as_euler("xyz", suppress_warnings=True)
+    return [round(angle, 4) + 0.0 for angle in angles.tolist()]
+
+
+def _with_room(solid: Solid, placed: dict[str, Solid]) -> Solid:
+    """Set down on what is under it, as near to where it was seen as is free; failing that, above it."""
+
+    def shifted(start: Solid, *step: float) -> Solid:
+        return start.at(transform((start.position + step).round(4) + 0.0, start.rotation))
+
+    solid = shifted(solid, 0, 0, max(-solid.bottom, 0.0))
+    for step in _NUDGES:
+        candidate = shifted(lowered(shifted(solid, *step, 0), placed.values(), _HOVERING), 0, 0, 0)
+        if _blocker(candidate, placed) is None:
+            return candidate
+    while (blocker := _blocker(solid, placed)) is not None:
+        solid = shifted(solid, 0, 0, blocker.top - solid.bottom)
+    return solid
+
+
+def _blocker(solid: Solid, placed: dict[str, Solid]) -> Solid | None:
+    """Each pair is judged as a layout will judge it: the smaller against the larger."""
+    for other in placed.values():
+        smaller, larger = sorted((solid, other), key=lambda own: own.radius)
+        if overlapped(smaller, {"": larger}) is not None:
+            return other
+    return None

@@ -1,0 +1,1 @@
+"""Finding where a camera is, from views of a printed board."""
