@@ -25,6 +25,7 @@ from caprig.robot.shapes import Solid
 _FEWEST_AGAINST = 8
 _STILL, _STILL_FROM_ELSEWHERE = 0.004, 0.008
 """A wrist camera's error of calibration turns with it, so two of its views differ by more."""
+_SLIVER = 0.4
 _LANDED = 0.012
 _BETTER_VIEW = 0.25
 
@@ -49,6 +50,9 @@ def update_tracks(
         solid = followed(track.solid, points, cloud.eye, track.disturbed)
         sightings[track] = sighting = sight(cloud.frame, solid, track.color)
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
+        if framing and sighting.is_gone and sighting.in_view < _SLIVER:
+            # From a new side, a sliver may miss by the error of calibration alone.
+            track.status, track.disturbed = "unseen", True
         if sighting.is_there:
             track.disturbed |= math.dist(solid.position, track.solid.position) > _LANDED
             track.solid = solid

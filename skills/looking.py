@@ -129,7 +129,7 @@ def _look_about(
         nearby = [t for t in unseen if t.status != "lost" or not any(t in v.tracks for v in tried)]
         if nearby:
             tried.append(_move_to_see(rig, nearby, tried, muted))
-        elif lost and not swept:
+        elif not swept and (lost or any(track.out_of_view for track in doubted)):
             swept = True
             with suppress(PlanError), rig.step("survey"):
                 _sweep_again(rig, muted)

@@ -15,7 +15,7 @@ from caprig.robot.planner import PlanError
 from caprig.skills.rig import Rig
 from caprig.skills.viewfinder import Viewfinder, looking_down, tilt_of
 
-_RANGES = (0.3, 0.36, 0.43, 0.52)
+_RANGES = (0.3, 0.36, 0.43, 0.52, 0.62)
 _ELEVATIONS = np.radians([62, 48])
 _HEADINGS = np.radians(np.arange(0, 360, 45))
 _TWISTS = np.radians([0, 60, -60, 120, -120, 180])

@@ -14,15 +14,17 @@ from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.track import Track
 from caprig.robot.camera import NO_PIXELS, Frame, Pixels, pixel_rays
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, Mask, apply
+from caprig.robot.geometry import Array, Mask, apply, invert
 from caprig.robot.interface import State
 from caprig.robot.shapes import Solid
 
-STAMP_ERROR = 0.008
+_STAMP_ERROR = 0.008
 """How many seconds off a frame's stamp may be."""
-Smear = Callable[[float], Array]
-"""For a frame's time, the camera's motion within `STAMP_ERROR`, as a transform of the base frame."""
+StateAt = Callable[[float], State]
+"""The arm at a recent time, or at the latest that is known."""
 
+_SMEAR_SPAN = 0.04
+_NEAR_LENS = np.arange(0.01, 0.2, 0.01)
 _VIEW_ERROR = 0.007
 """How far two views from different sides may disagree, since the calibration's error turns with the hand."""
 _PREDICTED_ERROR = 0.009
@@ -38,8 +40,8 @@ _NO_PROBES = Probes(NO_PIXELS, np.empty(0), np.empty(0))
 class MovingSensorWatch:
     """The frames must keep changing, and show the table at its height wherever it is known to be bare."""
 
-    def __init__(self, cell: Cell, belief: Belief, first: Frame, smear: Smear) -> None:
-        self._area, self._belief, self._smear = cell.work_area, belief, smear
+    def __init__(self, cell: Cell, belief: Belief, first: Frame, state_at: StateAt) -> None:
+        self._area, self._belief, self._state_at = cell.work_area, belief, state_at
         self.pixels = grid_pixels(first.intrinsics)[::3]
         self._freshness = Freshness(self._sample(first), first.time)
 
@@ -55,7 +57,9 @@ class MovingSensorWatch:
         if any(track.disturbed or track.status == "lost" for track in self._belief.tracks.values()):
             bare &= camera_pose(frame)[2, 3] > _IN_RANGE[0]
         if np.count_nonzero(bare) >= 3 * _FEWEST_POINTS:
-            blur = np.abs(apply(self._smear(frame.time), points[bare]) - points[bare])[:, 2]
+            blur = np.abs(
+                apply(_smear(self._belief, self._state_at, frame.time), points[bare]) - points[bare]
+            )[:, 2]
             yield from table_reading(points[bare, 2], float(np.median(blur)))
 
     def _sample(self, frame: Frame) -> Array:
@@ -68,27 +72,36 @@ class MovingSensorWatch:
     def _is_blind(self, frame: Frame) -> bool:
         """Whether it reads nothing of a table that is in range, with nothing known in front of the lens."""
         T_base_camera = camera_pose(frame)
-        fall = -pixel_rays(frame.intrinsics).reshape(-1, 3)[self.pixels] @ T_base_camera[2, :3]
-        ranges = T_base_camera[2, 3] / np.maximum(fall, 1e-6)
-        depths = frame.depth.take(self.pixels[(ranges > _IN_RANGE[0]) & (ranges < _IN_RANGE[1])])
-        if len(depths) < len(self.pixels) / 2 or np.count_nonzero(depths) > _MOSTLY_MISSING * len(depths):
+        rays = pixel_rays(frame.intrinsics).reshape(-1, 3)[self.pixels] @ T_base_camera[:3, :3].T
+        ranges = T_base_camera[2, 3] / np.maximum(-rays[:, 2], 1e-6)
+        due, depths = (ranges > _IN_RANGE[0]) & (ranges < _IN_RANGE[1]), frame.depth.take(self.pixels)
+        if np.count_nonzero(depths[due]) >= _MOSTLY_MISSING * due.sum():
             return False
-        lens = T_base_camera[None, :3, 3]
-        return not any(track.solid.distance(lens)[0] < _IN_RANGE[0] / 2 for track in self._belief.standing)
+        state, belief = self._state_at(frame.time), self._belief
+        T_base_tool = belief.body.kinematics.tool_pose(state.positions)
+        solids = [solid.at(T_base_tool @ solid.T_base_solid) for solid in belief.carried.values()]
+        points = (T_base_camera[:3, 3] + rays * _NEAR_LENS[:, None, None]).reshape(-1, 3)
+        blocked = belief.body.covers(points, state, _VIEW_ERROR)
+        for solid in (*solids, *(track.solid for track in belief.standing)):
+            blocked |= solid.distance(points) < _VIEW_ERROR
+        due &= ~blocked.reshape(len(_NEAR_LENS), -1).any(axis=0)
+        return bool(
+            due.sum() >= _FEWEST_POINTS and np.count_nonzero(depths[due]) < _MOSTLY_MISSING * due.sum()
+        )
 
 
 class MovingSceneWatch(SceneWatch):
     """Its probes are laid anew for each frame, and keep further from edges the faster the camera moves."""
 
-    def __init__(self, cell: Cell, belief: Belief, look: Frame, smear: Smear) -> None:
-        self._smear, self._clear_height = smear, cell.camera.clear_height
+    def __init__(self, cell: Cell, belief: Belief, look: Frame, state_at: StateAt) -> None:
+        self._state_at, self._clear_height = state_at, cell.camera.clear_height
         self._T_smear: Array = np.eye(4)
         self._errors = {track: _VIEW_ERROR for track in belief.standing if track.is_watchable}
         self._errors |= {track: _PREDICTED_ERROR for track in belief.standing if track.set_down_gently}
         super().__init__(cell, belief, look)
 
     def pixels(self, state: State, blank: Frame) -> Pixels:
-        self._look, self._T_smear = blank, self._smear(blank.time)
+        self._look, self._T_smear = blank, _smear(self._belief, self._state_at, blank.time)
         self._standing = Tally({t: self._probes(t, error) for t, error in self._errors.items()})
         return super().pixels(state, blank)
 
@@ -119,6 +132,14 @@ class MovingSceneWatch(SceneWatch):
 
     def _blur(self, points: Array) -> Array:
         return np.asarray(np.linalg.norm(apply(self._T_smear, points) - points, axis=1))
+
+
+def _smear(belief: Belief, state_at: StateAt, time: float) -> Array:
+    """How the hand moved about then, within the error of a stamp, as a transform of the base frame."""
+    after = state_at(time + _SMEAR_SPAN / 2)
+    step = (after.positions - state_at(after.time - _SMEAR_SPAN).positions) * _STAMP_ERROR / _SMEAR_SPAN
+    pose = belief.body.kinematics.tool_pose
+    return np.asarray(pose(after.positions + step) @ invert(pose(after.positions)))
 
 
 def _may_show(solid: Solid, frame: Frame) -> bool:

@@ -8,19 +8,17 @@ import numpy as np
 
 from caprig.monitors.belief import Belief
 from caprig.monitors.temporal.joints import JointWatch
-from caprig.monitors.temporal.moving import STAMP_ERROR, MovingSceneWatch, MovingSensorWatch
+from caprig.monitors.temporal.moving import MovingSceneWatch, MovingSensorWatch
 from caprig.monitors.temporal.scene import SceneWatch
 from caprig.monitors.temporal.sensors import SensorWatch
 from caprig.monitors.temporal.signals import MONITORS, Alarm, Monitor, Reading, Thresholds
 from caprig.robot.camera import NO_PIXELS, Frame
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, invert
 from caprig.robot.interface import Robot, State
 from caprig.robot.trajectory import Trajectory
 
 FRAME_PERIOD = 0.1
 _STAMP_ERRORS = (0.04, 0.08, 0.12)
-_SMEAR_SPAN = 0.04
 _STATES_KEPT = 100
 
 
@@ -35,7 +33,7 @@ class Watchdog:
         self._states = deque([state], _STATES_KEPT)
         self._joints = JointWatch(cell, belief, state)
         self._sensors = (
-            MovingSensorWatch(cell, belief, first, self._smear)
+            MovingSensorWatch(cell, belief, first, self._state_at)
             if cell.camera.on_wrist
             else SensorWatch(cell, belief.body, first, state)
         )
@@ -115,24 +113,16 @@ class Watchdog:
 
     def _scene_watch(self) -> SceneWatch:
         if self._cell.camera.on_wrist:
-            return MovingSceneWatch(self._cell, self._belief, self._reference, self._smear)
+            return MovingSceneWatch(self._cell, self._belief, self._reference, self._state_at)
         return SceneWatch(self._cell, self._belief, self._reference)
-
-    def _smear(self, time: float) -> Array:
-        """How the hand moved about then, within the error of a stamp, as a transform of the base frame."""
-        end = min(time + _SMEAR_SPAN / 2, self._states[-1].time)
-        before, after = (self._state_at(moment).positions for moment in (end - _SMEAR_SPAN, end))
-        pose = self._belief.body.kinematics.tool_pose
-        return np.asarray(pose(after + (after - before) * STAMP_ERROR / _SMEAR_SPAN) @ invert(pose(after)))
 
     def _state_at(self, time: float) -> State:
         later = self._states[-1]
         for earlier in reversed(self._states):
             if earlier.time <= time:
                 share = (time - earlier.time) / max(later.time - earlier.time, 1e-9)
-                return replace(
-                    earlier, positions=earlier.positions + share * (later.positions - earlier.positions)
-                )
+                positions = earlier.positions + share * (later.positions - earlier.positions)
+                return replace(earlier, time=min(time, later.time), positions=positions)
             later = earlier
         return later
 

@@ -1,9 +1,9 @@
 version: 1
 arm: panda
-camera:  # A RealSense D435 behind the hand, tilted by 20 degrees towards the fingers.
+camera:  # A RealSense D435 behind the hand, tilted by 15 degrees towards the fingers.
   mount: wrist
-  position: [-0.07, 0, 0.03]
-  quaternion: [0.12279, 0.12279, 0.69636, 0.69636]
+  position: [-0.085, 0, 0.06]
+  quaternion: [0.09230, 0.09230, 0.70106, 0.70106]
   width: 320
   height: 240
   focal_length: 308
