@@ -19,7 +19,7 @@ _VERTEX_LINE = re.compile(
 
 
 def find_mesh(name: str, urdf: Path, mesh_folder: str = "") -> Path:
-    """`name` is a `package://` or `file://` address, or a path from the URDF's folder or its `mesh_folder`."""
+    """`name` is a `package://` or `file://` address, or a path from the URDF or its `mesh_folder`."""
     if name.startswith("package://"):
         package, _, rest = name.removeprefix("package://").partition("/")
         places = [folder / rest for folder in _package_folders(package, urdf)]
@@ -75,7 +75,7 @@ def _package_folders(package: str, urdf: Path) -> Iterator[Path]:
         yield folder / package
         # A clone's folder need not have its package's name.
         manifest = folder / "package.xml"
-        if os.path.isfile(manifest) and f"<name>{package}</name>".encode() in mesh_bytes(manifest):
+        if manifest.is_file() and f"<name>{package}</name>".encode() in mesh_bytes(manifest):
             yield folder
     for variable, inner in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
         yield from (

@@ -9,10 +9,13 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry import Array, rotation_from_quaternion, rotation_z
+from caprig.robot.geometry import Array, rotation_from_quaternion, rotation_z, transform
+from caprig.robot.model import WORLD
+from caprig.robot.shapes import WALL
 from caprig.sim.bullet_client import Client
 
 _GEOM = mujoco.mjtGeom
+_SAME = np.eye(4)
 _TABLE_SLAB = (6.0, 6.0, 1.0)
 _MARGIN = 0.0001
 """Bullet grows a mesh by its margin, which is a millimetre by default."""
@@ -28,7 +31,7 @@ def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = N
             link = SubElement(robot, "link", name=str(body))
             _add_inertia(link, model, body)
             for geom in geoms or np.flatnonzero(model.geom_bodyid == body).tolist():
-                _add_collision(link, model, geom, Path(folder))
+                _add_collisions(link, model, geom, Path(folder))
             if body != root:
                 _add_joint(robot, model, body)
         ElementTree(robot).write(path := Path(folder, "tree.urdf"))
@@ -40,7 +43,12 @@ def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = N
         )
         xyzw = np.roll(model.body_quat[root], -1)
         tree: int = client.loadURDF(
-            str(path), model.body_pos[root], xyzw, useFixedBase=not is_loose, flags=flags
+            str(path),
+            model.body_pos[root],
+            xyzw,
+            useMaximalCoordinates=len(bodies) == 1 and not is_loose,
+            useFixedBase=not is_loose,
+            flags=flags,
         )
     for link_index in range(-1, len(bodies) - 1):
         client.changeDynamics(tree, link_index, lateralFriction=1.0, collisionMargin=_MARGIN)
@@ -57,30 +65,41 @@ def link_indices(client: Client, tree: int) -> dict[int, int]:
 
 def _add_inertia(link: Element, model: Any, body: int) -> None:
     inertial = SubElement(link, "inertial")
-    _add_origin(inertial, model.body_ipos[body], model.body_iquat[body])
+    _add_origin(inertial, _pose(model.body_ipos[body], model.body_iquat[body]))
     SubElement(inertial, "mass", value=_text(model.body_mass[body]))
     xx, yy, zz = map(_text, model.body_inertia[body])
     SubElement(inertial, "inertia", ixx=xx, iyy=yy, izz=zz, ixy="0", ixz="0", iyz="0")
 
 
-def _add_collision(link: Element, model: Any, geom: int, folder: Path) -> None:
-    collision = SubElement(link, "collision")
-    kind, size, position = _GEOM(model.geom_type[geom]), model.geom_size[geom], model.geom_pos[geom]
-    geometry = SubElement(collision, "geometry")
+def _add_collisions(link: Element, model: Any, geom: int, folder: Path) -> None:
+    kind, size = _GEOM(model.geom_type[geom]), model.geom_size[geom]
+    T_link_geom = _pose(model.geom_pos[geom], model.geom_quat[geom])
+
+    def add(tag: str, T_geom_shape: Array = _SAME, **attributes: str) -> None:
+        collision = SubElement(link, "collision")
+        _add_origin(collision, T_link_geom @ T_geom_shape)
+        SubElement(SubElement(collision, "geometry"), tag, attributes)
+
+    body = model.geom_bodyid[geom]
     if kind == _GEOM.mjGEOM_PLANE:
-        SubElement(geometry, "box", size=_text(*_TABLE_SLAB))
-        position = position - (0, 0, _TABLE_SLAB[2] / 2)
+        add("box", transform((0, 0, -_TABLE_SLAB[2] / 2)), size=_text(*_TABLE_SLAB))
     elif kind == _GEOM.mjGEOM_BOX:
-        SubElement(geometry, "box", size=_text(*2 * size))
+        add("box", size=_text(*2 * size))
     elif kind == _GEOM.mjGEOM_SPHERE:
-        SubElement(geometry, "sphere", radius=_text(size[0]))
+        add("sphere", radius=_text(size[0]))
     elif kind == _GEOM.mjGEOM_MESH:
         _write_mesh(path := folder / f"{geom}.obj", model, model.geom_dataid[geom])
-        SubElement(geometry, "mesh", filename=path.name)
+        add("mesh", filename=path.name)
+    elif model.geom_contype[geom] == WORLD and model.body_geomnum[body] > 1:
+        # A bowl's floor. Bullet finds one contact at a time with a cylinder, so things on it never stop
+        # rocking. Four boxes make an octagon that reaches the inside of the wall.
+        across = 2 * (size[0] - WALL)
+        strip = _text(across, across * math.tan(math.pi / 8), 2 * size[1])
+        for quarter in range(4):
+            add("box", transform(rotation=rotation_z(quarter * math.pi / 4)), size=strip)
     else:
-        tag = {_GEOM.mjGEOM_CAPSULE: "capsule", _GEOM.mjGEOM_CYLINDER: "cylinder"}[kind]
-        SubElement(geometry, tag, radius=_text(size[0]), length=_text(2 * size[1]))
-    _add_origin(collision, position, model.geom_quat[geom])
+        tag = "capsule" if kind == _GEOM.mjGEOM_CAPSULE else "cylinder"
+        add(tag, radius=_text(size[0]), length=_text(2 * size[1]))
 
 
 def _write_mesh(path: Path, model: Any, mesh: int) -> None:
@@ -97,7 +116,7 @@ def _add_joint(robot: Element, model: Any, body: int) -> None:
     joint = SubElement(robot, "joint", name=f"to {body}", type="fixed")
     SubElement(joint, "parent", link=str(model.body_parentid[body]))
     SubElement(joint, "child", link=str(body))
-    _add_origin(joint, model.body_pos[body], model.body_quat[body])
+    _add_origin(joint, _pose(model.body_pos[body], model.body_quat[body]))
     if (index := model.body_jntadr[body]) < 0:
         return
     turning = "revolute" if model.jnt_limited[index] else "continuous"
@@ -107,13 +126,16 @@ def _add_joint(robot: Element, model: Any, body: int) -> None:
     SubElement(joint, "limit", lower=lower, upper=upper, effort="0", velocity="0")
 
 
-def _add_origin(parent: Element, position: Array, wxyz: Array) -> None:
-    R = rotation_from_quaternion(np.roll(wxyz, -1))
+def _pose(position: Array, wxyz: Array) -> Array:
+    return transform(position, rotation_from_quaternion(np.roll(wxyz, -1)))
+
+
+def _add_origin(parent: Element, T: Array) -> None:
     # Roll is found after yaw is taken out, so that the two agree even at a pitch of 90 degrees.
-    yaw = math.atan2(R[1, 0], R[0, 0])
-    R = rotation_z(-yaw) @ R
+    yaw = math.atan2(T[1, 0], T[0, 0])
+    R = rotation_z(-yaw) @ T[:3, :3]
     rpy = math.atan2(-R[1, 2], R[1, 1]), math.atan2(-R[2, 0], R[0, 0]), yaw
-    SubElement(parent, "origin", xyz=_text(*position), rpy=_text(*rpy))
+    SubElement(parent, "origin", xyz=_text(*T[:3, 3]), rpy=_text(*rpy))
 
 
 def _text(*values: float) -> str:

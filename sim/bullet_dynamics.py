@@ -11,18 +11,20 @@ from caprig.sim.bullet_bodies import link_indices, load_tree
 from caprig.sim.bullet_client import Client
 from caprig.sim.dynamics import TOUCH, Touch
 from caprig.sim.layout import Layout
-from caprig.sim.physics import FINGER_DAMPING, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
+from caprig.sim.physics import INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
 
 _GRAVITY = 9.81
 _SOLVER = {
-    "numSolverIterations": 100,
+    "numSolverIterations": 50,
     "solverResidualThreshold": 1e-12,
     "deterministicOverlappingPairs": 1,
     "enableFileCaching": 0,
 }
 _PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
+"""Without the anchor, an object creeps out of the grip."""
 _ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
-_FINGER_GAIN = 0.5
+_FINGER_GAIN = 1.0
+_FREE_SPEED, _GRIPPING_SPEED = 0.15, 4.0
 
 
 class BulletDynamics:
@@ -50,6 +52,7 @@ class BulletDynamics:
             if not body.fixed:
                 self._loose.append(tree)
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
+        self._finger_aim = (0.0, 0.0)
         self._untouched: set[str] = set()
         self._pushes: dict[int, tuple[Array, Array]] = {}
         self._contacts: list[tuple[tuple[int | str, int | str, float], ...]] = []
@@ -86,6 +89,7 @@ class BulletDynamics:
             client.setJointMotorControlArray(
                 self._arm, self._joints, client.POSITION_CONTROL, aim, forces=limits, positionGains=gains
             )
+            self._drive_fingers()
             for tree, (force, torque) in self._pushes.items():
                 centre = client.getBasePositionAndOrientation(tree)[0]
                 client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
@@ -99,15 +103,29 @@ class BulletDynamics:
         self._contacts.append(self._read_contacts())
 
     def aim_fingers(self, width: float, force: float) -> None:
+        self._finger_aim = width, force
+
+    def _drive_fingers(self) -> None:
+        """The fingers may be fast only once they are on an object.
+
+        Bullet's solver builds a grip from nothing in each step, at a rate that goes with the motors' speed.
+        Slow fingers would sink into a light object, and fast ones would jump into it.
+        """
+        client, (width, force) = self._client, self._finger_aim
+        touched = [
+            {point[2] for point in client.getContactPoints(self._arm, linkIndexA=finger) if point[8] < TOUCH}
+            for finger in self._fingers
+        ]
+        grips = touched[0] & touched[1] & set(self._loose) and width < self._joint_states(0)[-2:].sum()
         for finger in self._fingers:
-            self._client.setJointMotorControl2(
+            client.setJointMotorControl2(
                 self._arm,
                 finger,
-                self._client.POSITION_CONTROL,
+                client.POSITION_CONTROL,
                 targetPosition=width / 2,
                 force=force,
                 positionGain=_FINGER_GAIN,
-                maxVelocity=force / FINGER_DAMPING,
+                maxVelocity=_GRIPPING_SPEED if grips else _FREE_SPEED,
             )
 
     def positions(self) -> Array:
