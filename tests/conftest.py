@@ -21,6 +21,11 @@ def _no_keys(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def _own_ledger(monkeypatch, tmp_path):
+    monkeypatch.setenv("CAPRIG_STATE_DIR", str(tmp_path / "state"))
+
+
 @pytest.fixture
 def cell():
     return built_in_cell()
