@@ -55,10 +55,10 @@ class Contacts:
         self.hand = self.fingers | {self._palm}
         self._affinities = model.geom_conaffinity.copy(), model.body_conaffinity.copy()
         self._load: Set[int] | None = None
-        model.geom_margin[:] = model.body_margin[:] = _GRIP
 
     def at(self, tick: int, load: Set[int] = frozenset(), within: float = _TOUCH) -> list[Touch]:
         """Those of the robot, and those of the objects in `load` with anything but each other."""
+        self._model.geom_margin[:] = self._model.body_margin[:] = within
         model, data = self._model, self._collided(tick, load)
         touches, contact = [], data.contact
         for index in np.flatnonzero(contact.dist < within).tolist():

@@ -20,6 +20,8 @@ _STRIKE = 0.05
 """The fingers, or what they hold, may meet things at up to this speed."""
 _ON_PURPOSE = 0.3
 """Or at up to this, for setting an object down and for pushing one with shut fingers."""
+_REBOUND = 0.015
+"""What is struck harder may be this far off by the next tick."""
 _SHUT = 0.005
 _SLIPPED, _FALLEN, _MOVED = 0.02, 0.04, 0.015
 _FALLING_TICKS = 20
@@ -51,9 +53,13 @@ def find_mishaps(world: World) -> list[Mishap]:
     handled = {body for grasp in grasps for body in grasp.load}
     collisions: dict[tuple[str, str], Mishap] = {}
     before = {touch.pair for touch in contacts.at(0)}
-    for tick in _ticks_to_examine(contacts, grasps):
+    stirred = _stirrings(contacts, grasps)
+    for tick in sorted({*range(_STRIDE, contacts.last_tick, _STRIDE), contacts.last_tick, *stirred}):
         load = frozenset(body for grasp in grasps if tick in grasp.ticks for body in grasp.load)
         touches = contacts.at(tick, load)
+        for near in contacts.at(tick, load, _REBOUND) if tick in stirred else ():
+            if near.struck in stirred[tick] and contacts.speed(near, tick, 2) > _ON_PURPOSE:
+                touches.append(near)
         for touch in {touch.pair: touch for touch in touches if touch.pair not in before}.values():
             if _is_push(touch, tick, contacts):
                 handled.add(touch.struck)
@@ -86,15 +92,16 @@ def _grasp(held: int, ticks: range, contacts: Contacts) -> _Grasp:
     return _Grasp(held, load, ticks, slipped=False)
 
 
-def _ticks_to_examine(contacts: Contacts, grasps: list[_Grasp]) -> list[int]:
-    ticks = {*range(_STRIDE, contacts.last_tick, _STRIDE), contacts.last_tick}
+def _stirrings(contacts: Contacts, grasps: list[_Grasp]) -> dict[int, set[int]]:
+    """The objects that start to move at a tick, other than in the hand."""
+    stirred: dict[int, set[int]] = {}
     for body, path in contacts.paths.items():
         stirs = np.abs(np.diff(path, axis=0, prepend=path[:1])).max(axis=1) > _STIRRED
         for grasp in grasps:
             stirs[grasp.ticks.start : grasp.ticks.stop] &= body not in grasp.load
-        starts = np.flatnonzero(stirs[1:] & ~stirs[:-1])
-        ticks |= {*starts.tolist(), *(starts + 1).tolist()}
-    return sorted(ticks - {0})
+        for tick in np.flatnonzero(stirs[1:] & ~stirs[:-1]).tolist():
+            stirred.setdefault(tick + 1, set()).add(body)
+    return stirred
 
 
 def _is_push(touch: Touch, tick: int, contacts: Contacts) -> bool:

@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from xml.etree import ElementTree
 
 from caprig.cap.certify.bindings import read_bytes
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.robot.profile import ArmProfile
+from caprig.robot.urdf import read_urdf
 from caprig.sim.scene_text import scene_text, yaml_text
 
 SCENE, CELL, THRESHOLDS, EPISODES = (
@@ -18,21 +19,30 @@ def copies_of(setup: Setup) -> dict[str, str | bytes]:
     """Files for a run folder. The scene's copy has the set-up's goal."""
     files = dict.fromkeys(entry.file for entry in setup.scene.objects if entry.file)
     meshes = {file: f"meshes/{number}-{file.name}" for number, file in enumerate(files, 1)}
-    arm = _arm_files(setup.cell.arm.urdf)
+    arm = _arm_files(setup.cell.arm)
     cell = setup.cell.model_dump(mode="json", exclude_none=True)
-    cell["arm"]["urdf"] = arm[setup.cell.arm.urdf]
+    cell["arm"]["urdf"] = next(iter(arm))
     return {
         SCENE: scene_text(setup.scene.model_copy(update={"goal": setup.goal}), meshes),
         CELL: yaml_text(cell),
         THRESHOLDS: yaml_text(setup.monitoring.thresholds.model_dump(mode="json")),
-        **{f"{CERTIFIED}/{name}": read_bytes(file) for file, name in (meshes | arm).items()},
+        **{f"{CERTIFIED}/{name}": read_bytes(file) for file, name in meshes.items()},
+        **{f"{CERTIFIED}/{name}": read_bytes(file) for name, file in arm.items()},
     }
 
 
-def _arm_files(urdf: Path) -> dict[Path, str]:
-    """The URDF is copied as it is, so its meshes keep their places relative to it."""
-    named = ElementTree.fromstring(read_bytes(urdf)).iterfind(".//collision//mesh")
-    meshes = (Path(os.path.normpath(urdf.parent / mesh.get("filename", ""))) for mesh in named)
-    files = [urdf, *(mesh for mesh in meshes if mesh.is_file())]
-    root = Path(os.path.commonpath([file.parent for file in files]))
-    return {file: f"arm/{file.relative_to(root).as_posix()}" for file in files}
+def _arm_files(arm: ArmProfile) -> dict[str, Path]:
+    """The URDF first. It is copied as it is, so each mesh goes where `find_mesh` will look for it."""
+    chain, folder = arm.chain(), arm.urdf.parent
+    places = {arm.urdf: arm.urdf}
+    for shape in (shape for link in chain.links for shape in link.collisions if shape.mesh):
+        found = chain.mesh_file(shape)
+        if shape.mesh.startswith("package://"):
+            place = folder / shape.mesh.removeprefix("package://")
+        elif Path(shape.mesh.removeprefix("file://")).is_absolute():
+            place = folder / read_urdf(arm.urdf).mesh_folder / found.name
+        else:
+            place = found
+        places[Path(os.path.normpath(place))] = found
+    root = Path(os.path.commonpath([place.parent for place in places]))
+    return {f"arm/{place.relative_to(root).as_posix()}": file for place, file in places.items()}

@@ -2,18 +2,16 @@
 
 import os
 from datetime import UTC, datetime
-from pathlib import Path
 
+from caprig.cap.files import STATE_VARIABLE, state_folder
 from caprig.cap.program.source import fingerprint
 from caprig.cap.rehearsal.documents import Document, to_json
 from caprig.robot.errors import InputError
 
-STATE_VARIABLE = "CAPRIG_STATE_DIR"
-
 
 class Ledger:
     def __init__(self, source: str) -> None:
-        self._folder = _state_folder() / "attempts" / fingerprint(source)
+        self._folder = state_folder() / "attempts" / fingerprint(source)
 
     def next_attempt(self) -> int:
         try:
@@ -49,11 +47,3 @@ class Ledger:
 
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _state_folder() -> Path:
-    if own := os.environ.get(STATE_VARIABLE):
-        return Path(own).expanduser()
-    # The XDG specification says to ignore a relative path.
-    xdg = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (xdg if xdg.is_absolute() else Path.home() / ".local" / "state") / "caprig"

@@ -1,10 +1,12 @@
 """Every command's arguments."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from caprig.cap.cli import live_parser
+from caprig.cap.cli.numbers import chance, level, share, whole
 from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
 from caprig.sim.seeds import CERTIFICATION_SEEDS, LAST_FIRST_SEED
@@ -48,7 +50,7 @@ def build_parser() -> ArgumentParser:
     )
     run.add_argument(
         "--replay",
-        type=_whole(CERTIFICATION_SEEDS[0], CERTIFICATION_SEEDS[-1]),
+        type=whole(CERTIFICATION_SEEDS[0], CERTIFICATION_SEEDS[-1]),
         action=_OneSeed,
         metavar="SEED",
         help="play one episode of an attempt at a certificate again",
@@ -66,22 +68,33 @@ def build_parser() -> ArgumentParser:
     )
     certify.add_argument(
         "--seeds",
-        type=_whole(1, 1_000_000),
+        type=whole(1, 1_000_000),
         metavar="N",
         help="how many layouts (default: enough to survive 4 failures)",
     )
-    perceive = command("perceive", "Find the objects in a recorded RGB-D frame.")
-    perceive.add_argument("color", type=Path, metavar="COLOR", help="the colour image")
-    perceive.add_argument("depth", type=Path, metavar="DEPTH", help="the aligned depth image")
-    perceive.add_argument("--camera", type=Path, required=True, metavar="FILE", help="ROS camera_info YAML")
-    perceive.add_argument("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
+    command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
+    command("calibrate", "Find the pose of a live cell's camera.", live_parser.calibrate)
+    command("jog", "Make one small gated move in a live cell.", live_parser.jog)
+    command("perceive", "Find the objects in a recorded RGB-D frame, or in a live cell.", _perceive)
     thresholds = command("thresholds", "Calibrate the monitors' thresholds on recorded runs.")
     thresholds.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a folder that --out wrote")
     thresholds.add_argument("--out", type=Path, required=True, metavar="FILE", help="the file to write")
     thresholds.add_argument(
-        "--false-alarm-rate", type=_chance, default=0.01, metavar="RATE", help="per episode (default: 0.01)"
+        "--false-alarm-rate", type=chance, default=0.01, metavar="RATE", help="per episode (default: 0.01)"
     )
     return parser
+
+
+def _perceive(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("color", type=Path, nargs="?", metavar="COLOR", help="the colour image")
+    add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")
+    add("--camera", type=Path, metavar="FILE", help="their ROS camera_info YAML")
+    add("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    add("--cell", metavar="NAME|FILE", help="the cell that they show; without images, look at it live")
+    add("--scene", metavar="NAME|FILE", help="with --cell: a scene whose parts perception may be told of")
+    add("--save-scene", type=Path, metavar="FILE.yaml", help="with --cell: write the table as a scene file")
 
 
 def _instruction(parser: ArgumentParser) -> None:
@@ -109,9 +122,9 @@ def _setup(parser: ArgumentParser) -> None:
 
 def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--seeds", type=_whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
+    add("--seeds", type=whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
     add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
-    add("--first-seed", type=_whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
+    add("--first-seed", type=whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
     add(
         "--fault",
         choices=FAULTS,
@@ -123,10 +136,8 @@ def _rehearsal(parser: ArgumentParser) -> None:
 
 def _batch(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--min-success", type=_share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)"
-    )
-    add("--jobs", type=_whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
+    add("--min-success", type=share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)")
+    add("--jobs", type=whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
     add(
         "--thresholds",
         type=Path,
@@ -140,7 +151,7 @@ def _model(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
     add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
-    add("--rounds", type=_whole(1, 50), default=4, metavar="N", help="most programs to ask for (default: 4)")
+    add("--rounds", type=whole(1, 50), default=4, metavar="N", help="most programs to ask for (default: 4)")
 
 
 def _then_certify(parser: ArgumentParser) -> None:
@@ -151,7 +162,7 @@ def _then_certify(parser: ArgumentParser) -> None:
 def _confidence(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--confidence",
-        type=_level,
+        type=level,
         default=0.95,
         metavar="LEVEL",
         help="that a certified program reaches --min-success (default: 0.95)",
@@ -163,33 +174,3 @@ class _OneSeed(Action):
         self, parser: ArgumentParser, namespace: Namespace, values: object, *_: object, **__: object
     ) -> None:
         namespace.first_seed, namespace.seeds = values, 1
-
-
-def _level(text: str) -> float:
-    if not 0.5 <= (share := _share(text)) < 1:
-        raise ArgumentTypeError(f"expected a level from 0.5 to under 1, such as 0.95, not {text!r}")
-    return share
-
-
-def _whole(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and least <= int(text[:20]) <= most):
-            raise ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
-        return int(text)
-
-    return parse
-
-
-def _chance(text: str) -> float:
-    if not 1e-6 <= (share := _share(text)) <= 0.5:
-        raise ArgumentTypeError(f"expected a chance above 0 and at most 0.5, such as 0.01, not {text!r}")
-    return share
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"expected a share from 0 to 1, such as 0.9, not {text!r}")
