@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints docs thresholds
+.PHONY: install demo test test-slow test-ros lint constraints docs thresholds
 
 install: .venv/.installed
 
@@ -16,6 +16,10 @@ test: install
 # Downloads a small language model, and reads the real frames in ../shared/rgbd.
 test-slow: install
 	$(BIN)/pytest -m "model or rgbd or slow"
+
+# Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
+test-ros: .venv-ros/.installed
+	.venv-ros/bin/pytest -m ros tests/ros
 
 lint: install
 	$(BIN)/ruff check .
@@ -41,7 +45,14 @@ constraints: | $(UV)
 
 .venv/.installed: pyproject.toml constraints.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv
-	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[dev]"
+	$(UV) pip install --compile-bytecode --python .venv --constraints constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv-ros/.installed: pyproject.toml constraints.txt tests/ros/requirements.txt | $(UV)
+	$(UV) venv --quiet --allow-existing .venv-ros
+	$(UV) pip install --quiet --compile-bytecode --python .venv-ros --constraints constraints.txt --editable ".[dev]" \
+		--requirements tests/ros/requirements.txt
+	bash tests/ros/build_interfaces.sh .venv-ros
 	touch $@
 
 .tools/bin/uv:

@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Where caprig keeps its own files, and writing files so that a crash never leaves half of one."""
 
 import os
 import secrets
@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from caprig.robot.errors import InputError
+
+STATE_VARIABLE = "CAPRIG_STATE_DIR"
 
 
 @contextmanager
@@ -29,3 +31,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def state_folder() -> Path:
+    if own := os.environ.get(STATE_VARIABLE):
+        return Path(own).expanduser()
+    # The XDG specification says to ignore a relative path.
+    xdg = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (xdg if xdg.is_absolute() else Path.home() / ".local" / "state") / "caprig"

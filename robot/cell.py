@@ -101,6 +101,8 @@ class GateLimits(Record):
     """How many radians a joint may be off its path."""
     effort: Annotated[float, Field(gt=0, le=1)] = 0.9
     """As a share of each joint's limit."""
+    stale: Annotated[float, Field(gt=0, le=0.5)] = 0.15
+    """The greatest age of the joint readings."""
     travel: PositiveFloat = 30.0
     """Of the tool, in metres."""
     seconds: PositiveFloat = 600.0
@@ -148,6 +150,12 @@ class Cell(Record):
     def joint_names(self) -> tuple[str, ...]:
         """As the drivers have them."""
         return (self.drivers.joints if self.drivers else None) or self.arm.joints
+
+    @property
+    def live(self) -> Drivers:
+        """For code that runs only in a cell that has drivers."""
+        assert self.drivers
+        return self.drivers
 
     def with_arm(self, name: str) -> "Cell":
         """The same cell with a built-in arm, or a profile, in place of its own."""

@@ -50,7 +50,12 @@ class Collider:
         self._allocate(32)
         self.surround([])
 
-    def surround(self, obstacles: Iterable[tuple[str, Solid]], payload: Solid | None = None) -> None:
+    def surround(
+        self,
+        obstacles: Iterable[tuple[str, Solid]],
+        payload: Solid | None = None,
+        payload_meets_table: bool = True,
+    ) -> None:
         """Also avoid these boxes, cylinders and spheres, and carry `payload`, posed in the tool frame."""
         named = [(box.name, box.solid) for box in (*self._cell.fixed, *self._cell.keep_out)] + list(obstacles)
         if len(named) > len(self._spares):
@@ -63,7 +68,8 @@ class Collider:
         if payload:
             T_palm_payload = transform((0, 0, self._cell.arm.gripper.tool_offset)) @ payload.T_base_solid
             self._reshape(self._payload, payload.at(T_palm_payload).hull())
-            pairs += [(self._payload, other) for other in (*world, *self._upper_arm)]
+            met = world if payload_meets_table else world[1:]
+            pairs += [(self._payload, other) for other in (*met, *self._upper_arm)]
         # Static geoms are posed only when the data is reset.
         mujoco.mj_resetData(self._model, self._data)
         self._first, self._second = np.array(pairs).T

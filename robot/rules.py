@@ -24,14 +24,21 @@ _STEP = 0.01
 class Refusal:
     rule: str
     what: str
-    measured: float
-    limit: float
+    measured: float | None
+    """With `limit`, None where the cause is an event and no quantity."""
+    limit: float | None
     unit: str
     hint: str
 
+    @classmethod
+    def because(cls, rule: str, what: str, hint: str) -> "Refusal":
+        return cls(rule, what, None, None, "", hint)
+
     def __str__(self) -> str:
-        measured, limit = (f"{value:.4g} {self.unit}".strip() for value in (self.measured, self.limit))
-        finding = f"{self.what} is {measured}, and the limit is {limit}"
+        finding = self.what
+        if self.measured is not None and self.limit is not None:
+            measured, limit = (f"{value:.4g} {self.unit}".strip() for value in (self.measured, self.limit))
+            finding += f" is {measured}, and the limit is {limit}"
         return f"The gate refused ({self.rule}): {finding}. {self.hint}"
 
 
@@ -60,12 +67,19 @@ def against_speed(cell: Cell, speed: float) -> Refusal | None:
 class Rules:
     def __init__(self, cell: Cell) -> None:
         self._cell, self._kinematics, self._collider = cell, Kinematics(cell), Collider(cell)
+        self._envelope: Collider | None = None
+        if size := cell.payload.size:
+            self._envelope = Collider(cell)
+            self._envelope.surround([], Solid("box", size, np.eye(4)), payload_meets_table=False)
+        self.holding = False
+        """Whether the cell's payload envelope applies."""
 
     def carry(self, payload: Solid | None) -> None:
         self._collider.surround([], payload)
+        self.holding = payload is not None
 
     def against_trajectory(self, trajectory: Trajectory, state: State) -> Refusal | None:
-        if refusal := self._against_form(trajectory, state) or self._against_ends(trajectory, state):
+        if refusal := self.against_form(trajectory, state) or self._against_ends(trajectory, state):
             return refusal
         fine = trajectory.refined(_STEP)
         if refusal := self._against_joints(fine):
@@ -75,7 +89,8 @@ class Rules:
         return (
             against_target(self._cell, points)
             or against_speed(self._cell, speed)
-            or self._against(self._collider.first_collision(fine.positions, state.width, CLEARANCE))
+            or self._against_path(self._collider, fine, state)
+            or (self._against_path(self._envelope, fine, state) if self._envelope and self.holding else None)
         )
 
     def against_gripper(self, width: float, force: float, state: State) -> Refusal | None:
@@ -93,7 +108,10 @@ class Rules:
         collisions = (self._collider.collision_at(state.positions, opening, 0.0) for opening in sweep)
         return self._against(next(filter(None, collisions), None))
 
-    def _against_form(self, trajectory: Trajectory, state: State) -> Refusal | None:
+    def _against_path(self, collider: Collider, fine: Trajectory, state: State) -> Refusal | None:
+        return self._against(collider.first_collision(fine.positions, state.width, CLEARANCE))
+
+    def against_form(self, trajectory: Trajectory, state: State) -> Refusal | None:
         times, count = trajectory.times, len(self._cell.arm.joints)
         if times.ndim != 1 or not 2 <= len(times) <= _MOST_KNOTS:
             limit = 2 if times.size < 2 else _MOST_KNOTS
@@ -149,7 +167,7 @@ class Rules:
         self, rule: str, what: str, values: Array, limits: Array | float, unit: str, hint: str, sign: int = 1
     ) -> Refusal | None:
         """Refuse `values` (..., joints) that are above `limits`, or below them if `sign` is -1."""
-        names = self._cell.arm.joints
+        names = self._cell.joint_names
         worst, bounds = (
             (sign * values).reshape(-1, len(names)).max(axis=0),
             np.broadcast_to(limits, len(names)),

@@ -7,6 +7,15 @@ import numpy as np
 from caprig.robot.geometry import Array
 
 
+BRAKING_SHARE = 0.6
+"""Of each acceleration limit. A path that may have to be braked on must use no more than the rest."""
+
+
+def braking_time(speeds: Array, max_acceleration: Array) -> float:
+    """The clock's rate falls as a smoothstep, whose steepest slope is 1.5 over its length."""
+    return float((1.5 * speeds / (BRAKING_SHARE * max_acceleration)).max())
+
+
 @dataclass(frozen=True, eq=False)
 class Trajectory:
     times: Array
@@ -34,6 +43,10 @@ class Trajectory:
     def backwards(self) -> "Trajectory":
         return Trajectory(self.duration - self.times[::-1], self.positions[::-1], -self.velocities[::-1])
 
+    def slowed(self, rate: float) -> "Trajectory":
+        """The same path at that share of the speed."""
+        return Trajectory(self.times / rate, self.positions, self.velocities * rate)
+
     def refined(self, step: float) -> "Trajectory":
         """The same motion with its own knots and more, at most `step` seconds apart."""
         pieces = np.concatenate([[0], np.cumsum(np.ceil(np.diff(self.times) / step))])
@@ -60,9 +73,7 @@ class Trajectory:
     def braking_from(self, time: float, max_acceleration: Array) -> "Trajectory":
         """A smooth stop that starts at `time` and stays on this path."""
         speed = np.abs(self.at(np.array([time])).velocities[0])
-        # The clock's rate falls as a smoothstep, whose steepest slope is 1.5 over its length. That gets
-        # 60% of each acceleration limit; planned paths use less than the rest.
-        length = max(0.06, float((1.5 * speed / (0.6 * max_acceleration)).max()))
+        length = max(0.06, braking_time(speed, max_acceleration))
         u = np.linspace(0.0, 1.0, 12)
         slowed = self.at(time + length * (u - u**3 + u**4 / 2))
         return Trajectory(

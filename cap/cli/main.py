@@ -3,36 +3,42 @@
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
 from caprig.cap.cli.parser import build_parser
+from caprig.cap.deploy.refusal import NotRunError
 from caprig.robot.errors import InputError, ServiceError
 
-BAD_INPUT, SERVICE_FAILED, INTERRUPTED = 2, 3, 130
+INTERRUPTED = 130
+_EXIT_CODES = {NotRunError: 1, InputError: 2, ServiceError: 3}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    return execute(build_parser().parse_args(argv))
+
+
+def execute(arguments: Namespace) -> int:
     # The arrays are small, so threads in numpy and OpenCV only cost. --jobs is what uses more cores.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    arguments = build_parser().parse_args(argv)
+            stream.reconfigure(errors="replace", line_buffering=True)
     try:
         code: int = import_module(f"caprig.cap.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()
-    except (InputError, ServiceError) as error:
+    except (NotRunError, InputError, ServiceError) as error:
         _report(str(error), arguments.json)
-        return BAD_INPUT if isinstance(error, InputError) else SERVICE_FAILED
+        return next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
     except KeyboardInterrupt:
         _report("Interrupted.", arguments.json)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return BAD_INPUT
+        return _EXIT_CODES[InputError]
     return code
 
 

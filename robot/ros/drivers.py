@@ -27,6 +27,8 @@ class GripperDriver(Record):
     action: RosName
     type: Literal["GripperCommand", "ParallelGripperCommand"] = "GripperCommand"
     joint: str
+    joint_states: RosName | None = None
+    """Where that joint is read, if not with the arm's."""
     widths: Annotated[tuple[Vec2, ...], Field(min_length=2)]
     """Pairs of that joint's position and the width between the fingers there."""
     grasp_tolerance: PositiveFloat | None = None
@@ -44,6 +46,11 @@ class GripperDriver(Record):
     def width_at(self, position: float) -> float:
         return float(np.interp(position, *np.transpose(self.widths)))
 
+    @property
+    def stroke(self) -> Vec2:
+        """The joint's least and greatest position."""
+        return self.widths[0][0], self.widths[-1][0]
+
     def position_for(self, width: float) -> float:
         positions, widths = np.transpose(sorted(self.widths, key=lambda pair: pair[1]))
         return float(np.interp(width, widths, positions))
@@ -58,7 +65,7 @@ class CameraDriver(Record):
 
 class Drivers(Record):
     joint_states: Annotated[tuple[RosName, ...], BeforeValidator(_listed), Field(min_length=1)]
-    """Between them, these topics have the arm's joints and the gripper's."""
+    """Between them, these topics have the arm's joints."""
     controller: RosName
     """Its FollowJointTrajectory action."""
     joints: tuple[str, ...] | None = None
@@ -68,3 +75,7 @@ class Drivers(Record):
     """A Float64 topic, from 0 to 100, by which the controller stretches its trajectories."""
     gripper: GripperDriver
     camera: CameraDriver
+
+    @property
+    def gripper_states(self) -> tuple[str, ...]:
+        return (self.gripper.joint_states,) if self.gripper.joint_states else self.joint_states

@@ -1,0 +1,102 @@
+"""`caprig calibrate`."""
+
+import itertools
+import math
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.deploy.refusal import NotRunError
+from caprig.cap.files import write_atomically
+from caprig.cap.rehearsal.documents import to_json
+from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
+from caprig.monitors.calibration.cell_text import recalibrated
+from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
+from caprig.robot.camera import Frame
+from caprig.robot.cell import Cell
+from caprig.robot.documents import read_text
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import Array, quaternion, rotation_vector
+
+
+def run(arguments: Namespace) -> int:
+    terminal, square = Terminal(arguments.json), arguments.square or SQUARE
+    if arguments.board:
+        write_atomically(arguments.board, printable_board(arguments.board.suffix))
+        terminal.field("Saved", f"{arguments.board}. Print it at 100% and glue it to something flat.")
+        if arguments.json:
+            print(to_json({"out": arguments.board}), end="")
+        return 0
+    if not arguments.cell:
+        raise InputError(
+            "Give --cell FILE to calibrate its camera, or --board FILE.pdf for the board to print."
+        )
+    cell, path = live_cell_from(arguments), Path(arguments.cell)
+    text, out = read_text(path), arguments.out or path
+    require_writable(out.parent)
+    with node_for("caprig_calibrate", arguments) as node:
+        views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, square)
+    found = calibrate(views, cell.camera.on_wrist, square)
+    T_old, T_new = cell.camera.T_mount_camera, found.T_mount_camera
+    turn = math.degrees(np.linalg.norm(rotation_vector(T_new[:3, :3] @ T_old[:3, :3].T)))
+    terminal.field(
+        "Views", f"{len(found.used)} used of {len(views)}, {len(found.dropped)} dropped as outliers"
+    )
+    terminal.field("Residual", f"{found.residual_mm:.2f} mm, {found.residual_pixels:.2f} pixels")
+    terminal.field("Change", f"{1000 * math.dist(T_old[:3, 3], T_new[:3, 3]):.1f} mm and {turn:.2f} degrees")
+    _replace(terminal, out, recalibrated(text, found))
+    terminal.say("Restart the gate with it, and certify programs again.")
+    if arguments.json:
+        pose = {"position": T_new[:3, 3], "quaternion": quaternion(T_new[:3, :3])}
+        residuals = {"residual_mm": found.residual_mm, "residual_pixels": found.residual_pixels}
+        print(to_json({**pose, **residuals, "views": len(found.used), "out": out}), end="")
+    return 0
+
+
+def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
+    from caprig.cap.deploy.live import LiveCell
+    from caprig.cap.deploy.operator import Operator
+    from caprig.cap.deploy.views import require_board, still_view, views_round_here
+
+    live = LiveCell(node, cell, full_size=True)
+    require_board(first := still_view(node, live.robot.senses, cell), square)
+    action = "The hand will tilt by up to 31 degrees within 12 cm of where it is, blind to loose objects."
+    if not Operator(node, lambda text: terminal.say(text, "yellow")).approves(action):
+        raise NotRunError("The operator gave no go.")
+    return [first, *views_round_here(node, live)]
+
+
+def _by_hand(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
+    from caprig.cap.deploy.views import still_view
+    from caprig.robot.ros.senses import Senses
+
+    senses, views = Senses(node, cell, full_size=True), []
+    terminal.say(
+        f"Move the arm to {FEWEST_VIEWS} or more poses, tilted in every direction, and press Enter at each."
+    )
+    terminal.say("Then type done.")
+    for line in sys.stdin:
+        if line.strip():
+            break
+        if find_board((view := still_view(node, senses, cell))[0], square) is None:
+            terminal.say("The camera does not see the board there.", "yellow")
+        else:
+            views.append(view)
+            terminal.say(f"View {len(views)} taken.")
+    return views
+
+
+def _replace(terminal: Terminal, path: Path, text: str) -> None:
+    kept = ""
+    if path.exists():
+        backups = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
+        write_atomically(backup := next(name for name in backups if not name.exists()), path.read_bytes())
+        kept = f", and the old one as {backup.name}"
+    write_atomically(path, text)
+    terminal.field("Saved", f"{path}{kept}")

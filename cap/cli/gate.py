@@ -1,0 +1,25 @@
+"""`caprig-gate`."""
+
+import signal
+import threading
+from argparse import Namespace
+
+from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.files import state_folder
+from caprig.robot.ros import names
+from caprig.robot.ros.gate.audit import Audit
+
+
+def run(arguments: Namespace) -> int:
+    cell = live_cell_from(arguments)
+    from caprig.robot.ros.gate.node import GateNode
+
+    audit, ending = Audit(arguments.log or state_folder() / "gate.jsonl"), threading.Event()
+    with node_for(names.GATE, arguments) as node:
+        # An exception could strike in the middle of a decision.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: ending.set())
+        gate = GateNode(node, cell, audit, arguments.speed == "full")
+        node.get_logger().info(f"at {arguments.speed} speed, logging to {audit.path}")
+        gate.run(ending.is_set)
+    return 0

@@ -1,0 +1,92 @@
+"""`caprig perceive --cell`: the table in the arm's own frame, live or from a recorded frame."""
+
+from argparse import Namespace
+from dataclasses import replace
+
+import numpy as np
+
+from caprig.cap.cli.live_options import node_for, require_live
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.deploy.twin import scene_of
+from caprig.cap.files import write_atomically
+from caprig.cap.rehearsal.documents import to_json
+from caprig.monitors.belief import Belief
+from caprig.monitors.judge import Judge
+from caprig.monitors.perception.recording import read_recording
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.robot.camera import Frame
+from caprig.robot.cell import Cell, load_cell
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import quaternion
+from caprig.robot.interface import State
+from caprig.robot.parts import ObjectState, Part
+from caprig.sim.scene import load_scene
+from caprig.sim.scene_text import scene_text
+
+
+def perceive_cell(arguments: Namespace) -> int:
+    terminal, cell = Terminal(arguments.json), load_cell(arguments.cell)
+    like = load_scene(arguments.scene) if arguments.scene else None
+    if arguments.labels:
+        raise InputError("--labels is for a recorded frame without --cell.")
+    if arguments.save_scene and arguments.save_scene.exists():
+        raise InputError(f"{arguments.save_scene} exists. Give --save-scene a new file.")
+    catalogue = like.catalogue() if like else ()
+    objects = (
+        _recorded(arguments, cell, catalogue)
+        if arguments.color
+        else _live(arguments, terminal, cell, catalogue)
+    )
+    for thing in objects.values():
+        size = " x ".join(f"{1000 * extent:.0f}" for extent in thing.solid.size)
+        terminal.field(thing.name, f"{size} mm, {Judge(objects, cell.work_area).where(thing)}")
+    if not objects:
+        terminal.say("No objects on the table.")
+    if arguments.save_scene:
+        write_atomically(arguments.save_scene, scene_text(scene_of(objects, like, cell)))
+        terminal.field("Saved", str(arguments.save_scene))
+    if arguments.json:
+        print(to_json({"objects": [_described(thing) for thing in objects.values()]}), end="")
+    return 0
+
+
+def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> dict[str, ObjectState]:
+    """The arm is taken to be at home."""
+    if cell.camera.on_wrist:
+        raise InputError(
+            "A recorded frame does not say where the wrist was. Leave the images out, to look live."
+        )
+    frame, home = (
+        read_recording(arguments.color, arguments.depth, arguments.camera).frame,
+        np.array(cell.arm.home),
+    )
+    at_home = State(0.0, home, 0 * home, None, cell.arm.gripper.max_width)
+    return _seen(cell, catalogue, replace(frame, T_base_camera=cell.camera.T_mount_camera), at_home)
+
+
+def _live(
+    arguments: Namespace, terminal: Terminal, cell: Cell, catalogue: tuple[Part, ...]
+) -> dict[str, ObjectState]:
+    require_live(cell)
+    from caprig.cap.deploy.live import LiveCell
+    from caprig.cap.deploy.operator import Operator
+    from caprig.robot.ros.senses import Senses
+
+    with node_for("caprig_perceive", arguments) as node:
+        if cell.camera.on_wrist:
+            operator = Operator(node, lambda text: terminal.say(text, "yellow"))
+            return LiveCell(node, cell).look(catalogue, Monitoring(), operator)
+        senses = Senses(node, cell)
+        return _seen(cell, catalogue, senses.frame(), senses.joints.state())
+
+
+def _seen(cell: Cell, catalogue: tuple[Part, ...], frame: Frame, state: State) -> dict[str, ObjectState]:
+    belief = Belief(cell, catalogue)
+    belief.see(frame, state)
+    return belief.objects
+
+
+def _described(thing: ObjectState) -> dict[str, object]:
+    solid = thing.solid
+    pose = {"position": solid.position.round(4), "orientation": quaternion(solid.rotation), "yaw": solid.yaw}
+    return {"name": thing.name, "shape": solid.shape, "color": thing.color, **pose, "size": solid.size}

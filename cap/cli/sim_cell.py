@@ -1,0 +1,40 @@
+"""`caprig-sim-cell`."""
+
+from argparse import Namespace
+from contextlib import suppress
+
+from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.options import goal_errors_as_input
+from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture
+from caprig.monitors.judge import Judge
+from caprig.robot.cell import Cell
+from caprig.robot.ros import names
+from caprig.sim.ros.calibrating import calibration_world
+from caprig.sim.scene import load_scene
+
+
+def run(arguments: Namespace) -> int:
+    cell, scene = _magnified(live_cell_from(arguments), arguments.image_scale), load_scene(arguments.scene)
+    from caprig.sim.ros.node import SimCell
+
+    with goal_errors_as_input():
+        world, goal = start_world(Setup(scene, cell, scene.goal, engine=arguments.engine), arguments.seed)
+    painter = None
+    if arguments.board == "true":
+        world, painter = calibration_world(arguments.engine, world, board_picture(), PICTURE_SIZE)
+
+    def grade() -> bool | None:
+        truth = world.truth()
+        return None if goal is None or painter else bool(Judge(truth, cell.work_area)(goal.on(truth)).holds)
+
+    with suppress(KeyboardInterrupt), node_for(names.SIM_CELL, arguments) as node:
+        simulated = SimCell(node, world, grade, painter)
+        node.get_logger().info(f"posing as the drivers, in {arguments.engine}")
+        simulated.run()
+    return 0
+
+
+def _magnified(cell: Cell, scale: int) -> Cell:
+    optics = {key: scale * getattr(cell.camera, key) for key in ("width", "height", "focal_length")}
+    return cell.model_copy(update={"camera": cell.camera.model_copy(update=optics)})

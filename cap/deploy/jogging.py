@@ -1,0 +1,44 @@
+"""Small gated moves, for trying a cell out."""
+
+from collections.abc import Sequence
+
+from caprig.cap.deploy.live import LiveCell, stops_as_refusals
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.robot.errors import InputError
+from caprig.robot.geometry import pointing_down, transform, yaw_of
+from caprig.robot.parts import Part
+from caprig.skills.looking import go_home, leave_objects, survey
+from caprig.skills.queries import answer
+from caprig.skills.requests import Find
+from caprig.skills.rig import Rig
+
+HOVER = 0.05
+"""Between the fingertips and the object's top."""
+
+
+def jog(
+    live: LiveCell, move: str, name: str | None, catalogue: Sequence[Part], monitoring: Monitoring
+) -> None:
+    """The gripper's moves need no calibration. The arm's avoid what is seen, with every monitor on."""
+    with stops_as_refusals(), live.gate.one_run():
+        if move == "open":
+            live.open_gripper()
+        elif move == "close":
+            live.robot.move_gripper(0.0, live.cell.arm.gripper.force)
+        elif move == "home":
+            go_home(live.rig(catalogue, monitoring))
+        else:
+            _hover(live.rig(catalogue, monitoring), name or "")
+
+
+def _hover(rig: Rig, name: str) -> None:
+    survey(rig)
+    try:
+        found = answer(Find(call="find", name=name, color=None), rig.belief.objects, rig.cell.work_area)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    solid = rig.belief.objects[found["name"]].solid
+    leave_objects(rig)
+    height = solid.top + rig.cell.arm.gripper.tip + HOVER
+    above = transform((*solid.position[:2], height), pointing_down(yaw_of(rig.T_base_tool)))
+    rig.travel(rig.routes.reach(rig.gate.state(), above))

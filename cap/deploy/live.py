@@ -1,0 +1,82 @@
+"""A live cell: connecting to it, and looking at its table."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from caprig.cap.deploy.operator import Operator
+from caprig.cap.deploy.refusal import NotRunError
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.robot.cell import Cell
+from caprig.robot.errors import InputError
+from caprig.robot.gate import GateError
+from caprig.robot.parts import ObjectState, Part
+from caprig.robot.planner import PlanError
+from caprig.robot.ros.gate_client import GateClient
+from caprig.robot.ros.robot import RosRobot
+from caprig.robot.ros.senses import Senses
+from caprig.skills.events import AlarmError, HaltError
+from caprig.skills.looking import go_home, survey
+from caprig.skills.rig import Rig
+
+_AT_HOME, _OPEN = 0.03, 0.004
+
+
+class LiveCell:
+    def __init__(self, node: Any, cell: Cell, full_size: bool = False) -> None:
+        self.cell, self.gate = cell, GateClient(node)
+        if parts := self.gate.differences(cell):
+            raise InputError(
+                f"The gate's cell differs from this one in: {', '.join(parts)}. Restart it with this one."
+            )
+        self.robot = RosRobot(node, cell, Senses(node, cell, full_size), self.gate)
+
+    @property
+    def is_as_rehearsed(self) -> bool:
+        """At home with its gripper open, as every rehearsal starts."""
+        state, arm = self.robot.state(), self.cell.arm
+        return bool(
+            np.abs(state.positions - arm.home).max() < _AT_HOME
+            and state.width > arm.gripper.max_width - _OPEN
+        )
+
+    def rig(self, catalogue: Sequence[Part], monitoring: Monitoring) -> Rig:
+        return Rig(self.robot, self.cell, catalogue, monitoring, lambda _: None)
+
+    def look(
+        self, catalogue: Sequence[Part], monitoring: Monitoring, operator: Operator
+    ) -> dict[str, ObjectState]:
+        """The table as seen from home. If that takes any motion, the operator is asked first."""
+        on_wrist = self.cell.camera.on_wrist
+        steps = ["open its gripper and go home"] * (not self.is_as_rehearsed) + [
+            "look over the table"
+        ] * on_wrist
+        if steps and not operator.approves(f"First the arm will {', then '.join(steps)}."):
+            raise NotRunError("The operator gave no go.")
+        with stops_as_refusals():
+            if not steps:
+                return self.rig(catalogue, monitoring).belief.objects
+            with self.gate.one_run():
+                if not self.is_as_rehearsed:
+                    self.open_gripper()
+                    go_home(self.rig(catalogue, monitoring))
+                survey(rig := self.rig(catalogue, monitoring))
+                seen = rig.belief.objects
+                go_home(rig)
+        return seen
+
+    def open_gripper(self) -> None:
+        self.robot.move_gripper(self.cell.arm.gripper.max_width, self.cell.arm.gripper.force)
+
+
+@contextmanager
+def stops_as_refusals() -> Iterator[None]:
+    """For motions and looks outside a program."""
+    try:
+        yield
+    except PlanError as error:
+        raise NotRunError(f"Cannot move the arm: {error}.") from error
+    except (GateError, HaltError, AlarmError) as error:
+        raise NotRunError(str(error)) from error

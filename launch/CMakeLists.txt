@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.8)
+project(caprig_bringup NONE)
+find_package(ament_cmake REQUIRED)
+install(FILES cell.launch.xml sim.launch.xml DESTINATION share/${PROJECT_NAME}/launch)
+install(DIRECTORY config DESTINATION share/${PROJECT_NAME})
+ament_package()

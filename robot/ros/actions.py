@@ -1,0 +1,119 @@
+"""Both ends of an action, for a single thread that polls and never blocks."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any, Literal
+
+from action_msgs.msg import GoalStatus
+from action_msgs.srv import CancelGoal
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import GoalEvent
+from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
+
+from caprig.robot.ros.errands import Errand, Status
+
+_RESULTS_KEPT = 10
+_ENDINGS: dict[int, Status] = {
+    GoalStatus.STATUS_SUCCEEDED: "succeeded",
+    GoalStatus.STATUS_CANCELED: "cancelled",
+}
+
+
+def servers_of(node: Any, action: str) -> int:
+    return int(node.count_publishers(f"{action}/_action/status"))
+
+
+class Caller:
+    def __init__(self, node: Any, action: Any, name: str) -> None:
+        self._node, self._name, self._client = node, name, ActionClient(node, action, name)
+        # A goal that has not been answered yet has no handle to cancel it by.
+        self._cancelling = node.create_client(CancelGoal, f"{name}/_action/cancel_goal")
+
+    def is_ready(self) -> bool:
+        """With two servers, such as a simulated cell beside a real one, both would obey."""
+        return bool(self._client.server_is_ready()) and servers_of(self._node, self._name) == 1
+
+    def call(self, goal: Any, with_feedback: bool = False) -> Errand:
+        identity = uuid.uuid4()
+        errand = Errand(id=identity.hex)
+
+        def heard(message: Any) -> None:
+            errand.feedback = message.feedback
+
+        def ended(future: Any) -> None:
+            response = future.result()
+            errand.result, errand.status = response.result, _ENDINGS.get(response.status, "aborted")
+
+        def answered(future: Any) -> None:
+            handle = future.result()
+            errand.status = "accepted" if handle.accepted else "rejected"
+            if handle.accepted:
+                handle.get_result_async().add_done_callback(ended)
+
+        sending = self._client.send_goal_async(
+            goal, heard if with_feedback else None, UUID(uuid=list(identity.bytes))
+        )
+        sending.add_done_callback(answered)
+        return errand
+
+    def cancel(self, errand: Errand | None = None) -> None:
+        """That goal, or every goal of the server."""
+        request = CancelGoal.Request()
+        if errand:
+            request.goal_info.goal_id = UUID(uuid=list(bytes.fromhex(errand.id)))
+        self._cancelling.call_async(request)
+
+
+class Order:
+    """An accepted goal, which its server finishes whenever it is ready to."""
+
+    def __init__(self, handle: Any, executor: Any) -> None:
+        self._handle, self.message = handle, handle.request
+        self.id = bytes(handle.goal_id.uuid).hex()
+        self._ending = Future(executor=executor)
+
+    @property
+    def is_cancelled(self) -> bool:
+        return bool(self._handle.is_cancel_requested)
+
+    def feed_back(self, feedback: Any) -> None:
+        self._handle.publish_feedback(feedback)
+
+    def end(self, status: Literal["succeeded", "aborted", "cancelled"], result: Any) -> None:
+        self._ending.set_result((status, result))
+
+    async def served(self, _: Any) -> Any:
+        status, result = await self._ending
+        if status == "cancelled":
+            if not self.is_cancelled:
+                # rclpy, like rclcpp, lets only a goal that is being cancelled end so.
+                self._handle._update_state(GoalEvent.CANCEL_GOAL)
+            self._handle.canceled()
+        else:
+            (self._handle.succeed if status == "succeeded" else self._handle.abort)()
+        return result
+
+
+def serve(
+    node: Any,
+    action: Any,
+    name: str,
+    take: Callable[[Order], None],
+    accepts: Callable[[Any], bool] = lambda _: True,
+) -> Any:
+    def accepted(handle: Any) -> None:
+        order = Order(handle, node.executor)
+        take(order)
+        handle.execute(order.served)
+
+    return ActionServer(
+        node,
+        action,
+        name,
+        execute_callback=lambda _: None,
+        goal_callback=lambda goal: GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT,
+        handle_accepted_callback=accepted,
+        cancel_callback=lambda _: CancelResponse.ACCEPT,
+        result_timeout=_RESULTS_KEPT,
+    )

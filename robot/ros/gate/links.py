@@ -1,0 +1,29 @@
+"""The gate's connections to the arm's controller and to the gripper's."""
+
+from typing import Any
+
+from control_msgs.action import FollowJointTrajectory
+
+from caprig.robot.cell import Cell
+from caprig.robot.ros.actions import Caller
+from caprig.robot.ros.errands import Errand
+from caprig.robot.ros.messages import gripper_action, gripper_goal, trajectory_goal
+from caprig.robot.trajectory import Trajectory
+
+
+class ArmController(Caller):
+    def __init__(self, node: Any, cell: Cell) -> None:
+        super().__init__(node, FollowJointTrajectory, cell.live.controller)
+        self._names = cell.joint_names
+
+    def send(self, trajectory: Trajectory, start: float) -> Errand:
+        return self.call(trajectory_goal(trajectory, self._names, start))
+
+
+class GripperController(Caller):
+    def __init__(self, node: Any, cell: Cell) -> None:
+        self._driver = cell.live.gripper
+        super().__init__(node, gripper_action(self._driver), self._driver.action)
+
+    def send(self, width: float, force: float) -> Errand:
+        return self.call(gripper_goal(self._driver, width, force))

@@ -1,0 +1,112 @@
+"""A live cell's joint readings and frames."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, Image
+
+from caprig.robot.camera import Frame
+from caprig.robot.cell import Cell
+from caprig.robot.errors import InputError
+from caprig.robot.kinematics import Kinematics
+from caprig.robot.lens import Lens
+from caprig.robot.ros.images import color_of, depth_of, lens_of
+from caprig.robot.ros.inbox import Inbox, JointInbox
+from caprig.robot.ros.messages import seconds
+from caprig.robot.ros.readings import JointReadings
+
+DISCOVERY = 10.0
+TOGETHER = 0.02
+"""A colour and a depth image this close in time show one moment."""
+_KEPT = 4
+
+
+def spin_until(node: Any, condition: Callable[[], object], timeout: float) -> bool:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        node.executor.spin_once(timeout_sec=0.01)
+    return True
+
+
+def image_inbox(node: Any, topic: str) -> Inbox:
+    """Reliable where the camera is, since best effort loses many large images."""
+    publishers = node.get_publishers_info_by_topic(topic)
+    reliable = publishers and all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in publishers)
+    return Inbox(node, Image, topic, _KEPT, QoSProfile(depth=_KEPT) if reliable else None)
+
+
+class Senses:
+    """Times are those of the ROS clock. Frames have the cell's size, or with `full_size` the camera's."""
+
+    def __init__(self, node: Any, cell: Cell, full_size: bool = False) -> None:
+        self._cell, self._kinematics, camera = cell, Kinematics(cell), cell.live.camera
+        self.joints, self._joint_inbox = JointReadings(cell), JointInbox(node, cell.live)
+        self._infos = Inbox(node, CameraInfo, camera.info, 1)
+        spin_until(
+            node,
+            lambda: node.count_publishers(camera.color) and node.count_publishers(camera.depth),
+            DISCOVERY,
+        )
+        self._images: list[tuple[Inbox, deque[Any]]] = [
+            (image_inbox(node, topic), deque(maxlen=2 * _KEPT)) for topic in (camera.color, camera.depth)
+        ]
+        self._width, self._size = None if full_size else cell.camera.width, (0, 0)
+        self._lens: Lens | None = None
+        self._pair: tuple[Any, Any] | None = None
+        self._frame: Frame | None = None
+        self.frame_time = -math.inf
+        if not spin_until(node, lambda: not self._lacking(), DISCOVERY / 2):
+            raise InputError(f"Nothing arrives from {self._lacking()}. Run `caprig doctor` with this cell.")
+
+    def read_joints(self) -> None:
+        for message in self._joint_inbox.drain():
+            self.joints.take(message)
+
+    def read_camera(self) -> None:
+        for inbox, kept in self._images:
+            kept.extend(inbox.drain())
+        # A wrist camera's pose is known only up to the latest joint reading.
+        latest = (
+            self.joints.state().time if self._cell.camera.on_wrist and not self.joints.missing else math.inf
+        )
+        colors, depths = (
+            [(seconds(image.header.stamp), image) for image in kept] for _, kept in self._images
+        )
+        for taken, depth in depths:
+            if colors and self.frame_time < taken <= latest:
+                then, color = min(colors, key=lambda pair: abs(pair[0] - taken))
+                if abs(then - taken) <= TOGETHER:
+                    self._pair, self._frame, self.frame_time = (color, depth), None, taken
+
+    def frame(self) -> Frame:
+        if self._frame is None:
+            assert self._pair and self._lens
+            color, depth = color_of(self._pair[0]), depth_of(self._pair[1])
+            if not color.shape[:2] == depth.shape == self._size:
+                raise InputError(
+                    "The camera's colour, depth and camera_info differ in size. Run `caprig doctor`."
+                )
+            T_base_gripper = self._kinematics.gripper_pose(self.joints.positions_at(self.frame_time))
+            pose = self._cell.camera.pose(T_base_gripper)
+            self._frame = replace(
+                self._lens.rectified(color, depth), T_base_camera=pose, time=self.frame_time
+            )
+        return self._frame
+
+    def _lacking(self) -> str:
+        self.read_joints()
+        self.read_camera()
+        for info in self._infos.drain():
+            self._lens, self._size = lens_of(info, self._width), (info.height, info.width)
+        if missing := self.joints.missing:
+            return f"the joint {missing[0]}"
+        return (
+            "the camera" if self._pair is None else "the camera's camera_info" if self._lens is None else ""
+        )

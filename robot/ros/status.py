@@ -1,0 +1,50 @@
+"""The gate's status, as it goes to /diagnostics and to its clients."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from caprig.robot.ros import names
+from caprig.robot.rules import Refusal
+
+LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_CELL = "cell "
+
+
+@dataclass(frozen=True)
+class GateStatus:
+    mode: str
+    event: str
+    """The latest decision, with the goal that it was about and any refusal."""
+    goal: str
+    refusal: Refusal | None
+    full_speed: bool
+    cell: dict[str, str]
+    """The fingerprints of the cell that it enforces."""
+
+    def message(self) -> Any:
+        values = {"mode": self.mode, "event": self.event, "goal": self.goal}
+        values |= {"speed": "full" if self.full_speed else "reduced"}
+        if self.refusal:
+            values |= {
+                key: "" if value is None else str(value) for key, value in asdict(self.refusal).items()
+            }
+        values |= {_CELL + part: fingerprint for part, fingerprint in self.cell.items()}
+        level = DiagnosticStatus.WARN if self.refusal else DiagnosticStatus.OK
+        return DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if self.mode == "stopped" else level,
+            name=names.GATE,
+            message=f"{self.mode}: {self.refusal or self.event}",
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+
+    @classmethod
+    def read(cls, message: Any) -> Self:
+        values, refusal = {pair.key: pair.value for pair in message.values}, None
+        if "rule" in values:
+            measured, limit = (float(values[key]) if values[key] else None for key in ("measured", "limit"))
+            refusal = Refusal(values["rule"], values["what"], measured, limit, values["unit"], values["hint"])
+        cell = {key.removeprefix(_CELL): value for key, value in values.items() if key.startswith(_CELL)}
+        return cls(values["mode"], values["event"], values["goal"], refusal, values["speed"] == "full", cell)

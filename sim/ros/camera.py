@@ -1,0 +1,86 @@
+"""The camera's topics, as realsense-ros has them. Rendering has its own thread, so the physics keeps time."""
+
+import array
+import copy
+import threading
+from collections.abc import Callable
+from queue import Full, Queue
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CameraInfo, Image
+
+from caprig.robot.camera import Frame
+from caprig.robot.ros.messages import stamp_of
+from caprig.sim.ros.quirks import Conditions
+from caprig.sim.world import World
+
+_PERIOD = 0.06
+_FRAME = "camera_color_optical_frame"
+
+Painter = Callable[[Frame, Any], Frame]
+"""Adds what rays cannot show to a frame, given the posed MuJoCo data."""
+
+
+class CameraPublisher:
+    def __init__(self, node: Any, world: World, conditions: Conditions, painter: Painter | None) -> None:
+        self._world, self._conditions, self._painter, topics = (
+            world,
+            conditions,
+            painter,
+            world.cell.live.camera,
+        )
+        self._color, self._depth = (
+            node.create_publisher(Image, name, 2) for name in (topics.color, topics.depth)
+        )
+        self._info = node.create_publisher(CameraInfo, topics.info, 2)
+        self._model = copy.copy(world.model)
+        self._data, self._due = mujoco.MjData(self._model), 0.0
+        self._exposures: Queue[tuple[Any, float, float] | None] = Queue(1)
+        self._thread = threading.Thread(target=self._render, daemon=True)
+        self._thread.start()
+
+    def tick(self, stamp: float) -> None:
+        time = self._world.now()
+        if time >= self._due and self._conditions.fault != "lose-camera":
+            try:
+                self._exposures.put_nowait((self._world.history[-1], time, stamp))
+            except Full:
+                return
+            self._due = time + _PERIOD - 1e-6
+
+    def close(self) -> None:
+        self._exposures.put(None)
+        self._thread.join()
+
+    def _render(self) -> None:
+        while exposure := self._exposures.get():
+            self._data.qpos[:], time, stamp = exposure
+            mujoco.mj_kinematics(self._model, self._data)
+            frame = self._world.camera.expose(self._model, self._data, time)
+            self._publish(self._painter(frame, self._data) if self._painter else frame, stamp)
+
+    def _publish(self, frame: Frame, stamp: float) -> None:
+        optics, encoding = frame.intrinsics, self._conditions.depth_encoding
+        if encoding == "16UC1":
+            depth = np.rint(frame.depth * 1000).astype("<u2")
+        else:
+            depth = np.where(frame.depth > 0, frame.depth, np.nan).astype("<f4")
+        info = CameraInfo(width=optics.width, height=optics.height, distortion_model="plumb_bob", d=[0.0] * 5)
+        info.k = [float(value) for value in (optics.fx, 0, optics.cx, 0, optics.fy, optics.cy, 0, 0, 1)]
+        messages = (
+            (self._color, _image(frame.color, "rgb8")),
+            (self._depth, _image(depth, encoding)),
+            (self._info, info),
+        )
+        for publisher, message in messages:
+            message.header.stamp, message.header.frame_id = stamp_of(stamp), _FRAME
+            publisher.publish(message)
+
+
+def _image(pixels: NDArray[Any], encoding: str) -> Any:
+    image = Image(height=pixels.shape[0], width=pixels.shape[1], encoding=encoding, step=pixels[0].nbytes)
+    image.data = array.array("B", pixels.tobytes())
+    return image
