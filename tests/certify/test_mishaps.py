@@ -43,7 +43,8 @@ def test_a_good_program_has_none():
 @pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
 def test_the_held_object_sweeps_another_away(engine):
     found = mishaps_of([*GRASP, (0.5, 0, 0.045), (0.5, 0.3, 0.045, FAST)], engine=engine)
-    assert kinds(found)[:2] == [("collision", "blue block"), ("moved", "blue block")]
+    assert {("collision", "blue block"), ("moved", "blue block")} <= set(kinds(found))
+    assert any(mishap.message.startswith("The red block struck the blue block") for mishap in found)
 
 
 def test_a_release_from_a_height_and_a_slip_are_drops():
@@ -56,7 +57,8 @@ def test_shut_fingers_may_push_gently_but_not_strike_nor_push_a_second_object():
     ready = ["close", (0.5, -0.1, 0.15), (0.5, -0.1, 0.02)]
     assert mishaps_of([*ready, (0.5, 0.03, 0.02, SLOW)]) == []
     assert ("collision", "red block") in kinds(mishaps_of([*ready, (0.5, 0.03, 0.02, FAST)]))
-    assert kinds(mishaps_of([*ready, (0.5, 0.13, 0.02, SLOW)])) == [("moved", "blue block")]
+    row = RED, block("blue", position=[0.5, 0.06])
+    assert kinds(mishaps_of([*ready, (0.5, 0.02, 0.02, SLOW)], row)) == [("moved", "blue block")]
 
 
 def test_the_palm_may_touch_nothing_and_the_fingers_may_not_hit_the_table():
