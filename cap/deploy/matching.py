@@ -91,9 +91,9 @@ def up_of(entry: Entry) -> Array:
 
 def in_axes_of(entry: Entry, solid: Solid) -> Solid:
     """The same solid, with its axes named as suits the entry best. Perception names a box's at will."""
-    orders: list[tuple[int, ...]] = list(permutations(range(3)))
-    if solid.shape not in ("box", "mesh") and entry.shape != "mesh":
-        orders = [(0, 1, 2), (1, 0, 2)][: 1 + (solid.shape == "tray")]
+    is_boxy = solid.shape in ("box", "mesh") or entry.shape == "mesh"
+    upright = [(0, 1, 2), (1, 0, 2)][: 1 + (solid.shape == "tray")]
+    orders = list(permutations(range(3), 3)) if is_boxy else upright
     up, turned = up_of(entry), []
     for order in orders:
         for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
