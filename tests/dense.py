@@ -32,7 +32,7 @@ class Dense:
         times, arm, (lower, upper) = (
             np.arange(0, trajectory.duration, step),
             self.cell.arm,
-            self.model.jnt_range[:7].T,
+            self.model.jnt_range[:-2].T,
         )
         points, touched = self.tool_path(trajectory, step=step)
         checks = {

@@ -73,13 +73,22 @@ class Launched(ExitStack):
             for name, service in ((SIM, names.TRUTH), (GATE, names.STOP)):
                 if name in self._first:
                     self.until(self._client(service).service_is_ready)
+            # The nodes find each other a moment after this one has found them.
+            self.pause(0.5)
         except BaseException:
             self.close()
             raise
         return self
 
-    def start(self, name):
-        return self._spawn(name, self._nodes[name].words, self._nodes[name].environment)
+    def start(self, name, *overrides):
+        words, split = self._nodes[name].words, self._nodes[name].words.index("--ros-args")
+        return self._spawn(name, [*words[:split], *overrides, *words[split:]], self._nodes[name].environment)
+
+    def restart(self, name, *overrides):
+        _end(self.processes[name])
+        self.start(name, *overrides)
+        self.until(lambda: "posing" in self.output(name))
+        self.pause(1.5)
 
     def command(self, *words, typed=""):
         """Runs `caprig` to its end, and gives its exit code and all that it wrote."""

@@ -8,7 +8,6 @@ from action_msgs.msg import GoalStatus
 from action_msgs.srv import CancelGoal
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import GoalEvent
-from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
 
 from caprig.robot.ros.errands import Errand, Status
@@ -66,12 +65,14 @@ class Caller:
 
 
 class Order:
-    """An accepted goal, which its server finishes whenever it is ready to."""
+    """An accepted goal, which its server ends whenever it is ready to.
 
-    def __init__(self, handle: Any, executor: Any) -> None:
+    rclpy executes it only then: a coroutine that waited in its executor would starve every other callback.
+    """
+
+    def __init__(self, handle: Any) -> None:
         self._handle, self.message = handle, handle.request
         self.id = bytes(handle.goal_id.uuid).hex()
-        self._ending = Future(executor=executor)
 
     @property
     def is_cancelled(self) -> bool:
@@ -81,10 +82,9 @@ class Order:
         self._handle.publish_feedback(feedback)
 
     def end(self, status: Literal["succeeded", "aborted", "cancelled"], result: Any) -> None:
-        self._ending.set_result((status, result))
+        self._handle.execute(lambda _: self._ended(status, result))
 
-    async def served(self, _: Any) -> Any:
-        status, result = await self._ending
+    def _ended(self, status: str, result: Any) -> Any:
         if status == "cancelled":
             if not self.is_cancelled:
                 # rclpy, like rclcpp, lets only a goal that is being cancelled end so.
@@ -102,18 +102,13 @@ def serve(
     take: Callable[[Order], None],
     accepts: Callable[[Any], bool] = lambda _: True,
 ) -> Any:
-    def accepted(handle: Any) -> None:
-        order = Order(handle, node.executor)
-        take(order)
-        handle.execute(order.served)
-
     return ActionServer(
         node,
         action,
         name,
         execute_callback=lambda _: None,
         goal_callback=lambda goal: GoalResponse.ACCEPT if accepts(goal) else GoalResponse.REJECT,
-        handle_accepted_callback=accepted,
+        handle_accepted_callback=lambda handle: take(Order(handle)),
         cancel_callback=lambda _: CancelResponse.ACCEPT,
         result_timeout=_RESULTS_KEPT,
     )

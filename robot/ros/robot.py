@@ -15,6 +15,7 @@ from caprig.robot.interface import Progress, State, Watcher, unwatched
 from caprig.robot.ros import names
 from caprig.robot.ros.actions import Caller
 from caprig.robot.ros.errands import Errand
+from caprig.robot.ros.gate.permit import SILENCE
 from caprig.robot.ros.gate_client import LOST, GateClient
 from caprig.robot.ros.messages import clock_of, gripper_action, gripper_goal, seconds, trajectory_goal
 from caprig.robot.ros.senses import DISCOVERY, Senses, spin_until
@@ -100,7 +101,11 @@ class RosRobot:
                 due = time.monotonic() + _POLL
         self._await_end(caller, errand)
         if errand.status not in ("succeeded", "cancelled"):
-            raise GateError(self._gate.refusal_of(errand.id) if errand.is_over else LOST)
+            refusal = self._gate.refusal_of(errand.id) if errand.is_over else LOST
+            self.senses.read_camera()
+            if refusal.rule == "heartbeat" and clock_of(self._node) - self.senses.frame_time > SILENCE:
+                refusal = replace(refusal, hint="The camera's frames have stopped.")
+            raise GateError(refusal)
 
     def _await_end(self, caller: Caller, errand: Errand) -> None:
         """The gate ends a cancelled goal only once it has seen the arm at rest."""

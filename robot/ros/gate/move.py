@@ -87,8 +87,9 @@ class Move:
         return self._cell.gate.tracking / 4
 
     def _send(self, now: float, lead: float) -> Trajectory:
-        # The controller stretches the tail by the slider too, so it may be that much shorter.
-        part = stretch(self.plan, self.commanded, lead, self._max_acceleration / self._slider)
+        # It is cut in real time, and the controller will stretch it by the slider.
+        real, start = self.plan.slowed(self._slider), self.commanded / self._slider
+        part = stretch(real, start, lead / self._slider, self._max_acceleration).slowed(1 / self._slider)
         tail = self.commanded + lead if self.commanded + lead < self.plan.duration else np.inf
         self._sent = [*self._sent[-3:], (self._link.send(part, now), tail, self.commanded + part.duration)]
         return part

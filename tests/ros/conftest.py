@@ -1,0 +1,60 @@
+import importlib.util
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+import yaml
+from live_rig import BIN, Launched, cell_file, certify
+
+from caprig.robot.cell import CELLS
+
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ros():
+    if importlib.util.find_spec("rclpy") is None:
+        pytest.skip("needs rclpy: run `make test-ros`")
+    yield
+    # Killed nodes leave their shared memory behind. This frees only what no process holds.
+    if tool := shutil.which("fastdds", path=BIN):
+        subprocess.run([BIN / "python", tool, "shm", "clean"], capture_output=True, check=False)
+
+
+@pytest.fixture(scope="session")
+def certified(tmp_path_factory):
+    """The FR3's certificate is the default one. The others' claim less, to save time."""
+    folders = {}
+
+    def folder_for(cell):
+        if cell not in folders:
+            options = [] if cell == cell_file("fr3") else ["--min-success", "0.5", "--seeds", "8"]
+            folders[cell] = certify(tmp_path_factory.mktemp("certify"), cell, *options)
+        return folders[cell]
+
+    return folder_for
+
+
+@pytest.fixture
+def launch(tmp_path):
+    with ExitStack() as stack:
+        yield lambda **arguments: stack.enter_context(Launched(tmp_path, **arguments))
+
+
+@pytest.fixture
+def deploy(launch, certified, tmp_path):
+    def launched(cell="fr3", **arguments):
+        cell = cell_file(cell) if isinstance(cell, str) else cell
+        return launch(**{"cell": cell, "program": certified(cell), "out": tmp_path / "out", **arguments})
+
+    return launched
+
+
+@pytest.fixture
+def wrist_cell(tmp_path):
+    """The FR3's, with the built-in wrist camera."""
+    own, wrist = (yaml.safe_load(path.read_text()) for path in (cell_file("fr3"), CELLS / "wrist.yaml"))
+    (path := tmp_path / "wrist cell.yaml").write_text(yaml.safe_dump(own | {"camera": wrist["camera"]}))
+    return path

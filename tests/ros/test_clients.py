@@ -1,0 +1,75 @@
+"""The gate in front of a client that is not caprig's."""
+
+import signal
+import time
+
+import numpy as np
+import pytest
+from live_rig import SIM, cell_file
+from plain_client import PlainClient
+
+from caprig.robot.cell import load_cell
+from caprig.robot.ros import names
+
+pytestmark = pytest.mark.ros
+CELL = load_cell(cell_file("fr3"))
+HOME = np.array(CELL.arm.home)
+TURN = np.eye(7)[0]
+
+
+def test_bad_goals_are_refused_with_their_reason_and_good_ones_run(launch):
+    from diagnostic_msgs.msg import DiagnosticArray
+
+    cell, diagnostics = launch(), []
+    cell.node.create_subscription(DiagnosticArray, "/diagnostics", lambda m: diagnostics.extend(m.status), 50)
+    client = PlainClient(cell, CELL)
+    assert "disarmed" in client.result(client.send(HOME + 0.1 * TURN, 2.0)).error_string
+    bad = {
+        "finite values": (HOME * np.nan, 2.0),
+        "joint speed": (HOME + 0.5 * TURN, 0.1),
+        "workspace": (HOME + 1.5 * TURN, 9.0),
+    }
+    assert cell.call(names.ARM).success
+    for rule, goal in bad.items():
+        result = client.result(client.send(*goal))
+        assert (result.error_code, rule in result.error_string) == (result.INVALID_GOAL, True), (
+            result.error_string
+        )
+    cell.until(lambda: cell.entries("stopped"))
+    assert cell.truth()["goals"] == 0
+    assert [entry["refusal"]["rule"] for entry in cell.entries("refused", "stopped")] == [
+        "disarmed",
+        *bad,
+        "refusal budget",
+    ]
+    cell.until(lambda: any(s.level == s.ERROR and "refusal budget" in s.message for s in diagnostics))
+    assert cell.call(names.RESET).success
+    assert cell.call(names.ARM).success
+    assert client.result(client.send(HOME + 0.3 * TURN, 2.0)).error_code == 0
+    assert np.allclose(cell.truth()["positions"], HOME + 0.3 * TURN, atol=0.002)
+    subscribers = cell.node.get_subscriptions_info_by_topic(f"{CELL.live.controller}/_action/status")
+    assert [end.node_name for end in subscribers] == [names.GATE]
+
+
+def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
+    cell = launch()
+    client = PlainClient(cell, CELL)
+    assert cell.call(names.ARM).success
+    sent = client.send(HOME + 0.8 * TURN, 4.0)
+    cell.pause(1.5)
+    cell.processes[SIM].send_signal(signal.SIGSTOP)
+    since = time.time()
+    try:
+        assert "joint states" in client.result(sent).error_string
+    finally:
+        cell.processes[SIM].send_signal(signal.SIGCONT)
+    cell.until(lambda: cell.entries("at rest"))
+    assert cell.entries("stop not confirmed")
+    assert cell.truth()["last_moved"] - since < 0.7
+
+
+def test_a_simulated_cell_will_not_start_beside_other_drivers(launch):
+    cell = launch()
+    cell.start(SIM)
+    assert cell.exit_code(SIM) == 2
+    assert "already served" in cell.output(SIM)

@@ -1,0 +1,105 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from live_rig import EXECUTOR, SCENE, SIM, cell_file
+from mcap.reader import make_reader
+from mcap_ros2.decoder import DecoderFactory
+
+pytestmark = pytest.mark.ros
+
+
+def completes(cell):
+    cell.start(EXECUTOR)
+    assert cell.is_asking(), cell.output(EXECUTOR)
+    assert (cell.truth()["goals"], cell.entries("armed")) == (0, [])
+    while cell.give_go():
+        pass
+    assert cell.exit_code(EXECUTOR) == 0, cell.output(EXECUTOR)
+    truth = cell.truth()
+    assert truth["success"]
+    assert truth["most_held"] < 0.55
+    assert cell.entries()[-1]["event"] == "disarmed"
+    return json.loads((cell.folder / "out/result.json").read_text())
+
+
+def never_starts(cell, code, *words):
+    assert cell.exit_code(EXECUTOR) == code
+    assert all(word in cell.output(EXECUTOR) for word in words), cell.output(EXECUTOR)
+    assert cell.truth()["goals"] == 0
+
+
+def test_a_program_certified_in_mujoco_completes_on_the_pybullet_cell_and_is_recorded(deploy):
+    cell = deploy(engine="pybullet")
+    result = completes(cell)
+    assert (result["episode"]["verdict"], result["episode"]["alarms"], len(result["rehearsals"])) == (
+        "pass",
+        [],
+        5,
+    )
+    topics = {}
+    with (cell.folder / "out/recording/recording.mcap").open("rb") as file:
+        reader = make_reader(file, decoder_factories=[DecoderFactory()])
+        assert reader.get_header().profile == "ros2"
+        for _, channel, _, message in reader.iter_decoded_messages():
+            topics.setdefault(channel.topic, []).append(message)
+    assert np.allclose(topics["/joint_states"][-1].position[:7], cell.truth()["positions"], atol=0.002)
+    assert 600 < np.median(np.frombuffer(topics["/camera/depth"][0].data, "<u2")) < 1200
+    assert len(topics["/camera/color/compressed"]) > 3 * result["episode"]["sim_seconds"]
+    assert any(entry.msg.startswith("put(red block") for entry in topics["/caprig/log"])
+    assert {"tool", "camera", "red_block"} <= {
+        t.child_frame_id for tf in topics["/tf"] for t in tf.transforms
+    }
+    assert not (cell.folder / "out/failure.yaml").exists()
+
+
+def test_a_ur5e_with_its_slider_at_30_percent_and_split_joint_states(deploy):
+    result = completes(deploy("ur5e", engine="pybullet", speed_slider=30, joint_order="split", seed=1))
+    assert result["episode"]["sim_seconds"] > 2 * result["rehearsals"][0]["sim_seconds"]
+
+
+def test_an_xarm6_with_float_depth_and_shuffled_joint_states(deploy):
+    completes(deploy("xarm6", depth_encoding="32FC1", joint_order="shuffled", seed=2))
+
+
+def test_a_wrist_camera_asks_before_it_surveys(deploy, wrist_cell):
+    cell = deploy(wrist_cell, engine="pybullet", seed=3)
+    completes(cell)
+    assert "look over the table" in cell.output(EXECUTOR)
+
+
+def test_an_edited_program_never_starts(deploy, certified, tmp_path):
+    folder = shutil.copytree(certified(cell_file("fr3")), tmp_path / "edited")
+    (folder / "policy.py").write_text((folder / "policy.py").read_text() + "home()\n")
+    cell = deploy(program=folder)
+    cell.start(EXECUTOR)
+    never_starts(cell, 1, "the program")
+
+
+def test_a_table_outside_the_certificate_is_refused(deploy, tmp_path):
+    (scene := tmp_path / "more.yaml").write_text(
+        SCENE.read_text() + "  - {name: pink block, shape: box, size: 0.04}\n"
+    )
+    cell = deploy(scene=scene)
+    cell.start(EXECUTOR)
+    never_starts(cell, 1, "not one that the program was certified for", "pink")
+
+
+def test_a_table_that_changes_before_the_go_is_refused(deploy):
+    cell = deploy()
+    cell.start(EXECUTOR)
+    assert cell.is_asking()
+    cell.restart(SIM, "--seed=7")
+    assert cell.give_go()
+    never_starts(cell, 1, "has changed since the rehearsal")
+
+
+def test_at_the_terminal_only_go_starts_the_arm(deploy, certified, tmp_path):
+    cell, folder = deploy(), certified(cell_file("fr3"))
+    code, said = cell.command("deploy", folder, "--out", tmp_path / "first", typed="no\n")
+    assert (code, cell.truth()["goals"]) == (1, 0), said
+    assert cell.command("jog", "close", "--cell", cell_file("fr3"))[0] == 0
+    code, said = cell.command("deploy", folder, "--out", tmp_path / "second", typed="go\ngo\n")
+    assert (code, cell.truth()["success"]) == (0, True), said
+    assert "open its gripper" in said

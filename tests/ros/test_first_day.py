@@ -1,0 +1,135 @@
+"""doctor, jog, perceive and calibrate."""
+
+import json
+
+import numpy as np
+import pytest
+import yaml
+from live_rig import GATE, cell_file
+
+from caprig.robot.cell import load_cell
+from caprig.robot.geometry import rotation_vector
+from caprig.sim.scene import load_scene
+
+pytestmark = pytest.mark.ros
+
+
+def edited(path, folder, change):
+    data = yaml.safe_load(path.read_text())
+    change(data)
+    (own := folder / "edited.yaml").write_text(yaml.safe_dump(data))
+    return own
+
+
+def examined(cell, path):
+    """What is not ok, by subject."""
+    from caprig.cap.deploy.doctor.examine import examine_cell
+
+    found = {}
+    for finding in examine_cell(cell.node, load_cell(path)):
+        if finding.level != "ok":
+            found[finding.subject] = found.get(finding.subject, "") + finding.message
+    return found
+
+
+@pytest.mark.parametrize("name", ["fr3", "ur5e", "xarm6"])
+def test_each_shipped_cell_is_healthy_and_its_gripper_jogs(launch, name):
+    cell = launch(cell=cell_file(name))
+    code, said = cell.command("doctor", "--cell", cell_file(name))
+    assert (code, {line.split()[0] for line in said.splitlines()}) == (0, {"ok"}), said
+    assert cell.command("jog", "close", "--cell", cell_file(name))[0] == 0
+    assert cell.truth()["width"] < 0.001
+    cell.set(fault="error")
+    code, said = cell.command("jog", "open", "--cell", cell_file(name))
+    assert (code, ("cancelled" if name == "xarm6" else "aborted") in said) == (1, True), said
+
+
+def test_the_doctor_names_what_the_cell_file_has_wrong(launch, tmp_path):
+    def mistakes(data):
+        data["drivers"]["joints"][0] = "left_joint1"
+        data["drivers"]["controller"] = "/arm_controller/follow_joint_trajectory"
+        data["drivers"]["gripper"]["type"] = "ParallelGripperCommand"
+        data["camera"]["position"][2] += 0.025
+
+    cell = launch()
+    found = examined(cell, edited(cell_file("fr3"), tmp_path, mistakes))
+    assert "No joint is named left_joint1" in found["joint states"]
+    assert "Actions here" in found["controller"]
+    assert "is a GripperCommand action" in found["gripper"]
+    assert "caprig calibrate" in found["table"]
+    assert "calibration, drivers" in found["gate"]
+    path = edited(cell_file("fr3"), tmp_path, lambda data: data["drivers"]["camera"].update(depth="/depth"))
+    code, said = cell.command("doctor", "--cell", path)
+    assert (code, "Nothing publishes /depth" in said, "aligned_depth_to_color" in said) == (1, True, True)
+
+
+def test_the_doctor_names_what_the_drivers_have_wrong(launch, tmp_path):
+    from control_msgs.action import FollowJointTrajectory
+    from rclpy.action import ActionClient
+    from rclpy.qos import qos_profile_sensor_data
+    from sensor_msgs.msg import Image
+
+    cell, drivers = launch(), load_cell(cell_file("fr3")).live
+    ActionClient(cell.node, FollowJointTrajectory, drivers.controller)
+    cell.set(clock_skew=0.4)
+    found = examined(cell, cell_file("fr3"))
+    assert "ahead of this computer's clock" in found["joint states"]
+    assert "past the gate: test_bench" in found["controller"]
+    cell.set(clock_skew=0.0)
+    relay, changes = (
+        cell.node.create_publisher(Image, "/depth", qos_profile_sensor_data),
+        {"every": 1, "seen": 0},
+    )
+
+    def spoil(image):
+        changes["seen"] += 1
+        if changes["seen"] % changes["every"] == 0:
+            metres = np.frombuffer(image.data, "<u2").astype("<f4")
+            image.data, image.encoding, image.step = metres.tobytes(), "32FC1", 4 * image.width
+            image.header.frame_id = "camera_depth_optical_frame"
+            relay.publish(image)
+
+    cell.node.create_subscription(Image, drivers.camera.depth, spoil, 2)
+    path = edited(cell_file("fr3"), tmp_path, lambda data: data["drivers"]["camera"].update(depth="/depth"))
+    found = examined(cell, path)["camera"]
+    assert "not aligned" in found
+    assert "units are wrong" in found
+    changes["every"] = 5
+    assert "QoS is best effort" in examined(cell, path)["camera"]
+
+
+def test_jog_hovers_over_what_perceive_saved(launch, tmp_path):
+    cell, path = launch(image_scale=2), cell_file("fr3")
+    truth = cell.truth()["objects"]
+    assert cell.command("perceive", "--cell", path, "--save-scene", tmp_path / "table.yaml")[0] == 0
+    saved = {
+        entry.name: [axis.min for axis in entry.position]
+        for entry in load_scene(tmp_path / "table.yaml").objects
+    }
+    assert saved.keys() == truth.keys()
+    assert all(np.allclose(saved[name], truth[name], atol=0.008) for name in truth)
+    code, said = cell.command("jog", "hover", "red", "block", "--cell", path, "--json")
+    assert code == 0, said
+    assert np.allclose(json.loads(said[said.index("{") :])["tool"][:2], truth["red block"][:2], atol=0.008)
+    assert cell.command("jog", "home", "--cell", path)[0] == 0
+    assert np.allclose(cell.truth()["positions"], load_cell(path).arm.home, atol=0.002)
+    assert cell.command("jog", "hover", "mug", "--cell", path)[0] == 2
+
+
+@pytest.mark.parametrize("mount", ["fixed", "wrist"])
+def test_calibrate_finds_the_camera(launch, tmp_path, wrist_cell, mount):
+    def misplace(data):
+        data["camera"]["position"] = (np.array(data["camera"]["position"]) + 0.01).tolist()
+
+    true = wrist_cell if mount == "wrist" else cell_file("fr3")
+    cell, own = (
+        launch(cell=true, board="true", image_scale=2, without=[GATE]),
+        edited(true, tmp_path, misplace),
+    )
+    cell.start(GATE, f"--cell={own}")
+    code, said = cell.command("calibrate", "--cell", own, typed="go\n")
+    assert (code, "Residual" in said) == (0, True), said
+    found, wanted = (load_cell(path).camera.T_mount_camera for path in (own, true))
+    assert np.linalg.norm(found[:3, 3] - wanted[:3, 3]) < 0.004
+    assert np.linalg.norm(rotation_vector(found[:3, :3] @ wanted[:3, :3].T)) < np.radians(0.4)
+    assert (tmp_path / "edited.yaml.1.bak").exists()
