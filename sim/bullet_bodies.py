@@ -4,19 +4,20 @@ import math
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import mujoco
 import numpy as np
 
 from caprig.robot.geometry import Array, rotation_from_quaternion, rotation_z, transform
-from caprig.robot.model import WORLD
+from caprig.robot.model import FINGERS, WORLD
 from caprig.robot.shapes import WALL
 from caprig.sim.bullet_client import Client
 
 _GEOM = mujoco.mjtGeom
 _SAME = np.eye(4)
 _TABLE_SLAB = (6.0, 6.0, 1.0)
+_PAD_TILES = (1, 1, 4)
 _MARGIN = 0.0001
 """Bullet grows a mesh by its margin, which is a millimetre by default."""
 
@@ -34,6 +35,8 @@ def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = N
                 _add_collisions(link, model, geom, Path(folder))
             if body != root:
                 _add_joint(robot, model, body)
+        # Bullet's reader cuts long lines in two.
+        indent(robot)
         ElementTree(robot).write(path := Path(folder, "tree.urdf"))
         flags = (
             client.URDF_USE_INERTIA_FROM_FILE
@@ -51,7 +54,9 @@ def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = N
             flags=flags,
         )
     for link_index in range(-1, len(bodies) - 1):
-        client.changeDynamics(tree, link_index, lateralFriction=1.0, collisionMargin=_MARGIN)
+        client.changeDynamics(tree, link_index, lateralFriction=1.0)
+    if is_loose and model.geom_type[model.body_geomadr[root]] == _GEOM.mjGEOM_MESH:
+        client.changeDynamics(tree, -1, collisionMargin=_MARGIN)
     client.changeDynamics(tree, -1, linearDamping=0.0, angularDamping=0.0)
     return tree
 
@@ -83,6 +88,11 @@ def _add_collisions(link: Element, model: Any, geom: int, folder: Path) -> None:
     body = model.geom_bodyid[geom]
     if kind == _GEOM.mjGEOM_PLANE:
         add("box", transform((0, 0, -_TABLE_SLAB[2] / 2)), size=_text(*_TABLE_SLAB))
+    elif model.geom(geom).name in FINGERS:
+        # Each tile makes its own contact with a cylinder, which would pivot on just one.
+        tile = 2 * size / _PAD_TILES
+        for place in np.ndindex(_PAD_TILES):
+            add("box", transform(tile * np.add(place, 0.5) - size), size=_text(*tile))
     elif kind == _GEOM.mjGEOM_BOX:
         add("box", size=_text(*2 * size))
     elif kind == _GEOM.mjGEOM_SPHERE:

@@ -11,20 +11,24 @@ from caprig.sim.bullet_bodies import link_indices, load_tree
 from caprig.sim.bullet_client import Client
 from caprig.sim.dynamics import TOUCH, Touch
 from caprig.sim.layout import Layout
-from caprig.sim.physics import INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
+from caprig.sim.physics import FINGER_STIFFNESS, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
 
 _GRAVITY = 9.81
 _SOLVER = {
     "numSolverIterations": 50,
     "solverResidualThreshold": 1e-12,
+    # Parts of a compound shape lose all their contacts once they are exactly apart.
+    "contactSlop": 0.0002,
     "deterministicOverlappingPairs": 1,
     "enableFileCaching": 0,
 }
 _PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
 """Without the anchor, an object creeps out of the grip."""
 _ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
-_FINGER_GAIN = 1.0
-_FREE_SPEED, _GRIPPING_SPEED = 0.15, 4.0
+_FINGER_GAIN = 0.5
+_FREE_SPEED, _GRIPPING_SPEED = 0.15, 0.4
+_MOST_FORCE_PER_MASS = 500.0
+"""In N/kg. Bullet's solver builds a grip from nothing in each step, and more would sink into the object."""
 
 
 class BulletDynamics:
@@ -42,7 +46,9 @@ class BulletDynamics:
             self._names[load_tree(client, model, 0, [geom]), -1] = (
                 TABLE if geom == model.geom(TABLE).id else ""
             )
-        self._bodies, self._loose = [], []
+        self._bodies: list[int] = []
+        self._loose: dict[int, float] = {}
+        """The mass of each body that can move."""
         for index, body in enumerate(layout.bodies):
             described = model.body(body_name(index))
             self._bodies.append(tree := load_tree(client, model, described.id))
@@ -50,7 +56,7 @@ class BulletDynamics:
             rolling = _ROLLING if body.solid.shape in ("sphere", "cylinder") else {}
             client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
             if not body.fixed:
-                self._loose.append(tree)
+                self._loose[tree] = body.mass
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
         self._finger_aim = (0.0, 0.0)
         self._untouched: set[str] = set()
@@ -106,27 +112,23 @@ class BulletDynamics:
         self._finger_aim = width, force
 
     def _drive_fingers(self) -> None:
-        """The fingers may be fast only once they are on an object.
-
-        Bullet's solver builds a grip from nothing in each step, at a rate that goes with the motors' speed.
-        Slow fingers would sink into a light object, and fast ones would jump into it.
-        """
+        """On an object they are pressed with a force; elsewhere they go to a position."""
         client, (width, force) = self._client, self._finger_aim
         touched = [
             {point[2] for point in client.getContactPoints(self._arm, linkIndexA=finger) if point[8] < TOUCH}
             for finger in self._fingers
         ]
-        grips = touched[0] & touched[1] & set(self._loose) and width < self._joint_states(0)[-2:].sum()
-        for finger in self._fingers:
-            client.setJointMotorControl2(
-                self._arm,
-                finger,
-                client.POSITION_CONTROL,
-                targetPosition=width / 2,
-                force=force,
-                positionGain=_FINGER_GAIN,
-                maxVelocity=_GRIPPING_SPEED if grips else _FREE_SPEED,
+        past = (self._joint_states(0)[-2:].sum() - width) / 2
+        if past > 0 and (held := touched[0] & touched[1] & self._loose.keys()):
+            mode, goal = client.VELOCITY_CONTROL, {"targetVelocity": -_GRIPPING_SPEED}
+            force = min(
+                force, FINGER_STIFFNESS * past, _MOST_FORCE_PER_MASS * max(self._loose[t] for t in held)
             )
+        else:
+            mode = client.POSITION_CONTROL
+            goal = {"targetPosition": width / 2, "positionGain": _FINGER_GAIN, "maxVelocity": _FREE_SPEED}
+        for finger in self._fingers:
+            client.setJointMotorControl2(self._arm, finger, mode, force=force, **goal)
 
     def positions(self) -> Array:
         client, values = self._client, self._joint_states(0).tolist()
@@ -169,6 +171,9 @@ class BulletDynamics:
     def set_slippery(self, body: int, slippery: bool) -> None:
         friction = 1e-4 if slippery else self._layout.bodies[body].friction
         self._client.changeDynamics(self._bodies[body], -1, lateralFriction=friction)
+        for finger in self._fingers:
+            # This drops their contacts, which would keep the old friction.
+            self._client.setCollisionFilterPair(self._arm, self._bodies[body], finger, -1, True)
 
     def move_prop(self, name: str, T_base_prop: Array) -> None:
         self._untouched.add(name)
