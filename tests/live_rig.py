@@ -73,8 +73,8 @@ class Launched(ExitStack):
             for name, service in ((SIM, names.TRUTH), (GATE, names.STOP)):
                 if name in self._first:
                     self.until(self._client(service).service_is_ready)
-            # The nodes find each other a moment after this one has found them.
-            self.pause(0.5)
+            if GATE in self._first:
+                self._await_drivers()
         except BaseException:
             self.close()
             raise
@@ -87,8 +87,8 @@ class Launched(ExitStack):
     def restart(self, name, *overrides):
         _end(self.processes[name])
         self.start(name, *overrides)
-        self.until(lambda: "posing" in self.output(name))
-        self.pause(1.5)
+        self.until(lambda: self.output(name).count("posing") == 2)
+        self.pause(4)
 
     def command(self, *words, typed=""):
         """Runs `caprig` to its end, and gives its exit code and all that it wrote."""
@@ -158,6 +158,13 @@ class Launched(ExitStack):
         lines = self.log.read_text().splitlines()
         return [entry for entry in map(json.loads, lines) if not events or entry["event"] in events]
 
+    def _await_drivers(self):
+        from caprig.robot.ros.gate_client import GateClient
+        from caprig.robot.ros.status import READY
+
+        gate = GateClient(self.node)
+        self.until(lambda: gate.status.drivers == READY)
+
     def _client(self, service, kind=None):
         from std_srvs.srv import Trigger
 
@@ -166,7 +173,7 @@ class Launched(ExitStack):
         return self._services[service]
 
     def _spawn(self, name, words, environment, typed=""):
-        with (self.folder / f"{name}.txt").open("w") as output:
+        with (self.folder / f"{name}.txt").open("a" if name == SIM else "w") as output:
             self.processes[name] = process = subprocess.Popen(
                 [BIN / words[0], *words[1:]],
                 env=os.environ | environment | self._isolation,

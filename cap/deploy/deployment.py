@@ -27,6 +27,8 @@ from caprig.sim.scene_text import scene_text
 
 TABLE, PREVIEW, RECORDING, TRACE = "table.yaml", "rehearsal.gif", "recording", "traces/run.json"
 FAILURE = "failure"
+_START_UP = 30.0
+"""A launch file starts the executor together with what it needs."""
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Deployment:
             self._keep(twin)
 
     def _examine(self, node: Any) -> None:
-        findings = examine_cell(node, self.certified.setup.cell)
+        findings = examine_cell(node, self.certified.setup.cell, _START_UP)
         if problems := [
             f"{found.subject}: {found.message}" for found in findings if found.level == "problem"
         ]:

@@ -15,7 +15,7 @@ from caprig.robot.ros.messages import clock_of, seconds
 from caprig.robot.ros.senses import image_inbox, spin_until
 from caprig.robot.ros.status import LATCHED, GateStatus
 
-_DISCOVERY, _SETTLING, LISTENING = 4.0, 0.5, 1.5
+_SETTLING, LISTENING = 0.5, 1.5
 _IMAGES_KEPT = 8
 
 
@@ -40,7 +40,8 @@ class Census:
     now: float
 
 
-def take_census(node: Any, cell: Cell) -> Census:
+def take_census(node: Any, cell: Cell, patience: float) -> Census:
+    """It waits up to `patience` seconds for all that the cell names to appear."""
     drivers, camera = cell.live, cell.live.camera
     kinds = dict.fromkeys((*drivers.joint_states, *drivers.gripper_states), JointState) | {
         camera.info: CameraInfo
@@ -48,7 +49,7 @@ def take_census(node: Any, cell: Cell) -> Census:
     kinds |= {drivers.speed_slider: Float64} if drivers.speed_slider else {}
     actions = [f"{action}/_action/status" for action in (drivers.controller, drivers.gripper.action)]
     wanted = [*kinds, camera.color, camera.depth, *actions, names.STATUS]
-    spin_until(node, lambda: all(map(node.count_publishers, wanted)), _DISCOVERY)
+    spin_until(node, lambda: all(map(node.count_publishers, wanted)), patience)
     spin_until(node, lambda: False, _SETTLING)
     topics = {name: _described(node, name, types) for name, types in node.get_topic_names_and_types()}
 

@@ -19,7 +19,7 @@ from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
 from caprig.robot.ros.messages import stamp_of
 from caprig.robot.ros.senses import DISCOVERY, spin_until
-from caprig.robot.ros.status import LATCHED, GateStatus
+from caprig.robot.ros.status import LATCHED, READY, GateStatus
 from caprig.robot.rules import Refusal
 
 LOST = Refusal.because("gate lost", "it does not answer", "The arm brakes by itself. Start the gate again.")
@@ -71,6 +71,7 @@ class GateClient:
     @contextmanager
     def one_run(self) -> Iterator[None]:
         """Arms the gate, and disarms it however the block ends. In mid-motion that stops the arm."""
+        spin_until(self._node, lambda: self.status.drivers == READY, _ANSWER)
         armed, answer = self.call(names.ARM)
         if not armed:
             refused = spin_until(self._node, lambda: self.status.event == "arming refused", 0.5)

@@ -10,6 +10,7 @@ from caprig.robot.ros import names
 from caprig.robot.rules import Refusal
 
 LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+READY = "ready"
 _CELL = "cell "
 
 
@@ -23,16 +24,18 @@ class GateStatus:
     full_speed: bool
     cell: dict[str, str]
     """The fingerprints of the cell that it enforces."""
+    drivers: str = "not yet heard"
+    """READY, or what is wrong with them."""
 
     def message(self) -> Any:
         values = {"mode": self.mode, "event": self.event, "goal": self.goal}
-        values |= {"speed": "full" if self.full_speed else "reduced"}
+        values |= {"speed": "full" if self.full_speed else "reduced", "drivers": self.drivers}
         if self.refusal:
             values |= {
                 key: "" if value is None else str(value) for key, value in asdict(self.refusal).items()
             }
         values |= {_CELL + part: fingerprint for part, fingerprint in self.cell.items()}
-        level = DiagnosticStatus.WARN if self.refusal else DiagnosticStatus.OK
+        level = DiagnosticStatus.WARN if self.refusal or self.drivers != READY else DiagnosticStatus.OK
         return DiagnosticStatus(
             level=DiagnosticStatus.ERROR if self.mode == "stopped" else level,
             name=names.GATE,
@@ -47,4 +50,5 @@ class GateStatus:
             measured, limit = (float(values[key]) if values[key] else None for key in ("measured", "limit"))
             refusal = Refusal(values["rule"], values["what"], measured, limit, values["unit"], values["hint"])
         cell = {key.removeprefix(_CELL): value for key, value in values.items() if key.startswith(_CELL)}
-        return cls(values["mode"], values["event"], values["goal"], refusal, values["speed"] == "full", cell)
+        decision = values["mode"], values["event"], values["goal"], refusal
+        return cls(*decision, values["speed"] == "full", cell, values["drivers"])

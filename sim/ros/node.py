@@ -36,10 +36,8 @@ class SimCell:
         self, node: Any, world: World, grade: Callable[[], bool | None], painter: Painter | None = None
     ) -> None:
         self._node, self._world, self._grade, cell = node, world, grade, world.cell
-        if spin_until(node, lambda: servers_of(node, cell.live.controller), _LOOKING_FOR_OTHERS):
-            raise InputError(
-                f"{cell.live.controller} is already served. Give the simulation its own ROS_DOMAIN_ID."
-            )
+        spin_until(node, lambda: servers_of(node, cell.live.controller), _LOOKING_FOR_OTHERS)
+        self._require_alone(own=0)
         self._conditions = conditions = Conditions()
         node.add_on_set_parameters_callback(self._set)
         self._declare()
@@ -49,6 +47,7 @@ class SimCell:
         self._joints = JointPublisher(node, cell, quirks, conditions)
         self._camera = CameraPublisher(node, world, conditions, painter)
         node.create_service(Trigger, names.TRUTH, self._tell_truth)
+        node.create_timer(0.5, lambda: self._require_alone(own=1))
         self._epoch = clock_of(node) - world.now()
         self._last_moved = 0.0
         self._hardest = np.zeros(len(cell.arm.joints))
@@ -64,6 +63,12 @@ class SimCell:
                 self._node.executor.spin_once(timeout_sec=TICK - behind if behind < TICK else 0.0)
         finally:
             self._camera.close()
+
+    def _require_alone(self, own: int) -> None:
+        if servers_of(self._node, action := self._world.cell.live.controller) > own:
+            raise InputError(
+                f"{action} is served by other drivers. Give the simulation its own ROS_DOMAIN_ID."
+            )
 
     def _tick(self) -> None:
         world, before = self._world, self._world.state()

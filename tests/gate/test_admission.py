@@ -49,7 +49,7 @@ def random_goal(cell, rng):
 def test_nothing_that_is_sent_breaks_a_limit(name):
     cell, rng = cell_of(name, keep_out=(PANE,), max_tool_speed=0.5), np.random.default_rng(4)
     admission, dense, accepted, rules = Admission(cell, full_speed=True), Dense(cell), 0, set()
-    for _ in range(150):
+    for _ in range(220):
         try:
             plan = admission.plan(random_goal(cell, rng), at(cell.arm.home)).trajectory
         except GateError as error:

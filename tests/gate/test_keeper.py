@@ -190,7 +190,7 @@ def test_the_budgets_end_a_run(fr3):
     bench.keeper.arm()
     assert [bench.finish(bench.ask(GripGoal(0.0, 500.0)))[1] for _ in range(4)] == [
         *["gripper force"] * 3,
-        "stopped by: refusal budget",
+        "refusal budget",
     ]
 
 

@@ -8,7 +8,7 @@ export PATH="$venv/bin:$PATH" AMENT_PREFIX_PATH="$venv"
 # The wheels' CMake files name the folders of the machine that built them.
 headers=$(python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 grep -rlZ /opt/python "$venv/share" | xargs -0 -r sed -i \
-  -e "s|/opt/python/cp311-cp311/include/python3.11|$headers|g" -e "s|/opt/python/cp311-cp311|$venv|g" || true
+  -e "s|/opt/python/cp[0-9cp-]*/include/python[0-9.]*|$headers|g" -e "s|/opt/python/cp[0-9cp-]*|$venv|g" || true
 
 build="$venv/build"
 {

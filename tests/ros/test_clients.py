@@ -68,8 +68,8 @@ def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
     assert cell.truth()["last_moved"] - since < 0.7
 
 
-def test_a_simulated_cell_will_not_start_beside_other_drivers(launch):
+def test_a_simulated_cell_will_not_run_beside_other_drivers(launch):
     cell = launch()
-    cell.start(SIM)
-    assert cell.exit_code(SIM) == 2
-    assert "already served" in cell.output(SIM)
+    first, second = cell.processes[SIM], cell.start(SIM)
+    cell.until(lambda: 2 in (first.poll(), second.poll()))
+    assert "served by other drivers" in cell.output(SIM)

@@ -9,9 +9,9 @@ from caprig.robot.cell import Cell
 from caprig.robot.ros.census import take_census
 
 
-def examine_cell(node: Any, cell: Cell) -> list[Finding]:
+def examine_cell(node: Any, cell: Cell, patience: float = 4.0) -> list[Finding]:
     """It only listens."""
-    census, drivers = take_census(node, cell), cell.live
+    census, drivers = take_census(node, cell, patience), cell.live
     return [
         *check_joints(census, cell),
         *check_action(census, "controller", drivers.controller, "FollowJointTrajectory"),

@@ -22,7 +22,7 @@ from caprig.robot.ros.gate.motions import Motions
 from caprig.robot.ros.gate.orders import ArmOrder, GripOrder
 from caprig.robot.ros.inbox import Inbox, JointInbox
 from caprig.robot.ros.messages import clock_of, gripper_action, seconds, stamp_of
-from caprig.robot.ros.status import LATCHED, GateStatus
+from caprig.robot.ros.status import LATCHED, READY, GateStatus
 from caprig.robot.rules import Refusal
 
 _TICK = 0.01
@@ -62,7 +62,7 @@ class GateNode:
         for service, verb in verbs.items():
             node.create_service(Trigger, service, partial(self._answer, verb))
         node.create_timer(_TICK, self._tick)
-        node.create_timer(1.0, self._diagnose)
+        node.create_timer(0.25, self._check_drivers)
         details: dict[str, float | str] = {"speed": "full" if full_speed else "reduced", **self._status.cell}
         self._log(Entry(clock_of(node), "started", keeper.mode, details=details))
 
@@ -105,6 +105,13 @@ class GateNode:
         if entry.event not in ("admitted", "ended"):
             self._node.get_logger().info(entry.event + (f": {entry.refusal}" if entry.refusal else ""))
         return written
+
+    def _check_drivers(self) -> None:
+        trouble = self._motions.against_drivers(clock_of(self._node))
+        before, self._status = self._status, replace(self._status, drivers=trouble.what if trouble else READY)
+        if self._status != before:
+            self._statuses.publish(self._status.message())
+        self._diagnose()
 
     def _diagnose(self) -> None:
         array = DiagnosticArray(status=[self._status.message()])
