@@ -53,7 +53,7 @@ class _NoRoomError(Exception):
 
 def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout:
     """A later `attempt` gives another layout for the same seed."""
-    rng = generator(seed, f"layout {attempt}")
+    scene, rng = scene.for_seed(seed), generator(seed, f"layout {attempt}")
     drawn = [(entry, body) for entry in scene.objects for body in _draw_bodies(entry, rng)]
     # Given positions go first, then the large; whatever starts on another object comes after it.
     order = sorted(drawn, key=lambda d: (len(scene.beneath(d[0])), not d[0].position, -d[1].solid.radius))

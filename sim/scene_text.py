@@ -51,7 +51,13 @@ def yaml_text(data: Mapping[str, Any]) -> str:
 def scene_text(scene: Scene, files: Mapping[Path, str] | None = None) -> str:
     """`load_scene` reads it back equal. Meshes go by their full paths, or by the names in `files`."""
     head = scene.model_dump(exclude={"objects"}, exclude_none=True)
-    return yaml_text({**head, "objects": [_line(entry, files or {}) for entry in scene.objects]})
+    lines = [_line(entry, files or {}) for entry in scene.objects]
+    if scene.variables:
+        lines = [
+            _Line(written | ({"file": line["file"]} if "file" in line else {}))
+            for written, line in zip(scene.template, lines, strict=True)
+        ]
+    return yaml_text({**head, "objects": lines})
 
 
 def _line(entry: Entry, files: Mapping[Path, str]) -> _Line:

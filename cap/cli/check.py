@@ -7,12 +7,12 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.vetting import vet_program
-from caprig.sim.scene import load_scene
+from caprig.cap.suite.catalogue import find_scene
 
 
 def run(arguments: Namespace) -> int:
     terminal, source = Terminal(arguments.json), read_program(arguments.policy)
-    diagnostics = vet_program(source, load_scene(arguments.scene))
+    diagnostics = vet_program(source, find_scene(arguments.scene))
     show_diagnostics(terminal, arguments.policy, diagnostics)
     if not diagnostics:
         terminal.field(str(arguments.policy), "no problems found", "green")

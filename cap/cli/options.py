@@ -3,34 +3,46 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from caprig.cap.cores import available_cores
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.cell import Cell, built_in_cell, load_cell
 from caprig.robot.errors import InputError
 from caprig.robot.parts import plain_words
-from caprig.sim.scene import load_scene
+from caprig.sim.scene import Scene
 
 MAX_INSTRUCTION = 2000
 _SEEDS_PER_JOB = 6
 """Under this, a process costs more to start than it saves."""
+_FOR_ONE_INSTRUCTION = ("solve", "prompt")
+"""They take a scene's variables as the first seed draws them."""
 
 
 def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
     """The scene's goal is for the scene's instruction, so another instruction goes without it."""
-    scene = load_scene(arguments.scene)
+    scene, given = find_scene(arguments.scene), vars(arguments)
     if arguments.goal is not None and not arguments.goal.strip():
         raise InputError("--goal is empty.")
+    own_goal = (arguments.goal or "").strip() or None
+    if given.get("command") in _FOR_ONE_INSTRUCTION:
+        drawn = Setup(scene, built_in_cell(), own_goal).for_seed(given.get("first_seed", 0))
+        scene, own_goal = drawn.scene, drawn.goal
+    if given.get("command") == "certify" or given.get("certify"):
+        _require_certifiable(scene)
     same_task = not instruction or not scene.instruction or _words(instruction) == _words(scene.instruction)
-    goal = (arguments.goal or "").strip() or (scene.goal if same_task else None)
-    cell = cell_from(arguments)
-    given = vars(arguments)
+    return replace(setup_for(scene, arguments), goal=own_goal or (scene.goal if same_task else None))
+
+
+def setup_for(scene: Scene, arguments: Namespace) -> Setup:
+    cell, given = cell_from(arguments), vars(arguments)
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
     monitoring = Monitoring(given.get("monitors", "on"), thresholds)
     engine = given.get("engine", "mujoco")
-    return Setup(scene, cell, goal, not arguments.no_catalogue, monitoring, given.get("fault"), engine)
+    return Setup(scene, cell, scene.goal, not arguments.no_catalogue, monitoring, given.get("fault"), engine)
 
 
 def cell_from(arguments: Namespace) -> Cell:
@@ -61,6 +73,19 @@ def goal_errors_as_input() -> Iterator[None]:
         yield
     except GoalError as error:
         raise InputError(f"The goal cannot be used. {error}") from error
+
+
+def _require_certifiable(scene: Scene) -> None:
+    if scene.variables:
+        raise InputError(
+            "A certificate is for one instruction, and this scene's `variables` draw one for each seed. "
+            "Copy the scene and the program, and write the values in."
+        )
+    if scene.given:
+        raise InputError(
+            "A certificate is for every layout that the objects' ranges allow, since a real table is checked "
+            "against those alone. Copy the scene, and put ranges in place of its `given`."
+        )
 
 
 def _words(instruction: str) -> str:

@@ -11,7 +11,7 @@ from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, evidence, require_writable, save
-from caprig.cap.rehearsal.vetting import vet_goal, vet_program
+from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 
 
@@ -19,7 +19,7 @@ def run(arguments: Namespace) -> int:
     terminal, source, setup = Terminal(arguments.json), read_program(arguments.policy), setup_from(arguments)
     if arguments.out:
         require_writable(arguments.out)
-    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None)
+    diagnostics = vet_for(source, setup)
     show_diagnostics(terminal, arguments.policy, diagnostics)
     episodes = [] if diagnostics else _rehearse(terminal, source, setup, arguments)
     document = to_json({"diagnostics": diagnostics, "goal": setup.goal, **rehearsal_summary(episodes)})
@@ -38,6 +38,9 @@ def run(arguments: Namespace) -> int:
 def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespace) -> list[Episode]:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments)) as rehearser:
+        if setup.scene.variables:
+            drawn = setup.for_seed(seeds[0])
+            terminal.field(f"Seed {seeds[0]} draws", drawn.scene.instruction or str(drawn.constants))
         if goal := vet_goal(setup, seeds[0]):
             show_goal(terminal, goal)
         episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))

@@ -6,16 +6,16 @@ from contextlib import suppress
 from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.cli.options import goal_errors_as_input
 from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture
 from caprig.monitors.judge import Judge
 from caprig.robot.cell import Cell
 from caprig.robot.ros import names
 from caprig.sim.ros.calibrating import calibration_world
-from caprig.sim.scene import load_scene
 
 
 def run(arguments: Namespace) -> int:
-    cell, scene = _magnified(live_cell_from(arguments), arguments.image_scale), load_scene(arguments.scene)
+    cell, scene = _magnified(live_cell_from(arguments), arguments.image_scale), find_scene(arguments.scene)
     from caprig.sim.ros.node import SimCell
 
     with goal_errors_as_input():

@@ -1,7 +1,7 @@
 """The static check: what can be found wrong with a program or a goal without running it."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from caprig.cap.program.check_allowed import check_allowed, check_comments
@@ -20,9 +20,11 @@ MAX_NESTING = 150
 MAX_DIAGNOSTICS = 20
 
 
-def check_program(source: str, known: Sequence[Named] | None) -> list[Diagnostic]:
+def check_program(
+    source: str, known: Sequence[Named] | None, constants: Mapping[str, type] | None = None
+) -> list[Diagnostic]:
     """The program's faults by line. `known` is all that the scene can hold; None leaves names unchecked."""
-    outline = _outline(source, "exec", "A program is plain Python.")
+    outline = _outline(source, "exec", "A program is plain Python.", constants)
     if isinstance(outline, Diagnostic):
         return [outline]
     return _report(_common(source, outline, known), check_statements(outline), check_types(source, outline))
@@ -41,7 +43,9 @@ def check_goal(expression: str, known: Sequence[Named] | None) -> list[Diagnosti
     )
 
 
-def _outline(source: str, mode: str, hint: str) -> Outline | Diagnostic:
+def _outline(
+    source: str, mode: str, hint: str, constants: Mapping[str, type] | None = None
+) -> Outline | Diagnostic:
     if len(source) > MAX_CHARACTERS:
         return Diagnostic(1, f"This is longer than {MAX_CHARACTERS} characters. Use loops and functions.")
     try:
@@ -56,7 +60,7 @@ def _outline(source: str, mode: str, hint: str) -> Outline | Diagnostic:
     if level:
         line = max(getattr(node, "lineno", 1) for node in level)
         return Diagnostic(line, f"This is nested more than {MAX_NESTING} deep. Split it into steps.")
-    return Outline(tree)
+    return Outline(tree, constants)
 
 
 def _common(source: str, outline: Outline, known: Sequence[Named] | None) -> Iterable[Diagnostic]:

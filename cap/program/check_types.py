@@ -52,7 +52,7 @@ _ARGUMENT_HINTS = {
 
 def check_types(source: str, outline: Outline) -> Iterator[Diagnostic]:
     try:
-        findings = run_ty(source)
+        findings = run_ty(source, outline.constants)
     except CheckerGaveUp as error:
         yield Diagnostic(1, f"The type checker gave up: {error}. Simplify the program.")
         return
@@ -159,6 +159,8 @@ def _undefined(name: str, outline: Outline) -> str | None:
         return (
             f"`{name}` is not defined at this point. Define it before this line, where this line can see it."
         )
+    if outline.constants and name.upper() in (name, *outline.constants):
+        return f"`{name}` is not defined. The scene's constants are: {', '.join(outline.constants)}."
     close = get_close_matches(name, [*skills.__all__, *outline.bindings, *sorted(BUILTINS)], n=1, cutoff=0.75)
     hint = f"Did you mean `{close[0]}`?" if close else f"The API has: {', '.join(skills.__all__)}."
     return f"`{name}` is not defined. {_NAME_HINTS.get(name, hint)}"

@@ -38,6 +38,7 @@ class Child:
     def run(self, namespace: Namespace, confinement: Confinement) -> NoReturn:
         is_goal = self._job["goal"]
         scope = namespace.start(self._job["seed"], goal=is_goal)
+        scope.update(self._job["constants"])
         connect(self._call)
         sys.stdout = sys.stderr = _Output(self)
         signal.signal(signal.SIGPROF, self._out_of_time)

@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
@@ -41,8 +41,10 @@ def signatures() -> dict[str, Signature]:
 class Outline:
     """Scopes are ignored: a name that the program binds anywhere counts as its own everywhere."""
 
-    def __init__(self, tree: ast.AST) -> None:
+    def __init__(self, tree: ast.AST, constants: Mapping[str, type] | None = None) -> None:
         self.tree = tree
+        self.constants = constants or {}
+        """The types of the names that the scene predefines."""
         self.nodes = list(ast.walk(tree))
         self.parent = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
         self.imported: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """Running an untrusted program in a confined process that can only ask a handler for skills."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import islice
 
@@ -41,10 +41,17 @@ class Outcome:
     """At the end, or where the program failed."""
 
 
-def run_program(source: str, handler: Handler, *, seed: int, limits: Limits = _DEFAULT_LIMITS) -> Outcome:
-    """Run `source` to its end, with its random generators seeded."""
+def run_program(
+    source: str,
+    handler: Handler,
+    *,
+    seed: int,
+    limits: Limits = _DEFAULT_LIMITS,
+    constants: Mapping[str, Json] | None = None,
+) -> Outcome:
+    """Run `source` to its end, with its random generators seeded and `constants` defined."""
     run = _Run(source, handler, limits)
-    failure = run.complete(seed=seed, goal=False)
+    failure = run.complete(seed=seed, goal=False, constants=dict(constants or {}))
     return Outcome(failure, run.output, run.variables)
 
 
@@ -57,7 +64,7 @@ def evaluate_goal(
     conditions tested, so the handler can answer from the starting scene before it and the last one after.
     """
     run = _Run(expression.strip(), handler, limits)
-    if failure := run.complete(seed=0, goal=True):
+    if failure := run.complete(seed=0, goal=True, constants={}):
         return failure
     return run.conditions or Failure("exception", None, "The goal gave no condition.")
 
@@ -72,10 +79,16 @@ class _Run:
         self.variables: dict[str, str] = {}
         self.conditions: list[Json] = []
 
-    def complete(self, *, seed: int, goal: bool) -> Failure | None:
+    def complete(self, *, seed: int, goal: bool, constants: dict[str, Json]) -> Failure | None:
         try:
             job = pack(
-                {"source": self._source, "goal": goal, "seed": seed % 2**63, "limits": asdict(self._limits)}
+                {
+                    "source": self._source,
+                    "goal": goal,
+                    "seed": seed % 2**63,
+                    "limits": asdict(self._limits),
+                    "constants": constants,
+                }
             )
         except WireError as error:
             return Failure("limit", None, f"The program is too long: {error}.")

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -30,7 +31,8 @@ class CheckerGaveUp(Exception):
     """ty ran out of time or crashed on this program."""
 
 
-def run_ty(source: str) -> list[Finding]:
+def run_ty(source: str, constants: Mapping[str, type]) -> list[Finding]:
+    declared = "".join(f"{name}: {kind.__name__}\n" for name, kind in constants.items())
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     files = {
         "program.py": source,
@@ -38,7 +40,7 @@ def run_ty(source: str) -> list[Finding]:
         "caprig/__init__.pyi": "from caprig import skills as skills\n",
         "caprig/skills.pyi": _api_stub(),
         # ty adds these to the builtins, so the API needs no import and the lines stay where they are.
-        "__builtins__.pyi": "from caprig.skills import *\n",
+        "__builtins__.pyi": f"from caprig.skills import *\n{declared}",
     }
     try:
         with tempfile.TemporaryDirectory(prefix="caprig-check-") as folder:

@@ -8,6 +8,7 @@ from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.monitors.judge import Judge
 from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.cell import Cell
+from caprig.robot.errors import InputError
 from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
 from caprig.robot.parts import ObjectState, Part
 from caprig.sim.engine_names import Engine
@@ -16,6 +17,7 @@ from caprig.sim.faults.inject import inject
 from caprig.sim.layout import Layout, draw_layout
 from caprig.sim.mishaps import Mishap, find_mishaps
 from caprig.sim.scene import Scene
+from caprig.sim.variables import Value, fill
 from caprig.sim.world import World
 
 _MOST_DRAWS = 100
@@ -32,6 +34,18 @@ class Setup:
     monitoring: Monitoring = field(default_factory=Monitoring)
     fault: str | None = None
     engine: Engine = "mujoco"
+    constants: dict[str, Value] = field(default_factory=dict)
+    """Predefined in the program. `for_seed` sets them."""
+
+    def for_seed(self, seed: int) -> "Setup":
+        """With the scene's variables drawn and filled in. Any seed can then lay it out."""
+        if not self.scene.variables:
+            return self
+        try:
+            goal = self.goal and fill(self.goal, self.scene.draw(seed))
+        except ValueError as error:
+            raise InputError(f"The goal cannot be used: {error}") from error
+        return replace(self, scene=self.scene.for_seed(seed), goal=goal, constants=self.scene.constants(seed))
 
     @property
     def catalogue(self) -> tuple[Part, ...]:
@@ -94,24 +108,32 @@ class Episode:
 
 
 def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:
-    """The seed's world. A layout that already meets the goal is drawn again, if another can be."""
-    area, poses = setup.cell.work_area, None
+    """The seed's world. A layout that meets the goal, or fails `given`, is drawn again if another can be."""
+    setup, poses, found = setup.for_seed(seed), None, None
     for attempt in range(_MOST_DRAWS):
         world = open_world(setup.engine, setup.cell, draw_layout(setup.scene, setup.cell, seed, attempt))
-        if setup.goal is None:
-            return world, None
-        truth = world.truth()
-        try:
-            goal = bind_goal(setup.goal, truth, area)
-        except GoalError as error:
-            raise GoalError(f"The goal cannot be evaluated on seed {seed}: {error}") from error
+        given = _bound("The scene's `given`", setup.scene.given, setup, world)
+        if given is None or given.holds_at_start:
+            found = world, (goal := _bound("The goal", setup.goal, setup, world))
+            if goal is None or not goal.holds_at_start:
+                break
         previous, poses = poses, [vec3(body.solid.position) for body in world.layout.bodies]
-        if not goal.holds_at_start or poses == previous:
+        if poses == previous:
             break
-    return world, goal
+    if found is None:
+        raise InputError(f"None of {attempt + 1} layouts for seed {seed} meets the scene's `given`.")
+    return found
+
+
+def _bound(what: str, expression: str | None, setup: Setup, world: World) -> BoundGoal | None:
+    try:
+        return None if expression is None else bind_goal(expression, world.truth(), setup.cell.work_area)
+    except GoalError as error:
+        raise GoalError(f"{what} cannot be evaluated on seed {world.layout.seed}: {error}") from error
 
 
 def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
+    setup = setup.for_seed(seed)
     world, goal = start_world(setup, seed)
     start = world.truth()
     stage = None
@@ -120,7 +142,7 @@ def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
         _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
         stage = inject(setup.fault, world, undisturbed)
     execution = Execution(world, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
-    execution.run(source, seed)
+    execution.run(source, seed, setup.constants)
     execution.settle()
     end = world.truth()
     verdict = execution.conclude()

@@ -1,6 +1,6 @@
 """Running one program on any `Robot`, and the monitors' verdict on it. Nothing here sees the truth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -97,11 +97,11 @@ class Execution:
             except GoalError as error:
                 self._goal = error
 
-    def run(self, source: str, seed: int) -> None:
+    def run(self, source: str, seed: int, constants: Mapping[str, Json] | None = None) -> None:
         self.look_round()
         if self.failure:
             return
-        outcome = run_program(source, self._handle, seed=seed)
+        outcome = run_program(source, self._handle, seed=seed, constants=constants)
         self.failure, self._variables, self._output = outcome.failure, outcome.variables, outcome.output
 
     def settle(self) -> None:

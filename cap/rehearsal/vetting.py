@@ -18,20 +18,31 @@ class _Known:
 
 def vet_program(source: str, scene: Scene | None) -> list[Diagnostic]:
     """Without a scene, names go unchecked."""
-    return check_program(source, _known(scene) if scene else None)
+    return (
+        check_program(source, _known(scene), scene.constant_types) if scene else check_program(source, None)
+    )
+
+
+def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
+    """Without the catalogue, perception chooses the names, so they go unchecked."""
+    types = setup.scene.constant_types | {name: type(value) for name, value in setup.constants.items()}
+    return check_program(source, _known(setup.scene) if setup.use_catalogue else None, types)
 
 
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
     """The goal bound to one layout. Raises GoalError if it cannot be."""
-    if setup.goal is not None and (diagnostics := check_goal(setup.goal, _known(setup.scene))):
-        raise GoalError(" ".join(diagnostic.message for diagnostic in diagnostics))
+    setup = setup.for_seed(seed)
+    for lead, expression in (("", setup.goal), ("In the scene's `given`: ", setup.scene.given)):
+        if expression is not None and (diagnostics := check_goal(expression, _known(setup.scene))):
+            raise GoalError(lead + " ".join(diagnostic.message for diagnostic in diagnostics))
     return start_world(setup, seed)[1]
 
 
 def _known(scene: Scene) -> list[_Known]:
     return [
         _Known(name, entry.part().kind, color)
-        for entry in scene.objects
+        for variant in scene.variants()
+        for entry in variant.objects
         for name in entry.names(int(entry.count.max))
         for color in entry.colors
     ]

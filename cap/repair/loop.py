@@ -10,7 +10,7 @@ from caprig.cap.models.interface import Attempt, Model, NoAnswer, Task, Usage
 from caprig.cap.program.source import clean_source, fingerprint, parse
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Episode
-from caprig.cap.rehearsal.vetting import vet_program
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.tasks import refusal_in
 
@@ -104,8 +104,7 @@ class Loop:
                 return (
                     f"This is attempt {number} again, which failed, so it was not run. Change what it does."
                 )
-        setup = self._rehearser.setup
-        if diagnostics := vet_program(source, setup.scene if setup.use_catalogue else None):
+        if diagnostics := vet_for(source, self._rehearser.setup):
             return static_brief(source, diagnostics)
         if dropped := sorted(self._checkpoints - _checkpoints(source)):
             return f"The program must keep the checkpoint {dropped[0]}."

@@ -1,0 +1,1 @@
+"""The regression suite: tasks, their results on many seeds, and the reports."""
