@@ -43,13 +43,13 @@ class Step:
 
 
 def snapshot(belief: Belief) -> Snapshot:
-    judge = belief.judge
+    judge = belief.presuming
     return {
         name: Believed(
             vec3(thing.solid.position.round(4)),
             quaternion(thing.solid.rotation),
             vec3([round(extent, 4) for extent in thing.solid.size]),
-            judge.where(thing),
+            judge.where(judge.objects[name]) + ", when last in view" * belief.tracks[name].is_presumed,
         )
         for name, thing in belief.objects.items()
     }
