@@ -12,6 +12,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, rotation_from_rpy, transform
 
 _LARGEST = 20_000_000
+_HUGE = 1e9
 _SIZES = {
     "box": ("size",),
     "sphere": ("radius",),
@@ -154,6 +155,10 @@ def _numbers(element: Element, tag: str, key: str, default: str) -> Array:
     inner, count = element.find(tag), len(default.split())
     text = default if inner is None else inner.get(key, default)
     try:
-        return np.asarray_chkfinite(text.split(), float).reshape(count)
+        numbers = np.array(text.split(), float).reshape(count)
     except ValueError:
-        raise ValueError(f'{key}="{text:.60}" should be {count} finite number{"s" * (count > 1)}') from None
+        numbers = np.full(count, np.nan)
+    # Some vendors write a huge limit for none. Anywhere else such a number would overflow.
+    if not (np.abs(numbers) < (math.inf if tag == "limit" else _HUGE)).all():
+        raise ValueError(f'{key}="{text:.60}" should be {count} finite number{"s" * (count > 1)}')
+    return numbers

@@ -132,8 +132,9 @@ def _add_joint(robot: Element, model: Any, body: int) -> None:
     turning = "revolute" if model.jnt_limited[index] else "continuous"
     joint.set("type", "prismatic" if model.jnt_type[index] == mujoco.mjtJoint.mjJNT_SLIDE else turning)
     SubElement(joint, "axis", xyz=_text(*model.jnt_axis[index]))
-    lower, upper = map(_text, model.jnt_range[index])
-    SubElement(joint, "limit", lower=lower, upper=upper, effort="0", velocity="0")
+    if model.jnt_limited[index]:
+        lower, upper = map(_text, model.jnt_range[index])
+        SubElement(joint, "limit", lower=lower, upper=upper, effort="0", velocity="0")
 
 
 def _pose(position: Array, wxyz: Array) -> Array:
