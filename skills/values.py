@@ -49,6 +49,11 @@ class Place:
     def __init__(self, data: dict[str, Json]) -> None:
         self._data = data
 
+    @property
+    def point(self) -> NDArray[np.float64]:
+        """Where it is on the table, (x, y)."""
+        return np.array(ask("locate", place=self._data))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Place) and self._data == other._data
 
