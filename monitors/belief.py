@@ -91,8 +91,7 @@ class Belief:
         self._drop_doubles()
         loose = [track for track in self.tracks.values() if track not in self._carried]
         known = [track for track in loose if again and not track.doubt]
-        solids = [track.solid for track in self._carried]
-        added = update_tracks(cloud, loose, solids, self._catalogue, framing)
+        added = update_tracks(cloud, loose, list(self._carried), self._catalogue, framing)
         for track in known:
             if track.status == "unseen" and not track.disturbed:
                 track.status = "remembered"

@@ -17,11 +17,10 @@ from caprig.robot.geometry import Array, Mask, transform
 
 _WIDEST = 1.7
 """The tangent of the largest angle off the axis that is kept."""
-_FOCAL_SHARE, _LONGEST_FOCAL = 0.9, 400.0
-"""A flat image stretches its edges, so it can be a little coarser in the middle."""
+_LONGEST_FOCAL = 400.0
+"""Finer than this, a panorama costs time and shows nothing more."""
 _BLOCK = 64
 """Its extents are multiples of this, so that few tables of rays are ever made."""
-_SMOOTH = 0.012
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ class Panorama(Frame):
 def stitched(frames: Sequence[Frame], window: Window, R_base_view: Array) -> Panorama:
     """The `window` of each frame, as one camera that is turned by `R_base_view` would show them all."""
     turns = [R_base_view.T @ camera_pose(frame)[:3, :3] for frame in frames]
-    focal = min(round(_FOCAL_SHARE * frames[0].intrinsics.fx), _LONGEST_FOCAL)
+    focal = min(frames[0].intrinsics.fx, _LONGEST_FOCAL)
     outlines = [focal * _flat(window.corners @ R_view_camera.T) for R_view_camera in turns]
     low, high = np.min(outlines, axis=(0, 1)), np.max(outlines, axis=(0, 1))
     start = (np.floor(low / _BLOCK) * _BLOCK).astype(int)
@@ -91,10 +90,5 @@ def _resampled(frame: Frame, rays: NDArray[np.float32]) -> tuple[NDArray[np.uint
     k, forward = frame.intrinsics, np.maximum(rays[..., 2], np.float32(1e-6))
     columns, rows = rays[..., 0] / forward * k.fx + k.cx, rays[..., 1] / forward * k.fy + k.cy
     color = cv2.remap(frame.color, columns, rows, cv2.INTER_NEAREST)
-    nearest = cv2.remap(frame.depth, columns, rows, cv2.INTER_NEAREST)
-    # Blending keeps a slanted face flat, but must not bridge a step or a hole.
-    kernel = np.ones((3, 3), np.uint8)
-    relief = cv2.dilate(frame.depth, kernel) - cv2.erode(frame.depth, kernel)
-    smooth = cv2.remap(relief, columns, rows, cv2.INTER_NEAREST) < _SMOOTH
-    blended = cv2.remap(frame.depth, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(color, np.uint8), np.asarray(np.where(smooth, blended, nearest) / forward, np.float32)
+    depth = cv2.remap(frame.depth, columns, rows, cv2.INTER_NEAREST)
+    return np.asarray(color, np.uint8), np.asarray(depth / forward, np.float32)

@@ -15,18 +15,20 @@ from caprig.monitors.sighting import ON_SURFACE, sight
 from caprig.monitors.track import Track, new_tracks
 from caprig.robot.geometry import Mask
 from caprig.robot.parts import Part
-from caprig.robot.shapes import Solid
 
 CAPTURE = 0.015
 """Points this near a track may be its own."""
 _FEWEST_PIXELS = 14
+_SLID_UNSEEN = 0.04
+"""How far an object may have slid in the fingers, where a wrist camera is too close to follow it."""
+_SHRINKING = 0.004
 
 
 @dataclass(frozen=True, eq=False)
 class Search:
     cloud: Cloud
     tracks: list[Track]
-    carried: Sequence[Solid]
+    carried: Sequence[Track]
     catalogue: Sequence[Part]
     framing: Framing | None
 
@@ -64,7 +66,7 @@ class Search:
             elif retry and not owners[0].size_is_exact and not owners[0].out_of_view:
                 self.measure_again(owners[0])
                 return self.explain_the_rest(retry=False)
-        return new_tracks(leftover, [track.name for track in tracks])
+        return new_tracks(leftover, [track.name for track in (*tracks, *self.carried)])
 
     def measure_again(self, track: Track) -> None:
         """For an object of which more has come into view."""
@@ -78,6 +80,10 @@ class Search:
             solid = holders[0].solid
             if track.size_is_exact or track.solid.is_container:
                 solid = refound(track.solid, track.color, holders[0], cloud.frame)
+            # From straight above, more of it may show and yet less of its height.
+            shrunk = (np.sort(track.solid.size) - np.sort(solid.size)).max() > _SHRINKING
+            if self.framing and shrunk and track.in_view_when_measured > 0.7:
+                return
             if (sighting := sight(cloud.frame, solid, track.color)).is_there:
                 track.solid, track.status, track.in_view_when_measured = solid, "seen", sighting.in_view
                 track.disturbed = True
@@ -93,8 +99,9 @@ class Search:
             # One that the picture cuts has not been fitted to it.
             which, distances = cloud.near(track.solid, ON_SURFACE + (0.005 if track.out_of_view else 0.001))
             explained[which[could_be(cloud.colors[which], track.color) | (distances < ON_SURFACE / 2)]] = True
-        for solid in self.carried:
-            explained[cloud.near(solid, CAPTURE)[0]] = True
+        for track in self.carried:
+            which, distances = cloud.near(track.solid, _SLID_UNSEEN if self.framing else CAPTURE)
+            explained[which[could_be(cloud.colors[which], track.color) | (distances < CAPTURE)]] = True
         return ~explained
 
 

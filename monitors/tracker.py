@@ -20,7 +20,6 @@ from caprig.monitors.sighting import ON_SURFACE, Sighting, sight
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
 from caprig.robot.parts import Part
-from caprig.robot.shapes import Solid
 
 _FEWEST_AGAINST = 8
 _STILL, _STILL_FROM_ELSEWHERE = 0.004, 0.008
@@ -33,11 +32,11 @@ _BETTER_VIEW = 0.25
 def update_tracks(
     cloud: Cloud,
     tracks: list[Track],
-    carried: Sequence[Solid],
+    carried: Sequence[Track],
     catalogue: Sequence[Part],
     framing: Framing | None = None,
 ) -> list[Track]:
-    """Updates `tracks` in place and returns those that are new. `carried` solids only explain points.
+    """Updates `tracks` in place and returns those that are new. Those `carried` only explain points.
 
     With the `framing` of a camera that moves, nothing is measured or lost that the picture's edge cuts.
     """

@@ -1,6 +1,7 @@
 """One try at taking hold of an object, and one at setting it down."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -16,6 +17,7 @@ from caprig.skills.housing import hand_reach, housing_fits
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
 from caprig.skills.terrain import Terrain
+from caprig.skills.viewfinder import watching_height
 
 _MOST_OPTIONS = 12
 _HEADROOM = 0.025
@@ -82,7 +84,7 @@ def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
         rig.travel(descent.positions[0])
         rig.follow(descent)
         rig.open(rig.width + 2 * RELEASE_SLACK, gently=spot.is_gentle)
-        rig.rise(spot.solid.top + _IN_VIEW)
+        rig.rise(spot.solid.top + max(_IN_VIEW, watching_height(rig.cell) + _HEADROOM))
         return
     raise problem
 
@@ -144,7 +146,9 @@ def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
 
 
 def _plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
-    """From clear above the pose straight down to it."""
-    return rig.routes.rise(
-        T_base_tool, _clear_height(rig, T_base_tool, hanging), width, rig.positions
-    ).backwards()
+    """From clear above the pose straight down to it. A wrist camera starts with the place in view."""
+    height = _clear_height(rig, T_base_tool, hanging)
+    if (watching := T_base_tool[2, 3] + watching_height(rig.cell) + _HEADROOM) > height:
+        with suppress(PlanError):
+            return rig.routes.rise(T_base_tool, watching, width, rig.positions).backwards()
+    return rig.routes.rise(T_base_tool, height, width, rig.positions).backwards()

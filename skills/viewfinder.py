@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -13,6 +14,7 @@ from caprig.robot.shapes import Solid
 from caprig.skills.terrain import hand_parts
 
 _LATTICE = np.array(list(product(np.linspace(-0.5, 0.5, 7), repeat=3)))
+_WATCHING_HEIGHTS = np.arange(0.1, 0.21, 0.01)
 _BESIDE_HAND = 0.03
 _SMALLEST = 0.3
 """Of the image's area. A load that leaves less than this clear is looked past as well as may be."""
@@ -62,6 +64,19 @@ class Viewfinder:
             options.append(Window(np.where(axis, np.maximum(after, window.low), window.low), window.high))
         best = max(options, key=_area)
         return best if _area(best) > _SMALLEST * _area(whole) else window
+
+
+@cache
+def watching_height(cell: Cell) -> float:
+    """How far above a small object the tool must be for a wrist camera to see it; 0 if no height serves."""
+    if not cell.camera.on_wrist:
+        return 0.0
+    finder = Viewfinder(cell)
+    for height in _WATCHING_HEIGHTS.tolist():
+        top = _LATTICE * (0.04, 0.04, 0) + (0, 0, height)
+        if finder.window.offset(apply(invert(finder.T_tool_camera), top)).max() < 1:
+            return float(height)
+    return 0.0
 
 
 def turn_between(start: Array, end: Array) -> Array:

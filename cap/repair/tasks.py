@@ -34,9 +34,7 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
     """From what the camera shows of one layout. One on the wrist surveys the table first."""
     if setup.scene.variables:
         values = ", ".join(f"{name} = {value!r}" for name, value in setup.scene.constants(seed).items())
-        told = (
-            f"{instruction} (Each $name is a constant NAME, set anew for each layout. Here {values}.)"
-        )
+        told = f"{instruction} (Each $name is a constant NAME, set anew for each layout. Here {values}.)"
         return replace(describe_task(told, setup.for_seed(seed), seed), goal=setup.goal)
     world, _ = start_world(setup, seed)
     rig, picture = Rig(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None), BytesIO()

@@ -15,6 +15,8 @@ from caprig.robot.shapes import WALL, Solid
 _TOUCHING = 0.008
 _MAX_SLENDERNESS = 4.0
 _MAX_OVERHANG_SHADOW = 0.04
+_GRAZING = 0.2
+"""The tangent of the angle from straight above within which a solid's sides give no reliable depth."""
 
 
 class Support(NamedTuple):
@@ -76,6 +78,8 @@ def _foot_is_hidden(view: View, solid: Solid) -> bool:
     towards /= max(float(np.linalg.norm(towards)), 1e-9)
     across = np.array([-towards[1], towards[0], 0.0])
     front = solid.position + towards * solid.reach(towards)
+    if (view.eye - front) @ towards < _GRAZING * (view.eye[2] - solid.bottom):
+        return True
     probes = front + np.outer((-0.5, 0.0, 0.5), across * solid.reach(across))
     probes[:, 2] = solid.bottom - WALL
     return bool((view.clearance(probes) < -_TOUCHING).sum() >= 2)

@@ -63,9 +63,9 @@ class MovingSensorWatch:
             yield from table_reading(points[bare, 2], float(np.median(blur)))
 
     def _sample(self, frame: Frame) -> Array:
-        """Close to the table there is no depth, and only the colours' noise shows that frames still come."""
+        """Up close, depth is missing or has no noise, and only the colours show that frames still come."""
         depths = frame.depth.take(self.pixels)
-        if np.count_nonzero(depths) >= _FEWEST_POINTS:
+        if np.count_nonzero(depths > _IN_RANGE[0]) >= 3 * _FEWEST_POINTS:
             return depths
         return frame.color.reshape(-1, 3)[self.pixels].astype(np.float32)
 
@@ -126,6 +126,10 @@ class MovingSceneWatch(SceneWatch):
         if overview := self._belief.overview:
             new |= _seen_past(overview, points, self._slack(points))
         return pixels[new]
+
+    def _may_have_strayed(self, track: Track, points: Array) -> Mask:
+        """While the camera was turned away, it may have been slid anywhere on the table."""
+        return super()._may_have_strayed(track, points) | (points[:, 2] < max(track.solid.size) + _VIEW_ERROR)
 
     def _slack(self, points: Array) -> Array:
         return self._blur(points) + _VIEW_ERROR / 2

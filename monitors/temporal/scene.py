@@ -14,7 +14,7 @@ from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.track import Track
 from caprig.robot.camera import Frame, Intrinsics, Pixels
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, Mask
 from caprig.robot.interface import State
 from caprig.robot.shapes import Solid
 
@@ -92,6 +92,10 @@ class SceneWatch:
         """How much further from a known object than usual each point may be, and yet show it."""
         return np.zeros(len(points))
 
+    def _may_have_strayed(self, track: Track, points: Array) -> Mask:
+        """To each of these points, however far off."""
+        return np.full(len(points), track.disturbed or track.status == "lost" or not track.settled)
+
     def _unexplained(self, frame: Frame, state: State) -> Pixels:
         """The arrivals that show neither the arm nor a known object."""
         pixels = self._arrivals(frame)
@@ -117,8 +121,8 @@ class SceneWatch:
         solids = {track: track.solid for track in self._loose} | self._posed
         claims = [np.full(len(points), _STRAY_REACH)]
         for track, solid in solids.items():
-            adrift = track.disturbed or track.status == "lost" or not track.settled
-            distances = np.minimum(solid.distance(points), _STRAY_REACH / 2 if adrift else np.inf)
+            reach = np.where(self._may_have_strayed(track, points), _STRAY_REACH / 2, np.inf)
+            distances = np.minimum(solid.distance(points), reach)
             claims.append(np.where(could_be(colors, track.color), distances, np.inf))
         owners, tracks = np.argmin(claims, axis=0), list(solids)
         return Counter(tracks[owner - 1] for owner in owners if owner), points[owners == 0]
