@@ -83,7 +83,7 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     colors = rng.permutation(entry.colors).tolist()
     for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
         solid = Solid(entry.shape, entry.draw_size(rng), transform((0, 0, 0), _draw_rotation(entry, rng)))
-        mass = entry.mass.draw(rng) if entry.mass else max(_volume(solid) * rng.uniform(*DENSITY), 0.001)
+        mass = entry.mass.draw(rng) if entry.mass else max(volume_of(solid) * rng.uniform(*DENSITY), 0.001)
         friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
         color = colors[index % len(colors)]
         bodies.append(
@@ -112,7 +112,7 @@ def yaws_of(entry: Entry) -> Draw:
     return Draw(min=-limit, max=limit)
 
 
-def _volume(solid: Solid) -> float:
+def volume_of(solid: Solid) -> float:
     fill = {"box": 1.0, "cylinder": math.pi / 4, "sphere": math.pi / 6}
     return sum(math.prod(part.size) * fill[part.shape] for part in solid.convex_parts())
 

@@ -72,6 +72,9 @@ def build_parser() -> ArgumentParser:
         metavar="N",
         help="how many layouts (default: enough to survive 4 failures)",
     )
+    command(
+        "stress", "Search for a layout on which a program fails, and shrink it.", _policy, _setup, _stress
+    )
     command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
     command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
     command("calibrate", "Find the pose of a live cell's camera.", live_parser.calibrate)
@@ -84,6 +87,29 @@ def build_parser() -> ArgumentParser:
         "--false-alarm-rate", type=chance, default=0.01, metavar="RATE", help="per episode (default: 0.01)"
     )
     return parser
+
+
+def _stress(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--budget", type=whole(1, 100_000), default=100, metavar="N", help="episodes at most (default: 100)")
+    add(
+        "--seeds",
+        type=whole(1, 50_000),
+        default=1500,
+        metavar="N",
+        help="layouts to choose from (default: 1500)",
+    )
+    add("--first-seed", type=whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
+    add("--mishaps", action="store_true", help="count a drop, a collision or a moved bystander as a failure")
+    add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
+    add("--thresholds", type=Path, metavar="FILE", help="for the monitors")
+    add("--jobs", type=whole(1, 256), metavar="N", help="processes (default: one per core, up to 4)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="where to save the failure as a task, such as your suite's folder",
+    )
 
 
 def _perceive(parser: ArgumentParser) -> None:

@@ -35,7 +35,7 @@ def test_bad_goals_are_refused_with_their_reason_and_good_ones_run(launch):
         assert (result.error_code, rule in result.error_string) == (result.INVALID_GOAL, True), (
             result.error_string
         )
-    cell.until(lambda: cell.entries("stopped"))
+    cell.until(lambda: cell.entries("at rest"))
     assert cell.truth()["goals"] == 0
     assert [entry["refusal"]["rule"] for entry in cell.entries("refused", "stopped")] == [
         "disarmed",

@@ -58,6 +58,8 @@ class Keeper:
     def stop(self, cause: Refusal | None = None, on_path: bool = True) -> None:
         """The arm is told first, and the log after."""
         if self.latch:
+            if self.is_idle:
+                self._motions.cancel()
             return
         self._motions.stop(self._clock(), on_path)
         self.latch, self._permit = cause or Refusal.because("stop", "a stop was requested", _RESET), None

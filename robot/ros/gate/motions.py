@@ -98,6 +98,10 @@ class Motions:
             self._holding = None
         self.clear()
 
+    def cancel(self) -> None:
+        """Whatever the controller has, from whomever."""
+        self._arm.cancel()
+
     def clear(self) -> None:
         self._move = self._grip = None
 
