@@ -1,7 +1,7 @@
 """A task with small moves of the hand as its actions, and the camera's frames as its observations."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -21,7 +21,7 @@ Observation = dict[str, NDArray[Any]]
 STRIDE, TURN = 0.03, 0.2
 """The most that one action moves the tool along, and turns it about, each of the base's axes."""
 _PAUSE = 0.1
-_FARTHEST = 4.0
+_FARTHEST, _OVERSHOOT = 4.0, 0.1
 
 
 class MotionEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
@@ -43,18 +43,19 @@ class MotionEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         self._setup, self.render_mode = setup_of(scene, cell, arm, engine), render_mode
         self._cell = own = self._setup.cell
         self._planner, image = Planner(own), (own.camera.height, own.camera.width)
-        kinematics, slack = self._planner.kinematics, 0.1
+        lower, upper = (
+            self._planner.kinematics.lower - _OVERSHOOT,
+            self._planner.kinematics.upper + _OVERSHOOT,
+        )
         self.action_space = spaces.Box(-1.0, 1.0, (7,), np.float32)
         self._boxes = {
             "color": spaces.Box(0, 255, (*image, 3), np.uint8),
             "depth": spaces.Box(0.0, _FARTHEST, image, np.float32),
-            "joints": spaces.Box(
-                *(np.float32(end) for end in (kinematics.lower - slack, kinematics.upper + slack))
-            ),
+            "joints": spaces.Box(lower.astype(np.float32), upper.astype(np.float32)),
             "tool": spaces.Box(-3.0, 3.0, (7,), np.float32),
             "width": spaces.Box(0.0, own.arm.gripper.max_width, (1,), np.float32),
         }
-        self.observation_space = spaces.Dict(dict(self._boxes))
+        self.observation_space = cast("spaces.Space[Observation]", spaces.Dict(dict(self._boxes)))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

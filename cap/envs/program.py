@@ -37,7 +37,7 @@ class AnyText(spaces.Text):
 
 
 class ProgramEnv(gymnasium.Env[str, str]):
-    """The first observation is the prompt that `caprig solve` would send; each later one is the failure report.
+    """The first observation is the prompt that `caprig solve` would send; later ones report a failure.
 
     An episode ends on a flawless program, or after `attempts`. A step earns what it adds to the best so far.
     """

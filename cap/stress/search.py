@@ -45,7 +45,7 @@ def search(
 
 
 def _involved(episode: Episode) -> set[str]:
-    """By their places in the layout: the objects that a step named or moved, and what those ended on or by."""
+    """By their places in the layout: objects that a step named or moved, and what those ended near."""
     if not episode.layout or not episode.trace:
         return set()
     words = " ".join(text for step in episode.trace.steps for text in step.arguments.values())

@@ -19,7 +19,8 @@ from caprig.sim.scene import Scene
 
 Line = dict[str, Any]
 _SEEDS = (0, 1, 2)
-_MOST_TRIES = 60
+_MOST_TRIES = 80
+_PHYSICAL = ("monitor", "skill", "checkpoint", "goal")
 
 
 @dataclass(frozen=True)
@@ -52,23 +53,29 @@ class Shrinker:
 
     def shrink(self) -> Shrunk:
         """It prefers a seed that the suite plays."""
-        for self._seed in dict.fromkeys((*_SEEDS, self._found.seed)):
+        for seed in dict.fromkeys((*_SEEDS, self._found.seed)):
+            self._seed = seed
             if self._adopt(self._lines):
                 break
         else:
             return Shrunk(self._scene(self._lines), None, [], self._tries)
-        for name in reversed(list(self._lines)):
-            self._adopt({other: line for other, line in self._lines.items() if other != name})
+        self._remove_objects()
         needs = []
         for name in list(self._lines):
             for key, value in self._ordinary(name):
                 before = self._lines[name][key]
                 if value != before and not self._change(name, {key: value}):
-                    needs.append(f"the {name}'s {key}, {np.round(before, 3).tolist()}")
-        for digits in (2, 3):
+                    needs.append((name, f"the {name}'s {key}, {np.round(before, 3).tolist()}"))
+        self._remove_objects()
+        for digits in (2, 3, 5):
             if self._adopt({name: _rounded(line, digits) for name, line in self._lines.items()}):
                 break
-        return Shrunk(self._scene(self._lines), self._seed, needs, self._tries)
+        remaining = [need for name, need in needs if name in self._lines]
+        return Shrunk(self._scene(self._lines), self._seed, remaining, self._tries)
+
+    def _remove_objects(self) -> None:
+        for name in reversed(list(self._lines)):
+            self._adopt({other: line for other, line in self._lines.items() if other != name})
 
     def _ordinary(self, name: str) -> Iterator[tuple[str, Any]]:
         """The middle of each of its ranges."""
@@ -106,7 +113,7 @@ class Shrinker:
         except (InputError, GoalError, ValidationError):
             return None
         self._tries += 1
-        if episode.met_at_start or not self._failed(episode) or _cause(episode) != _cause(self._found):
+        if episode.met_at_start or not self._failed(episode) or not _fails_alike(episode, self._found):
             return False
         self._lines = lines
         return True
@@ -118,10 +125,13 @@ class Shrinker:
         )
 
 
-def _cause(episode: Episode) -> object:
-    """An object that is gone makes a program fail too, but at another line or with another kind."""
-    failure = episode.failure
-    return (failure.kind, failure.line) if failure else {mishap.kind for mishap in episode.mishaps}
+def _fails_alike(first: Episode, second: Episode) -> bool:
+    """A slip may end a program at one line or the next. An object that is gone ends it in an exception."""
+    if first.failure is None or second.failure is None:
+        return first.failure is second.failure
+    if first.failure.kind in _PHYSICAL:
+        return second.failure.kind in _PHYSICAL
+    return (first.failure.kind, first.failure.line) == (second.failure.kind, second.failure.line)
 
 
 def _pinned(body: Body, entry: Entry) -> Line:
