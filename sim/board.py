@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.camera import Frame, pixel_rays
+from caprig.robot.camera import Frame, Intrinsics, pixel_rays
 from caprig.robot.geometry import Array, Vec2, invert
 from caprig.sim.draws import generator
 
@@ -37,7 +37,11 @@ def paint_board(frame: Frame, picture: NDArray[np.uint8], size: Vec2, T_camera_b
     shown &= (scene == 0) | (scene > depth - _IN_FRONT - 6 * _DEPTH_NOISE * depth**2)
     if not shown.any():
         return frame
-    gray = _seen(frame, picture, size, T_camera_board)[shown] if eye[2] < 0 else np.full(shown.sum(), 255)
+    left, top, width, height = cv2.boundingRect(cv2.dilate(shown.view(np.uint8), np.ones((7, 7), np.uint8)))
+    optics = frame.intrinsics
+    window = replace(optics, width=width, height=height, cx=optics.cx - left, cy=optics.cy - top)
+    within = shown[top : top + height, left : left + width]
+    gray = _seen(window, picture, size, T_camera_board)[within] if eye[2] < 0 else np.full(shown.sum(), 255)
     rng = generator(0, f"board {frame.time:.3f}")
     levels = _INK + (_PAPER - _INK) / 255 * gray[:, None] + rng.normal(0, _COLOR_NOISE, (len(gray), 3))
     color, depths = np.array(np.broadcast_to(frame.color, (*shape, 3))), np.array(frame.depth)
@@ -46,9 +50,9 @@ def paint_board(frame: Frame, picture: NDArray[np.uint8], size: Vec2, T_camera_b
     return replace(frame, color=color, depth=depths)
 
 
-def _seen(frame: Frame, picture: NDArray[np.uint8], size: Vec2, T_camera_board: Array) -> Array:
+def _seen(lens: Intrinsics, picture: NDArray[np.uint8], size: Vec2, T_camera_board: Array) -> Array:
     """Each pixel's mean of the picture. Pixel centres are at whole coordinates in both."""
-    lens, (rows, columns) = frame.intrinsics, picture.shape
+    rows, columns = picture.shape
     across, down = size[0] / columns, size[1] / rows
     to_board = np.array([[across, 0, (across - size[0]) / 2], [0, down, (down - size[1]) / 2], [0, 0, 1]])
     to_pixels = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])

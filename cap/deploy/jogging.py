@@ -7,6 +7,7 @@ from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import pointing_down, transform, yaw_of
 from caprig.robot.parts import Part
+from caprig.skills.channel import NotFoundError
 from caprig.skills.looking import go_home, leave_objects, survey
 from caprig.skills.queries import answer
 from caprig.skills.requests import Find
@@ -35,7 +36,7 @@ def _hover(rig: Rig, name: str) -> None:
     survey(rig)
     try:
         found = answer(Find(call="find", name=name, color=None), rig.belief.objects, rig.cell.work_area)
-    except ValueError as error:
+    except (NotFoundError, ValueError) as error:
         raise InputError(str(error)) from error
     solid = rig.belief.objects[found["name"]].solid
     leave_objects(rig)

@@ -4,7 +4,7 @@ import array
 import copy
 import threading
 from collections.abc import Callable
-from queue import Full, Queue
+from queue import Queue
 from typing import Any
 
 import mujoco
@@ -38,17 +38,18 @@ class CameraPublisher:
         self._info = node.create_publisher(CameraInfo, topics.info, 2)
         self._model = copy.copy(world.model)
         self._data, self._due = mujoco.MjData(self._model), 0.0
-        self._exposures: Queue[tuple[Any, float, float] | None] = Queue(1)
+        self._exposures: Queue[tuple[Any, float, float] | None] = Queue()
         self._thread = threading.Thread(target=self._render, daemon=True)
         self._thread.start()
 
     def tick(self, stamp: float) -> None:
         time = self._world.now()
-        if time >= self._due and self._conditions.fault != "lose-camera":
-            try:
-                self._exposures.put_nowait((self._world.history[-1], time, stamp))
-            except Full:
-                return
+        if (
+            time >= self._due
+            and not self._exposures.unfinished_tasks
+            and self._conditions.fault != "lose-camera"
+        ):
+            self._exposures.put((self._world.history[-1], time, stamp))
             self._due = time + _PERIOD - 1e-6
 
     def close(self) -> None:
@@ -61,6 +62,7 @@ class CameraPublisher:
             mujoco.mj_kinematics(self._model, self._data)
             frame = self._world.camera.expose(self._model, self._data, time)
             self._publish(self._painter(frame, self._data) if self._painter else frame, stamp)
+            self._exposures.task_done()
 
     def _publish(self, frame: Frame, stamp: float) -> None:
         optics, encoding = frame.intrinsics, self._conditions.depth_encoding
