@@ -25,6 +25,8 @@ _SOLVER = {
 _PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
 """Without the anchor, an object creeps out of the grip."""
 _ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
+_LIMP = 0.02
+"""The share of its effort with which a yielding joint holds still."""
 _FINGER_GAIN = 0.5
 _FREE_SPEED, _GRIPPING_SPEED = 0.15, 0.4
 _MOST_FORCE_PER_MASS = 500.0
@@ -58,7 +60,8 @@ class BulletDynamics:
             if not body.fixed:
                 self._loose[tree] = body.mass
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
-        self._finger_aim = (0.0, 0.0)
+        self._joints_now, self._gravity = self._read_joints(), [0.0] * self._count
+        self._finger_aim, self._yielding = (0.0, 0.0), False
         self._untouched: set[str] = set()
         self._pushes: dict[int, tuple[Array, Array]] = {}
         self._contacts: list[tuple[tuple[int | str, int | str, float], ...]] = []
@@ -71,7 +74,7 @@ class BulletDynamics:
         self._moving = [links[body] for body in model.jnt_bodyid[: count + 2]]
         self._joints, self._fingers = self._moving[:count], self._moving[count:]
         self._limits: Array = model.actuator_forcerange[:count, 1].copy()
-        self._stiffness: Array = model.actuator_gainprm[:count, 0].copy()
+        self._damping: Array = -model.actuator_biasprm[:count, 2]
         self._rotors: Array = model.dof_armature[:count].copy()
         for link, position in zip(self._moving, start, strict=True):
             client.resetJointState(arm, link, position)
@@ -89,36 +92,54 @@ class BulletDynamics:
 
     def step(self, aims: Array) -> None:
         client = self._client
-        # Such a motor moves at its distance from the aim over SERVO_LEAD, within the joint's effort limit.
-        gains, limits = [TIMESTEP / SERVO_LEAD] * self._count, self._limits.tolist()
-        for index, aim in enumerate(aims.tolist(), start=1):
-            client.setJointMotorControlArray(
-                self._arm, self._joints, client.POSITION_CONTROL, aim, forces=limits, positionGains=gains
-            )
-            self._drive_fingers()
+        for aim in aims:
+            positions, velocities, _ = self._joints_now
+            self._drive_arm(aim, positions, velocities)
+            self._drive_fingers(positions[-2:].sum())
             for tree, (force, torque) in self._pushes.items():
                 centre = client.getBasePositionAndOrientation(tree)[0]
                 client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
                 client.applyExternalTorque(tree, -1, torque, client.WORLD_FRAME)
-            if index == len(aims):
-                before = self.velocities()
             client.stepSimulation()
+            self._joints_now = self._read_joints()
             if self._untouched:
                 self._untouched = {name for name in self._untouched if not self._meets_arm(name)}
-        self._accelerations = (self.velocities() - before)[: self._count] / TIMESTEP
+        self._accelerations = (self.velocities() - velocities)[: self._count] / TIMESTEP
         self._contacts.append(self._read_contacts())
+        self._yielding = False
+
+    def give_way(self) -> None:
+        self._yielding = True
 
     def aim_fingers(self, width: float, force: float) -> None:
         self._finger_aim = width, force
 
-    def _drive_fingers(self) -> None:
+    def _drive_arm(self, aim: Array, positions: Array, velocities: Array) -> None:
+        client, still = self._client, [0.0] * len(positions)
+        gravity = client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
+        self._gravity = gravity[: self._count]
+        client.setJointMotorControlArray(self._arm, self._joints, client.TORQUE_CONTROL, forces=self._gravity)
+        wanted = (aim - positions[: self._count]) / SERVO_LEAD
+        torques = self._limits
+        if self._yielding:
+            # Bullet's motors are rigid: held where they are, they would keep up whatever force they had.
+            torques = np.minimum(torques, _LIMP * torques + self._damping * np.abs(velocities[: self._count]))
+        client.setJointMotorControlArray(
+            self._arm,
+            self._joints,
+            client.VELOCITY_CONTROL,
+            targetVelocities=wanted.tolist(),
+            forces=torques.tolist(),
+        )
+
+    def _drive_fingers(self, opening: float) -> None:
         """On an object they are pressed with a force; elsewhere they go to a position."""
         client, (width, force) = self._client, self._finger_aim
         touched = [
             {point[2] for point in client.getContactPoints(self._arm, linkIndexA=finger) if point[8] < TOUCH}
             for finger in self._fingers
         ]
-        past = (self._joint_states(0)[-2:].sum() - width) / 2
+        past = (opening - width) / 2
         if past > 0 and (held := touched[0] & touched[1] & self._loose.keys()):
             mode, goal = client.VELOCITY_CONTROL, {"targetVelocity": -_GRIPPING_SPEED}
             force = min(
@@ -131,7 +152,7 @@ class BulletDynamics:
             client.setJointMotorControl2(self._arm, finger, mode, force=force, **goal)
 
     def positions(self) -> Array:
-        client, values = self._client, self._joint_states(0).tolist()
+        client, values = self._client, self._joints_now[0].tolist()
         for tree in self._loose:
             # PyBullet tracks a body by its frame of inertia.
             T_body_inertia = client.getDynamicsInfo(tree, -1)[3:5]
@@ -142,19 +163,14 @@ class BulletDynamics:
         return np.array(values)
 
     def velocities(self) -> Array:
-        return self._joint_states(1)
+        return np.array(self._joints_now[1])
 
     def efforts(self) -> Array:
         # Bullet's joints have no rotor, so the torque that would spin one up is added.
-        return self._joint_states(3)[: self._count] + self._rotors * self._accelerations
-
-    def yielding_aim(self) -> Array:
-        # These motors are rigid: held where they are, they would keep up whatever force they had.
-        positions, still = self._joint_states(0), [0.0] * len(self._moving)
-        gravity = self._client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
-        pressing = (self._joint_states(3) - gravity)[: self._count]
-        aim: Array = positions[: self._count] - pressing / self._stiffness
-        return aim
+        efforts: Array = (
+            self._joints_now[2, : self._count] + self._gravity + self._rotors * self._accelerations
+        )
+        return efforts
 
     def twist(self, body: int) -> Array:
         return np.ravel(self._client.getBaseVelocity(self._bodies[body]))
@@ -186,8 +202,10 @@ class BulletDynamics:
     def _meets_arm(self, prop: str) -> bool:
         return any(point[9] > 0 for point in self._client.getContactPoints(self._arm, self._props[prop]))
 
-    def _joint_states(self, field: int) -> Array:
-        return np.array([state[field] for state in self._client.getJointStates(self._arm, self._moving)])
+    def _read_joints(self) -> Array:
+        """(3, joints and fingers): positions, velocities and motor torques."""
+        states = self._client.getJointStates(self._arm, self._moving)
+        return np.array([(position, velocity, torque) for position, velocity, _, torque in states]).T
 
     def _read_contacts(self) -> tuple[tuple[int | str, int | str, float], ...]:
         names = self._names

@@ -49,8 +49,8 @@ class Dynamics(Protocol):
         """What the arm's motors apply, gravity included."""
         ...
 
-    def yielding_aim(self) -> Array:
-        """The aim at which the arm gives way to whatever it presses on."""
+    def give_way(self) -> None:
+        """In the next steps, the arm yields to whatever it presses on."""
         ...
 
     def twist(self, body: int) -> Array:

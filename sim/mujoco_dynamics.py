@@ -53,8 +53,8 @@ class MujocoDynamics:
         efforts: Array = applied + data.qfrc_gravcomp[joints]
         return efforts
 
-    def yielding_aim(self) -> Array:
-        return np.array(self.data.qpos[self._joints])
+    def give_way(self) -> None:
+        """Its servos are springs, which always do."""
 
     def twist(self, body: int) -> Array:
         first = self.model.body_dofadr[self._bodies[body]]

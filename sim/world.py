@@ -110,7 +110,8 @@ class World:
                 self._track(braking, self._is_held_back)
             # It holds where it is, not where it was sent, so that it presses on nothing.
             for _ in range(_YIELDING_TICKS):
-                self._aim = self.dynamics.yielding_aim()
+                self._aim = self.history[-1][self._joints]
+                self.dynamics.give_way()
                 self._advance()
 
     def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:

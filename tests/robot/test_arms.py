@@ -185,3 +185,10 @@ def test_the_fingerprint_follows_the_collision_meshes_and_not_their_folder(cell,
     with (tmp_path / "franka_panda/meshes/collision/link3.obj").open("a") as mesh:
         mesh.write("\nv 0 0 0.5\n")
     assert [part for part, hashed in cell_fingerprints(copied).items() if hashed != original[part]] == ["arm"]
+
+
+def test_the_profile_in_the_docs_is_an_arm(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/arms.md").read_text()
+    (tmp_path / "arm.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    shutil.copy(ARMS / "xarm6.urdf", tmp_path)
+    assert load_arm(str(tmp_path / "arm.yaml")).gripper == load_arm("xarm6").gripper
