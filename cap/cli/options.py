@@ -8,6 +8,7 @@ from dataclasses import replace
 from caprig.cap.cores import available_cores
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.pool import Pool
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.cell import Cell, built_in_cell, load_cell
@@ -65,6 +66,16 @@ def jobs_from(arguments: Namespace, seeds: int | None = None) -> int:
     return int(
         arguments.jobs or max(1, min(available_cores(), 8, (seeds or arguments.seeds) // _SEEDS_PER_JOB))
     )
+
+
+def cluster_from(arguments: Namespace) -> Pool | None:
+    if arguments.ray is None:
+        return None
+    if arguments.jobs:
+        raise InputError("--ray uses all of the cluster's CPUs, so it cannot go with --jobs.")
+    from caprig.cap.suite.cluster import Cluster
+
+    return Cluster(arguments.ray)
 
 
 @contextmanager

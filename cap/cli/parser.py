@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.cli import live_parser
+from caprig.cap.cli import live_parser, suite_parser
 from caprig.cap.cli.numbers import chance, level, share, whole
 from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
@@ -42,6 +42,7 @@ def build_parser() -> ArgumentParser:
     command("solve", "Write, check, rehearse and repair a program.", _instruction, *loop)
     command("check", "Check a program without running it.", _policy, _scene)
     run = command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
+    suite_parser.cluster(run)
     run.add_argument(
         "--monitors",
         choices=("on", "record", "off"),
@@ -74,6 +75,10 @@ def build_parser() -> ArgumentParser:
     )
     command(
         "stress", "Search for a layout on which a program fails, and shrink it.", _policy, _setup, _stress
+    )
+    groups = suite_parser.tasks, _cell, _rehearsal, suite_parser.cluster, suite_parser.model
+    command("suite", "Run tasks on many seeds, and compare with a baseline.", *groups).set_defaults(
+        min_success=None
     )
     command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
     command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
@@ -141,6 +146,11 @@ def _setup(parser: ArgumentParser) -> None:
     _scene(parser)
     add = parser.add_argument
     add("--goal", metavar="EXPR", help="what must hold at the end (default: the scene's)")
+    _cell(parser)
+
+
+def _cell(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add("--cell", metavar="NAME|FILE", help="the arm, camera and limits; wrist has a wrist camera only")
     add("--arm", metavar="NAME|FILE", help="panda (the default), fr3, xarm6, ur5e, or an arm profile")
     add("--no-catalogue", action="store_true", help="tell perception nothing about the scene's parts")
@@ -170,7 +180,7 @@ def _batch(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="for the monitors (default: those of the built-in cell)",
     )
-    add("--out", type=Path, metavar="DIR", help="where to leave the program, the traces and an animation")
+    add("--out", type=Path, metavar="DIR", help="where to leave the results and the evidence")
 
 
 def _model(parser: ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_from
+from caprig.cap.cli.options import cluster_from, goal_errors_as_input, jobs_from, setup_from
 from caprig.cap.cli.results import show_diagnostics, show_goal, show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.program.source import read_program
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
 
 def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespace) -> list[Episode]:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments)) as rehearser:
+    with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments), cluster_from(arguments)) as rehearser:
         if setup.scene.variables:
             drawn = setup.for_seed(seeds[0])
             terminal.field(f"Seed {seeds[0]} draws", drawn.scene.instruction or str(drawn.constants))

@@ -20,7 +20,7 @@ from caprig.sim.scene import Scene
 from caprig.sim.variables import Value, fill
 from caprig.sim.world import World
 
-_MOST_DRAWS = 100
+_MOST_DRAWS, _MOST_GIVEN_DRAWS = 100, 500
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,9 @@ class Episode:
 
 def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:
     """The seed's world. A layout that meets the goal, or fails `given`, is drawn again if another can be."""
-    setup, poses, found = setup.for_seed(seed), None, None
-    for attempt in range(_MOST_DRAWS):
+    setup, found = setup.for_seed(seed), None
+    poses: list[Vec3] | None = None
+    for attempt in range(_MOST_GIVEN_DRAWS if setup.scene.given else _MOST_DRAWS):
         world = open_world(setup.engine, setup.cell, draw_layout(setup.scene, setup.cell, seed, attempt))
         given = _bound("The scene's `given`", setup.scene.given, setup, world)
         if given is None or given.holds_at_start:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caprig.cap.program.source import read_program
+from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError, suggest
 from caprig.sim.scene import SCENES, Scene, load_scene
@@ -61,13 +62,13 @@ def find_scene(name: str) -> Scene:
 
 
 def _scene_files(folder: Path) -> Iterator[Path]:
-    """Hidden folders, and YAML that is plainly something else, such as a cell file, are passed over."""
+    """Passes over hidden folders, a certificate's copies, and other YAML, such as a cell file."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != CERTIFIED)
         for file in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             if file.suffix.lower() in _SUFFIXES and (file.with_suffix(".py").exists() or _has_goal(file)):
                 yield file

@@ -29,7 +29,7 @@ def test_a_killed_worker_loses_no_episode(cell):
     with Rehearser(Setup(two_blocks(), cell), 2) as rehearser:
         episodes = rehearser.episodes("wait(0.1)", range(12))
         first = next(episodes)
-        os.kill(next(iter(rehearser._pool._processes)), signal.SIGKILL)
+        os.kill(next(iter(rehearser._pool._workers.values())).pid, signal.SIGKILL)
         assert [(e.seed, e.verdict) for e in (first, *episodes)] == [(seed, "pass") for seed in range(12)]
 
 

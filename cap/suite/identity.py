@@ -1,0 +1,38 @@
+"""Hashes that say whether two runs of a task were of the same thing."""
+
+import importlib
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from caprig.cap.certify.bindings import read_bytes, text_digest
+from caprig.cap.rehearsal.episode import Setup
+from caprig.robot.fingerprint import cell_fingerprints, digest
+from caprig.sim.scene_text import scene_text
+
+LIBRARIES = ("caprig", "mujoco", "numpy", "scipy")
+"""Those whose versions decide an episode."""
+_PACKAGES = ("cap", "monitors", "robot", "sim", "skills")
+_SHORT = 16
+
+
+def hashes_of(program: str, setup: Setup) -> dict[str, str]:
+    """By what a report calls them. They do not depend on where the files are."""
+    meshes = {entry.file: digest(read_bytes(entry.file)) for entry in setup.scene.objects if entry.file}
+    watching = [setup.monitoring.mode, setup.monitoring.thresholds.limits]
+    parts = {
+        "program": program,
+        "scene": [scene_text(setup.scene, meshes), setup.goal],
+        "set-up": [cell_fingerprints(setup.cell), setup.engine, setup.use_catalogue, setup.fault, watching],
+    }
+    return {name: digest(part)[:_SHORT] for name, part in parts.items()}
+
+
+@cache
+def code_digest() -> str:
+    """Of caprig as it is installed, which an editable install changes without a new version."""
+    folders = [Path(importlib.import_module(f"caprig.{name}").__path__[0]) for name in _PACKAGES]
+    files = [
+        file for folder in folders for file in sorted(folder.rglob("*.py")) if file.parent.name != "tasks"
+    ]
+    return digest([*map(version, LIBRARIES), *map(text_digest, files)])

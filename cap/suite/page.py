@@ -1,0 +1,82 @@
+"""A report as one HTML page, with no scripts and nothing to fetch. It is built as a tree, so text is text."""
+
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from caprig.cap.suite.report import Report, TaskReport
+from caprig.cap.suite.wording import Remark, conclusions, remarks, table
+
+_MOST_MARKS = 1000
+_STYLE = """
+:root { color-scheme: light dark; --good: #2a8a4a; --bad: #d33c3c; --odd: #d99a00; --rule: #8884 }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
+h1 { font-size: 1.5rem } h2 { font-size: 1.1rem; margin: 2rem 0 .4rem } p { margin: .3rem 0 }
+h2, p, code { overflow-wrap: anywhere } a { color: inherit }
+.wide { overflow-x: auto; margin-top: 1.2rem }
+table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
+th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap }
+th:first-child, td:first-child { text-align: left }
+.failed { color: var(--bad) } h1.passed { color: var(--good) }
+code { display: block; margin: .2rem 0 .6rem; padding: .4rem .6rem; background: #8882; user-select: all;
+       font-size: 13px }
+.marks { display: flex; flex-wrap: wrap; gap: 2px; margin-bottom: .5rem }
+.marks span { width: 14px; line-height: 14px; height: 14px; font-size: 11px; text-align: center; color: #fff;
+              background: var(--good) }
+.marks .fail { background: var(--bad) } .marks .lucky { background: var(--odd) }
+"""
+
+
+def html_page(report: Report) -> str:
+    root = Element("html", lang="en")
+    head, body = SubElement(root, "head"), SubElement(root, "body")
+    policy = {
+        "http-equiv": "Content-Security-Policy",
+        "content": "default-src 'none'; style-src 'unsafe-inline'",
+    }
+    for attributes in ({"charset": "utf-8"}, policy, {"name": "viewport", "content": "width=device-width"}):
+        SubElement(head, "meta", attributes)
+    outcome = "passed" if report.passed else "failed"
+    _add(head, "title", f"caprig suite: {outcome}")
+    _add(head, "style", _STYLE)
+    _add(body, "h1", f"The suite {outcome}", outcome)
+    _remark(body, Remark("Seeds", f"{report.seeds[0]} to {report.seeds[-1]}, in {report.engine}"))
+    for remark in conclusions(report):
+        _remark(body, remark)
+    _table(SubElement(_add(body, "div", "", "wide"), "table"), report)
+    for number, task in enumerate(report.tasks):
+        _section(SubElement(body, "section", id=f"task-{number}"), task)
+    return f"<!DOCTYPE html>\n{tostring(root, 'unicode', method='html')}\n"
+
+
+def _table(parent: Element, report: Report) -> None:
+    headings, *rows = table(report)
+    line = SubElement(parent, "tr")
+    for heading in headings:
+        _add(line, "th", heading)
+    for number, (task, (name, *cells)) in enumerate(zip(report.tasks, rows, strict=True)):
+        line = _add(parent, "tr", "", "failed" if task.objection else "")
+        SubElement(SubElement(line, "td"), "a", href=f"#task-{number}").text = name
+        for cell in cells:
+            _add(line, "td", cell)
+
+
+def _section(parent: Element, task: TaskReport) -> None:
+    _add(parent, "h2", task.name, "failed" if task.objection else "")
+    marks = _add(parent, "div", "", "marks")
+    for result in task.results[:_MOST_MARKS]:
+        sign, kind = ("!", "lucky") if result.luck else ("", "pass") if result.success else ("x", "fail")
+        why = " ".join(result.luck) or (result.failure.message if result.failure else "")
+        _add(marks, "span", sign, kind).set("title", f"Seed {result.seed}: {kind}. {why}".strip())
+    for remark in remarks(task):
+        _remark(parent, remark)
+
+
+def _remark(parent: Element, remark: Remark) -> None:
+    _add(SubElement(parent, "p"), "strong", f"{remark.label}: ").tail = remark.text
+    if remark.command:
+        _add(parent, "code", remark.command)
+
+
+def _add(parent: Element, tag: str, text: str, style: str = "") -> Element:
+    element = SubElement(parent, tag, {"class": style} if style else {})
+    element.text = text
+    return element

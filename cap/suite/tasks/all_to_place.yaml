@@ -1,0 +1,15 @@
+variables:
+  a, b, c, d, e: [blue, red, green, orange, yellow, pink, cyan, brown, gray, purple]
+  spot: [top left corner, top right corner, bottom left corner, bottom right corner,
+         left side, right side, top side, bottom side]
+instruction: put all the blocks on the $spot
+goal: |
+  [is_at(block, at("$spot")) for block in find_all("block")]
+objects:
+  - {name: $a block, shape: box, size: 0.04}
+  - {name: $b block, shape: box, size: 0.04}
+  - {name: $c block, shape: box, size: 0.04}
+  - {name: $d block, shape: box, size: 0.04, count: [0, 1]}
+  - {name: $a bowl, shape: bowl, size: [0.14, 0.14, 0.04]}
+  - {name: $b bowl, shape: bowl, size: [0.14, 0.14, 0.04], count: [0, 1]}
+  - {name: $e bowl, shape: bowl, size: [0.14, 0.14, 0.04], count: [0, 1]}

@@ -1,0 +1,3 @@
+from caprig.skills import find_all, line_up
+
+line_up(find_all("block"), DIRECTION)

@@ -1,0 +1,4 @@
+from caprig.skills import find, find_all, inside, put
+
+for block in find_all("block"):
+    put(block, inside(find("bowl", block.color)))

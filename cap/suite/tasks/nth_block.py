@@ -1,0 +1,3 @@
+from caprig.skills import at, find_all, nth, put
+
+put(nth(find_all("block"), N, SIDE), at(SPOT))

@@ -1,0 +1,3 @@
+from caprig.skills import find_all, stack
+
+stack(find_all("block"))

@@ -1,0 +1,3 @@
+from caprig.skills import at, find_all, stack
+
+stack(find_all("block"), at(SPOT))

@@ -1,0 +1,3 @@
+from caprig.skills import find, on, put
+
+put(find("block", COLOR), on(find("block", TARGET)))
