@@ -65,7 +65,8 @@ class RayCamera:
     def __init__(self, camera: Camera, sensing: Sensing, seed: int) -> None:
         self._intrinsics, self._sensing, self._seed = camera.intrinsics, sensing, seed
         self._on_wrist, self._T_mount_calibrated = camera.on_wrist, camera.T_mount_camera
-        self._housing = camera.housing
+        self._housing, shape = camera.housing, (camera.height, camera.width)
+        self._blank = np.broadcast_to(np.uint8(0), (*shape, 3)), np.broadcast_to(np.float32(0), shape)
         turned = rotation_from_vector(sensing.camera_turn) @ self._T_mount_calibrated[:3, :3]
         T_true = transform(self._T_mount_calibrated[:3, 3] + sensing.camera_shift, turned)
         self._rays = base_rays(self._intrinsics, T_true)
@@ -82,8 +83,7 @@ class RayCamera:
             T_base_mount = transform(palm.xpos, palm.xmat.reshape(3, 3))
             T_calibrated = T_base_mount @ T_calibrated
         if pixels is not None and not len(pixels):
-            color, depth = np.broadcast_to(np.uint8(0), (*shape, 3)), np.broadcast_to(np.float32(0), shape)
-            return Frame(color, depth, self._intrinsics, T_calibrated, time)
+            return Frame(*self._blank, self._intrinsics, T_calibrated, time)
         rays = self._rays if pixels is None else self._rays.take(pixels, axis=0)
         eye, skipped_body = next(eye for since, eye in reversed(self._eyes) if since < time), -1
         if self._on_wrist:
@@ -107,6 +107,8 @@ class RayCamera:
                 np.zeros((len(self._rays), 3), np.uint8),
                 np.zeros(len(self._rays), np.float32),
             )
-            all_color[pixels], all_depth[pixels] = color, depth
+            # As one item a pixel, which is several times quicker to scatter than rows of three.
+            all_color.view("V3").put(pixels, color.view("V3"))
+            all_depth.put(pixels, depth)
             color, depth = all_color, all_depth
         return Frame(color.reshape(*shape, 3), depth.reshape(shape), self._intrinsics, T_calibrated, time)

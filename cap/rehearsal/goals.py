@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from caprig.cap.program.failure import Failure
-from caprig.cap.program.sandbox import Call, evaluate_goal
+from caprig.cap.program.sandbox import Call, Handler
+from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
 from caprig.monitors.conditions import Combined, Condition, Custom, all_of
 from caprig.monitors.judge import Judge
 from caprig.monitors.places import Objects
@@ -45,7 +46,7 @@ def bind_goal(expression: str, start: Objects, work_area: Area) -> BoundGoal:
     return BoundGoal(expression, start, work_area, _evaluate(expression, start, start, work_area))
 
 
-def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area) -> Condition:
+def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
     objects = start
 
     def handle(call: Call) -> Json:
@@ -62,7 +63,12 @@ def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area) ->
             raise ValueError(f"a goal only describes, so it cannot call {call.name}()")
         return None
 
-    result = evaluate_goal(expression, handle)
+    return handle
+
+
+def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area) -> Condition:
+    known = remembered_goal(expression, _answering(start, end, work_area))
+    result = known or evaluate_and_remember(expression, _answering(start, end, work_area))
     if isinstance(result, Failure):
         raise GoalError(result.message)
     try:
