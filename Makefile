@@ -13,9 +13,9 @@ demo: install
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-# Downloads a small language model, and reads the real frames in ../shared/rgbd.
+# Downloads a small language model, and reads the real frames in ../shared/rgbd. Needs chromium, unshare and ip.
 test-slow: install
-	$(BIN)/pytest -m "model or rgbd or slow"
+	$(BIN)/pytest -m "model or rgbd or slow or ray or browser"
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
