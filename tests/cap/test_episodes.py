@@ -3,13 +3,13 @@ import signal
 
 import pytest
 from scipy.stats import binomtest
-from staging import ON, PUT, block, episode_of, scene_of, two_blocks
+from staging import ON, PUT, block, episode_of, scene_of, two_blocks, world_of
 
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import episode_record, to_json
 from caprig.cap.rehearsal.episode import Setup, start_world
-from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.goals import GoalError, bind_goal
 from caprig.cap.rehearsal.rates import Rate
 
 
@@ -115,3 +115,10 @@ def test_the_interval_is_clopper_pearson(successes):
 
 def test_a_rate_is_never_rounded_up_to_certainty():
     assert str(Rate(799, 800)) == "799 of 800 (99%; 95% interval 99% to 100%)"
+
+
+def test_a_goal_is_bound_afresh_when_the_scene_answers_differently(cell):
+    goal = 'is_at(smallest(find_all("block")), at("center"))'
+    scenes = [scene_of(block("red", red), block("blue", 0.04)) for red in (0.03, 0.05, 0.05, 0.03)]
+    bound = [bind_goal(goal, world_of(scene).truth(), cell.work_area).condition.obj for scene in scenes]
+    assert bound == ["red block", "blue block", "blue block", "red block"]

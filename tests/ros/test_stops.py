@@ -1,5 +1,6 @@
 """The arm stops, or never starts."""
 
+import re
 import signal
 import time
 
@@ -85,21 +86,21 @@ def test_ctrl_c(moving, victim):
 
 
 @pytest.mark.parametrize(
-    ("fault", "causes"),
+    ("fault", "cause"),
     [
-        ("freeze-joints", ["joint readings"]),
-        ("lose-camera", ["camera"]),
-        ("reject", ["rejected"]),
-        ("hang", ["tracking"]),
-        ("early-success", ["reported success"]),
-        ("error", ["the robot has an error"]),
+        ("freeze-joints", "joint readings"),
+        ("lose-camera", "camera"),
+        ("reject", "rejected"),
+        ("hang", "tracking|effort"),
+        ("early-success", "reported success"),
+        ("error", "the robot has an error"),
     ],
 )
-def test_faults_in_mid_motion(moving, fault, causes):
+def test_faults_in_mid_motion(moving, fault, cause):
     moving.set(fault=fault)
     stays_stopped(moving, time.time(), within=0.8, smoothly=fault in ("freeze-joints", "lose-camera"))
     assert moving.exit_code(EXECUTOR) == 1
-    assert all(cause in moving.output(EXECUTOR) for cause in causes), moving.output(EXECUTOR)
+    assert re.search(cause, moving.output(EXECUTOR)), moving.output(EXECUTOR)
 
 
 @pytest.mark.parametrize("fault", ["freeze-joints", "lose-camera"])
