@@ -6,7 +6,7 @@ from caprig.robot.errors import InputError
 try:
     import gymnasium
 except ImportError as error:
-    raise InputError("The environments need Gymnasium: `pip install '.[gym]'` in caprig's folder.") from error
+    raise InputError("The environments need Gymnasium: pip install 'caprig[gym]'") from error
 
 from caprig.cap.envs.motion import MotionEnv
 from caprig.cap.envs.program import ProgramEnv
