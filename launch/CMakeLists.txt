@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.8)
+cmake_minimum_required(VERSION 3.20)
 project(caprig_bringup NONE)
 find_package(ament_cmake REQUIRED)
 install(FILES cell.launch.xml sim.launch.xml DESTINATION share/${PROJECT_NAME}/launch)

@@ -3,7 +3,7 @@
 <launch>
   <arg name="cell" default="$(find-pkg-share caprig_bringup)/config/fr3.yaml" description="The cell file."/>
   <arg name="scene" default="default" description="A scene's name or file."/>
-  <arg name="seed" default="0"/>
+  <arg name="seed" default="0" description="Of the layout."/>
   <arg name="engine" default="mujoco" description="mujoco or pybullet."/>
   <arg name="image_scale" default="1" description="2 gives 640x480 images, as calibration needs."/>
   <arg name="board" default="false" description="A calibration board in place of the scene."/>

@@ -22,7 +22,7 @@ def declared_nodes(file, **arguments):
 
     def resolve(text):
         text = re.sub(r"\$\(var (\w+)\)", lambda found: values[found[1]], text)
-        text = re.sub(r"\$\(equals '(.*)' '(.*)'\)", lambda found: str(found[1] == found[2]), text)
+        text = re.sub(r"\$\(equals (.*) (\w+)\)", lambda found: str(found[1] == found[2]), text)
         text = text.replace("$(dirname)", str(LAUNCH)).replace(
             "$(find-pkg-share caprig_bringup)", str(LAUNCH)
         )
