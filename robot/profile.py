@@ -88,7 +88,7 @@ class ArmProfile(Record):
                 f"an arm needs {_FEWEST_JOINTS} or more, and {len(names)} lead to the link {link!r}"
             )
         if given and given != names:
-            raise ValueError(f"they must be those that lead to the link {link!r}: {', '.join(names)}")
+            raise ValueError(f"the joints must be those of the URDF up to {link!r}: {', '.join(names)}")
         return names
 
     @field_validator("max_velocity", "max_acceleration", "max_jerk", mode="before")
@@ -106,7 +106,7 @@ class ArmProfile(Record):
     @classmethod
     def _one_value_per_joint(cls, values: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
         if len(values) != (count := len(info.data.get("joints", values))):
-            raise ValueError(f"it needs {count} values, one for each joint")
+            raise ValueError(f"{info.field_name} needs {count} values, one for each joint")
         return values
 
     @field_validator("home")

@@ -129,7 +129,7 @@ def test_untidy_urdfs_still_move(pattern, replacement, engine, cell, tmp_path):
         ("link: link_eef", "link: link4", "needs 6 or more"),
         ("xarm_gripper", "xarm_griper", "Did you mean 'xarm_gripper'"),
         ("home:", "joints: [a, b]\nhome:", "joint1, joint2"),
-        ("1.7, 0]", "1.7]", "line 2: home: it needs 6 values"),
+        ("1.7, 0]", "1.7]", "line 2: home: home needs 6 values"),
         ("-0.35,", "-20,", "joint2 goes from -2.059 to 2.094 radians"),
         ("1.7, 0]", "0, 0]", "must point down"),
         ("-0.35, -1.35, 0, 1.7", "0, 0, 0, 0", "is in the table"),
