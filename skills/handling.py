@@ -18,6 +18,7 @@ from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, fits_gripper
 from caprig.skills.hand import grasps_of, set_down, spot_search, take
 from caprig.skills.looking import confirmed, examine, locate
+from caprig.skills.nudging import nudge_apart
 from caprig.skills.rig import Rig
 from caprig.skills.spots import SpotSearch
 
@@ -116,6 +117,14 @@ class Handling:
         return Blockers(self._rig, self.promises, self._busy)
 
     @property
+    def _relied_on(self) -> set[str]:
+        """What the program has put somewhere, and what it has put things by."""
+        return {
+            *self.promises,
+            *(p.place.target for p in self.promises.values() if not isinstance(p.place, At)),
+        }
+
+    @property
     def _tries(self) -> str:
         return f"{self._attempts} tries" if self._attempts > 1 else "one try"
 
@@ -181,12 +190,13 @@ class Handling:
                 f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm."
             )
         self._unload(track)
-        for _ in range(_MOST_CLEARED):
+        for _ in range(2 * _MOST_CLEARED):
             if grasp := next(grasps_of(rig, track), None):
                 return grasp
-            if not (blocker := self._blockers.round_object(track)):
+            if blocker := self._blockers.round_object(track):
+                self._clear_from(blocker, track.solid)
+            elif not nudge_apart(rig, track, self._relied_on):
                 break
-            self._clear_from(blocker, track.solid)
         raise SkillError(f"The fingers have no room round the {track.name}.")
 
     def _make_room(self, track: Track, place: Place, yaw: float | None, leeway: float) -> None:

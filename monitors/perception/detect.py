@@ -87,12 +87,20 @@ def _completed(
         piece = up_to_its_load(settled(view, piece, support), above)
         resting = abs(piece.solid.bottom - support.height) < WALL and not is_tilted(piece.solid)
         around = Surroundings(view, support.height if resting else None, [*below, *above])
-        parts = list(dict.fromkeys(part for color in colors for part in catalogue if color in part.colors))
+        parts = _parts_in(colors, catalogue)
         piece, matches = identified(piece, parts, around)
         row = [] if matches else in_a_row(view, piece, parts)
-        named = [identified(one, parts, replace(around, support=None)) for one in row] or [(piece, matches)]
-        detections += [_detection(view, one, colors, matching) for one, matching in named]
+        for one in row:
+            # The parts of a row need not all have the colour that most of it has.
+            own = list(dict.fromkeys([*colors_of(_own_colors(view, one), catalogue), *colors]))
+            named, matching = identified(one, _parts_in(own, catalogue), replace(around, support=None))
+            detections.append(_detection(view, named, own, matching))
+        detections += [] if row else [_detection(view, piece, colors, matches)]
     return detections
+
+
+def _parts_in(colors: list[str], catalogue: Sequence[Part]) -> list[Part]:
+    return list(dict.fromkeys(part for color in colors for part in catalogue if color in part.colors))
 
 
 def _own_colors(view: View, piece: Piece) -> Colors:

@@ -1,0 +1,23 @@
+from staging import block, bowl, episode_of, scene_of, steps_of
+
+from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.suite.catalogue import find_scene
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.skills.rig import Rig
+
+SQUARE = {"red": (0.5, -0.1), "green": (0.546, -0.1), "pink": (0.5, -0.054), "cyan": (0.546, -0.054)}
+
+
+def test_four_blocks_in_a_square_are_nudged_apart_to_grasp_one():
+    blocks = [block(color, position=list(spot)) for color, spot in SQUARE.items()]
+    scene = scene_of(*blocks, bowl("blue", position=[0.5, 0.2]))
+    episode = episode_of('put("red block", inside("bowl"))', scene, 'is_at("red block", inside("bowl"))')
+    assert episode.success and episode.verdict == "pass" and not episode.alarms
+    assert "nudge" in [step.skill for step in steps_of(episode.trace.steps)]
+
+
+def test_a_mostly_hidden_block_does_not_take_the_colour_of_the_one_on_it(cell):
+    setup = Setup(find_scene("untidy_stacked"), cell).for_seed(5005)
+    world, _ = start_world(setup, 5005)
+    seen = Rig(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
+    assert set(seen) == set(world.truth())
