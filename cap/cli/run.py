@@ -40,7 +40,11 @@ def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespac
     with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments), cluster_from(arguments)) as rehearser:
         if setup.scene.variables:
             drawn = setup.for_seed(seeds[0])
-            terminal.field(f"Seed {seeds[0]} draws", drawn.scene.instruction or str(drawn.constants))
+            terminal.field(
+                f"Seed {seeds[0]} draws",
+                drawn.scene.instruction
+                or ", ".join(f"{name} = {value}" for name, value in drawn.constants.items()),
+            )
         if goal := vet_goal(setup, seeds[0]):
             show_goal(terminal, goal)
         episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))

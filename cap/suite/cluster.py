@@ -31,7 +31,7 @@ class Cluster:
         self._ray: Any = ray
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-        except (OSError, RuntimeError, ValueError) as error:
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise ServiceError(f"Cannot join the Ray cluster at {address}: {error}") from error
         self._remote = self._ray.remote(num_cpus=1, max_retries=_RETRIES)(_on_a_node())
         self._versions = {name: version(name) for name in LIBRARIES}
