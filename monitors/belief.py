@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from caprig.monitors.body import Body
 from caprig.monitors.cloud import Cloud, cloud_of
+from caprig.monitors.drawers import Sliding, update_with_drawers
 from caprig.monitors.fitting import flattened, followed
 from caprig.monitors.framing import framing_of
 from caprig.monitors.grip import caught, pose_in_hand
@@ -15,10 +16,10 @@ from caprig.monitors.panorama import Panorama
 from caprig.monitors.resting import TOUCHING, bears, lowered
 from caprig.monitors.sighting import sight
 from caprig.monitors.track import Track
-from caprig.monitors.tracker import own_points, update_tracks
+from caprig.monitors.tracker import own_points
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, invert
+from caprig.robot.geometry import Array, invert, transform
 from caprig.robot.interface import State
 from caprig.robot.parts import ObjectState, Part
 from caprig.robot.shapes import Solid
@@ -37,6 +38,7 @@ class Belief:
         self.held: Track | None = None
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
+        self.sliding: Sliding | None = None
         self._latecomers: list[Track] = []
         self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
         """Gives a frame with its pose corrected, so that the table is at z = 0."""
@@ -91,7 +93,7 @@ class Belief:
         self._drop_doubles()
         loose = [track for track in self.tracks.values() if track not in self._carried]
         known = [track for track in loose if again and not track.doubt]
-        added = update_tracks(cloud, loose, list(self._carried), self._catalogue, framing)
+        added = update_with_drawers(cloud, loose, list(self._carried), self._catalogue, framing)
         for track in known:
             if track.status == "unseen" and not track.disturbed:
                 track.status = "remembered"
@@ -103,6 +105,9 @@ class Belief:
 
     def feel(self, state: State) -> None:
         """Take in the arm's own readings: what it carries moves with it, unless the fingers have shut."""
+        if self.sliding:
+            self.sliding.follow(self.body.kinematics.tool_pose(state.positions)[:3, 3], self.standing)
+            self._objects = None
         if not self._carried:
             return
         T_base_tool = self.body.kinematics.tool_pose(state.positions)
@@ -120,19 +125,23 @@ class Belief:
         T_base_tool = self.body.kinematics.tool_pose(state.positions)
         if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
             return
+        if held.solid.shape == "drawer":
+            self.sliding = Sliding(held, T_base_tool[:3, 3].copy())
+            self.feel(state)
+            return
         T_tool_object = pose_in_hand(held.solid, T_base_tool, state.width)
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
         }
-        held.disturbed = held.set_down_gently = False
+        held.disturbed = held.set_down_gently = held.stowed = False
         self.held, self._carried = held, {held: T_tool_object, **riders}
         self.feel(state)
 
     def note_opening(self, state: State, gently: bool = False) -> None:
         """The fingers opened from this state: what they held is expected to land straight below."""
         self.feel(state)
-        held = self.held
+        held, self.sliding = self.held, None
         self._let_go()
         if held:
             held.set_down_gently = gently
@@ -143,6 +152,14 @@ class Belief:
             if track.solid.distance(path).min() < reach:
                 track.disturb()
                 track.touched = True
+        self._objects = None
+
+    def note_pushed(self, tracks: Sequence[Track], shift: Array) -> None:
+        """The hand is against these, and has moved them by about `shift`."""
+        for track in tracks:
+            track.solid = track.solid.at(transform(shift) @ track.solid.T_base_solid)
+            track.disturb()
+            track.touched = True
         self._objects = None
 
     def note_departure(self) -> None:
@@ -211,7 +228,7 @@ class Belief:
             on_table=solid.bottom < TOUCHING and not contained,
             rests_on=rests_on,
             held=held,
-            at_rest=not held,
+            at_rest=not held and not (self.sliding and self.sliding.track is track),
             doubt=None if held else track.doubt,
             knows_up=track.knows_up,
         )

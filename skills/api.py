@@ -78,7 +78,7 @@ def on(obj: ObjectLike) -> Place:
 
 
 def inside(obj: ObjectLike) -> Place:
-    """In a bowl or tray, on its floor or on its other contents."""
+    """In a bowl, tray or drawer, on its floor or on its other contents."""
     return Place({"relation": "inside", "target": name_of(obj)})
 
 
@@ -112,6 +112,16 @@ def holding(obj: ObjectLike) -> Condition:
 def upright(obj: ObjectLike) -> Condition:
     """The object's own z axis is within 10 degrees of vertical."""
     return built_in("upright", obj=name_of(obj))
+
+
+def is_open(obj: ObjectLike) -> Condition:
+    """The drawer is out by at least three quarters of its travel."""
+    return built_in("is_open", obj=name_of(obj))
+
+
+def is_closed(obj: ObjectLike) -> Condition:
+    """The drawer is within 8 mm of shut."""
+    return built_in("is_closed", obj=name_of(obj))
 
 
 def stacked(objs: Iterable[ObjectLike]) -> Condition:
@@ -156,6 +166,31 @@ def stack(objs: Iterable[ObjectLike], base: Place | ObjectLike | None = None) ->
 def line_up(objs: Iterable[ObjectLike], direction: str) -> None:
     """Put the objects in a "horizontal" line (left to right), "vertical" (top to bottom) or "diagonal"."""
     ask("line_up", objs=names_of(objs), direction=_choice(direction, LINES, "direction"))
+
+
+def open_drawer(obj: ObjectLike) -> None:
+    """Pull a drawer out by its handle, first clearing what is in its way. The gripper must be empty."""
+    ask("open_drawer", obj=name_of(obj))
+
+
+def close_drawer(obj: ObjectLike) -> None:
+    """Push a drawer shut by its handle. The gripper must be empty."""
+    ask("close_drawer", obj=name_of(obj))
+
+
+def push(obj: ObjectLike, place: Place) -> None:
+    """Slide an object, such as one too wide to grasp, over the table to an `at` or `beside` place."""
+    ask("push", obj=name_of(obj), place=encode_place(place))
+
+
+def stand_up(obj: ObjectLike) -> None:
+    """Stand a lying cylinder or box upright, near where it lies."""
+    ask("stand_up", obj=name_of(obj))
+
+
+def insert(peg: ObjectLike, socket: ObjectLike) -> None:
+    """Put a peg down a tight hole, found by touch. Then `is_at(peg, inside(socket))` holds."""
+    ask("insert", obj=name_of(peg), socket=name_of(socket))
 
 
 def move_to(target: Pose | Vector, yaw: float | None = None, speed: float | None = None) -> None:

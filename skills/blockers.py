@@ -29,7 +29,7 @@ class Blockers:
     def round_object(self, track: Track) -> Track | None:
         """A neighbour that can be grasped as it stands, and whose going would help."""
         gripper = self.rig.cell.arm.gripper
-        near = self._movable_near(track.solid, hand_reach(self.rig.cell), track, put_back=True)
+        near = self.movable_near(track.solid, hand_reach(self.rig.cell), track, put_back=True)
         near = [other for other in near if other.solid.top > track.solid.bottom + TOUCHING]
         free = [other for other in near if next(grasps_of(self.rig, other), None)]
         enough = (other for other in free if next(grasps_of(self.rig, track, without=other), None))
@@ -43,17 +43,17 @@ class Blockers:
             return None
         if isinstance(place, At):
             reach = SPOT_TOLERANCE / 2 if isinstance(place.where, str) else _FINGER_ROOM
-            return next(iter(self._movable_near(there, reach, track)), None)
+            return next(iter(self.movable_near(there, reach, track)), None)
         target = belief.tracks[place.target]
         loads, floor = (belief.loads(target.name), target.solid.top) if isinstance(place, On) else ([], 0.0)
         near = (
             other
-            for other in self._movable_near(there, _FINGER_ROOM, track)
+            for other in self.movable_near(there, _FINGER_ROOM, track)
             if other is not target and other.solid.top > floor and target not in belief.loads(other.name)
         )
         return next(chain((load for load in loads if load is not track), near), None)
 
-    def _movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
+    def movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
         """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
         places = [promise.place for promise in self.promises.values()]
         kept = {place.target for place in places if isinstance(place, On | Beside)}

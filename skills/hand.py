@@ -10,6 +10,7 @@ import numpy as np
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
+from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
 from caprig.skills.grasps import Grasp, grasps, half_turned
@@ -83,9 +84,37 @@ def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
-        rig.open(rig.width + 2 * RELEASE_SLACK, gently=spot.is_gentle)
-        rig.rise(spot.solid.top + max(_IN_VIEW, watching_height(rig.cell) + _HEADROOM))
+        let_go(rig, spot.solid, spot.is_gentle)
         return
+    raise problem
+
+
+def let_go(rig: Rig, solid: Solid, gently: bool) -> None:
+    """Of what now stands as `solid`, and rise until the camera can see it."""
+    rig.open(rig.width + 2 * RELEASE_SLACK, gently=gently)
+    rig.rise(solid.top + max(_IN_VIEW, watching_height(rig.cell) + _HEADROOM))
+
+
+def come_down(rig: Rig, poses: Sequence[Array], hanging: float, then: Array | None = None) -> Array:
+    """From above to one of these poses, which it returns. The arm can `then` make that shift in a line."""
+    problem, kinematics = PlanError("the hand has no room"), rig.routes.kinematics
+    middle = (kinematics.lower[-1] + kinematics.upper[-1]) / 2
+
+    def strain(T: Array) -> float:
+        wrist = kinematics.natural_guess(T, rig.positions)[-1]
+        return float(abs(wrist - middle) + 0.5 * abs(wrist - rig.positions[-1]) + 20 * (1 + T[2, 2]))
+
+    for T_base_tool in sorted(poses, key=strain):
+        try:
+            descent = _plan_descent(rig, T_base_tool, rig.width, hanging)
+            if then is not None:
+                rig.routes.unchecked_line(descent.positions[-1], then @ T_base_tool, None)
+        except PlanError as error:
+            problem = error
+            continue
+        rig.travel(descent.positions[0])
+        rig.follow(descent)
+        return T_base_tool
     raise problem
 
 

@@ -1,6 +1,7 @@
 """Pick, place and put, with their checks, their clearing and their retries."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from caprig.monitors.conditions import At, Beside, Holding, Inside, InSlot, IsAt
 from caprig.monitors.directions import FREE_SPOT
 from caprig.monitors.places import lookup, point_of, resolved
 from caprig.monitors.track import Track, symmetry
-from caprig.robot.geometry import Array, transform, wrap
+from caprig.robot.geometry import Array, rotation_z, transform, wrap
 from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_target
 from caprig.robot.shapes import Solid
@@ -20,7 +21,7 @@ from caprig.skills.hand import grasps_of, set_down, spot_search, take
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.nudging import nudge_apart
 from caprig.skills.rig import Rig
-from caprig.skills.spots import SpotSearch
+from caprig.skills.spots import SpotSearch, overhang
 
 _ATTEMPTS = 3
 _MOST_CLEARED = 4
@@ -38,8 +39,8 @@ class Handling:
         """Where the program has put each object, for as long as it has not moved it or its target again."""
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
-        self._yaws: dict[str, float | None] = {}
-        self._attempts = _ATTEMPTS if rig.recovers else 1
+        self._keepers: dict[str, Callable[[], None]] = {}
+        self.attempts = _ATTEMPTS if rig.recovers else 1
         self._busy: list[Track] = []
         self._displaced: list[IsAt] = []
         """What the program had put somewhere, moved for now to get at something else."""
@@ -79,12 +80,25 @@ class Handling:
             finally:
                 self._busy.pop()
         if place != ANYWHERE:
-            self.promises[name], self._yaws[name] = wanted, yaw
-            self._put_back()
+            self.promise(wanted, lambda: self.put(name, place, yaw))
+
+    def ready(self, name: str, action: str, may_hold: bool = False) -> Track:
+        """The object, located and with nothing on it, for a skill that needs a free hand."""
+        track = self._track(name)
+        if not (may_hold and self._belief.held is track):
+            self._require_empty_hand(action)
+            locate(self._rig, [track])
+            self._unload(track)
+        return track
+
+    def promise(self, wanted: IsAt, keeper: Callable[[], None]) -> None:
+        """A skill has brought an object to its place. `keeper` would bring it there again."""
+        self.promises[wanted.obj], self._keepers[wanted.obj] = wanted, keeper
+        self._put_back()
 
     def keep(self, promise: IsAt) -> None:
         """Put an object where, and as, the program once put it."""
-        self.put(promise.obj, promise.place, self._yaws[promise.obj])
+        self._keepers[promise.obj]()
 
     def pick_again(self, name: str, grip_height: float) -> None:
         """With the tool frame as far above its centre as before, which the program may count on."""
@@ -102,6 +116,13 @@ class Handling:
             self.put(track.name, ANYWHERE)
         if promise and self._busy and not isinstance(promise.place, On | InSlot):
             self._displaced.append(promise)
+
+    def clear_from(self, blocker: Track, *room: Solid) -> None:
+        self.reserved += room
+        try:
+            self.clear_away(blocker)
+        finally:
+            del self.reserved[-len(room) :]
 
     def forget(self, moved: Track) -> None:
         """Drop the promises that moving this object undoes on purpose."""
@@ -125,8 +146,8 @@ class Handling:
         }
 
     @property
-    def _tries(self) -> str:
-        return f"{self._attempts} tries" if self._attempts > 1 else "one try"
+    def tries(self) -> str:
+        return f"{self.attempts} tries" if self.attempts > 1 else "one try"
 
     def _put_back(self) -> None:
         displaced, self._displaced = self._displaced, []
@@ -137,7 +158,7 @@ class Handling:
 
     def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
         rig, place = self._rig, wanted.place
-        for _ in range(self._attempts):
+        for _ in range(self.attempts):
             self._make_room(track, place, yaw, leeway)
             if self._belief.held is not track:
                 self._take(track)
@@ -150,12 +171,12 @@ class Handling:
                 return
             if track.doubt:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
-        message = f"The {track.name} did not stay {place} in {self._tries}: {finding.reason}."
+        message = f"The {track.name} did not stay {place} in {self.tries}: {finding.reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
     def _take(self, track: Track, T_base_tool: Array | None = None) -> None:
         rig, gripper = self._rig, self._rig.cell.arm.gripper
-        for _ in range(self._attempts):
+        for _ in range(self.attempts):
             locate(self._rig, [track])
             if T_base_tool is None:
                 self._free(track)
@@ -170,7 +191,7 @@ class Handling:
             if problem is None:
                 return
             rig.emit(Checked(rig.gate.now(), str(Holding(obj=track.name)), False, problem))
-        raise SkillError(f"Could not pick up the {track.name} in {self._tries}: {problem}.")
+        raise SkillError(f"Could not pick up the {track.name} in {self.tries}: {problem}.")
 
     def _unload(self, track: Track) -> None:
         """A container keeps its contents."""
@@ -187,14 +208,15 @@ class Handling:
         if not fits_gripper(track.solid, gripper):
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
-                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm."
+                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm. "
+                "push() can move it over the table."
             )
         self._unload(track)
         for _ in range(2 * _MOST_CLEARED):
             if grasp := next(grasps_of(rig, track), None):
                 return grasp
             if blocker := self._blockers.round_object(track):
-                self._clear_from(blocker, track.solid)
+                self.clear_from(blocker, track.solid)
             elif not nudge_apart(rig, track, self._relied_on):
                 break
         raise SkillError(f"The fingers have no room round the {track.name}.")
@@ -219,14 +241,8 @@ class Handling:
                 self.reserved.pop()
         near = [t.name for t in self._belief.standing if t is not track and gap(t.solid, there) < 0.02]
         crowd = f" There: {listed(near)}." if near and place != ANYWHERE else ""
-        raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}")
-
-    def _clear_from(self, blocker: Track, solid: Solid) -> None:
-        self.reserved.append(solid)
-        try:
-            self.clear_away(blocker)
-        finally:
-            self.reserved.pop()
+        hint = " For a tight fit, use insert()." if isinstance(place, Inside) else ""
+        raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}{hint}")
 
     def _search(self, track: Track, leeway: float, grasp: Grasp | None = None) -> SpotSearch:
         return replace(spot_search(self._rig, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
@@ -241,6 +257,11 @@ class Handling:
             and abs(wrap(yaw - track.solid.yaw, period)) > 0.05
         ):
             return False
+        if yaw is None and isinstance(place, InSlot):
+            crosswise = track.solid.at(transform(rotation=rotation_z(math.pi / 2) @ track.solid.rotation))
+            now, turned = (overhang(s, place, self._belief.objects) for s in (track.solid, crosswise))
+            if now > turned + _ALREADY_THERE:
+                return False
         if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
             return True
         point = point_of(place, self._belief.objects, self._rig.cell.work_area, track.solid)

@@ -5,18 +5,23 @@ from caprig.robot.planner import PlanError
 from caprig.skills import requests as r
 from caprig.skills.arranging import line_up, stack
 from caprig.skills.channel import Json
+from caprig.skills.drawers import Drawers
 from caprig.skills.events import CheckpointError, RefusedError, Said, SkillError
 from caprig.skills.handling import Handling
+from caprig.skills.inserting import insert
 from caprig.skills.looking import examine, go_home, look_until_known
 from caprig.skills.moves import move_straight, move_to, tool_pose
+from caprig.skills.pushing import push
 from caprig.skills.queries import answer
 from caprig.skills.recovery import Recovery
 from caprig.skills.rig import OBJECT_MONITORS, Rig
+from caprig.skills.standing import stand_up
 
 
 class Host:
     def __init__(self, rig: Rig) -> None:
         self.rig, self.handling = rig, Handling(rig)
+        self._drawers = Drawers(rig, self.handling)
         self._recovery = Recovery(rig, self.handling)
 
     def answer(self, query: r.Query) -> Json:
@@ -39,16 +44,27 @@ class Host:
                 look_until_known(rig, lambda: rig.belief.judge(in_view), come_back=True)
             case r.Examine():
                 return self._examine(action)
+            case r.Slide():
+                self._drawers.slide(action.obj, opened=action.call == "open_drawer")
             case r.Pick():
+                self._drawers.open_for(action.obj)
                 handling.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
             case r.PlaceHeld():
+                self._drawers.open_for(None, action.place)
                 handling.place(action.place, action.yaw)
             case r.Put():
+                self._drawers.open_for(action.obj, action.place)
                 handling.put(action.obj, action.place, action.yaw)
             case r.Stack():
                 stack(rig, handling, action.objs, action.base)
             case r.LineUp():
                 line_up(rig, handling, action.objs, action.direction)
+            case r.Push():
+                push(rig, handling, action.obj, action.place)
+            case r.StandUp():
+                stand_up(rig, handling, action.obj)
+            case r.Insert():
+                insert(rig, handling, action.obj, action.socket)
             case r.Move():
                 (move_to if action.call == "move_to" else move_straight)(rig, action)
             case r.Close():

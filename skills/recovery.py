@@ -20,7 +20,7 @@ PER_STEP, PER_PROGRAM = 3, 10
 _LANDING = 0.4
 _AFTERMATH: tuple[Monitor, ...] = (*OBJECT_MONITORS, "effort", "tracking")
 _NEAR_TARGET = 0.08
-_OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp
+_OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp | r.Contact | r.Slide
 """These work from the latest belief, so that running one again is enough to finish it."""
 
 
@@ -125,7 +125,8 @@ class Recovery:
         finish_first = isinstance(action, r.Put) and _target(action) not in {p.obj for p in self._undone}
         if isinstance(action, r.Put):
             self._undone = [promise for promise in self._undone if promise.obj != action.obj]
-        held, wanted = rig.belief.held, action.obj if isinstance(action, r.Put | r.Pick) else start.held
+        held = rig.belief.held
+        wanted = action.obj if isinstance(action, r.Put | r.Pick | r.Insert) else start.held
         if held and self._undone and held.name == self._undone[0].obj:
             finish_first = False
         elif held and held.name != wanted:

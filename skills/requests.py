@@ -93,6 +93,28 @@ class LineUp(Record):
     direction: Direction
 
 
+class Slide(Record):
+    call: Literal["open_drawer", "close_drawer"]
+    obj: Name
+
+
+class Push(Record):
+    call: Literal["push"]
+    obj: Name
+    place: Place
+
+
+class StandUp(Record):
+    call: Literal["stand_up"]
+    obj: Name
+
+
+class Insert(Record):
+    call: Literal["insert"]
+    obj: Name
+    socket: Name
+
+
 class Move(Record):
     call: Literal["move_to", "move_straight"]
     target: Target
@@ -124,9 +146,24 @@ class Refuse(Record):
     reason: Text
 
 
+Contact = Push | StandUp | Insert
 Query = Find | FindAll | Describe | Locate
 Action = (
-    Observe | Examine | Pick | PlaceHeld | Put | Stack | LineUp | Move | Close | Plain | Wait | Say | Refuse
+    Observe
+    | Examine
+    | Pick
+    | PlaceHeld
+    | Put
+    | Stack
+    | LineUp
+    | Contact
+    | Slide
+    | Move
+    | Close
+    | Plain
+    | Wait
+    | Say
+    | Refuse
 )
 
 _REQUEST: TypeAdapter[Query | Action] = TypeAdapter(Annotated[Query | Action, Field(discriminator="call")])

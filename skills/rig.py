@@ -112,8 +112,15 @@ class Rig:
         """A straight move that only the gate checks, so that it may touch loose objects."""
         self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
 
-    def follow(self, trajectory: Trajectory, muted: tuple[Monitor, ...] = ()) -> None:
-        self._watched(lambda watcher: self.gate.follow(trajectory, watcher), trajectory, muted=muted)
+    def follow(
+        self, trajectory: Trajectory, muted: tuple[Monitor, ...] = (), until: Watcher = unwatched
+    ) -> None:
+        """`until` may stop the move early, which is no alarm."""
+        self._watched(
+            lambda watcher: self.gate.follow(trajectory, lambda: watcher() or until()),
+            trajectory,
+            muted=muted,
+        )
         self._feel()
 
     def wait(self, seconds: float, muted: tuple[Monitor, ...] = ()) -> None:

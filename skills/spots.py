@@ -66,6 +66,11 @@ class SpotSearch:
                     deferred.append((found[0] + penalty, found[1]))
         yield from (spot for _, spot in sorted(deferred, key=lambda pair: pair[0]))
 
+    def unturned(self, place: Place) -> Spot | None:
+        """The best spot with the hand at its present heading."""
+        found = self._best(place, 0.0)
+        return found[1] if found else None
+
     def _turns(self, place: Place, yaw: float | None) -> list[tuple[float, float]]:
         """Turns about the vertical from its present yaw, each with a cost."""
         own, period = self.solid.yaw, symmetry(self.solid)
@@ -81,7 +86,13 @@ class SpotSearch:
         ):
             first = wrap(base.yaw - own, math.pi / 2)
         steps = (0, 6, -6, 12, 2, -2, 4, -4, 8, -8, 10, -10, 3, -3, 9, -9)
-        return [(first + k * math.pi / 12, 0.0001 * abs(k) + 0.002 * (k % 6 != 0)) for k in steps]
+        turns = [(first + k * math.pi / 12, 0.0001 * abs(k) + 0.002 * (k % 6 != 0)) for k in steps]
+        if not isinstance(place, InSlot):
+            return turns
+        turned = (self.solid.at(transform(rotation=rotation_z(t) @ self.solid.rotation)) for t, _ in turns)
+        overhangs = [overhang(solid, place, self.objects) for solid in turned]
+        # What fits its slot one way is never laid across it, where it would take its neighbours' room.
+        return [turn for turn, over in zip(turns, overhangs, strict=True) if over < min(overhangs) + _GAP]
 
     def _best(self, place: Place, turn: float) -> tuple[float, Spot] | None:
         # With its centre over the origin and its underside at z = 0, shifts are positions on the table.
@@ -176,6 +187,13 @@ class SpotSearch:
         footing = terrain.footing(points, landing)
         wobble = np.where(footing > 0.006, 2 * np.maximum(0.02 - footing, 0.0), _UNSTEADY + 2 * rise)
         return np.where(rise > 0.001, rise + wobble, 0.0)
+
+
+def overhang(solid: Solid, place: InSlot, objects: Objects) -> float:
+    """How far it would reach beyond the slot if it stood in the middle, turned as it is."""
+    tray = objects[place.target]
+    reaches = np.array([solid.reach(axis) for axis in tray.solid.rotation.T[:2]])
+    return max(float((reaches - np.array(slot_of(place, tray).size) / 2).max()), 0.0)
 
 
 def _grid(half: Array, step: float) -> Array:

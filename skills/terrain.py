@@ -5,15 +5,18 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from caprig.robot.drawer import Drawer
 from caprig.robot.footprint import depth_within, footprint, separation
 from caprig.robot.geometry import Array, Mask, transform
 from caprig.robot.profile import Gripper
 from caprig.robot.shapes import WALL, Solid
 
+_OFF_CABINET = 0.006
+
 
 class Terrain:
     def __init__(self, solids: Iterable[Solid]) -> None:
-        self._items = [(solid, footprint(solid)) for solid in solids]
+        self._items = [(solid, footprint(solid)) for whole in solids for solid in (whole, *whole.attached)]
 
     def around(self, point: Array, reach: float) -> "Terrain":
         near = Terrain([])
@@ -21,6 +24,10 @@ class Terrain:
             (s, f) for s, f in self._items if math.dist(s.position[:2], point[:2]) < s.radius + reach
         ]
         return near
+
+    @property
+    def solids(self) -> list[Solid]:
+        return [solid for solid, _ in self._items]
 
     @property
     def highest(self) -> float:
@@ -96,4 +103,7 @@ def room_inside(container: Solid, outline: Array, shifts: Array, above: float = 
     room: Array = (
         container.depth_inside(corners.reshape(-1, 3), WALL + above).reshape(len(shifts), -1).min(axis=1)
     )
+    if isinstance(container, Drawer):
+        exposed = container.exposed(corners.reshape(-1, 3)).reshape(len(shifts), -1).min(axis=1)
+        room = np.minimum(room, exposed - _OFF_CABINET)
     return room

@@ -1,0 +1,129 @@
+"""Standing a lying object on its end: the hand leans one way to take it, and the other to set it down."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from caprig.monitors.conditions import Upright
+from caprig.monitors.track import Track
+from caprig.robot.geometry import Array, rotation_from_vector, rotation_z, transform
+from caprig.robot.planner import PlanError
+from caprig.robot.shapes import Solid
+from caprig.skills.blockers import Blockers
+from caprig.skills.events import Checked, SkillError
+from caprig.skills.grasps import Grasp, half_turned
+from caprig.skills.hand import set_down, spot_search, take, terrain_without
+from caprig.skills.handling import ANYWHERE, Handling
+from caprig.skills.housing import hand_reach
+from caprig.skills.looking import confirmed, examine, locate
+from caprig.skills.rig import Rig
+from caprig.skills.spots import Spot
+
+_LEANS = (math.radians(45), math.radians(33), math.radians(57))
+_SLACKS = (0.01, 0.005)
+_PALM_GAP = 0.005
+_MOST_CLEARED = 3
+_UP = np.array([0.0, 0.0, 1.0])
+
+
+def stand_up(rig: Rig, handling: Handling, name: str) -> None:
+    track, wanted = handling.ready(name, f"stand the {name} up", may_hold=True), Upright(obj=name)
+    if track.solid.shape not in ("cylinder", "box"):
+        raise SkillError(f"Cannot stand the {name} up: only a cylinder or a box has an end to stand on.")
+    if rig.belief.held is track:
+        # The grasp that it has was not made for the turn.
+        handling.put(name, ANYWHERE)
+    if confirmed(rig, wanted):
+        return
+    if not track.knows_up:
+        raise SkillError(f"Cannot stand the {name} up: it looks the same on several faces.", unknown=True)
+    handling.forget(track)
+    for _ in range(handling.attempts):
+        try:
+            problem = _take_leaning(rig, handling, track)
+            if problem is None:
+                with rig.step("turn and set down", obj=name):
+                    set_down(rig, _upright_spots(rig, track))
+        except PlanError as error:
+            raise SkillError(f"Cannot stand the {name} up: {error}.") from error
+        if problem is not None:
+            rig.emit(Checked(rig.gate.now(), f"the gripper holds the {name}", False, problem))
+        elif (finding := examine(rig, wanted)).holds:
+            return
+        elif finding.holds is None:
+            raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
+        else:
+            problem = finding.reason
+    raise SkillError(f"Could not stand the {name} up in {handling.tries}: {problem}.")
+
+
+def _take_leaning(rig: Rig, handling: Handling, track: Track) -> str | None:
+    locate(rig, [track])
+    width, most = 2 * track.solid.reach(_across(track.solid)), rig.cell.arm.gripper.max_width
+    if width + 2 * _SLACKS[-1] > most:
+        raise PlanError(f"it is {width * 100:.1f} cm across, and the gripper opens {most * 100:g} cm")
+    moved = False
+    for _ in range(_MOST_CLEARED + 2):
+        if first := next(options := _leaning_grasps(rig, track), None):
+            with rig.step("grasp", obj=track.name):
+                return take(rig, track, chain([first], options))
+        if near := Blockers(rig, handling.promises, []).movable_near(
+            track.solid, hand_reach(rig.cell) / 2, track
+        ):
+            handling.clear_from(near[0], track.solid)
+        elif moved:
+            break
+        else:
+            # With an end towards the arm's base, it is easiest to lean over.
+            moved, (x, y) = True, track.solid.position[:2]
+            handling.put(track.name, ANYWHERE, yaw=math.atan2(y, x))
+        locate(rig, [track])
+    raise PlanError("the hand has no room to lean over it")
+
+
+def _across(solid: Solid) -> Array:
+    """The level direction in which the fingers close."""
+    across = np.cross(_UP, solid.rotation[:, 2])
+    return np.asarray(across / max(float(np.linalg.norm(across)), 1e-9))
+
+
+def _leaning_grasps(rig: Rig, track: Track) -> Iterator[Grasp]:
+    """The hand leans over the end that will be the top, and grips as near the middle as the palm allows."""
+    solid, gripper, terrain = track.solid, rig.cell.arm.gripper, terrain_without(rig, [track])
+    across, kinematics = _across(solid), rig.routes.kinematics
+    width, axis = 2 * solid.reach(across), np.cross(across, _UP)
+    ends = sorted((axis, -axis), key=lambda end: float(end @ solid.position))
+    for slack, lean, end in ((s, lean, e) for s in _SLACKS for lean in _LEANS for e in ends):
+        back = math.cos(lean) * _UP + math.sin(lean) * end
+        along = max((solid.reach(back) + _PALM_GAP - gripper.throat) / math.sin(lean), 0.0)
+        T = transform(solid.position + along * end, np.column_stack([np.cross(across, -back), across, -back]))
+        opening = min(width + 2 * slack, gripper.max_width)
+        lowest = float(terrain.lowest_tool(gripper, T, opening, np.zeros((1, 2)))[0])
+        if lowest > T[2, 3] + 0.005 or along > solid.size[2] / 2:
+            continue
+        T[2, 3] = max(T[2, 3], lowest)
+        if any(next(kinematics.solutions(t, rig.positions), None) is not None for t in (T, half_turned(T))):
+            yield Grasp(T, opening, width)
+
+
+def _upright_spots(rig: Rig, track: Track) -> Iterator[Spot]:
+    """Near where it lay, at the headings that the arm reaches with the least change of posture."""
+    solid, T_base_tool, kinematics = track.solid, rig.T_base_tool, rig.routes.kinematics
+    top = solid.rotation[:, 2] * -np.sign(solid.rotation[:, 2] @ T_base_tool[:3, 2])
+    pivot = np.cross(top, _UP)
+    righting = rotation_from_vector(pivot / np.linalg.norm(pivot) * math.acos(top[2]))
+    search, options = spot_search(rig, track), []
+    for heading in np.arange(12) * math.pi / 6:
+        T_turn = transform(solid.position, rotation_z(heading) @ righting) @ transform(-solid.position)
+        stood, T = solid.at(T_turn @ solid.T_base_solid), T_turn @ T_base_tool
+        lowered = transform((0, 0, -stood.bottom)) @ T
+        if (positions := next(kinematics.solutions(lowered, rig.positions), None)) is not None:
+            room = np.minimum(positions - kinematics.lower, kinematics.upper - positions).min()
+            cost = np.linalg.norm(positions - rig.positions) + 10 * max(0.3 - room, 0.0)
+            options.append((cost, replace(search, solid=stood, grasp=replace(search.grasp, T_base_tool=T))))
+    for _, option in sorted(options, key=lambda pair: pair[0]):
+        if spot := option.unturned(ANYWHERE):
+            yield spot
