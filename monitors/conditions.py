@@ -107,6 +107,14 @@ class Upright(Record):
         return f"the {self.obj} is upright"
 
 
+class DrawerIs(Record):
+    test: Literal["is_open", "is_closed"]
+    obj: Name
+
+    def __str__(self) -> str:
+        return f"the {self.obj} is {self.test.removeprefix('is_')}"
+
+
 class Stacked(Record):
     test: Literal["stacked"] = "stacked"
     objs: Names
@@ -146,7 +154,7 @@ class Combined(Record):
         return f"it is not so that {text}" if self.test == "not" else text
 
 
-Simple = IsAt | Holding | Upright | Stacked | LinedUp | Custom
+Simple = IsAt | Holding | Upright | DrawerIs | Stacked | LinedUp | Custom
 Condition = Annotated[Simple | Combined, Field(discriminator="test")]
 
 

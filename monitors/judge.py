@@ -19,12 +19,15 @@ from caprig.monitors.places import (
     slot_of,
 )
 from caprig.robot.cell import Area
+from caprig.robot.drawer import Drawer
 from caprig.robot.footprint import depth_within, footprint
 from caprig.robot.parts import ObjectState
 from caprig.robot.shapes import WALL, box_distance
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
 _ON_FLOOR = 0.002
+_OPEN, _CLOSED = 0.75, 0.008
+"""A drawer is open from this share of its travel, and closed up to this many metres."""
 _ERROR_LEVER = 0.06
 """Turns an error in position into one in angle."""
 
@@ -75,6 +78,8 @@ class Judge:
                 )
             case c.Upright():
                 return self._upright(self._get(condition.obj))
+            case c.DrawerIs():
+                return self._drawer_is(self._get(condition.obj), condition.test == "is_open")
             case c.Stacked():
                 return self._stacked([self._get(name) for name in condition.objs])
             case c.LinedUp():
@@ -173,6 +178,17 @@ class Judge:
             tilt = min(tilt, math.pi - tilt)
         reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
         return _measured(_ANGLE_TOLERANCE - tilt, self.error / _ERROR_LEVER, reason)
+
+    def _drawer_is(self, thing: ObjectState, opened: bool) -> Finding:
+        if not isinstance(drawer := thing.solid, Drawer):
+            raise ValueError(f"the {thing.name} is no drawer, so it is neither open nor closed")
+        limit = _OPEN * drawer.travel if opened else _CLOSED
+        reason = (
+            f"the {thing.name} is {max(drawer.opening, 0) * 1000:.0f} mm out, "
+            f"and {'open is at least' if opened else 'closed is at most'} {limit * 1000:.0f} mm"
+        )
+        spare = drawer.opening - limit if opened else limit - drawer.opening
+        return _known(thing) if thing.doubt else _measured(spare, self.error, reason)
 
     def _stacked(self, things: list[ObjectState]) -> Finding:
         if not (ready := every(map(_settled, things))).holds:

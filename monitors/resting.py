@@ -7,6 +7,7 @@ import numpy as np
 
 from caprig.monitors.fitting import is_flat
 from caprig.monitors.surface import surface_points
+from caprig.robot.drawer import Drawer
 from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import transform
 from caprig.robot.shapes import WALL, Solid
@@ -19,6 +20,9 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     """The height of the part of `other` that `solid` would meet if lowered, if it would meet any."""
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
+    if isinstance(other, Drawer) and solid.bottom > other.cabinet.top - TOUCHING:
+        if (roof := surface_under(solid, other.cabinet)) is not None:
+            return roof
     outline = footprint(solid)
     if separation(outline, footprint(other)) > -_OVERLAP:
         return None

@@ -13,6 +13,7 @@ from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.sighting import ON_SURFACE, sight
 from caprig.monitors.track import Track, new_tracks
+from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import Mask
 from caprig.robot.parts import Part
 
@@ -31,6 +32,7 @@ class Search:
     carried: Sequence[Track]
     catalogue: Sequence[Part]
     framing: Framing | None
+    drawers: Sequence[Track] = ()
 
     def explain_the_rest(self, retry: bool = True) -> list[Track]:
         """Finds missing tracks again, and returns new ones for what is left."""
@@ -66,7 +68,7 @@ class Search:
             elif retry and not owners[0].size_is_exact and not owners[0].out_of_view:
                 self.measure_again(owners[0])
                 return self.explain_the_rest(retry=False)
-        return new_tracks(leftover, [track.name for track in (*tracks, *self.carried)])
+        return new_tracks(leftover, [track.name for track in (*tracks, *self.carried, *self.drawers)])
 
     def measure_again(self, track: Track) -> None:
         """For an object of which more has come into view."""
@@ -89,7 +91,9 @@ class Search:
                 track.disturbed = True
 
     def _detect(self, within: Mask, known: list[Track]) -> list[Detection]:
-        detections = detect(self.cloud.frame, self.catalogue, within, [track.solid for track in known])
+        solids = [track.solid for track in (*known, *self.drawers)]
+        solids += [solid.panels[0] for solid in solids if isinstance(solid, Drawer)]
+        detections = detect(self.cloud.frame, self.catalogue, within, solids)
         return self.framing.whole(detections) if self.framing else detections
 
     def _unexplained(self, tracks: list[Track]) -> Mask:

@@ -34,7 +34,7 @@ def local_surface(shape: Shape, size: Vec3, inset: float = INSET) -> tuple[Array
         for height in _steps(half[2] - WALL / 2, inset, 3) + WALL / 2:
             inner = float(bowl.inner_half(height + half[2])[0])
             faces += [_wall(inner, height, -1), _wall(inner + WALL, height, 1)]
-    elif shape == "tray":
+    elif shape in ("tray", "drawer"):
         faces = [_face(half, axis, side, inset) for axis in (0, 1) for side in (-1, 1)]
         hollow = half - (WALL, WALL, WALL / 2)
         inner_faces = [

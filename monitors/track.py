@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from caprig.monitors.perception.detect import Detection
+from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import rotation_z, transform, wrap
 from caprig.robot.parts import KIND_OF_SHAPE, Part, Slot
 from caprig.robot.shapes import Solid
@@ -37,6 +38,13 @@ class Track:
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
     out_of_view: bool = False
     """At the last look a wrist camera's picture held only a part of it, or none."""
+    stowed: bool = False
+    """It was seen in a drawer, and the hand has not taken it since."""
+
+    @property
+    def whereabouts(self) -> Solid:
+        """Its solid or, for a drawer that may be sliding, all the room that it and its contents can take."""
+        return self.solid.swept() if isinstance(self.solid, Drawer) and self.disturbed else self.solid
 
     @property
     def is_watchable(self) -> bool:
@@ -101,7 +109,7 @@ def symmetry(solid: Solid) -> float:
     """The least turn about the vertical after which it looks the same; 0 if it is round."""
     if solid.is_round:
         return 0.0
-    if solid.shape == "mesh":
+    if solid.shape in ("mesh", "drawer"):
         return 2 * math.pi
     level = [extent for extent, rise in zip(solid.size, solid.rotation[2], strict=True) if abs(rise) < 0.5]
     is_square = solid.shape != "cylinder" and len(level) == 2 and abs(level[0] - level[1]) < 0.003

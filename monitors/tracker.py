@@ -35,14 +35,16 @@ def update_tracks(
     carried: Sequence[Track],
     catalogue: Sequence[Part],
     framing: Framing | None = None,
+    drawers: Sequence[Track] = (),
 ) -> list[Track]:
     """Updates `tracks` in place and returns those that are new. Those `carried` only explain points.
 
     With the `framing` of a camera that moves, nothing is measured or lost that the picture's edge cuts.
+    `drawers` are up to date and left out of the cloud; they only bear and hide things.
     """
     expected = {track: track.solid for track in tracks}
     standing = [track for track in tracks if track.status != "lost"]
-    search, sightings = Search(cloud, tracks, carried, catalogue, framing), {}
+    search, sightings = Search(cloud, tracks, carried, catalogue, framing, drawers), {}
     for track, points in own_points(cloud, standing).items():
         if framing and _note_if_out_of_view(track, framing):
             continue
@@ -58,11 +60,11 @@ def update_tracks(
     for track, sighting in sightings.items():
         if sighting.in_view > max(track.in_view_when_measured + _BETTER_VIEW, 0.6):
             search.measure_again(track)
-    added = with_hidden_supports(search.explain_the_rest(), tracks, cloud, catalogue)
+    added = with_hidden_supports(search.explain_the_rest(), [*tracks, *drawers], cloud, catalogue)
     present = sorted((t for t in (*tracks, *added) if t.status != "lost"), key=lambda t: t.solid.bottom)
     for index, track in enumerate(present):
         if track.status == "seen" and is_flat(track.solid) and track.solid is not expected.get(track):
-            track.solid = lowered(track.solid, (other.solid for other in present[:index]), TOUCHING)
+            track.solid = lowered(track.solid, (t.solid for t in (*drawers, *present[:index])), TOUCHING)
     for track in tracks:
         if track.status == "seen":
             landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls
@@ -73,7 +75,8 @@ def update_tracks(
         track.set_down_gently &= track.status == "unseen"
         if track.status == "unseen" and track in standing and track.in_view_when_measured > 0:
             track.disturbed |= _has_upset_neighbour(track, tracks)
-            if track in sightings and _is_behind_others(track, sightings[track], tracks, bool(framing)):
+            covers = [*tracks, *drawers]
+            if track in sightings and _is_behind_others(track, sightings[track], covers, bool(framing)):
                 track.status = "remembered"
     return added
 

@@ -27,6 +27,7 @@ KIND_OF_SHAPE: dict[Shape, str] = {
     "sphere": "ball",
     "bowl": "bowl",
     "tray": "tray",
+    "drawer": "drawer",
     "mesh": "object",
 }
 """What perception calls an object that is in no catalogue."""

@@ -10,7 +10,7 @@ import numpy as np
 from caprig.robot.geometry import Array, Vec3, apply, invert, rotation_from_rpy, transform, yaw_of
 
 # A `mesh` is any other shape; outside the simulator it stands for its bounding box.
-Shape = Literal["box", "cylinder", "sphere", "bowl", "tray", "mesh"]
+Shape = Literal["box", "cylinder", "sphere", "bowl", "tray", "drawer", "mesh"]
 
 WALL = 0.004
 """Thickness of the walls and floor of a bowl or tray."""
@@ -46,7 +46,12 @@ class Solid:
 
     @property
     def is_container(self) -> bool:
-        return self.shape in ("bowl", "tray")
+        return self.shape in ("bowl", "tray", "drawer")
+
+    @property
+    def attached(self) -> tuple["Solid", ...]:
+        """Boxes that belong to it and lie outside its extents, such as a drawer's cabinet."""
+        return ()
 
     @property
     def is_round(self) -> bool:
@@ -123,7 +128,7 @@ class Solid:
 
     def hull(self) -> "Solid":
         """The box, cylinder or sphere that holds it."""
-        filled: dict[Shape, Shape] = {"bowl": "cylinder", "tray": "box", "mesh": "box"}
+        filled: dict[Shape, Shape] = {"bowl": "cylinder", "tray": "box", "drawer": "box", "mesh": "box"}
         return Solid(filled.get(self.shape, self.shape), self.size, self.T_base_solid)
 
     def convex_parts(self) -> list["Solid"]:

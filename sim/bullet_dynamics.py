@@ -49,14 +49,21 @@ class BulletDynamics:
                 TABLE if geom == model.geom(TABLE).id else ""
             )
         self._bodies: list[int] = []
+        self._drawers: list[int] = []
         self._loose: dict[int, float] = {}
         """The mass of each body that can move."""
         for index, body in enumerate(layout.bodies):
             described = model.body(body_name(index))
-            self._bodies.append(tree := load_tree(client, model, described.id))
+            self._bodies.append(tree := load_tree(client, model, described.rootid[0]))
             self._names[tree, -1] = index
             rolling = _ROLLING if body.solid.shape in ("sphere", "cylinder") else {}
             client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
+            if body.solid.shape == "drawer":
+                self._names[tree, 0] = index
+                self._drawers.append(tree)
+                client.changeDynamics(tree, 0, lateralFriction=body.friction)
+                # A motor that tries to stand still with a limited force is dry friction.
+                client.setJointMotorControl2(tree, 0, client.VELOCITY_CONTROL, force=body.resistance)
             if not body.fixed:
                 self._loose[tree] = body.mass
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
@@ -153,7 +160,11 @@ class BulletDynamics:
 
     def positions(self) -> Array:
         client, values = self._client, self._joints_now[0].tolist()
-        for tree in self._loose:
+        for tree in self._bodies:
+            if tree in self._drawers:
+                values.append(client.getJointState(tree, 0)[0])
+            if tree not in self._loose:
+                continue
             # PyBullet tracks a body by its frame of inertia.
             T_body_inertia = client.getDynamicsInfo(tree, -1)[3:5]
             position, (x, y, z, w) = client.multiplyTransforms(
@@ -173,6 +184,8 @@ class BulletDynamics:
         return efforts
 
     def twist(self, body: int) -> Array:
+        if self._bodies[body] in self._drawers:
+            return np.ravel(self._client.getLinkState(self._bodies[body], 0, computeLinkVelocity=True)[6:])
         return np.ravel(self._client.getBaseVelocity(self._bodies[body]))
 
     def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:

@@ -9,6 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import Array
 from caprig.robot.model import FINGERS, PALM, WORLD
 from caprig.robot.shapes import Solid
@@ -49,6 +50,8 @@ class Contacts:
             if not body.fixed
         }
         """Each loose object's position and quaternion at every tick."""
+        self._drawers = {own: b.solid for own, b in self._bodies.items() if isinstance(b.solid, Drawer)}
+        self._bodies |= {model.body_parentid[own]: self._bodies[own] for own in self._drawers}
         self.fingers = frozenset(model.body(name).id for name in FINGERS)
         self._finger_joints = [model.joint(name).qposadr[0] for name in FINGERS]
         self._palm, self._is_robot = model.body(PALM).id, (model.geom_contype & WORLD) == 0
@@ -102,6 +105,20 @@ class Contacts:
         data = self._world.posed(tick)
         centre: Array = (data.xpos[body] - data.xpos[self._palm]) @ data.xmat[self._palm].reshape(3, 3)
         return centre
+
+    def is_on_handle(self, touch: Touch) -> bool:
+        """A finger against the side of a drawer's bar, which is its first geom."""
+        is_bar = touch.struck in self._drawers and touch.geoms[1] == self._model.body_geomadr[touch.struck]
+        return bool(is_bar and touch.striker in self.fingers and abs(touch.normal[2]) < _BEARS)
+
+    def own_path(self, body: int) -> Array:
+        """Its path, less the sliding of a drawer that it starts in."""
+        path = self.paths[body].copy()
+        for own, drawer in self._drawers.items():
+            if drawer.contains(self.solid(body)):
+                slide = self._history[:, self._model.jnt_qposadr[self._model.body_jntadr[own]]]
+                path[:, :3] -= np.outer(slide, drawer.outwards)
+        return path
 
     def width(self, tick: int) -> float:
         return float(self._history[tick, self._finger_joints].sum())

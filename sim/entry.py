@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from caprig.robot.cell import Area
 from caprig.robot.documents import FilePath, Record
+from caprig.robot.drawer import SMALLEST_CABINET
 from caprig.robot.errors import suggest
 from caprig.robot.geometry import Vec2, Vec3, vec3
 from caprig.robot.parts import COLORS, KIND_OF_SHAPE, Part, Slot, plain_words
@@ -47,6 +48,10 @@ class Entry(Record):
     fixed: bool = False
     slots: dict[str, SlotEntry] = Field(default_factory=dict)
     file: FilePath | None = None
+    open: Draw | None = None
+    """The share of its travel that a drawer starts out by."""
+    resistance: Draw | None = None
+    """The force that it takes to slide a drawer."""
 
     @field_validator("name", "kind")
     @classmethod
@@ -123,6 +128,33 @@ class Entry(Record):
             raise ValueError("it must be between 0 and 5")
         return friction
 
+    @field_validator("open", mode="before")
+    @classmethod
+    def _from_flag(cls, share: Any) -> Any:
+        return int(share) if isinstance(share, bool) else share
+
+    @field_validator("open")
+    @classmethod
+    def _a_share(cls, share: Draw | None) -> Draw | None:
+        if share and not 0 <= share.min <= share.max <= 1:
+            raise ValueError("it must be between 0 (shut) and 1 (all the way out)")
+        return share
+
+    @field_validator("resistance")
+    @classmethod
+    def _in_newtons(cls, force: Draw | None) -> Draw | None:
+        if force and not 0.1 <= force.min <= force.max <= 1000:
+            raise ValueError("it must be between 0.1 and 1000 (newtons)")
+        return force
+
+    def _check_drawer(self) -> None:
+        if any(extent.min < least for extent, least in zip(self.extents, SMALLEST_CABINET, strict=True)):
+            raise ValueError(f"a drawer's size is its cabinet's, and at least {list(SMALLEST_CABINET)}")
+        if self.rpy or self.on_top_of or len(self.position or ()) == 3:
+            raise ValueError(
+                "a drawer's cabinet stands on the table: give position [x, y] and yaw, or neither"
+            )
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.shape == "mesh") != (self.file is not None):
@@ -136,6 +168,10 @@ class Entry(Record):
             raise ValueError(f"a {self.shape} is round, so its size must be the same across")
         if self.shape in ("bowl", "tray") and min(extents[0].min, extents[1].min, 4 * extents[2].min) < 0.03:
             raise ValueError(f"a {self.shape} must be at least 0.03 m across and 0.008 m high")
+        if self.shape == "drawer":
+            self._check_drawer()
+        elif self.open or self.resistance:
+            raise ValueError("only a drawer takes open and resistance")
         if self.yaw and self.rpy:
             raise ValueError("give yaw or rpy, not both")
         if self.region and (self.position or self.on_top_of):

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from caprig.robot.cell import Cell
+from caprig.robot.drawer import Drawer
 from caprig.robot.errors import InputError
 from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array, rotation_from_rpy, rotation_z, transform
 from caprig.robot.parts import Slot, plain_words
 from caprig.robot.shapes import WALL, Solid
+from caprig.sim.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.draws import Draw, generator
 from caprig.sim.entry import Entry
 from caprig.sim.scene import Scene
@@ -36,6 +38,8 @@ class Body:
     fixed: bool = False
     slots: tuple[Slot, ...] = ()
     file: Path | None = None
+    resistance: float = 0.0
+    """Of a drawer's slide, in newtons. A drawer counts as fixed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,12 +87,18 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     colors = rng.permutation(entry.colors).tolist()
     for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
         solid = Solid(entry.shape, entry.draw_size(rng), transform((0, 0, 0), _draw_rotation(entry, rng)))
+        if entry.shape == "drawer":
+            solid = Drawer.in_cabinet(
+                solid.size, solid.T_base_solid, entry.open.draw(rng) if entry.open else 0
+            )
         mass = entry.mass.draw(rng) if entry.mass else max(volume_of(solid) * rng.uniform(*DENSITY), 0.001)
         friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
         color = colors[index % len(colors)]
-        bodies.append(
-            Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file)
-        )
+        body = Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file)
+        if entry.shape == "drawer":
+            resistance = entry.resistance.draw(rng) if entry.resistance else rng.uniform(*RESISTANCE)
+            body = replace(body, fixed=True, resistance=resistance)
+        bodies.append(body)
     return bodies
 
 
@@ -120,7 +130,15 @@ def volume_of(solid: Solid) -> float:
 def _place(
     entry: Entry, body: Body, placed: dict[str, Body], cell: Cell, gap: float, rng: np.random.Generator
 ) -> Solid:
-    others = {other.name: other.solid for other in placed.values()} | {b.name: b.solid for b in cell.fixed}
+    others = {name: s for other in placed.values() for name, s in pieces_of(other.name, other.solid).items()}
+    others |= {box.name: box.solid for box in cell.fixed}
+    taken = [*map(room_of, others.values()), *(box.solid for box in cell.keep_out)]
+    if isinstance(drawer := body.solid, Drawer):
+        if entry.position:
+            return _given_drawer(entry, body.name, drawer, others, rng)
+        if posed := next(random_poses(entry, drawer, yaws_of(entry), cell, taken, gap, rng), None):
+            return posed
+        raise _NoRoomError(f"there is no room for {body.name!r} to open with its handle in the work area")
     if entry.on_top_of:
         if (carrier := placed.get(plain_words(entry.on_top_of))) is None:
             raise _NoRoomError(f"{body.name!r} is on top of {entry.on_top_of!r}, which this seed leaves out")
@@ -140,11 +158,21 @@ def _place(
     centre, half = random_region(entry, body.solid, cell)
     spots = centre + half * rng.uniform(-1, 1, (_TRIES, 2))
     outline = footprint(body.solid)
-    for other in (*others.values(), *(box.solid for box in cell.keep_out)):
+    for other in taken:
         spots = spots[separation(outline, footprint(other), spots) >= gap]
     if not len(spots):
         raise _NoRoomError(f"there is no room for {body.name!r}")
     return _standing(body.solid, list(spots[0]), 0.0)
+
+
+def _given_drawer(
+    entry: Entry, name: str, drawer: Drawer, others: dict[str, Solid], rng: np.random.Generator
+) -> Drawer:
+    for posed in given_poses(entry, drawer, rng):
+        blockers = (overlapped(part, others) for part in (posed, *posed.attached))
+        if (blocker := next(filter(None, blockers), None)) is None:
+            return posed
+    raise _NoRoomError(f"{name!r} overlaps {blocker!r}")
 
 
 def random_region(entry: Entry, solid: Solid, cell: Cell) -> tuple[Array, Array]:

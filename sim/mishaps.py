@@ -119,6 +119,8 @@ def _is_collision(touch: Touch, tick: int, contacts: Contacts, load: frozenset[i
     if touch.striker in contacts.paths:
         is_setting_down = touch.normal[2] < -0.5
         return contacts.speed(touch, tick, _STRIDE) > (_ON_PURPOSE if is_setting_down else _STRIKE)
+    if contacts.is_on_handle(touch):
+        return contacts.speed(touch, tick, _STRIDE) > _ON_PURPOSE
     if touch.struck in load and touch.striker in contacts.hand:
         return False
     return touch.striker not in contacts.fingers or contacts.speed(touch, tick, _STRIDE) > _STRIKE
@@ -136,8 +138,8 @@ def _drops(contacts: Contacts, grasps: list[_Grasp]) -> Iterator[Mishap]:
 
 
 def _moves(contacts: Contacts, handled: set[int]) -> Iterator[Mishap]:
-    for body, path in contacts.paths.items():
-        travel = _travel(path, contacts.solid(body))
+    for body in contacts.paths:
+        travel = _travel(contacts.own_path(body), contacts.solid(body))
         if body not in handled and travel.max() > _MOVED:
             name = contacts.name(body)
             message = (

@@ -6,7 +6,8 @@ import mujoco
 import numpy as np
 
 from caprig.robot.cell import Cell
-from caprig.robot.geometry import wxyz
+from caprig.robot.drawer import Drawer
+from caprig.robot.geometry import invert, wxyz
 from caprig.robot.model import (
     DEFAULT_EFFORT,
     FINGERS,
@@ -39,6 +40,11 @@ def body_name(index: int) -> str:
     return f"object {index}"
 
 
+def cabinet_name(index: int) -> str:
+    """The body that a drawer's own slides in."""
+    return f"{body_name(index)} cabinet"
+
+
 def build_model(cell: Cell, layout: Layout) -> Any:
     spec = cell_spec(cell)
     spec.option.timestep = TIMESTEP
@@ -56,7 +62,10 @@ def build_model(cell: Cell, layout: Layout) -> Any:
     spec.geom(PALM).rgba = (0.8, 0.8, 0.82, 1)
     _add_servos(spec, cell)
     for index, body in enumerate(layout.bodies):
-        _add_body(spec, body_name(index), body)
+        if isinstance(body.solid, Drawer):
+            _add_drawer(spec, index, body, body.solid)
+        else:
+            _add_body(spec, body_name(index), body)
     _add_props(spec)
     return compile_spec(spec)
 
@@ -93,6 +102,31 @@ def _add_servo(spec: Any, joint: str, stiffness: float, damping: float, effort: 
     servo = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=(-effort, effort))
     servo.set_to_position(kp=stiffness, kv=damping)
     servo.forcelimited = True
+
+
+def _add_drawer(spec: Any, index: int, body: Body, drawer: Drawer) -> None:
+    """Both bodies have the frame of the box as it starts, so the joint reads 0 there."""
+    options = {
+        **_CONTACT,
+        **SURROUNDINGS,
+        "rgba": (*COLORS[body.color], 1),
+        "friction": (body.friction, 0, 0),
+    }
+    cabinet = spec.worldbody.add_body(
+        name=cabinet_name(index), pos=drawer.position, quat=wxyz(drawer.rotation)
+    )
+    box, T_own_base = cabinet.add_body(name=body_name(index)), invert(drawer.T_base_solid)
+    slide = box.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), frictionloss=body.resistance)
+    slide.range = -drawer.opening, drawer.travel - drawer.opening
+    # A light drawer would creep through MuJoCo's soft friction and stops.
+    slide.armature = 1.0
+    slide.solref_limit = slide.solref_friction = _CONTACT["solref"]
+    slide.solimp_limit = slide.solimp_friction = (0.99, 0.999, 0.001, 0.5, 2.0)
+    for panel in drawer.panels:
+        add_solid(cabinet, panel.at(T_own_base @ panel.T_base_solid), **options)
+    parts = [*(part.at(T_own_base @ part.T_base_solid) for part in drawer.handle), *drawer.convex_parts()]
+    for part in parts:
+        add_solid(box, part, mass=body.mass / len(parts), **options)
 
 
 def _add_body(spec: Any, name: str, body: Body) -> None:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from caprig.robot.geometry import transform
+from caprig.robot.drawer import Drawer
+from caprig.robot.geometry import Array, transform
 from caprig.robot.model import FINGERS, TABLE
 from caprig.robot.parts import ObjectState
 from caprig.sim.dynamics import TOUCH, Dynamics
@@ -25,6 +26,8 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
         beneath = {touch.other for touch in own if touch.lift > _SUPPORTING}
         frame = posed.body(body_name(index))
         solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
+        if isinstance(body.solid, Drawer):
+            solid = _slid(body.solid, frame.xpos)
         speed, spin = np.linalg.norm(dynamics.twist(index).reshape(2, 3), axis=1)
         truth[body.name] = ObjectState(
             body.name,
@@ -32,9 +35,13 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
             body.color,
             solid,
             body.slots,
-            on_table=TABLE in beneath or (body.fixed and solid.bottom < TOUCH),
+            on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
             held=len(fingers) == len(FINGERS),
             at_rest=bool(speed < _REST_SPEED and spin < _REST_SPIN) and not fingers,
         )
     return truth
+
+
+def _slid(drawer: Drawer, position: Array) -> Drawer:
+    return drawer.slid_to(drawer.opening + float((position - drawer.position) @ drawer.outwards))

@@ -93,6 +93,7 @@ class Routes:
             solid = track.solid
             if track.name in ignored:
                 continue
+            obstacles += [(track.name, part) for part in solid.attached]
             if solid.is_container and any(
                 solid.hull().distance(T[None, :3, 3])[0] < _AT_CONTAINER for T in near
             ):

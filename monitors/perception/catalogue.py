@@ -114,7 +114,7 @@ def _namings(solid: Solid, part: Part) -> Iterator[tuple[tuple[int, ...], Array]
 
     With it comes how far each extent is over the part's range, or, if negative, under it.
     """
-    if solid.shape != part.shape and "mesh" not in (solid.shape, part.shape):
+    if part.shape == "drawer" or (solid.shape != part.shape and "mesh" not in (solid.shape, part.shape)):
         return
     seen = set()
     for order in _ORDERS[: {"box": 6, "mesh": 6, "tray": 2}.get(solid.shape, 1)]:

@@ -105,7 +105,7 @@ class SceneWatch:
         if new.any():
             new[new] = self._workspace.room(points[new]) > 0
         solids = [(solid, _ARM_MARGIN) for solid in self._posed.values()]
-        for solid, margin in solids + [(track.solid, _OBJECT_MARGIN) for track in self._loose]:
+        for solid, margin in solids + [(track.whereabouts, _OBJECT_MARGIN) for track in self._loose]:
             if not new.any():
                 break
             reach = solid.radius + margin + slack.max()

@@ -56,6 +56,8 @@ class Watchdog:
         self._joints.expect(state, trajectory)
         self._joints.closing = closing_on is not None
         self._joints.expected_width = state.width if self._belief.held else closing_on
+        if self._belief.sliding and trajectory:
+            self._joints.expected_width = state.width
 
     def belief_changed(self, look: Frame | None = None) -> None:
         """After a look, a grasp or a release."""

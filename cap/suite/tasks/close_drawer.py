@@ -1,0 +1,3 @@
+from caprig.skills import close_drawer
+
+close_drawer("drawer")

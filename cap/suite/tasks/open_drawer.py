@@ -1,0 +1,3 @@
+from caprig.skills import open_drawer
+
+open_drawer("drawer")

@@ -1,0 +1,13 @@
+variables:
+  color, a, b, c: [blue, red, green, orange, yellow, pink, cyan, brown, purple]
+instruction: put the $a block in the drawer and close it
+goal: is_at("$a block", inside("drawer")) & is_closed("drawer")
+objects:
+  - name: drawer
+    shape: drawer
+    size: {min: [0.13, 0.14, 0.065], max: [0.16, 0.18, 0.08]}
+    color: $color
+    resistance: [1, 10]
+  - {name: $a block, shape: box, size: {min: 0.028, max: 0.04}}
+  - {name: $b block, shape: box, size: {min: 0.028, max: 0.04}}
+  - {name: $c cylinder, shape: cylinder, size: [0.035, 0.035, 0.045], count: [0, 1]}
