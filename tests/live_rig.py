@@ -19,6 +19,13 @@ ROOT, BIN = Path(__file__).parents[1], Path(sys.executable).parent
 POLICY, SCENE = ROOT / "examples/policies/block_on_block.py", ROOT / "examples/scenes/block_on_block.yaml"
 SIM, GATE, EXECUTOR = "caprig-sim-cell", "caprig-gate", "caprig-executor"
 _PROFILE = str(ROOT / "tests/ros/shared_memory.xml")
+_SEEDED = """
+from caprig.cap.certify import attempt
+from caprig.cap.cli.main import main
+attempt.fresh_seed = lambda: 2**40
+raise SystemExit(main())
+"""
+"""`caprig`, with the seeds of a certificate fixed, so that a test's outcome is too."""
 _DOMAINS = itertools.count(os.getpid())
 
 
@@ -28,8 +35,7 @@ def cell_file(name):
 
 def certify(folder, cell, *options):
     words = [
-        BIN / "caprig",
-        "certify",
+        *(sys.executable, "-c", _SEEDED, "certify"),
         POLICY,
         "--scene",
         SCENE,
