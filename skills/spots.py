@@ -156,8 +156,12 @@ class SpotSearch:
             half = container.inner_half(container.size[2])
             points = centre + _grid(half, max(0.005, half.max() / 14)) @ container.rotation[:2, :2].T
             room = room_inside(container, footprint(solid), points)
-            # Packing against the wall leaves the most room for whatever comes next.
-            return points[room > _GAP], 0.3 * np.abs(room[room > _GAP] - 2 * _GAP) + _GOOD_ENOUGH
+            # Packing against the wall and the other contents leaves the most room for whatever comes next.
+            points, costs = points[room > _GAP], 0.3 * np.abs(room[room > _GAP] - 2 * _GAP) + _GOOD_ENOUGH
+            within = [t.solid for t in self.objects.values() if place.target in t.rests_on and not t.held]
+            if len(points) and (others := [other for other in within if other is not self.solid]):
+                costs += 0.15 * np.maximum(Terrain(others).room_round(footprint(solid), points), 0.0)
+            return points, costs
         offsets = _grid(np.full(2, self.leeway), 0.004)
         if isinstance(place, On):
             base = self.objects[place.target].solid

@@ -1,4 +1,5 @@
-from staging import block, bowl, episode_of, scene_of, steps_of
+import pytest
+from staging import block, bowl, episode_of, example, scene_of, steps_of
 
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.suite.catalogue import find_scene
@@ -14,6 +15,12 @@ def test_four_blocks_in_a_square_are_nudged_apart_to_grasp_one():
     episode = episode_of('put("red block", inside("bowl"))', scene, 'is_at("red block", inside("bowl"))')
     assert episode.success and episode.verdict == "pass" and not episode.alarms
     assert "nudge" in [step.skill for step in steps_of(episode.trace.steps)]
+
+
+@pytest.mark.slow
+def test_a_bowl_is_packed_so_that_the_last_object_need_not_be_dropped():
+    episode = episode_of(*example("all_into_bowl"), seed=5033)
+    assert episode.success and episode.mishaps == []
 
 
 def test_a_mostly_hidden_block_does_not_take_the_colour_of_the_one_on_it(cell):
