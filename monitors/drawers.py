@@ -73,9 +73,9 @@ def update_with_drawers(
             track.stowed = track.stowed if track.status == "remembered" else _is_in_any(track, drawers)
     for track, holder in within.items():
         # Only the hand can take out what was seen to be in there.
-        if track.stowed and track.status in ("unseen", "remembered") and not holder.doubt:
-            if track in covered or not track.out_of_view:
-                track.status, track.disturbed, track.settled = "remembered", False, True
+        hidden = track.status in ("unseen", "remembered") and (track in covered or not track.out_of_view)
+        if track.stowed and hidden and not holder.doubt:
+            track.status, track.disturbed, track.settled = "remembered", False, True
     return [*found, *added]
 
 

@@ -20,9 +20,9 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     """The height of the part of `other` that `solid` would meet if lowered, if it would meet any."""
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
-    if isinstance(other, Drawer) and solid.bottom > other.cabinet.top - TOUCHING:
-        if (roof := surface_under(solid, other.cabinet)) is not None:
-            return roof
+    cabinet = other.cabinet if isinstance(other, Drawer) else None
+    if cabinet and solid.bottom > cabinet.top - TOUCHING and surface_under(solid, cabinet):
+        return cabinet.top
     outline = footprint(solid)
     if separation(outline, footprint(other)) > -_OVERLAP:
         return None

@@ -1,4 +1,4 @@
-"""A drawer: an open-topped box that slides out of a fixed cabinet along its own x, with a bar for a handle."""
+"""A drawer: an open-topped box that slides out of a fixed cabinet along its own x, with a bar handle."""
 
 import math
 from dataclasses import dataclass, replace

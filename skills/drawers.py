@@ -69,9 +69,9 @@ class Drawers:
         for track in [track for track in belief.tracks.values() if isinstance(track.solid, Drawer)]:
             drawer = drawer_of(track)
             is_in = thing is not None and thing is not belief.held and drawer.contains(thing.solid)
-            if thing and target == track.name and is_in:
-                if belief.judge(IsAt(obj=thing.name, place=Inside(target=track.name))).holds:
-                    continue
+            stays = is_in and target == track.name
+            if thing and stays and belief.judge(IsAt(obj=thing.name, place=Inside(target=track.name))).holds:
+                continue
             if (is_in or target == track.name) and thing is not track:
                 if belief.held and belief.presuming(DrawerIs(test="is_open", obj=track.name)).holds is False:
                     raise SkillError(

@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_position, unlikeness, up_of
+from caprig.cap.deploy.twin import NO_TWIN
 from caprig.cap.rehearsal.episode import Setup
 from caprig.monitors.track import symmetry
 from caprig.robot.errors import InputError
@@ -29,6 +30,9 @@ _LAYOUTS = 40
 
 def outside_certified(objects: Mapping[str, ObjectState], setup: Setup) -> list[str]:
     """One sentence for each way in which it is not. The tolerances are those of perception."""
+    drawers = [entry.name for entry in setup.scene.objects if entry.shape == "drawer"]
+    if drawers := drawers or [name for name, thing in objects.items() if thing.solid.shape == "drawer"]:
+        return [f"The {name} {NO_TWIN}." for name in drawers]
     entries = match(objects, setup.scene)
     reasons = [_stranger(thing, setup) for name, thing in objects.items() if name not in entries]
     for entry in setup.scene.objects:

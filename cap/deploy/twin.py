@@ -25,6 +25,8 @@ from caprig.sim.scene import Scene
 
 Objects = Mapping[str, ObjectState]
 
+NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"
+
 _LEVEL = math.radians(10)
 """A smaller tilt is taken for an error of perception."""
 _HOVERING = 0.012
@@ -39,6 +41,8 @@ def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = No
     """
     if not objects:
         raise InputError("The camera sees no object on the table, so there is no scene to write.")
+    if drawer := next((name for name, thing in objects.items() if thing.solid.shape == "drawer"), None):
+        raise InputError(f"The {drawer} {NO_TWIN}.")
     entries = match(objects, like) if like else {}
     # Parts that look alike are named from left to right, in the order of their entries.
     order = sorted(objects, key=lambda n: (-round(objects[n].solid.position[1], 2), objects[n].solid.bottom))

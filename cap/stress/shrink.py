@@ -12,6 +12,7 @@ from caprig.cap.rehearsal.batch import rehearse
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.stress.search import has_failed
+from caprig.robot.drawer import Drawer
 from caprig.robot.errors import InputError
 from caprig.sim.entry import Entry
 from caprig.sim.layout import DENSITY, FRICTION, Body, volume_of
@@ -135,7 +136,12 @@ def _fails_alike(first: Episode, second: Episode) -> bool:
 
 
 def _pinned(body: Body, entry: Entry) -> Line:
-    solid = body.solid
+    solid, slide = body.solid, {}
+    if isinstance(solid, Drawer):
+        solid, slide = (
+            solid.cabinet,
+            {"open": min(solid.opening / solid.travel, 1.0), "resistance": body.resistance},
+        )
     angles = Rotation.from_matrix(solid.rotation).as_euler("xyz", suppress_warnings=True).tolist()
     return {
         "name": body.name,
@@ -147,6 +153,7 @@ def _pinned(body: Body, entry: Entry) -> Line:
         **({"rpy": angles} if solid.tilt > 1e-6 else {"yaw": angles[2]}),
         "mass": body.mass,
         "friction": body.friction,
+        **slide,
     }
 
 

@@ -88,7 +88,8 @@ def _level_faces(cloud: Cloud, wanted: Mask) -> Iterator[Mask]:
 def _drawer_under(cloud: Cloud, top: Mask, color: str, parts: Sequence[Part]) -> Detection | None:
     points = cloud.points[top]
     height = float(np.median(points[:, 2]))
-    centre, extents, yaw = _rectangle(_at_height(points, cloud.eye, height))
+    # The lower half holds the upper edge of the cabinet's sides too, which would make it seem larger.
+    centre, extents, yaw = _rectangle(_at_height(points[points[:, 2] >= height], cloud.eye, height))
     pitch = float(cloud.frame.depth.take(cloud.pixels[top]).mean()) / cloud.frame.intrinsics.fx
     if len(points) * pitch**2 < _FILLED * extents.prod():
         return None

@@ -112,7 +112,7 @@ class MovingSceneWatch(SceneWatch):
         solid = track.solid
         error = round(max(error, _VIEW_ERROR - 0.002 + float(self._blur(solid.position[None])[0])), 3)
         too_coarse = error > max(_PREDICTED_ERROR, min(solid.size) / 3)
-        if too_coarse or solid.shape == "mesh" or not _may_show(solid, self._look):
+        if too_coarse or solid.shape in ("mesh", "drawer") or not _may_show(solid, self._look):
             return _NO_PROBES
         return probes_of(solid, self._look, error)
 

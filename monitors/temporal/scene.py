@@ -24,6 +24,8 @@ _SEEN_ERROR, _PREDICTED_ERROR = 0.004, 0.007
 _ARM_MARGIN, _OBJECT_MARGIN = 0.025, 0.009
 _STRAY_REACH = 0.18
 """Unexplained points this near an object of their colour are taken to be that object."""
+_AS_SEEN = ("mesh", "drawer")
+"""Their models are not exact enough to say which pixels must show them."""
 _PRIOR = 6
 """Counted as confirming points, so that one or two pixels of a hidden object raise no alarm."""
 
@@ -78,8 +80,8 @@ class SceneWatch:
     def _standing_probes(self) -> dict[Track, Probes]:
         steady, look = [track for track in self._belief.standing if track.is_watchable], self._look
         set_down = [track for track in self._belief.standing if track.set_down_gently]
-        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape != "mesh"}
-        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape == "mesh"}
+        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape not in _AS_SEEN}
+        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape in _AS_SEEN}
         probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}
         return probes
 
