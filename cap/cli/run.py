@@ -37,17 +37,15 @@ def run(arguments: Namespace) -> int:
 
 def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespace) -> list[Episode]:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-    with goal_errors_as_input(), Rehearser(setup, jobs_from(arguments), cluster_from(arguments)) as rehearser:
-        if setup.scene.variables:
-            drawn = setup.for_seed(seeds[0])
-            terminal.field(
-                f"Seed {seeds[0]} draws",
-                drawn.scene.instruction
-                or ", ".join(f"{name} = {value}" for name, value in drawn.constants.items()),
-            )
+    if setup.scene.variables:
+        drawn = setup.for_seed(seeds[0])
+        values = ", ".join(f"{name} = {value}" for name, value in drawn.constants.items())
+        terminal.field(f"Seed {seeds[0]} draws", drawn.scene.instruction or values)
+    with goal_errors_as_input():
         if goal := vet_goal(setup, seeds[0]):
             show_goal(terminal, goal)
-        episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))
+        with Rehearser(setup, jobs_from(arguments), cluster_from(arguments)) as rehearser:
+            episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))
     show_talk(terminal, episodes[0])
     show_rate(terminal, episodes, arguments.min_success)
     if setup.fault and not any(episode.fault for episode in episodes):

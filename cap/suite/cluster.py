@@ -4,7 +4,9 @@ import logging
 import os
 import pickle
 import socket
+import sys
 from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack, redirect_stdout
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
@@ -29,17 +31,22 @@ class Cluster:
             raise InputError("--ray needs Ray: pip install 'caprig[ray]'") from error
         _require_listening(address)
         self._ray: Any = ray
+        with ExitStack() as joined:
+            # Ray prints its news of nodes on stdout, which --json needs for itself.
+            joined.enter_context(redirect_stdout(sys.stderr))
+            joined.callback(self._ray.shutdown)
+            self._join(address)
+            self._joined = joined.pop_all()
+
+    def _join(self, address: str) -> None:
+        ray = self._ray
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise ServiceError(f"Cannot join the Ray cluster at {address}: {error}") from error
         self._remote = self._ray.remote(num_cpus=1, max_retries=_RETRIES)(_on_a_node())
         self._versions = {name: version(name) for name in LIBRARIES}
-        try:
-            self._check_nodes()
-        except BaseException:
-            self.close()
-            raise
+        self._check_nodes()
 
     def run(self, work: Callable[[Job], R], jobs: Iterable[Job]) -> Generator[tuple[Job, R | Crash]]:
         ray, waiting, packed, parcel = self._ray, iter(jobs), None, None
@@ -65,7 +72,7 @@ class Cluster:
                 ray.cancel(reference)
 
     def close(self) -> None:
-        self._ray.shutdown()
+        self._joined.close()
 
     def _check_nodes(self) -> None:
         """Before any work. Each job checks again, for nodes that join later."""

@@ -192,6 +192,20 @@ def test_a_model_is_graded_before_and_after_repair_and_an_outage_loses_nothing(s
 
 
 @pytest.mark.slow
+def test_repair_is_told_of_the_constants_and_solve_draws_one_instruction(caprig, monkeypatch):
+    monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:1])
+    keys = {"variables": {"a, b": ["red", "blue"]}, "instruction": "put $a on $b"}
+    write_task("task", "wait(0.1)", goal='is_at("$a block", on("$b block"))', **keys)
+    general = code('put(find("block", A), on(find("block", B)))')
+    with ScriptedServer(general, code("refuse('no')")) as server:
+        options = ("--scene", "task.yaml", "--seeds", "2", "--base-url", server.url)
+        assert caprig("repair", "task.py", *options).code == 0
+        assert caprig("solve", *options).code == 1
+    repair, solve = (request.text for request in server.requests)
+    assert "Here A = " in repair and "$" not in solve
+
+
+@pytest.mark.slow
 def test_a_crashed_worker_costs_one_episode(caprig, monkeypatch):
     write_task("tasks/good")
     add, killed = Journal.add, []

@@ -9,8 +9,7 @@ from caprig.robot.parts import COLORS
 TASKS = {task.name: task for task in built_in_tasks()}
 EACH = 'for n, block in enumerate(find_all("block")):\n    '
 NEAR_MISSES = {
-    "mismatched_bowls": EACH
-    + 'put(block, inside(find("bowl", block.color) if n == 0 else find_all("bowl")[0]))',
+    "mismatched_bowls": EACH + 'put(block, inside(find("bowl", A if n < 2 or block.color == A else B)))',
     "different_corners": EACH + 'put(block, at(["top left corner", "top right corner"][n % 2]))',
     "stack_at_place": 'stack(find_all("block"), at("center"))',
     "untidy_identical": 'stack([*find_all("block", COLOR), find("block", TARGET)])',
