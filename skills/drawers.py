@@ -65,6 +65,8 @@ class Drawers:
         """Open the drawers that the object must come out of, or go into."""
         belief = self._belief
         thing = belief.tracks.get(name or "")
+        if thing and isinstance(thing.solid, Drawer):
+            raise SkillError(f"The {thing.name} cannot be picked up. Use open_drawer() or close_drawer().")
         target = None if place is None or isinstance(place, At | Beside) else place.target
         for track in [track for track in belief.tracks.values() if isinstance(track.solid, Drawer)]:
             drawer = drawer_of(track)
@@ -72,7 +74,7 @@ class Drawers:
             stays = is_in and target == track.name
             if thing and stays and belief.judge(IsAt(obj=thing.name, place=Inside(target=track.name))).holds:
                 continue
-            if (is_in or target == track.name) and thing is not track:
+            if is_in or target == track.name:
                 if belief.held and belief.presuming(DrawerIs(test="is_open", obj=track.name)).holds is False:
                     raise SkillError(
                         f"The {track.name} is not open, and the gripper holds the {belief.held.name}. "
@@ -137,7 +139,7 @@ class Drawers:
         except AlarmError as error:
             if error.alarm.monitor not in OBJECT_MONITORS:
                 raise
-            jammed = error.alarm.monitor == "gripper" and rig.width > BAR
+            jammed = error.alarm.monitor == "gripper" and self._belief.sliding is not None
             if not jammed:
                 self._let_go(track)
                 raise

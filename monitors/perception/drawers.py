@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -115,7 +116,8 @@ def _has_room_for_fingers(drawer: Drawer, cloud: Cloud) -> bool:
     between = bar.at(transform((posts[0].position + posts[1].position) / 2, bar.rotation))
     points = cloud.points[cloud.near(between, 0.002)[0]]
     in_the_way = np.abs(between.to_local(points)[:, 1]) < bar.size[1] / 4
-    return in_the_way.sum() < 4 and all(len(cloud.near(post, _OUTLIER / 2)[0]) >= 4 for post in posts)
+    middles = (replace(post, size=(post.size[0] / 2, *post.size[1:])) for post in posts)
+    return in_the_way.sum() < 4 and all(len(cloud.near(post, _OUTLIER / 2)[0]) >= 4 for post in middles)
 
 
 def _at_height(points: Array, eye: Array, height: float) -> Array:
