@@ -1,5 +1,7 @@
 """Processes that take one job at a time, so that a crash is charged to the job that was running."""
 
+import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,6 +9,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, Protocol, TypeVar
@@ -113,6 +116,27 @@ def _serve(line: Connection) -> None:
             except Exception as error:  # noqa: BLE001 - the parent raises it
                 result = error
             line.send(result)
+            del result
+            release_memory()
+
+
+def release_memory() -> None:
+    """For a worker, between episodes. Their large arrays leave holes that glibc would otherwise keep."""
+    gc.collect()
+    _freeze_once()
+    if trim := getattr(_c_library(), "malloc_trim", None):
+        trim(0)
+
+
+@cache
+def _freeze_once() -> None:
+    """What the imports made is there to stay, and looking through it costs a tenth of an episode."""
+    gc.freeze()
+
+
+@cache
+def _c_library() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
 
 
 def _outlive_no_parent() -> None:

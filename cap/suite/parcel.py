@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from caprig.cap.certify.copies import CELL, SCENE, copies_of
 from caprig.cap.rehearsal.episode import Episode, Setup
-from caprig.cap.rehearsal.pool import Job
+from caprig.cap.rehearsal.pool import Job, release_memory
 from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.cell import load_cell
 from caprig.robot.fingerprint import digest
@@ -23,6 +23,7 @@ def pack(setup: Setup) -> Parcel:
 
 def work_on(work: Callable[[Job], object], job: Job, parcel: Parcel) -> object:
     """On the other machine: the result, or what was raised."""
+    release_memory()
     # A cell keeps its own folder from task to task, and so its compiled models.
     of_cell = {name: data for name, data in parcel.items() if name.startswith((CELL, f"{CERTIFIED}/arm/"))}
     of_scene = {name: data for name, data in parcel.items() if name not in of_cell}
