@@ -68,6 +68,10 @@ def update_with_drawers(
     added = update_tracks(_without(cloud, drawers, covered), rest, carried, catalogue, framing, drawers)
     for track in covered:
         track.status = "unseen"
+        # What turns up outside and looks the same may have fallen out before the drawer was shut.
+        if double := next((t for t in added if _looks_like(t, track) and not _is_in_any(t, drawers)), None):
+            added.remove(double)
+            track.solid, track.status, track.stowed = double.solid, double.status, False
     for track in (*rest, *added):
         if track.status != "unseen":
             track.stowed = track.stowed if track.status == "remembered" else _is_in_any(track, drawers)
@@ -77,6 +81,11 @@ def update_with_drawers(
         if track.stowed and hidden and not holder.doubt:
             track.status, track.disturbed, track.settled = "remembered", False, True
     return [*found, *added]
+
+
+def _looks_like(first: Track, second: Track) -> bool:
+    difference = np.abs(np.sort(first.solid.size) - np.sort(second.solid.size)).max()
+    return first.color == second.color and bool(difference < CAPTURE)
 
 
 def _is_in_any(track: Track, drawers: list[Track]) -> bool:
@@ -91,7 +100,6 @@ def _see_drawer(track: Track, tracks: list[Track], cloud: Cloud, framing: Framin
         track.disturbed |= bar.is_gone and bar.doubt > _MOSTLY
         track.status = "unseen"
         return
-    # The drawer's front and what lies in it hardly move without the handle.
     track.settled = track.disturbed or abs(slid.opening - drawer.opening) < _STILL
     track.status, track.disturbed, track.out_of_view = "seen", False, False
     _slide(track, slid.opening, tracks)

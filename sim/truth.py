@@ -37,7 +37,7 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
             body.slots,
             on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
-            held=len(fingers) == len(FINGERS),
+            held=len(fingers) == len(FINGERS) and not isinstance(solid, Drawer),
             at_rest=bool(speed < _REST_SPEED and spin < _REST_SPIN) and not fingers,
         )
     return truth

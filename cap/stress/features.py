@@ -3,6 +3,7 @@
 import math
 from itertools import combinations
 
+from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import wrap
 from caprig.sim.layout import Layout
 
@@ -33,6 +34,8 @@ def features_of(layout: Layout) -> dict[Feature, float]:
             "friction": body.friction,
             "room": min(gaps, default=0.0),
         }
+        if isinstance(solid, Drawer):
+            own |= {"heading": solid.yaw, "opening": solid.opening, "resistance": body.resistance}
         found |= {((name,), what): float(value) for what, value in own.items()}
     for (a, first), (b, second) in combinations(list(zip(names, bodies, strict=True))[:_MOST_OBJECTS], 2):
         found[(a, b), "distance"] = math.dist(first.solid.position, second.solid.position)

@@ -45,6 +45,13 @@ def test_what_is_in_a_shut_drawer_is_unknown_until_it_is_opened():
 
 
 @slow
+@pytest.mark.parametrize("seed", range(5000, 5004))
+def test_an_object_that_is_knocked_out_of_it_is_never_passed_as_inside(seed):
+    episode = episode_of(STOW, scene_of(drawer(), RED), f"{IN} & {CLOSED}", seed, fault="knock")
+    assert episode.fault and (episode.success or episode.verdict != "pass")
+
+
+@slow
 def test_a_stowed_object_is_fetched_out_again():
     program = f'{STOW}\nput("red block", at((0.4, 0.25)))\ncheck({OPEN})'
     assert_clean(episode_of(program, scene_of(drawer(), RED), f"~{IN} & {OPEN}"))
