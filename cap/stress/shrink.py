@@ -137,11 +137,9 @@ def _fails_alike(first: Episode, second: Episode) -> bool:
 
 def _pinned(body: Body, entry: Entry) -> Line:
     solid, slide = body.solid, {}
-    if isinstance(solid, Drawer):
-        solid, slide = (
-            solid.cabinet,
-            {"open": min(solid.opening / solid.travel, 1.0), "resistance": body.resistance},
-        )
+    if isinstance(drawer := body.solid, Drawer):
+        slide = {"open": min(drawer.opening / drawer.travel, 1.0), "resistance": body.resistance}
+        solid = drawer.cabinet
     angles = Rotation.from_matrix(solid.rotation).as_euler("xyz", suppress_warnings=True).tolist()
     return {
         "name": body.name,
