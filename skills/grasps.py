@@ -15,6 +15,7 @@ _SLACKS = (0.012, 0.007, 0.004)
 """The room between each finger and the object on the way down: the first of these that fits."""
 _DEPTH, _SHALLOWEST = 0.015, 0.001
 """How far below the object's top the tool frame goes: by choice, and at least."""
+_FIRM = 0.003
 _SLIDES = np.array([0.0, 0.2, -0.2, 0.4, -0.4])
 """Offsets of the fingers from the middle of a face, as shares of its half length."""
 
@@ -25,6 +26,7 @@ class Grasp:
     opening: float
     width: float
     """What the fingers should close on; 0 if that is not known."""
+    force: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +70,20 @@ def grasps(solid: Solid, terrain: Terrain, gripper: Gripper, askew: bool = False
         yield from grasps(solid, terrain, gripper, askew=True)
 
 
+def firm_force(gripper: Gripper) -> float:
+    """For an object that its weight, or a touch, would turn between the pads."""
+    return min(2 * gripper.force, gripper.max_force)
+
+
 def half_turned(T_base_tool: Array) -> Array:
     """The same grasp with the fingers swapped."""
     return T_base_tool @ transform(rotation=rotation_z(math.pi))
+
+
+def highest(grasp: Grasp, solid: Solid, gripper: Gripper) -> Grasp:
+    """The same grasp, as near the top as still gives a firm hold."""
+    rise = max(_heights(solid, gripper)[1] - _FIRM - grasp.T_base_tool[2, 3], 0.0)
+    return Grasp(transform((0, 0, rise)) @ grasp.T_base_tool, grasp.opening, grasp.width)
 
 
 def _heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:

@@ -7,25 +7,28 @@ from itertools import islice
 
 import numpy as np
 
+from caprig.monitors.conditions import InSlot, Place
 from caprig.monitors.track import Track
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
-from caprig.skills.grasps import Grasp, grasps, half_turned
+from caprig.skills.grasps import Grasp, grasps, half_turned, highest
+from caprig.skills.guarded import move_until_touch
 from caprig.skills.housing import hand_reach, housing_fits
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
 from caprig.skills.terrain import Terrain
 from caprig.skills.viewfinder import watching_height
 
-_MOST_OPTIONS = 12
+_MOST_OPTIONS, _MOST_COMPARED = 12, 4
 _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _WRIST_ROOM = 0.25
 _WIDTH_ERROR = 0.008
+_FEEL_FROM, _FEEL_TO, _FEEL_SPEED, _FEEL_FORCE = 0.004, 0.004, 0.015, 5.0
 
 
 def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
@@ -42,6 +45,16 @@ def grasps_of(rig: Rig, track: Track, without: Track | None = None) -> Iterator[
             yield grasp
         elif housing_fits(rig.cell, terrain, turned := half_turned(grasp.T_base_tool)):
             yield replace(grasp, T_base_tool=turned)
+
+
+def grasps_for(rig: Rig, track: Track, place: Place | None, yaw: float | None) -> Iterator[Grasp]:
+    """For a slot, those first with which the fingers have room to set it on the tray's floor."""
+    if isinstance(place, InSlot):
+        usual = list(islice(grasps_of(rig, track), _MOST_COMPARED))
+        for grasp in (*usual, *(highest(g, track.solid, rig.cell.arm.gripper) for g in usual)):
+            if (spot := next(spot_search(rig, track, grasp).spots(place, yaw), None)) and spot.is_gentle:
+                yield grasp
+    yield from grasps_of(rig, track)
 
 
 def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:
@@ -71,19 +84,23 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
     raise problem
 
 
-def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
-    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
+def set_down(rig: Rig, spots: Iterable[Spot], by_touch: bool = False) -> None:
+    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object.
+
+    The last few millimetres go `by_touch` for an object whose height in the hand is in doubt.
+    """
     problem = PlanError("no spot has room")
     for spot in _easy_on_the_wrist_first(rig, islice(spots, _MOST_OPTIONS)):
         try:
-            descent = _plan_descent(
-                rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
-            )
+            T_above = transform((0, 0, _FEEL_FROM * by_touch)) @ spot.T_base_tool
+            descent = _plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
         except PlanError as error:
             problem = error
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
+        if by_touch:
+            move_until_touch(rig, transform((0, 0, -_FEEL_TO)) @ spot.T_base_tool, _FEEL_SPEED, _FEEL_FORCE)
         let_go(rig, spot.solid, spot.is_gentle)
         return
     raise problem
@@ -127,7 +144,7 @@ def back_off(rig: Rig, opening: float) -> None:
 def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
     expected = grasp.width if track.solid.shape != "mesh" and grasp.width > 0 else None
     try:
-        rig.close(on_width=expected)
+        rig.close(grasp.force, on_width=expected)
     except AlarmError:
         track.doubt_place_and_size()
         raise

@@ -17,7 +17,7 @@ from caprig.robot.shapes import Solid
 from caprig.skills.blockers import Blockers, gap
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, fits_gripper
-from caprig.skills.hand import grasps_of, set_down, spot_search, take
+from caprig.skills.hand import grasps_for, grasps_of, set_down, spot_search, take
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.nudging import nudge_apart
 from caprig.skills.rig import Rig
@@ -161,7 +161,7 @@ class Handling:
         for _ in range(self.attempts):
             self._make_room(track, place, yaw, leeway)
             if self._belief.held is not track:
-                self._take(track)
+                self._take(track, place=place, yaw=yaw)
             with rig.step("set down", obj=track.name, place=place):
                 try:
                     set_down(rig, self._search(track, leeway).spots(place, yaw))
@@ -174,7 +174,13 @@ class Handling:
         message = f"The {track.name} did not stay {place} in {self.tries}: {finding.reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
-    def _take(self, track: Track, T_base_tool: Array | None = None) -> None:
+    def _take(
+        self,
+        track: Track,
+        T_base_tool: Array | None = None,
+        place: Place | None = None,
+        yaw: float | None = None,
+    ) -> None:
         rig, gripper = self._rig, self._rig.cell.arm.gripper
         for _ in range(self.attempts):
             locate(self._rig, [track])
@@ -185,7 +191,7 @@ class Handling:
             given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
             with rig.step("grasp", obj=track.name):
                 try:
-                    problem = take(rig, track, given or grasps_of(rig, track))
+                    problem = take(rig, track, given or grasps_for(rig, track, place, yaw))
                 except PlanError as error:
                     raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
             if problem is None:
@@ -208,8 +214,8 @@ class Handling:
         if not fits_gripper(track.solid, gripper):
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
-                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm. "
-                "push() can move it over the table."
+                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm."
+                " push() can move it over the table."
             )
         self._unload(track)
         for _ in range(2 * _MOST_CLEARED):
@@ -229,6 +235,8 @@ class Handling:
             self.reserved.append(there)
             try:
                 grasp = None if self._belief.held is track else self._free(track)
+                if grasp and isinstance(place, InSlot):
+                    grasp = next(grasps_for(rig, track, place, yaw))
                 if next(self._search(track, leeway, grasp).spots(place, yaw), None):
                     return
                 if not (blocker := self._blockers.at_place(track, place, there)):

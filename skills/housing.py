@@ -19,6 +19,12 @@ def hand_reach(cell: Cell) -> float:
     )
 
 
+def hand_room(cell: Cell, point: Array) -> Solid:
+    """What the hand may take up round a point, seen from above, whichever way it is turned."""
+    across = 2 * hand_reach(cell)
+    return Solid("cylinder", (across, across, cell.arm.gripper.tool_offset), transform(point))
+
+
 def lowest_with_housing(cell: Cell, terrain: Terrain, T_base_tool: Array, shifts: Array) -> Array:
     """For each shift (m, 2) of the hand, the least height of the tool frame at which the housing has room."""
     if not cell.camera.on_wrist:

@@ -1,19 +1,22 @@
 """Putting a peg into a hole that is too tight to hit by sight: a guarded descent, and a search by touch."""
 
 import math
-from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
 
+from caprig.monitors.cloud import cloud_of
 from caprig.monitors.conditions import Inside, IsAt
+from caprig.monitors.perception.fit import refine
 from caprig.monitors.places import resolved
 from caprig.monitors.track import Track
+from caprig.monitors.tracker import own_points
 from caprig.robot.geometry import Array, rotation_z, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import WALL, Solid
 from caprig.skills.events import SkillError
-from caprig.skills.grasps import Grasp
+from caprig.skills.grasps import firm_force
 from caprig.skills.guarded import move_until_touch
 from caprig.skills.hand import come_down, grasps_of, let_go, terrain_without
 from caprig.skills.handling import ANYWHERE, Handling
@@ -21,13 +24,16 @@ from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.rig import Rig
 from caprig.skills.standing import stand_up
 
-_SEARCH_RADIUS, _FINEST, _MOST_PROBES = 0.006, 0.0006, 120
+_SEARCH_RADIUS, _FINEST = 0.006, 0.0006
+_NEAREST, _FURTHER = 9, 20
+"""Probes per grasp: the likeliest, and some not yet tried. Each tilts the peg a little in the fingers."""
 _TWIST = 0.04
 """How far off the yaw of a small socket may be seen."""
 _ABOVE, _LIFT, _ENTERED, _SEATED = 0.006, 0.002, 0.005, 0.003
-_PROBE_SPEED, _SEAT_SPEED = 0.02, 0.035
-_PROBE_FORCE, _SEAT_FORCE = 8.0, 14.0
+_PROBE_SPEED, _SEAT_SPEED = 0.008, 0.03
+_PROBE_FORCE, _SEAT_FORCE = 4.0, 12.0
 _FINGER_ROOM = 0.002
+_FEWEST_POINTS, _PLUMB = 40, 0.9995
 
 
 def insert(rig: Rig, handling: Handling, peg_name: str, socket_name: str) -> None:
@@ -38,6 +44,8 @@ def insert(rig: Rig, handling: Handling, peg_name: str, socket_name: str) -> Non
     peg = handling.ready(peg_name, f"insert the {peg_name}", may_hold=True)
     locate(rig, [peg, socket])
     if not confirmed(rig, wanted):
+        if rig.belief.held is peg and np.abs(peg.solid.rotation[2]).max() < _PLUMB:
+            handling.put(peg_name, ANYWHERE)
         if peg.solid.shape == "cylinder" and peg.solid.rolls:
             stand_up(rig, handling, peg_name)
         _require_fit(rig, peg, socket)
@@ -52,28 +60,25 @@ def _insert_until_in(rig: Rig, handling: Handling, peg: Track, socket: Track, wa
             if rig.belief.held is peg:
                 handling.put(peg.name, ANYWHERE)
             handling.clear_away(load)
-    for _ in range(handling.attempts):
+    for attempt in range(handling.attempts):
         if rig.belief.held is not peg:
             handling.pick(peg.name, _high_grasp(rig, peg, socket.solid))
         with rig.step("search by touch", obj=peg.name, place=wanted.place):
             try:
-                is_in = _search(rig, peg, socket)
+                is_in = _search(rig, peg, socket, attempt)
             except PlanError as error:
                 raise SkillError(f"Cannot insert the {peg.name} into the {socket.name}: {error}.") from error
         if not is_in:
             handling.put(peg.name, ANYWHERE)
-            raise SkillError(
-                f"The {peg.name} did not go down into the {socket.name} anywhere within "
-                f"{_SEARCH_RADIUS * 1000:g} mm of where the hole is seen. It may be blocked or too narrow."
-            )
+            problem = "touch finds no way down where the hole is seen, so it may be blocked or too narrow"
+            continue
         let_go(rig, peg.solid, gently=True)
         if (finding := examine(rig, wanted)).holds:
             return
         if finding.holds is None:
             raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
-    raise SkillError(
-        f"The {peg.name} is not down in the {socket.name} after {handling.tries}: {finding.reason}."
-    )
+        problem = finding.reason
+    raise SkillError(f"The {peg.name} is not down in the {socket.name} after {handling.tries}: {problem}.")
 
 
 def _require_fit(rig: Rig, peg: Track, socket: Track) -> None:
@@ -92,7 +97,7 @@ def _require_fit(rig: Rig, peg: Track, socket: Track) -> None:
 def _high_grasp(rig: Rig, peg: Track, socket: Solid) -> Array | None:
     """For a peg so short that the usual grasp would bring the fingers down on the rim."""
     lowest = peg.solid.bottom + socket.size[2] - WALL + rig.cell.arm.gripper.tip + _FINGER_ROOM
-    grasp: Grasp | None = next(grasps_of(rig, peg), None)
+    grasp = next(grasps_of(rig, peg), None)
     if grasp is None or grasp.T_base_tool[2, 3] >= lowest:
         return None
     return transform((0, 0, lowest - grasp.T_base_tool[2, 3])) @ grasp.T_base_tool
@@ -115,16 +120,19 @@ def _play(peg: Solid, socket: Solid) -> float:
     return 2 * min(float(half[axis]) - peg.reach(socket.rotation[:, axis]) for axis in (0, 1))
 
 
-def _search(rig: Rig, peg: Track, socket: Track) -> bool:
+def _search(rig: Rig, peg: Track, socket: Track, attempt: int) -> bool:
     """Leaves the peg on the floor of the hole or, if it finds none, well above the socket."""
+    rig.close(firm_force(rig.cell.arm.gripper))
     play, T_above = _approach(rig, peg, socket)
+    T_above = transform(-_seen_offset(rig, peg)) @ T_above
     # The effort monitor then expects the contact, and the camera's still watch the socket.
     socket.touched = True
     rim = T_above[2, 3] - _ABOVE
     floor, start = rim - socket.solid.size[2] + WALL, T_above[2, 3]
     centre, is_round = peg.solid.position.copy(), peg.solid.is_round or socket.solid.is_round
-    for shift, twist in _probes(play, socket.solid.yaw, is_round):
-        T = transform(centre + (*shift, 0.0), rotation_z(twist)) @ transform(-centre) @ T_above
+    probes = _probes(play, socket.solid.yaw, is_round)
+    for shift, twist in probes[:_NEAREST] + probes[_NEAREST + attempt * _FURTHER :][:_FURTHER]:
+        T = transform(centre + np.append(shift, 0.0), rotation_z(twist)) @ transform(-centre) @ T_above
         rig.push_along(_at_height(T, start))
         if not move_until_touch(rig, _at_height(T, rim - _ENTERED), _PROBE_SPEED, _PROBE_FORCE):
             move_until_touch(rig, _at_height(T, floor - _SEATED / 2), _SEAT_SPEED, _SEAT_FORCE)
@@ -156,12 +164,31 @@ def _approach(rig: Rig, peg: Track, socket: Track) -> tuple[float, Array]:
     ]
     if not roomy:
         raise PlanError("its neighbours leave the hand no room")
-    return play, come_down(rig, roomy, rig.T_base_tool[2, 3] - peg.solid.bottom)
+    hanging = rig.T_base_tool[2, 3] - peg.solid.bottom
+    if not rig.cell.camera.on_wrist:
+        # A palm that lies across the camera's line of sight leaves the peg in view.
+        sight = np.array(rig.cell.camera.position[:2]) - socket.solid.position[:2]
+        with suppress(PlanError):
+            return play, come_down(
+                rig, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])], hanging
+            )
+    return play, come_down(rig, roomy, hanging)
 
 
-def _probes(play: float, yaw: float, is_round: bool) -> Iterator[tuple[Array, float]]:
+def _seen_offset(rig: Rig, peg: Track) -> Array:
+    """Where the camera shows the held peg, from where it should be. The socket is seen as far off."""
+    cloud = cloud_of(rig.belief.levelled(rig.glance()), rig.cell, rig.belief.body, rig.gate.state())
+    points = own_points(cloud, [peg, *rig.belief.standing])[peg]
+    points = points[points[:, 2] > peg.solid.bottom]
+    if len(points) < _FEWEST_POINTS:
+        return np.zeros(3)
+    offset = (refine(peg.solid, points, cloud.eye)[0].position - peg.solid.position) * (1, 1, 0)
+    return offset if np.linalg.norm(offset) < _SEARCH_RADIUS else np.zeros(3)
+
+
+def _probes(play: float, yaw: float, is_round: bool) -> list[tuple[Array, float]]:
     """Shifts and twists of the peg, likeliest first, so close together that one of them must fit."""
-    step = max(play * (0.8 if is_round else 0.65), _FINEST)
+    step = max(play * (0.75 if is_round else 0.65), _FINEST)
     count, along = int(_SEARCH_RADIUS / step), rotation_z(yaw)[:2, :2]
     grid = [step * np.array(cell) for cell in product(range(-count, count + 1), repeat=2)]
     probes = [
@@ -171,7 +198,7 @@ def _probes(play: float, yaw: float, is_round: bool) -> Iterator[tuple[Array, fl
         if math.hypot(*shift) <= _SEARCH_RADIUS
     ]
     probes.sort(key=lambda probe: math.hypot(*probe[0], 0.075 * probe[1]))
-    return ((along @ shift, twist) for shift, twist in probes[:_MOST_PROBES])
+    return [(along @ shift, twist) for shift, twist in probes]
 
 
 def _at_height(T: Array, height: float) -> Array:

@@ -19,6 +19,7 @@ from caprig.skills.events import SkillError
 from caprig.skills.guarded import move_until_touch
 from caprig.skills.hand import come_down, terrain_without
 from caprig.skills.handling import Handling
+from caprig.skills.housing import hand_room
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.rig import Rig
 from caprig.skills.strokes import RUN_UP, Stroke, StrokeSearch
@@ -116,7 +117,7 @@ def _route(rig: Rig, handling: Handling, track: Track, place: Place) -> list[Str
             rest = [t for t in movable if t is not other]
             if (found := _search(rig, track, riders + rest).route(goals[0])) is not None:
                 movable, strokes = rest, found
-        handling.clear_from(movable[0], *_swept(track.solid, strokes))
+        handling.clear_from(movable[0], *_swept(rig, track.solid, strokes))
         locate(rig, [track])
     others = [t.name for t in rig.belief.standing if t not in riders]
     among = f" past {listed(others)}" if 0 < len(others) <= 5 else ""
@@ -127,11 +128,12 @@ def _search(rig: Rig, track: Track, without: list[Track]) -> StrokeSearch:
     return StrokeSearch(rig.cell, track.solid, terrain_without(rig, without).solids)
 
 
-def _swept(solid: Solid, strokes: list[Stroke]) -> Iterator[Solid]:
+def _swept(rig: Rig, solid: Solid, strokes: list[Stroke]) -> Iterator[Solid]:
+    """The room that the object and the hand need on the way."""
     for stroke in strokes:
-        length = float(np.linalg.norm(stroke.shift))
-        for along in np.linspace(-0.05, length, 2 + int(length / 0.04)):
-            yield solid.at(transform(stroke.shift * along / length) @ solid.T_base_solid)
+        for shift in np.linspace(np.zeros(3), stroke.shift, 2 + int(np.linalg.norm(stroke.shift) / 0.05)):
+            yield solid.at(transform(shift) @ solid.T_base_solid)
+            yield hand_room(rig.cell, stroke.poses[0][:3, 3] + shift)
         solid = solid.at(transform(stroke.shift) @ solid.T_base_solid)
 
 

@@ -169,9 +169,12 @@ class SpotSearch:
             whole = depth_within(footprint(base), footprint(solid) + spread[:, None]).min(axis=1) > 0
             offsets = np.concatenate([np.zeros((1, 2)), spread[whole] - centre])
         elif isinstance(place, InSlot):
-            offsets = offsets[
-                np.abs(offsets).max(axis=1) < min(slot_of(place, self.objects[place.target]).size) / 4
-            ]
+            # It stays wholly in a slot that can hold it, and near the middle of any other.
+            axes = self.objects[place.target].solid.rotation.T[:2]
+            half = np.array(slot_of(place, self.objects[place.target]).size) / 2
+            play = half - [solid.reach(axis) for axis in axes]
+            within = np.minimum(np.where(play > 0, play / 2, np.inf), min(half.min() / 2, self.leeway))
+            offsets = _grid(within, 0.003) @ axes[:, :2]
         else:
             offsets = offsets[np.linalg.norm(offsets, axis=1) <= self.leeway]
         return centre + offsets, 2 * np.linalg.norm(offsets, axis=1)

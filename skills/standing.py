@@ -14,10 +14,10 @@ from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
 from caprig.skills.blockers import Blockers
 from caprig.skills.events import Checked, SkillError
-from caprig.skills.grasps import Grasp, half_turned
+from caprig.skills.grasps import Grasp, firm_force, half_turned
 from caprig.skills.hand import set_down, spot_search, take, terrain_without
 from caprig.skills.handling import ANYWHERE, Handling
-from caprig.skills.housing import hand_reach
+from caprig.skills.housing import hand_reach, hand_room
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.rig import Rig
 from caprig.skills.spots import Spot
@@ -25,7 +25,7 @@ from caprig.skills.spots import Spot
 _LEANS = (math.radians(45), math.radians(33), math.radians(57))
 _SLACKS = (0.01, 0.005)
 _PALM_GAP = 0.005
-_MOST_CLEARED = 3
+_MOST_CLEARED = 4
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -46,7 +46,7 @@ def stand_up(rig: Rig, handling: Handling, name: str) -> None:
             problem = _take_leaning(rig, handling, track)
             if problem is None:
                 with rig.step("turn and set down", obj=name):
-                    set_down(rig, _upright_spots(rig, track))
+                    set_down(rig, _upright_spots(rig, track), by_touch=True)
         except PlanError as error:
             raise SkillError(f"Cannot stand the {name} up: {error}.") from error
         if problem is not None:
@@ -73,7 +73,7 @@ def _take_leaning(rig: Rig, handling: Handling, track: Track) -> str | None:
         if near := Blockers(rig, handling.promises, []).movable_near(
             track.solid, hand_reach(rig.cell) / 2, track
         ):
-            handling.clear_from(near[0], track.solid)
+            handling.clear_from(near[0], track.solid, hand_room(rig.cell, track.solid.position))
         elif moved:
             break
         else:
@@ -106,7 +106,7 @@ def _leaning_grasps(rig: Rig, track: Track) -> Iterator[Grasp]:
             continue
         T[2, 3] = max(T[2, 3], lowest)
         if any(next(kinematics.solutions(t, rig.positions), None) is not None for t in (T, half_turned(T))):
-            yield Grasp(T, opening, width)
+            yield Grasp(T, opening, width, firm_force(gripper))
 
 
 def _upright_spots(rig: Rig, track: Track) -> Iterator[Spot]:

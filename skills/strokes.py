@@ -98,7 +98,7 @@ class StrokeSearch:
         return Stroke(poses, shift)
 
     def _hands(self, forward: Array) -> Iterator[Array]:
-        """Behind an object at the origin. The hand leans back from one that would tip if pushed so high up."""
+        """Behind an object at the origin. Where it would tip if pushed so high up, the hand leans."""
         solid, gripper = self.solid, self.cell.arm.gripper
         behind, down = solid.reach(forward), pointing_down(math.atan2(forward[1], forward[0]))
         tips = max(_LOW, solid.top + _PALM_GAP - gripper.throat - gripper.tip)

@@ -1,0 +1,3 @@
+from caprig.skills import find, insert
+
+insert(find("peg", COLOR), find("socket", TARGET))
