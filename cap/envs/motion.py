@@ -48,7 +48,7 @@ class MotionEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             self._planner.kinematics.upper + _OVERSHOOT,
         )
         self.action_space = spaces.Box(-1.0, 1.0, (7,), np.float32)
-        self._boxes = {
+        self._boxes: dict[str, spaces.Box[Any]] = {
             "color": spaces.Box(0, 255, (*image, 3), np.uint8),
             "depth": spaces.Box(0.0, _FARTHEST, image, np.float32),
             "joints": spaces.Box(lower.astype(np.float32), upper.astype(np.float32)),
