@@ -3,6 +3,7 @@
 import mujoco
 import numpy as np
 
+from caprig.monitors.temporal.signals import Monitor
 from caprig.robot.geometry import Array
 from caprig.robot.interface import State
 from caprig.robot.model import TOOL
@@ -17,11 +18,13 @@ _RAMP = 0.15
 """Seconds to come up to speed, so that the arm's own inertia does not feel like a touch."""
 
 
-def move_until_touch(rig: Rig, T_base_tool: Array, speed: float, force: float) -> bool:
+def move_until_touch(
+    rig: Rig, T_base_tool: Array, speed: float, force: float, muted: tuple[Monitor, ...] = ()
+) -> bool:
     """Whether it stopped short, because something held the hand back with about `force` newtons."""
     trajectory = _at_steady_speed(rig, T_base_tool, speed)
     guard = _Guard(rig, trajectory, force)
-    rig.follow(trajectory, until=guard)
+    rig.follow(trajectory, muted, until=guard)
     return guard.touched
 
 

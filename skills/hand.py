@@ -9,13 +9,12 @@ import numpy as np
 
 from caprig.monitors.conditions import InSlot, Place
 from caprig.monitors.track import Track
-from caprig.robot.geometry import Array, transform
+from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
 from caprig.skills.grasps import Grasp, grasps, half_turned, highest
-from caprig.skills.guarded import move_until_touch
 from caprig.skills.housing import hand_reach, housing_fits
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
@@ -28,7 +27,6 @@ _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _WRIST_ROOM = 0.25
 _WIDTH_ERROR = 0.008
-_FEEL_FROM, _FEEL_TO, _FEEL_SPEED, _FEEL_FORCE = 0.004, 0.004, 0.015, 5.0
 
 
 def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
@@ -72,7 +70,7 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
             if not housing_fits(rig.cell, terrain, T_base_tool):
                 continue
             try:
-                descent = _plan_descent(rig, T_base_tool, grasp.opening, rig.cell.arm.gripper.tip)
+                descent = plan_descent(rig, T_base_tool, grasp.opening, rig.cell.arm.gripper.tip)
             except PlanError as error:
                 problem = error
                 continue
@@ -84,23 +82,19 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
     raise problem
 
 
-def set_down(rig: Rig, spots: Iterable[Spot], by_touch: bool = False) -> None:
-    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object.
-
-    The last few millimetres go `by_touch` for an object whose height in the hand is in doubt.
-    """
+def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
+    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
     problem = PlanError("no spot has room")
     for spot in _easy_on_the_wrist_first(rig, islice(spots, _MOST_OPTIONS)):
         try:
-            T_above = transform((0, 0, _FEEL_FROM * by_touch)) @ spot.T_base_tool
-            descent = _plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            descent = plan_descent(
+                rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
+            )
         except PlanError as error:
             problem = error
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
-        if by_touch:
-            move_until_touch(rig, transform((0, 0, -_FEEL_TO)) @ spot.T_base_tool, _FEEL_SPEED, _FEEL_FORCE)
         let_go(rig, spot.solid, spot.is_gentle)
         return
     raise problem
@@ -123,7 +117,7 @@ def come_down(rig: Rig, poses: Sequence[Array], hanging: float, then: Array | No
 
     for T_base_tool in sorted(poses, key=strain):
         try:
-            descent = _plan_descent(rig, T_base_tool, rig.width, hanging)
+            descent = plan_descent(rig, T_base_tool, rig.width, hanging)
             if then is not None:
                 rig.routes.unchecked_line(descent.positions[-1], then @ T_base_tool, None)
         except PlanError as error:
@@ -191,7 +185,7 @@ def _clear_height(rig: Rig, T_base_tool: Array, hanging: float) -> float:
     return float(np.clip(neighbours.highest + hanging + _HEADROOM, here + 0.04, here + 0.2))
 
 
-def _plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
+def plan_descent(rig: Rig, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
     """From clear above the pose straight down to it. A wrist camera starts with the place in view."""
     height = _clear_height(rig, T_base_tool, hanging)
     if (watching := T_base_tool[2, 3] + watching_height(rig.cell) + _HEADROOM) > height:

@@ -55,13 +55,18 @@ def push(rig: Rig, handling: Handling, name: str, place: Place) -> None:
 
 
 def _push_until_there(rig: Rig, handling: Handling, track: Track, wanted: IsAt) -> None:
+    unreached: list[Array] = []
     for _ in range(_MOST_STROKES):
-        if not (strokes := _route(rig, handling, track, wanted.place)):
+        if not (strokes := _route(rig, handling, track, wanted.place, unreached)):
             break
-        with rig.step("stroke", obj=track.name):
-            before = track.solid.position
-            blocked = _make_stroke(rig, track, strokes[0])
-            locate(rig, [track])
+        before = track.solid.position
+        try:
+            with rig.step("stroke", obj=track.name):
+                blocked = _make_stroke(rig, track, strokes[0])
+        except PlanError:
+            blocked = False
+            unreached += [T[:3, 3] for T in strokes[0].poses]
+        locate(rig, [track])
         if blocked and math.dist(before, track.solid.position) < _STUCK:
             raise PlanError(f"it does not give way to {_MOST_FORCE:g} N, so it is too heavy or fixed")
         if _is_near(rig, track, wanted.place):
@@ -100,32 +105,37 @@ def _room(rig: Rig, track: Track, points: Array) -> Array:
     return terrain.room_round(footprint(track.solid), points - track.solid.position[:2])
 
 
-def _route(rig: Rig, handling: Handling, track: Track, place: Place) -> list[Stroke]:
+def _route(rig: Rig, handling: Handling, track: Track, place: Place, unreached: list[Array]) -> list[Stroke]:
     """Where no route leads round the neighbours, those in the way are moved."""
+
+    def route(without: list[Track], goal: Array) -> list[Stroke] | None:
+        test = rig.routes.reach_test()
+
+        def reaches(T: Array) -> bool:
+            return all(math.dist(T[:3, 3], point) > 2 * RUN_UP for point in unreached) and test(T)
+
+        return StrokeSearch(rig.cell, track.solid, terrain_without(rig, without).solids, reaches).route(goal)
+
     for _ in range(_MOST_CLEARED + 1):
         goals, riders = list(_goals(rig, track, place)), [track, *rig.belief.loads(track.name)]
         for goal in goals:
-            if (strokes := _search(rig, track, riders).route(goal)) is not None:
+            if (strokes := route(riders, goal)) is not None:
                 return strokes
         movable = Blockers(rig, handling.promises, riders).movable_near(track.solid, math.inf, track)
         movable = [t for t in movable if not (isinstance(place, Beside) and t.name == place.target)]
         # As few as will do: each goes back in turn, and stays if there is still a route.
-        strokes = _search(rig, track, riders + movable).route(goals[0])
+        strokes = route(riders + movable, goals[0])
         if strokes is None:
             break
         for other in reversed(list(movable)):
             rest = [t for t in movable if t is not other]
-            if (found := _search(rig, track, riders + rest).route(goals[0])) is not None:
+            if (found := route(riders + rest, goals[0])) is not None:
                 movable, strokes = rest, found
         handling.clear_from(movable[0], *_swept(rig, track.solid, strokes))
         locate(rig, [track])
     others = [t.name for t in rig.belief.standing if t not in riders]
     among = f" past {listed(others)}" if 0 < len(others) <= 5 else ""
     raise PlanError(f"no way{among} has room for it and for the hand behind it")
-
-
-def _search(rig: Rig, track: Track, without: list[Track]) -> StrokeSearch:
-    return StrokeSearch(rig.cell, track.solid, terrain_without(rig, without).solids)
 
 
 def _swept(rig: Rig, solid: Solid, strokes: list[Stroke]) -> Iterator[Solid]:

@@ -1,6 +1,6 @@
 """Planning moves among the objects of the belief."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -43,6 +43,21 @@ class Routes:
             if self.kinematics.tool_positions(move.positions)[:, 2].min() < self._cell.camera.clear_height:
                 raise PlanError("the only way there dips into space that the camera has not yet seen")
         return moves
+
+    def reach_test(self) -> Callable[[Array], bool]:
+        """Says whether the arm can take a pose on an empty table. It is good until the next plan is made."""
+        self._planner.collider.surround([])
+        known: dict[bytes, bool] = {}
+
+        def reaches(T_base_tool: Array) -> bool:
+            if (key := T_base_tool.round(3).tobytes()) not in known:
+                known[key] = False
+                with suppress(PlanError):
+                    self._planner.reach(T_base_tool, self.kinematics.home, 0.0)
+                    known[key] = True
+            return known[key]
+
+        return reaches
 
     def reach_to_look(self, state: State, T_base_tool: Array) -> Array:
         """Like `reach`, but in the arm's present posture, and with room to spare."""

@@ -12,10 +12,12 @@ from caprig.monitors.track import Track
 from caprig.robot.geometry import Array, rotation_from_vector, rotation_z, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
+from caprig.robot.trajectory import Trajectory
 from caprig.skills.blockers import Blockers
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, firm_force, half_turned
-from caprig.skills.hand import set_down, spot_search, take, terrain_without
+from caprig.skills.guarded import move_until_touch
+from caprig.skills.hand import let_go, plan_descent, spot_search, take, terrain_without
 from caprig.skills.handling import ANYWHERE, Handling
 from caprig.skills.housing import hand_reach, hand_room
 from caprig.skills.looking import confirmed, examine, locate
@@ -26,6 +28,8 @@ _LEANS = (math.radians(45), math.radians(33), math.radians(57))
 _SLACKS = (0.01, 0.005)
 _PALM_GAP = 0.005
 _MOST_CLEARED = 4
+_SLOWER, _SWING_ROOM = 1.7, 0.02
+_FEEL_FROM, _FEEL_TO, _FEEL_SPEED, _FEEL_FORCE = 0.012, 0.004, 0.015, 4.0
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -46,7 +50,7 @@ def stand_up(rig: Rig, handling: Handling, name: str) -> None:
             problem = _take_leaning(rig, handling, track)
             if problem is None:
                 with rig.step("turn and set down", obj=name):
-                    set_down(rig, _upright_spots(rig, track), by_touch=True)
+                    _turn_and_set_down(rig, track)
         except PlanError as error:
             raise SkillError(f"Cannot stand the {name} up: {error}.") from error
         if problem is not None:
@@ -109,6 +113,29 @@ def _leaning_grasps(rig: Rig, track: Track) -> Iterator[Grasp]:
             yield Grasp(T, opening, width, firm_force(gripper))
 
 
+def _turn_and_set_down(rig: Rig, track: Track) -> None:
+    """It may creep in the fingers as it turns, so the turn is slow, and touch finds the table."""
+    if (height := track.solid.size[2] + _SWING_ROOM) > rig.T_base_tool[2, 3]:
+        rig.rise(height)
+    problem = PlanError("the arm cannot hold it upright over any free spot")
+    for spot in _upright_spots(rig, track):
+        T_above, T_below = (transform((0, 0, rise)) @ spot.T_base_tool for rise in (_FEEL_FROM, -_FEEL_TO))
+        try:
+            descent = plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            turn = rig.routes.free(rig.gate.state(), descent.positions[0], None)
+        except PlanError as error:
+            problem = error
+            continue
+        for move in turn:
+            rig.follow(Trajectory(move.times * _SLOWER, move.positions, move.velocities / _SLOWER))
+        rig.follow(descent)
+        # The guard stops at less force than the effort monitor allows for a contact that it expects.
+        move_until_touch(rig, T_below, _FEEL_SPEED, _FEEL_FORCE, muted=("effort",))
+        let_go(rig, spot.solid, gently=False)
+        return
+    raise problem
+
+
 def _upright_spots(rig: Rig, track: Track) -> Iterator[Spot]:
     """Near where it lay, at the headings that the arm reaches with the least change of posture."""
     solid, T_base_tool, kinematics = track.solid, rig.T_base_tool, rig.routes.kinematics
@@ -122,7 +149,7 @@ def _upright_spots(rig: Rig, track: Track) -> Iterator[Spot]:
         lowered = transform((0, 0, -stood.bottom)) @ T
         if (positions := next(kinematics.solutions(lowered, rig.positions), None)) is not None:
             room = np.minimum(positions - kinematics.lower, kinematics.upper - positions).min()
-            cost = np.linalg.norm(positions - rig.positions) + 10 * max(0.3 - room, 0.0)
+            cost = np.linalg.norm(positions - rig.positions) + 15 * max(0.4 - room, 0.0)
             options.append((cost, replace(search, solid=stood, grasp=replace(search.grasp, T_base_tool=T))))
     for _, option in sorted(options, key=lambda pair: pair[0]):
         if spot := option.unturned(ANYWHERE):

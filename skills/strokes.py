@@ -1,7 +1,7 @@
 """Planning the straight strokes that push an object to a point, round its neighbours."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -41,6 +41,8 @@ class StrokeSearch:
     cell: Cell
     solid: Solid
     neighbours: list[Solid]
+    reaches: Callable[[Array], bool]
+    """Whether the arm can take a pose on an empty table."""
 
     def route(self, goal: Array) -> list[Stroke] | None:
         """The shortest with at most three strokes that has room."""
@@ -49,9 +51,13 @@ class StrokeSearch:
             legs = [(a, b) for a, b in pairwise(corners) if math.dist(a, b) > NEGLIGIBLE]
             if all(self._slides_clear(a, b, outlines) for a, b in legs):
                 strokes = [self._stroke(a, b, terrain) for a, b in legs]
-                if all(stroke.poses for stroke in strokes):
+                if all(s.poses for s in strokes) and all(map(self._is_in_reach, strokes)):
                     return strokes
         return None
+
+    def _is_in_reach(self, stroke: Stroke) -> bool:
+        ends = (transform(-RUN_UP * stroke.shift / np.linalg.norm(stroke.shift)), transform(stroke.shift))
+        return any(all(self.reaches(end @ T) for end in ends) for T in stroke.poses)
 
     def _routes(self, goal: Array) -> Iterator[list[Array]]:
         start, area = self.solid.position[:2], self.cell.work_area
