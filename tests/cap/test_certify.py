@@ -179,7 +179,7 @@ def test_every_edit_is_named(issued):
         ("lab/cell.yaml", "1.06", "1.07", "issued: the cell's calibration."),
         ("lab/cell.yaml", "0.65", "0.6", "issued: the cell's geometry."),
         ("lab/cell.yaml", "0.85", "0.9", "issued: the cell's limits."),
-        ("lab/panda.yaml", "gripper: {", "gripper: {force: 41, ", "issued: the cell's gripper."),
+        ("lab/panda.yaml", "force: 30", "force: 41", "issued: the cell's gripper."),
         ("lab/panda.urdf", "0.333", "0.334", "issued: the cell's arm."),
         ("out/certificate.json", '"attempt": 1', '"attempt": 2', "has been edited"),
         ("out/certificate.json", '"catalogue": true', '"catalogue": false', "the scene's catalogue"),
