@@ -122,6 +122,7 @@ def _turn_and_set_down(rig: Rig, track: Track) -> None:
         T_above, T_below = (transform((0, 0, rise)) @ spot.T_base_tool for rise in (_FEEL_FROM, -_FEEL_TO))
         try:
             descent = plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            rig.routes.unchecked_line(descent.positions[-1], T_below, None)
             turn = rig.routes.free(rig.gate.state(), descent.positions[0], None)
         except PlanError as error:
             problem = error

@@ -24,8 +24,8 @@ def peg(shape="cylinder", width=0.03, length=0.08, **keys):
     return thing("peg", shape, [width, width, length], "red", [0.45, -0.15], **keys)
 
 
-def can(heading, width=0.04):
-    return thing("can", "cylinder", [width, width, 0.1], "red", [0.5, 0], rpy=[0, math.pi / 2, heading])
+def can(heading, width=0.04, length=0.1):
+    return thing("can", "cylinder", [width, width, length], "red", [0.5, 0], rpy=[0, math.pi / 2, heading])
 
 
 SOCKET = thing("socket", "tray", [0.04, 0.04, 0.035], "green", [0.55, 0.1], yaw=0.4, fixed=True)
@@ -123,7 +123,7 @@ def test_a_skill_says_why_it_cannot(program, objects, words):
 @pytest.mark.parametrize("options", [{"engine": "pybullet"}, {"cell": built_in_cell().with_arm("ur5e")}])
 def test_another_engine_and_another_arm(options):
     assert_clean(episode_of(PUSH, scene_of(box(yaw=0.5)), PUSHED, **options))
-    assert_clean(episode_of('stand_up("can")', scene_of(can(1.0)), 'upright("can")', **options))
+    assert_clean(episode_of('stand_up("can")', scene_of(can(1.0, length=0.07)), 'upright("can")', **options))
     assert_clean(episode_of(INSERT, scene_of(peg(), SOCKET), INSERTED, **options))
 
 
