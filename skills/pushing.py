@@ -27,6 +27,7 @@ from caprig.skills.strokes import RUN_UP, Stroke, StrokeSearch
 _MOST_STROKES, _MOST_CLEARED = 16, 4
 _LONGEST, _NEAR_ENOUGH = 0.16, 0.007
 _SPEED, _MOST_FORCE = 0.12, 55.0
+_CLIMB, _CLIMBING = np.array([0.0, 0.0, 0.4]), 0.03
 _STUCK = 0.003
 _IN_VIEW = 0.09
 
@@ -160,6 +161,11 @@ def _make_stroke(rig: Rig, track: Track, stroke: Stroke) -> bool:
     _note_pushed(rig, riders, np.zeros(3))
     try:
         blocked = move_until_touch(rig, travel @ T_start, _SPEED, _MOST_FORCE)
+        if blocked:
+            # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
+            left = min(float((travel @ T_start - rig.T_base_tool)[:3, 3] @ forward), _CLIMBING)
+            T_climbed = transform(left * (forward + _CLIMB)) @ rig.T_base_tool
+            blocked = move_until_touch(rig, T_climbed, _SPEED / 2, _MOST_FORCE)
     finally:
         pushed = max(float((rig.T_base_tool - T_start)[:3, 3] @ forward) - RUN_UP, 0.0)
         _note_pushed(rig, riders, pushed * forward)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -28,6 +29,8 @@ _LEANS = (math.radians(45), math.radians(33), math.radians(57))
 _SLACKS = (0.01, 0.005)
 _PALM_GAP = 0.005
 _MOST_CLEARED = 4
+_JOINT_ROOM = 0.15
+"""Nearer to a joint's limit, the arm may get there and not rise again."""
 _SLOWER, _SWING_ROOM = 1.7, 0.02
 _FEEL_FROM, _FEEL_TO, _FEEL_SPEED, _FEEL_FORCE = 0.012, 0.004, 0.015, 4.0
 _UP = np.array([0.0, 0.0, 1.0])
@@ -116,12 +119,19 @@ def _leaning_grasps(rig: Rig, track: Track) -> Iterator[Grasp]:
 def _turn_and_set_down(rig: Rig, track: Track) -> None:
     """It may creep in the fingers as it turns, so the turn is slow, and touch finds the table."""
     if (height := track.solid.size[2] + _SWING_ROOM) > rig.T_base_tool[2, 3]:
-        rig.rise(height)
+        with suppress(PlanError):
+            rig.rise(height)
     problem = PlanError("the arm cannot hold it upright over any free spot")
-    for spot in _upright_spots(rig, track):
+    kinematics = rig.routes.kinematics
+    for room, spot in ((room, spot) for room in (_JOINT_ROOM, 0.0) for spot in _upright_spots(rig, track)):
         T_above, T_below = (transform((0, 0, rise)) @ spot.T_base_tool for rise in (_FEEL_FROM, -_FEEL_TO))
         try:
             descent = plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            if (
+                np.minimum(descent.positions - kinematics.lower, kinematics.upper - descent.positions).min()
+                < room
+            ):
+                continue
             rig.routes.unchecked_line(descent.positions[-1], T_below, None)
             turn = rig.routes.free(rig.gate.state(), descent.positions[0], None)
         except PlanError as error:
