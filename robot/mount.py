@@ -62,6 +62,12 @@ class Camera(Record):
         return looking_at(self.position, self.look_at)
 
     @property
+    def T_base_camera(self) -> Array:
+        if self.on_wrist:
+            raise ValueError("a wrist camera's pose depends on the arm's")
+        return self.T_mount_camera
+
+    @property
     def housing(self) -> Solid:
         """Just behind the lens, in the mount's frame."""
         return Solid("box", _HOUSING, self.T_mount_camera @ transform((0, 0, -_HOUSING[2] / 2 - 0.002)))

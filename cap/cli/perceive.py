@@ -42,16 +42,17 @@ class _Found:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    given = vars(arguments)
     recorded = arguments.color, arguments.depth, arguments.camera
-    if not all(recorded) and (any(recorded) or not arguments.cell):
+    if not all(recorded) and (any(recorded) or not given.get("cell")):
         raise InputError(
             "Give COLOR DEPTH --camera FILE for a recorded frame, or --cell FILE for a live cell."
         )
-    if arguments.cell:
+    if given.get("cell"):
         from caprig.cap.cli.perceive_cell import perceive_cell
 
         return perceive_cell(arguments)
-    if arguments.save_scene or arguments.scene:
+    if given.get("save_scene") or given.get("scene"):
         raise InputError("--save-scene and --scene need --cell, which says where the camera is.")
     if arguments.labels:
         _check_destination(arguments.labels, (arguments.color, arguments.depth))

@@ -61,7 +61,7 @@ def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> 
         np.array(cell.arm.home),
     )
     at_home = State(0.0, home, 0 * home, None, cell.arm.gripper.max_width)
-    return _seen(cell, catalogue, replace(frame, T_base_camera=cell.camera.T_mount_camera), at_home)
+    return _seen(cell, catalogue, replace(frame, T_base_camera=cell.camera.T_base_camera), at_home)
 
 
 def _live(

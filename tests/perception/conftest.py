@@ -42,7 +42,7 @@ def shoot() -> Callable[..., Shot]:
         points = apply(frame.T_base_camera, pixel_rays(frame.intrinsics) * frame.depth[..., None])
         x, y, z = points.transpose(2, 0, 1)
         within = (x > 0.2) & (x < 0.85) & (np.abs(y) < 0.45) & (z < 0.3)
-        errors, T_calibrated = world.layout.sensing, cell.camera.T_mount_camera
+        errors, T_calibrated = world.layout.sensing, cell.camera.T_base_camera
         turned = rotation_from_vector(errors.camera_turn) @ T_calibrated[:3, :3]
         T_seen_true = frame.T_base_camera @ invert(
             transform(T_calibrated[:3, 3] + errors.camera_shift, turned)

@@ -11,7 +11,6 @@ from caprig.cap.cli.perceive import run
 from caprig.robot.errors import InputError
 
 REAL = Path(__file__).resolve().parents[3] / "shared" / "rgbd"
-NO_CELL = {"cell": None, "scene": None, "save_scene": None}
 CAMERA = """\
 image_width: 320
 image_height: 190
@@ -37,7 +36,7 @@ def files(shoot, tmp_path):
     Image.fromarray(np.rint(depth * 1000).astype(np.uint16)).save(tmp_path / "depth.png")
     (tmp_path / "camera.yaml").write_text(CAMERA)
     paths = {name: tmp_path / f"{name}.png" for name in ("color", "depth", "labels")}
-    return argparse.Namespace(**paths, camera=tmp_path / "camera.yaml", json=True, **NO_CELL)
+    return argparse.Namespace(**paths, camera=tmp_path / "camera.yaml", json=True)
 
 
 def perceived(arguments, capsys):
@@ -143,7 +142,7 @@ def test_bad_input_gives_one_message(files, spoil, message):
 def test_real_objects_are_found(name, tmp_path, capsys):
     images = {kind: REAL / f"{name}-{kind}.png" for kind in ("color", "depth")}
     arguments = argparse.Namespace(
-        **NO_CELL, **images, camera=REAL / "camera.yaml", labels=tmp_path / "l.png", json=True
+        **images, camera=REAL / "camera.yaml", labels=tmp_path / "l.png", json=True
     )
     found = {one["label"]: one for one in perceived(arguments, capsys)}
     image = np.asarray(Image.open(arguments.labels))
