@@ -76,6 +76,7 @@ class Bench:
         self.motions = Motions(cell, self.arm, self.gripper, full_speed)
         self.keeper = Keeper(cell, self.motions, self.now, self._log)
         self.beats = self.senses = self.gate_runs = self.logs = True
+        self.sag = 0.0
         self.run(0.1)
 
     def now(self):
@@ -114,7 +115,8 @@ class Bench:
             before, step = self.world.state(), TICK / STEPS_PER_TICK
             times = self.now() + step * np.arange(STEPS_PER_TICK)
             steps = [self.controller.reference(t, step, before.positions, before.velocities) for t in times]
-            self.world.drive(*map(np.array, zip(*steps, strict=True)))
+            positions, velocities = map(np.array, zip(*steps, strict=True))
+            self.world.drive(positions - self.sag, velocities)
             if self.gate_runs:
                 self._tick()
             if until():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from caprig.robot.geometry import Array
 from caprig.robot.trajectory import Trajectory
 
 Status = Literal["sent", "rejected", "accepted", "succeeded", "aborted", "cancelled"]
@@ -39,6 +40,25 @@ class ArmLink(Link, Protocol):
     def send(self, trajectory: Trajectory, start: float) -> Errand:
         """It replaces the goal before, and its time 0 is `start` on the ROS clock."""
         ...
+
+
+class MindfulLink:
+    """An `ArmLink` that knows where it left the controller."""
+
+    def __init__(self, link: ArmLink) -> None:
+        self._link = link
+        self.held: Array | None = None
+
+    def is_ready(self) -> bool:
+        return self._link.is_ready()
+
+    def send(self, trajectory: Trajectory, start: float) -> Errand:
+        self.held = trajectory.positions[-1]
+        return self._link.send(trajectory, start)
+
+    def cancel(self) -> None:
+        self.held = None
+        self._link.cancel()
 
 
 class GripperLink(Link, Protocol):

@@ -41,6 +41,16 @@ def test_a_move_arrives_in_stretches_that_each_end_at_rest(bench):
     assert bench.events == ["armed", "admitted", "ended"]
 
 
+def test_the_command_does_not_jump_between_moves_of_an_arm_that_sags(bench):
+    bench.sag = 0.005
+    bench.run(0.3)
+    assert bench.finish(bench.move((0.03, 0, 0))) == ("succeeded", None)
+    count = len(bench.arm.sent)
+    assert bench.finish(bench.move((0, 0.03, 0))) == ("succeeded", None)
+    last, following = (part for part, _, _ in bench.arm.sent[count - 1 : count + 1])
+    assert np.abs(following.positions[0] - last.positions[-1]).max() < 1e-6
+
+
 def test_it_starts_disarmed_and_arming_admits_one_run(bench):
     goal = goal_of(bench.trajectory(), bench.cell.joint_names)
     assert bench.finish(bench.ask(goal)) == ("refused", "disarmed")

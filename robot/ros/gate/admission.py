@@ -18,7 +18,7 @@ REDUCED_TOOL_SPEED, REDUCED_JOINT_SHARE = 0.25, 0.3
 LONGEST_TAIL = 0.22
 _DENSEST = 0.01
 """Closer knots are thinned out, so that sending a stretch takes a bounded time."""
-_SAME_PLACE = 1e-4
+_SAME_PLACE = 2e-5
 _LATEST_START = 0.5
 
 
@@ -51,11 +51,16 @@ class Admission:
         self._cell, self._full_speed = cell, full_speed
         self.rules, self._kinematics = Rules(cell), Kinematics(cell)
 
-    def plan(self, goal: TrajectoryGoal, state: State) -> Plan:
-        """Raises GateError. What is sent has passed the rules, and so has what was asked."""
+    def plan(self, goal: TrajectoryGoal, state: State, held: Array | None = None) -> Plan:
+        """Raises GateError. What is sent has passed the rules, and so has what was asked.
+
+        `held` is where the controller was last told to stay, which a loaded arm is always a little off.
+        """
         asked = self._completed(goal, state)
         _enforce(self.rules.against_trajectory(asked, state))
-        sent = _joined(_thinned(asked), state.positions)
+        if held is None or np.abs(held - state.positions).max() > START_TOLERANCE / 2:
+            held = state.positions
+        sent = _joined(_thinned(asked), held)
         plan = self._paced(sent)
         if sent is not asked:
             _enforce(self.rules.against_trajectory(plan.trajectory, state))
@@ -118,9 +123,9 @@ def _thinned(trajectory: Trajectory) -> Trajectory:
 
 
 def _joined(trajectory: Trajectory, positions: Array) -> Trajectory:
-    """Starting where the arm is, so that the controller is never asked to jump."""
+    """Starting at `positions`, so that the controller's command never jumps."""
     gap = positions - trajectory.positions[0]
-    if not _SAME_PLACE < np.abs(gap).max() <= START_TOLERANCE:
+    if np.abs(gap).max() <= _SAME_PLACE:
         return trajectory
     u = (trajectory.times / trajectory.duration)[:, None]
     return replace(

@@ -6,7 +6,7 @@ from caprig.robot.cell import Cell
 from caprig.robot.gate import GateError
 from caprig.robot.kinematics import kinematic_model
 from caprig.robot.model import effort_limits
-from caprig.robot.ros.errands import ArmLink, GripperLink
+from caprig.robot.ros.errands import ArmLink, GripperLink, MindfulLink
 from caprig.robot.ros.gate.admission import Admission, TrajectoryGoal
 from caprig.robot.ros.gate.grip import Grip
 from caprig.robot.ros.gate.halt import Halt
@@ -22,7 +22,7 @@ _NOTHING_HELD = 0.002
 
 class Motions:
     def __init__(self, cell: Cell, arm: ArmLink, gripper: GripperLink, full_speed: bool = False) -> None:
-        self._cell, self._arm, self._gripper = cell, arm, gripper
+        self._cell, self._arm, self._gripper = cell, MindfulLink(arm), gripper
         self._admission, self.readings = Admission(cell, full_speed), JointReadings(cell)
         self._effort_limits = effort_limits(kinematic_model(cell))[: len(cell.arm.joints)]
         self._slider, self._slider_at = 1.0, -math.inf
@@ -67,7 +67,7 @@ class Motions:
         # Fingers that were part open before the gate started may hold something.
         unknown = _NOTHING_HELD < state.width < widest - _NOTHING_HELD
         self._admission.rules.holding = unknown if self._holding is None else self._holding
-        plan = self._admission.plan(goal, state)
+        plan = self._admission.plan(goal, state, self._arm.held)
         self._move, self._rate = Move(plan.trajectory, self._cell, self._effort_limits, self._arm), plan.rate
         return {"seconds": plan.trajectory.duration, "travel": plan.travel, "speed_share": plan.rate}
 
