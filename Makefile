@@ -10,18 +10,18 @@ install: .venv/.installed
 demo: install
 	$(BIN)/caprig solve "put the red block on the blue block"
 
-test: install
+test: .venv/.developing
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 # Downloads a small language model, and reads the real frames in ../shared/rgbd. Needs chromium, unshare and ip.
-test-slow: install
+test-slow: .venv/.developing
 	$(BIN)/pytest -m "model or rgbd or slow or ray or browser"
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
 	.venv-ros/bin/pytest -m ros tests/ros
 
-lint: install
+lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -45,12 +45,16 @@ constraints: | $(UV)
 
 .venv/.installed: pyproject.toml constraints.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv
-	$(UV) pip install --compile-bytecode --python .venv --constraints constraints.txt --editable ".[dev]"
+	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[pybullet]"
+	touch $@
+
+.venv/.developing: .venv/.installed
+	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[dev]"
 	touch $@
 
 .venv-ros/.installed: pyproject.toml constraints.txt tests/ros/requirements.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv-ros
-	$(UV) pip install --quiet --compile-bytecode --python .venv-ros --constraints constraints.txt --editable ".[dev]" \
+	$(UV) pip install --quiet --python .venv-ros --constraints constraints.txt --editable ".[dev]" \
 		--requirements tests/ros/requirements.txt
 	bash tests/ros/build_interfaces.sh .venv-ros
 	touch $@

@@ -6,7 +6,6 @@ import numpy as np
 
 from caprig.robot.geometry import Array
 
-
 BRAKING_SHARE = 0.6
 """Of each acceleration limit. A path that may have to be braked on must use no more than the rest."""
 
