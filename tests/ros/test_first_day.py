@@ -98,7 +98,7 @@ def test_the_doctor_names_what_the_drivers_have_wrong(launch, tmp_path):
     assert "QoS is best effort" in examined(cell, path)["camera"]
 
 
-def test_jog_hovers_over_what_perceive_saved(launch, tmp_path):
+def test_perceive_saves_the_table_from_a_full_size_camera(launch, tmp_path):
     cell, path = launch(image_scale=2), cell_file("fr3")
     truth = cell.truth()["objects"]
     assert cell.command("perceive", "--cell", path, "--save-scene", tmp_path / "table.yaml")[0] == 0
@@ -108,6 +108,11 @@ def test_jog_hovers_over_what_perceive_saved(launch, tmp_path):
     }
     assert saved.keys() == truth.keys()
     assert all(np.allclose(saved[name], truth[name], atol=0.008) for name in truth)
+
+
+def test_jog_hovers_over_an_object_and_goes_home(launch):
+    cell, path = launch(), cell_file("fr3")
+    truth = cell.truth()["objects"]
     code, said = cell.command("jog", "hover", "red", "block", "--cell", path, "--json")
     assert code == 0, said
     assert np.allclose(json.loads(said[said.index("{") :])["tool"][:2], truth["red block"][:2], atol=0.008)
