@@ -16,6 +16,7 @@ from caprig.sim.engines import open_world
 from caprig.sim.world import World
 
 _HEIGHT, _HANGING = 0.24, 0.1
+_STILL = 0.001
 
 
 class BoardPainter:
@@ -28,10 +29,14 @@ class BoardPainter:
         size: Vec2,
     ):
         self._kinematics, self._T_holder_board, self._held = kinematics, T_holder_board, held
-        self._picture, self._size = picture, size
+        self._picture, self._size, self._before = picture, size, kinematics.home
 
     def __call__(self, frame: Frame, data: Any) -> Frame:
         positions = data.qpos[: len(self._kinematics.home)]
+        moved, self._before = np.abs(positions - self._before).max(), positions.copy()
+        if moved > _STILL:
+            # Only views at rest are used, and painting would halve the frame rate that the heartbeat needs.
+            return frame
         T_base_holder = self._kinematics.tool_pose(positions) if self._held else np.eye(4)
         assert frame.T_base_camera is not None
         T_camera_board = invert(frame.T_base_camera) @ T_base_holder @ self._T_holder_board
