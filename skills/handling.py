@@ -39,7 +39,8 @@ class Handling:
         """Where the program has put each object, for as long as it has not moved it or its target again."""
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
-        self._keepers: dict[str, Callable[[], None]] = {}
+        self._keepers: dict[str, Callable[[Handling], None]] = {}
+        """Each is handed this object: closing over it would keep a whole world alive after its episode."""
         self.attempts = _ATTEMPTS if rig.recovers else 1
         self._busy: list[Track] = []
         self._displaced: list[IsAt] = []
@@ -80,7 +81,7 @@ class Handling:
             finally:
                 self._busy.pop()
         if place != ANYWHERE:
-            self.promise(wanted, lambda: self.put(name, place, yaw))
+            self.promise(wanted, lambda handling: handling.put(name, place, yaw))
 
     def ready(self, name: str, action: str, may_hold: bool = False) -> Track:
         """The object, located and with nothing on it, for a skill that needs a free hand."""
@@ -91,14 +92,14 @@ class Handling:
             self._unload(track)
         return track
 
-    def promise(self, wanted: IsAt, keeper: Callable[[], None]) -> None:
+    def promise(self, wanted: IsAt, keeper: Callable[["Handling"], None]) -> None:
         """A skill has brought an object to its place. `keeper` would bring it there again."""
         self.promises[wanted.obj], self._keepers[wanted.obj] = wanted, keeper
         self._put_back()
 
     def keep(self, promise: IsAt) -> None:
         """Put an object where, and as, the program once put it."""
-        self._keepers[promise.obj]()
+        self._keepers[promise.obj](self)
 
     def pick_again(self, name: str, grip_height: float) -> None:
         """With the tool frame as far above its centre as before, which the program may count on."""

@@ -51,7 +51,7 @@ def insert(rig: Rig, handling: Handling, peg_name: str, socket_name: str) -> Non
         _require_fit(rig, peg, socket)
         handling.forget(peg)
         _insert_until_in(rig, handling, peg, socket, wanted)
-    handling.promise(wanted, lambda: insert(rig, handling, peg_name, socket_name))
+    handling.promise(wanted, lambda handling: insert(rig, handling, peg_name, socket_name))
 
 
 def _insert_until_in(rig: Rig, handling: Handling, peg: Track, socket: Track, wanted: IsAt) -> None:

@@ -52,7 +52,7 @@ def push(rig: Rig, handling: Handling, name: str, place: Place) -> None:
             _push_until_there(rig, handling, track, wanted)
         except PlanError as error:
             raise SkillError(f"Cannot push the {name} until it is {place}: {error}.") from error
-    handling.promise(wanted, lambda: push(rig, handling, name, place))
+    handling.promise(wanted, lambda handling: push(rig, handling, name, place))
 
 
 def _push_until_there(rig: Rig, handling: Handling, track: Track, wanted: IsAt) -> None:

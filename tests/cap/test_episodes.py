@@ -1,9 +1,11 @@
+import gc
 import os
 import signal
+import weakref
 
 import pytest
 from scipy.stats import binomtest
-from staging import ON, PUT, block, episode_of, scene_of, two_blocks, world_of
+from staging import ON, PUT, block, episode_of, played, scene_of, two_blocks, world_of
 
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.batch import Rehearser
@@ -122,3 +124,12 @@ def test_a_goal_is_bound_afresh_when_the_scene_answers_differently(cell):
     scenes = [scene_of(block("red", red), block("blue", 0.04)) for red in (0.03, 0.05, 0.05, 0.03)]
     bound = [bind_goal(goal, world_of(scene).truth(), cell.work_area).condition.obj for scene in scenes]
     assert bound == ["red block", "blue block", "blue block", "red block"]
+
+
+def test_an_episodes_world_is_freed_without_the_garbage_collector():
+    gc.disable()
+    try:
+        world = weakref.ref(played(PUT, two_blocks(), ON)[1])
+        assert world() is None
+    finally:
+        gc.enable()
