@@ -27,7 +27,7 @@ _AT_HOME, _OPEN = 0.03, 0.004
 class LiveCell:
     def __init__(self, node: Any, cell: Cell, full_size: bool = False) -> None:
         self.cell, self.gate = cell, GateClient(node)
-        if parts := self.gate.differences(cell):
+        if parts := self.gate.status.differences(cell):
             raise InputError(
                 f"The gate's cell differs from this one in: {', '.join(parts)}. Restart it with this one."
             )

@@ -11,9 +11,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import cell_fingerprints
 from caprig.robot.gate import GateError
 from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
@@ -43,10 +41,6 @@ class GateClient:
     def status(self) -> GateStatus:
         self._recent.extend(map(GateStatus.read, self._inbox.drain()))
         return self._recent[-1]
-
-    def differences(self, cell: Cell) -> list[str]:
-        """The parts in which the gate's cell is not this one."""
-        return [part for part, own in cell_fingerprints(cell).items() if self.status.cell.get(part) != own]
 
     def refusal_of(self, goal: str) -> Refusal:
         """Why that goal was aborted. A gripper's result has no room to say so."""

@@ -6,6 +6,8 @@ from typing import Any, Self
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from caprig.robot.cell import Cell
+from caprig.robot.fingerprint import cell_fingerprints
 from caprig.robot.ros import names
 from caprig.robot.rules import Refusal
 
@@ -26,6 +28,10 @@ class GateStatus:
     """The fingerprints of the cell that it enforces."""
     drivers: str = "not yet heard"
     """READY, or what is wrong with them."""
+
+    def differences(self, cell: Cell) -> list[str]:
+        """The parts in which the gate's cell is not this one."""
+        return [part for part, own in cell_fingerprints(cell).items() if self.cell.get(part) != own]
 
     def message(self) -> Any:
         values = {"mode": self.mode, "event": self.event, "goal": self.goal}

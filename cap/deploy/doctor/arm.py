@@ -7,7 +7,6 @@ import numpy as np
 
 from caprig.cap.deploy.doctor.findings import Finding, faults_of_topic, rate_of, summed_up
 from caprig.robot.cell import Cell
-from caprig.robot.fingerprint import cell_fingerprints
 from caprig.robot.kinematics import Kinematics
 from caprig.robot.ros import names
 from caprig.robot.ros.census import Census
@@ -112,7 +111,7 @@ def check_gate(census: Census, cell: Cell) -> list[Finding]:
     if (gate := census.gate) is None:
         return [Finding("gate", "warning", "It is not running, so caprig cannot move the arm.")]
     faults = ["Two gates are running."] * (len(census.topics[names.STATUS].publishers) > 1)
-    if parts := [part for part, own in cell_fingerprints(cell).items() if gate.cell.get(part) != own]:
+    if parts := gate.differences(cell):
         faults.append(
             f"Its cell differs from this one in: {', '.join(parts)}. Restart it with this cell file."
         )
