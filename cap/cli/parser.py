@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.cli import live_parser, suite_parser
+from caprig.cap.cli import live_parser, perceive_parser, replay_parser, skills_parser, suite_parser
 from caprig.cap.cli.numbers import chance, level, share, whole
 from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
@@ -76,15 +76,28 @@ def build_parser() -> ArgumentParser:
     command(
         "stress", "Search for a layout on which a program fails, and shrink it.", _policy, _setup, _stress
     )
-    groups = suite_parser.tasks, _cell, _rehearsal, suite_parser.cluster, suite_parser.model
+    groups = (
+        suite_parser.tasks,
+        _cell,
+        _rehearsal,
+        suite_parser.cluster,
+        suite_parser.model,
+        skills_parser.library,
+    )
     command("suite", "Run tasks on many seeds, and compare with a baseline.", *groups).set_defaults(
         min_success=None
     )
+    command("replay", "Reproduce an episode of a run.", replay_parser.arguments)
+    command("skills", "List, show, add, verify and remove your own skills.", skills_parser.arguments)
     command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
     command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
     command("calibrate", "Find the pose of a live cell's camera.", live_parser.calibrate)
     command("jog", "Make one small gated move in a live cell.", live_parser.jog)
-    command("perceive", "Find the objects in a recorded RGB-D frame, or in a live cell.", _perceive)
+    command(
+        "perceive",
+        "Find the objects in a recorded RGB-D frame, or in a live cell.",
+        perceive_parser.arguments,
+    )
     thresholds = command("thresholds", "Calibrate the monitors' thresholds on recorded runs.")
     thresholds.add_argument("runs", type=Path, nargs="+", metavar="RUN", help="a folder that --out wrote")
     thresholds.add_argument("--out", type=Path, required=True, metavar="FILE", help="the file to write")
@@ -117,17 +130,6 @@ def _stress(parser: ArgumentParser) -> None:
     )
 
 
-def _perceive(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("color", type=Path, nargs="?", metavar="COLOR", help="the colour image")
-    add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")
-    add("--camera", type=Path, metavar="FILE", help="their ROS camera_info YAML")
-    add("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
-    add("--cell", metavar="NAME|FILE", help="the cell that they show; without images, look at it live")
-    add("--scene", metavar="NAME|FILE", help="with --cell: a scene whose parts perception may be told of")
-    add("--save-scene", type=Path, metavar="FILE.yaml", help="with --cell: write the table as a scene file")
-
-
 def _instruction(parser: ArgumentParser) -> None:
     parser.add_argument("instruction", nargs="?", metavar="INSTRUCTION", help="default: the scene's")
 
@@ -140,6 +142,7 @@ def _scene(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--scene", default="default", metavar="NAME|FILE", help="default: 4 blocks and 4 bowls"
     )
+    skills_parser.library(parser)
 
 
 def _setup(parser: ArgumentParser) -> None:

@@ -142,7 +142,7 @@ class Job:
                 "goal": self._setup.goal,
                 "goal_written_by_model": self._goal_by_model,
                 "policy": outcome.policy,
-                "failed_attempts": outcome.failed,
+                "failed_attempts": [{"source": a.source, "report": a.report} for a in outcome.failed],
                 "usage": outcome.usage,
                 "out": self._folder,
                 **(

@@ -35,6 +35,10 @@ class Attempt:
 
     source: str
     report: str
+    frames: tuple[bytes, ...] = ()
+    """PNGs of the moments that the report names."""
+    patch_lines: tuple[int, ...] = ()
+    """The next program should differ only here. If there are none, it may follow a new plan."""
 
 
 @dataclass(frozen=True)

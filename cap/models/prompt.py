@@ -72,9 +72,14 @@ def program_request(task: Task) -> str:
 
 def failure_text(attempt: Attempt, what: str) -> str:
     """The reply to a failed "goal" or "program"."""
+    if attempt.patch_lines:
+        lines = ", ".join(map(str, attempt.patch_lines))
+        remedy = f"Keep the plan: mend the cause at or beside line {lines}, and change nothing else."
+    else:
+        remedy = "Find the cause, and think of another plan if this one cannot work."
     return (
-        f"That {what} failed. The report:\n{fenced(attempt.report, 'text')}\n\n"
-        f"Find the cause, then write the whole {what} again. Do not repeat one that failed or weaken a check."
+        f"That {what} failed. The report:\n{fenced(attempt.report, 'text')}\n\n{remedy} "
+        f"Write the whole {what} again. Do not repeat one that failed, and do not remove or weaken a check."
     )
 
 

@@ -20,6 +20,7 @@ from caprig.skills.values import encode
 
 FILENAME = "<program>"
 _MAX_MESSAGE_CHARACTERS = 2_000
+_MOST_FRAMES = 20
 
 Stack = list[tuple[FrameType, int]]
 """Frames with their current lines, innermost first."""
@@ -156,4 +157,8 @@ def _stack() -> Stack:
 
 def _position(stack: Stack) -> dict[str, Json]:
     own = [(frame, line) for frame, line in stack if frame.f_code.co_filename == FILENAME]
-    return {"line": own[0][1] if own else None, "variables": variables_in(frame.f_locals for frame, _ in own)}
+    return {
+        "line": own[0][1] if own else None,
+        "lines": [line for _, line in own[:_MOST_FRAMES]],
+        "variables": variables_in(frame.f_locals for frame, _ in own),
+    }

@@ -27,6 +27,8 @@ class Call:
     """The innermost line of the program."""
     variables: dict[str, str]
     """The program's variables at that line, each as a short text."""
+    lines: tuple[int, ...] = ()
+    """`line`, then the lines of the program whose calls led to it."""
 
 
 Handler = Callable[[Call], Json]
@@ -39,6 +41,8 @@ class Outcome:
     output: str
     variables: dict[str, str]
     """At the end, or where the program failed."""
+    lines: tuple[int, ...] = ()
+    """As in a `Call`, where the program failed."""
 
 
 def run_program(
@@ -52,7 +56,7 @@ def run_program(
     """Run `source` to its end, with its random generators seeded and `constants` defined."""
     run = _Run(source, handler, limits)
     failure = run.complete(seed=seed, goal=False, constants=dict(constants or {}))
-    return Outcome(failure, run.output, run.variables)
+    return Outcome(failure, run.output, run.variables, run.lines if failure else ())
 
 
 def evaluate_goal(
@@ -75,6 +79,7 @@ class _Run:
         self._calls = 0
         self._line: int | None = None
         self._last_line = source.count("\n") + source.count("\r") + 1
+        self.lines: tuple[int, ...] = ()
         self.output = ""
         self.variables: dict[str, str] = {}
         self.conditions: list[Json] = []
@@ -110,7 +115,7 @@ class _Run:
         self._note_position(message)
         match message:
             case {"type": "call", "name": str(name), "arguments": dict(arguments)}:
-                child.send(pack(self._answer(Call(name, arguments, self._line, self.variables))))
+                child.send(pack(self._answer(Call(name, arguments, self._line, self.variables, self.lines))))
             case {"type": "output", "text": str(text)}:
                 self._add_output(text)
             case {"type": "done", "conditions": list(conditions)}:
@@ -124,13 +129,17 @@ class _Run:
         return False
 
     def _note_position(self, message: dict[str, Json]) -> None:
-        line, variables = message.get("line"), message.get("variables")
-        self._line = line if type(line) is int and 1 <= line <= self._last_line else None
+        line, lines, variables = message.get("line"), message.get("lines"), message.get("variables")
+        self._line = line if self._is_line(line) else None
+        self.lines = tuple(filter(self._is_line, lines)) if isinstance(lines, list) else ()
         if isinstance(variables, dict):
             self.variables = {
                 name[:MAX_CHARACTERS]: str(text)[:MAX_CHARACTERS]
                 for name, text in islice(variables.items(), MAX_VARIABLES)
             }
+
+    def _is_line(self, number: object) -> bool:
+        return type(number) is int and 1 <= number <= self._last_line
 
     def _answer(self, call: Call) -> dict[str, Json]:
         self._calls += 1

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from caprig.cap.program.failure import Failure
+from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.monitors.judge import Judge
@@ -133,34 +134,58 @@ def _bound(what: str, expression: str | None, setup: Setup, world: World) -> Bou
         raise GoalError(f"{what} cannot be evaluated on seed {world.layout.seed}: {error}") from error
 
 
+class Take:
+    """An episode under way: its world, and the execution in it."""
+
+    def __init__(self, source: str, setup: Setup, seed: int) -> None:
+        self.setup, self.seed = setup.for_seed(seed), seed
+        setup = self.setup
+        self.world, self.goal = start_world(setup, seed)
+        self._start, self._stage = self.world.truth(), None
+        if setup.fault:
+            # An undisturbed run shows when the fault has something to strike.
+            _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
+            self._stage = inject(setup.fault, self.world, undisturbed)
+        self.execution = Execution(self.world, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
+
+    def run_through(self, source: str, handler: Handler) -> Outcome:
+        """Run a program as this episode would, but with its calls going to `handler`."""
+        return run_program(source, handler, seed=self.seed, constants=self.setup.constants)
+
+    def grade(self) -> Episode:
+        """Once the program has ended."""
+        setup, world, goal, stage, execution = self.setup, self.world, self.goal, self._stage, self.execution
+        execution.settle()
+        end = world.truth()
+        verdict = execution.conclude()
+        success, failure = None, execution.failure
+        if goal is not None:
+            finding = Judge(end, setup.cell.work_area)(goal.on(end))
+            success = bool(finding.holds)
+            if not success and (failure is None or failure.kind == "goal"):
+                failure = Failure("goal", None, f"The goal is not met: {finding.reason}.")
+        return Episode(
+            self.seed,
+            success,
+            verdict,
+            round(world.now(), 3),
+            failure,
+            Fault(setup.fault, stage.onset) if setup.fault and stage and stage.onset is not None else None,
+            execution.alarms,
+            {name: _travel(start, end[name]) for name, start in self._start.items()},
+            world.layout,
+            execution.trace,
+            find_mishaps(world),
+            bool(goal and goal.holds_at_start),
+        )
+
+
 def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
-    setup = setup.for_seed(seed)
-    world, goal = start_world(setup, seed)
-    start = world.truth()
-    stage = None
-    if setup.fault:
-        # An undisturbed run shows when the fault has something to strike.
-        _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
-        stage = inject(setup.fault, world, undisturbed)
-    execution = Execution(world, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
-    execution.run(source, seed, setup.constants)
-    execution.settle()
-    end = world.truth()
-    verdict = execution.conclude()
-    success, failure = None, execution.failure
-    if goal is not None:
-        finding = Judge(end, setup.cell.work_area)(goal.on(end))
-        success = bool(finding.holds)
-        if not success and (failure is None or failure.kind == "goal"):
-            failure = Failure("goal", None, f"The goal is not met: {finding.reason}.")
-    objects = {name: _travel(start[name], end[name]) for name in start}
-    seconds = round(world.now(), 3)
-    fault = Fault(setup.fault, stage.onset) if setup.fault and stage and stage.onset is not None else None
-    alarms, trace = execution.alarms, execution.trace
-    episode = Episode(seed, success, verdict, seconds, failure, fault, alarms, objects, world.layout, trace)
-    return replace(
-        episode, mishaps=find_mishaps(world), met_at_start=bool(goal and goal.holds_at_start)
-    ), world
+    take = Take(source, setup, seed)
+    take.execution.look_round()
+    if take.execution.failure is None:
+        take.execution.accept(take.run_through(source, take.execution.handle))
+    return take.grade(), take.world
 
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from caprig.cap.program.failure import Failure, FailureKind, Stop
-from caprig.cap.program.sandbox import Call, run_program
+from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
 from caprig.monitors.conditions import all_of
@@ -77,6 +77,15 @@ class Execution:
         return self._rig.belief.objects
 
     @property
+    def rig(self) -> Rig:
+        return self._rig
+
+    @property
+    def goal(self) -> BoundGoal | None:
+        """As bound to what the camera saw."""
+        return self._goal if isinstance(self._goal, BoundGoal) else None
+
+    @property
     def trace(self) -> Trace:
         steps, peaks = self._recorder.root.steps, self._rig.watchdog.peaks if self._rig.watchdog else None
         return Trace(
@@ -101,7 +110,10 @@ class Execution:
         self.look_round()
         if self.failure:
             return
-        outcome = run_program(source, self._handle, seed=seed, constants=constants)
+        self.accept(run_program(source, self.handle, seed=seed, constants=constants))
+
+    def accept(self, outcome: Outcome) -> None:
+        """In place of `run`, for a caller that passed a program's calls to `handle` itself."""
         self.failure, self._variables, self._output = outcome.failure, outcome.variables, outcome.output
 
     def settle(self) -> None:
@@ -139,7 +151,7 @@ class Execution:
         lead = "Cannot tell whether the goal is met" if finding.holds is None else "The goal is not met"
         return Finding(finding.holds, f"{lead}: {finding.reason}.")
 
-    def _handle(self, call: Call) -> Json:
+    def handle(self, call: Call) -> Json:
         request = parse_request(call.name, call.arguments)
         with self._stopping():
             return self._host.answer(request) if isinstance(request, Query) else self._act(request, call)

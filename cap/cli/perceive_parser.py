@@ -1,0 +1,15 @@
+"""The arguments of `caprig perceive`."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+
+def arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("color", type=Path, nargs="?", metavar="COLOR", help="the colour image")
+    add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")
+    add("--camera", type=Path, metavar="FILE", help="their ROS camera_info YAML")
+    add("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    add("--cell", metavar="NAME|FILE", help="the cell that they show; without images, look at it live")
+    add("--scene", metavar="NAME|FILE", help="with --cell: a scene whose parts perception may be told of")
+    add("--save-scene", type=Path, metavar="FILE.yaml", help="with --cell: write the table as a scene file")
