@@ -188,11 +188,11 @@ class Belief:
         slid = followed(held.solid, own_points(cloud, [held, *self.standing])[held], cloud.eye, moved=False)
         if (
             math.dist(slid.position, held.solid.position) > TOUCHING
-            and sight(cloud.frame, slid, held.color).is_there
+            and sight(cloud.frame, slid, held.tint).is_there
         ):
             self._carried[held] = invert(self.body.kinematics.tool_pose(state.positions)) @ slid.T_base_solid
             held.solid = slid
-        elif (in_hand := sight(cloud.frame, held.solid, held.color)).is_gone and in_hand.doubt > _NOT_IN_HAND:
+        elif (in_hand := sight(cloud.frame, held.solid, held.tint)).is_gone and in_hand.doubt > _NOT_IN_HAND:
             self._let_go()
 
     def _hold_again(self, held: Track, carried: dict[Track, Array], state: State) -> None:

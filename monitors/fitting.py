@@ -46,7 +46,7 @@ def followed(solid: Solid, points: Array, eye: Array, moved: bool) -> Solid:
     return best
 
 
-def refound(solid: Solid, color: str, detection: Detection, frame: Frame) -> Solid:
+def refound(solid: Solid, color: str | None, detection: Detection, frame: Frame) -> Solid:
     """The solid, at its known size, on a detection that may show only a part of it."""
     seen, eye = detection.solid, camera_pose(frame)[:3, 3]
     if solid.shape == "mesh":

@@ -27,7 +27,7 @@ def with_hidden_supports(
 ) -> list[Track]:
     """The new tracks, and what must be under those that float."""
     for track in added:
-        track.in_view_when_measured = sight(cloud.frame, track.solid, track.color).in_view
+        track.in_view_when_measured = sight(cloud.frame, track.solid, track.tint).in_view
     added = [track for track in added if not _is_misread_sliver(track, added, catalogue)]
     for track in list(added):
         if inferred := _support_of(track, [*tracks, *added], cloud, catalogue):

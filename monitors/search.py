@@ -11,7 +11,7 @@ from caprig.monitors.fitting import refound
 from caprig.monitors.framing import Framing
 from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
-from caprig.monitors.sighting import ON_SURFACE, sight
+from caprig.monitors.sighting import ON_SURFACE, could_show, sight
 from caprig.monitors.track import Track, new_tracks
 from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import Mask
@@ -23,6 +23,9 @@ _FEWEST_PIXELS = 14
 _SLID_UNSEEN = 0.04
 """How far an object may have slid in the fingers, where a wrist camera is too close to follow it."""
 _SHRINKING = 0.004
+_FLUSH = 0.0015
+_PLAIN = 0.8
+"""The least share of a plain object's pixels that have its colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Search:
         within = grown(novel, cloud.frame.intrinsics.width // 14 if wide else 3) & ~spoken_for
         detections = self._detect(within, placed)
         detections = [seen for seen in detections if (seen.mask & novel).sum() >= _FEWEST_PIXELS / 2]
+        detections = [seen for seen in detections if not _is_a_face(seen, detections, cloud)]
         missing = [t for t in tracks if t.status == "lost" or (t.status != "seen" and not t.is_presumed)]
         pairs = [(_mismatch(track, seen), track, seen) for track in missing for seen in detections]
         for cost, track, seen in sorted(pairs, key=lambda pair: pair[0]):
@@ -68,25 +72,26 @@ class Search:
             elif retry and not owners[0].size_is_exact and not owners[0].out_of_view:
                 self.measure_again(owners[0])
                 return self.explain_the_rest(retry=False)
-        return new_tracks(leftover, [track.name for track in (*tracks, *self.carried, *self.drawers)])
+        taken = [track.name for track in (*tracks, *self.carried, *self.drawers)]
+        return new_tracks(leftover, taken, [seen for seen in leftover if _is_printed(seen, cloud)])
 
     def measure_again(self, track: Track) -> None:
         """For an object of which more has come into view."""
         cloud = self.cloud
         others = [other for other in self.tracks if other is not track and other.status != "lost"]
-        mine = self._unexplained(others) & could_be(cloud.colors, track.color)
+        mine = self._unexplained(others) & could_show(cloud.colors, track.tint)
         mine &= track.solid.distance(cloud.points) < 2 * max(track.solid.size)
         detections = self._detect(grown(without_specks(cloud.image(cloud.pixels[mine])), 1), others)
         holders = [d for d in detections if d.solid.hull().distance(track.solid.position[None])[0] < 0]
         if holders and holders[0].solid.is_container == track.solid.is_container:
             solid = holders[0].solid
             if track.size_is_exact or track.solid.is_container:
-                solid = refound(track.solid, track.color, holders[0], cloud.frame)
+                solid = refound(track.solid, track.tint, holders[0], cloud.frame)
             # From straight above, more of it may show and yet less of its height.
             shrunk = (np.sort(track.solid.size) - np.sort(solid.size)).max() > _SHRINKING
             if self.framing and shrunk and track.in_view_when_measured > 0.7:
                 return
-            if (sighting := sight(cloud.frame, solid, track.color)).is_there:
+            if (sighting := sight(cloud.frame, solid, track.tint)).is_there:
                 track.solid, track.status, track.in_view_when_measured = solid, "seen", sighting.in_view
                 track.disturbed = True
 
@@ -102,18 +107,38 @@ class Search:
         for track in tracks:
             # One that the picture cuts has not been fitted to it.
             which, distances = cloud.near(track.solid, ON_SURFACE + (0.005 if track.out_of_view else 0.001))
-            explained[which[could_be(cloud.colors[which], track.color) | (distances < ON_SURFACE / 2)]] = True
+            explained[which[could_show(cloud.colors[which], track.tint) | (distances < ON_SURFACE / 2)]] = (
+                True
+            )
         for track in self.carried:
             which, distances = cloud.near(track.solid, _SLID_UNSEEN if self.framing else CAPTURE)
-            explained[which[could_be(cloud.colors[which], track.color) | (distances < CAPTURE)]] = True
+            explained[which[could_show(cloud.colors[which], track.tint) | (distances < CAPTURE)]] = True
         return ~explained
+
+
+def _is_a_face(seen: Detection, detections: list[Detection], cloud: Cloud) -> bool:
+    """Whether it is only a shaded or printed side of another."""
+    if min(seen.solid.size) > ON_SURFACE:
+        return False
+    points = cloud.points[seen.mask.take(cloud.pixels)]
+    others = (other.solid for other in detections if min(other.solid.size) > ON_SURFACE)
+    return any(
+        (np.abs(solid.distance(points)) < _FLUSH).mean() > 0.8 for solid in others if solid.shape != "mesh"
+    )
+
+
+def _is_printed(seen: Detection, cloud: Cloud) -> bool:
+    colors = cloud.colors[seen.mask.take(cloud.pixels)]
+    if seen.solid.is_container or len(colors) < _FEWEST_PIXELS:
+        return False
+    return bool(could_be(colors, seen.color).mean() < _PLAIN)
 
 
 def _may_really_be(track: Track, seen: Detection, cloud: Cloud) -> bool:
     """A glimpse of an object that has moved may have put it in the wrong place. A better look must tell."""
     near = math.dist(track.solid.position, seen.solid.position) < 2 * max(track.solid.size)
     moved = track.color == seen.color and track.disturbed and track.status == "seen"
-    return moved and near and sight(cloud.frame, track.solid, track.color).in_view < 0.7
+    return moved and near and sight(cloud.frame, track.solid, track.tint).in_view < 0.7
 
 
 def _adjoins(track: Track, seen: Detection, cloud: Cloud) -> bool:
@@ -137,8 +162,8 @@ def _mismatch(track: Track, seen: Detection) -> float:
 
 
 def _refind(track: Track, seen: Detection, cloud: Cloud) -> None:
-    solid = refound(track.solid, track.color, seen, cloud.frame)
-    if sight(cloud.frame, solid, track.color).doubt < 0.35:
+    solid = refound(track.solid, track.tint, seen, cloud.frame)
+    if sight(cloud.frame, solid, track.tint).doubt < 0.35:
         x, y, z = solid.size
         track.knows_up &= solid.shape not in ("box", "mesh", "sphere") or min(abs(z - x), abs(z - y)) > 0.004
         track.solid, track.status, track.disturbed = solid, "seen", False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.perception.colors import could_be
+from caprig.monitors.perception.colors import Colors, could_be
 from caprig.monitors.surface import surface_points
 from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
 from caprig.robot.geometry import Array, Mask, apply, invert
@@ -74,7 +74,12 @@ def facing_points(solid: Solid, eye: Array) -> Array:
     return facing
 
 
-def sight(frame: Frame, solid: Solid, color: str) -> Sighting:
+def could_show(colors: Colors, tint: str | None) -> Mask:
+    """Which pixels (n, 3) might show an object of this colour. Any might show one that has none."""
+    return np.ones(len(colors), bool) if tint is None else could_be(colors, tint)
+
+
+def sight(frame: Frame, solid: Solid, tint: str | None) -> Sighting:
     T_base_camera = camera_pose(frame)
     pixels, expected, inside = pixels_of(
         facing_points(solid, T_base_camera[:3, 3]), frame.intrinsics, T_base_camera
@@ -83,7 +88,11 @@ def sight(frame: Frame, solid: Solid, color: str) -> Sighting:
     read = inside & (depth > 0)
     pixels, behind = pixels[read], (depth - expected)[read]
     seen = points_at(frame, pixels)
-    distance, alike = solid.distance(seen), could_be(frame.color.reshape(-1, 3)[pixels], color)
+    distance, colors = solid.distance(seen), frame.color.reshape(-1, 3)[pixels]
+    alike = could_show(colors, tint)
+    if tint is None and solid.top > 3 * ON_SURFACE:
+        # Without a colour, only its height tells its foot from what it stands on.
+        alike = seen[:, 2] > solid.bottom + ON_SURFACE / 2
     if solid.shape == "mesh":
         # Its box is mostly air, so only its own colour within the box says anything.
         confirmed = alike & (distance < ON_SURFACE)
@@ -92,4 +101,8 @@ def sight(frame: Frame, solid: Solid, color: str) -> Sighting:
         return Sighting(int(confirmed.sum()), int((~hidden & ~confirmed).sum() * gone), seen[hidden])
     confirmed = alike & (np.abs(distance) < ON_SURFACE)
     hidden = ~confirmed & (behind < -0.002)
-    return Sighting(int(confirmed.sum()), int((~confirmed & ~hidden).sum()), seen[hidden])
+    # A face in deep shade has no colour, and says nothing either way.
+    shaded = (
+        (np.abs(distance) < ON_SURFACE) & (seen[:, 2] > solid.bottom + ON_SURFACE) & could_be(colors, "black")
+    )
+    return Sighting(int(confirmed.sum()), int((~confirmed & ~hidden & ~shaded).sum()), seen[hidden])

@@ -40,6 +40,13 @@ class Track:
     """At the last look a wrist camera's picture held only a part of it, or none."""
     stowed: bool = False
     """It was seen in a drawer, and the hand has not taken it since."""
+    is_printed: bool = False
+    """It showed other colours than its own when it was found, so any colour on its surface may be its."""
+
+    @property
+    def tint(self) -> str | None:
+        """The colour that all of it has, if there is one."""
+        return None if self.is_printed else self.color
 
     @property
     def whereabouts(self) -> Solid:
@@ -75,13 +82,16 @@ class Track:
         self.in_view_when_measured = 0.0
 
 
-def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:
+def new_tracks(
+    detections: list[Detection], taken: Collection[str], printed: Collection[Detection] = ()
+) -> list[Track]:
     """Objects that share a name are numbered from left to right, and upwards within a tower."""
     tracks: list[Track] = []
     for seen in sorted(detections, key=lambda d: _left_to_right(d, detections)):
         used = {*taken, *(track.name for track in tracks)}
         unused = (part for part in seen.parts if part.name not in used)
         tracks.append(_track(seen, next(unused, seen.parts[0] if seen.parts else None)))
+        tracks[-1].is_printed = seen in printed
     counts, used = Counter(track.name for track in tracks), set(taken)
     for track in tracks:
         if counts[track.name] > 1 or {track.name, f"{track.name} 1"} & used:

@@ -13,10 +13,9 @@ from caprig.monitors.cloud import Cloud
 from caprig.monitors.fitting import followed, is_flat
 from caprig.monitors.framing import Framing
 from caprig.monitors.hidden import with_hidden_supports
-from caprig.monitors.perception.colors import could_be
 from caprig.monitors.resting import TOUCHING, bears, lowered
 from caprig.monitors.search import CAPTURE, Search
-from caprig.monitors.sighting import ON_SURFACE, Sighting, sight
+from caprig.monitors.sighting import ON_SURFACE, Sighting, could_show, sight
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
 from caprig.robot.parts import Part
@@ -49,7 +48,7 @@ def update_tracks(
         if framing and _note_if_out_of_view(track, framing):
             continue
         solid = followed(track.solid, points, cloud.eye, track.disturbed)
-        sightings[track] = sighting = sight(cloud.frame, solid, track.color)
+        sightings[track] = sighting = sight(cloud.frame, solid, track.tint)
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
         if framing and sighting.is_gone and sighting.in_view < _SLIVER:
             # From a new side, a sliver may miss by the error of calibration alone.
@@ -86,7 +85,7 @@ def own_points(cloud: Cloud, tracks: list[Track]) -> dict[Track, Array]:
     nearest, owner = np.full(len(cloud.points), np.inf), np.full(len(cloud.points), -1)
     for index, track in enumerate(tracks):
         which, distances = cloud.near(track.solid, CAPTURE)
-        wins = could_be(cloud.colors[which], track.color) & (np.abs(distances) < nearest[which])
+        wins = could_show(cloud.colors[which], track.tint) & (np.abs(distances) < nearest[which])
         nearest[which[wins]], owner[which[wins]] = np.abs(distances[wins]), index
     return {track: cloud.points[owner == index] for index, track in enumerate(tracks)}
 
@@ -95,7 +94,7 @@ def _note_if_out_of_view(track: Track, framing: Framing) -> bool:
     """A part of it cannot show that it is there, but may show that it is not."""
     track.out_of_view = not framing.holds(track.solid)
     if track.out_of_view:
-        track.status, part = "unseen", sight(framing.frame, track.solid, track.color)
+        track.status, part = "unseen", sight(framing.frame, track.solid, track.tint)
         track.disturbed |= part.contradicted > max(2 * part.confirmed, _FEWEST_AGAINST)
     return track.out_of_view
 

@@ -116,6 +116,8 @@ class Cell(Record):
     gripper: GripperChanges | None = Field(default=None, exclude=True)
     """Applied to `arm` as the cell is read."""
     arm: ArmProfile
+    base_height: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Of the arm's foot, on a plate or a pedestal. The base frame starts under it, at the table's height."""
     camera: Camera
     work_area: Area
     """In reach and in view. Random layouts, corners and sides refer to it."""

@@ -7,7 +7,7 @@ from caprig.robot.cell import Cell
 from caprig.robot.mesh_files import hull_vertices
 
 _PARTS = {
-    "geometry": {"work_area", "fixed", "keep_out"},
+    "geometry": {"work_area", "fixed", "keep_out", "base_height"},
     "limits": {"workspace", "payload", "gate", "sensor_delay"},
     "speed": {"max_tool_speed"},
     "calibration": {"camera"},
@@ -26,8 +26,13 @@ def cell_fingerprints(cell: Cell) -> dict[str, str]:
     arm = cell.arm.model_dump(mode="json", exclude={"urdf", "gripper"})
     # A mesh counts by its hull, which is all that is used of it.
     meshes = [sorted(hull_vertices(path).tolist()) for path in cell.arm.chain().mesh_files()]
+    values = cell.model_dump(mode="json", exclude={"arm"})
+    # These count only where they are used, so that certificates which are older than they still hold.
+    for owner, key in ((values, "base_height"), (values["camera"], "noiseless")):
+        if not owner[key]:
+            del owner[key]
     return {
         "arm": digest([arm, digest(cell.arm.urdf.read_bytes().replace(b"\r\n", b"\n")), *meshes]),
         "gripper": digest(cell.arm.gripper.model_dump(mode="json")),
-        **{part: digest(cell.model_dump(mode="json", include=keys)) for part, keys in _PARTS.items()},
+        **{part: digest({key: values[key] for key in keys & values.keys()}) for part, keys in _PARTS.items()},
     }

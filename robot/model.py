@@ -32,6 +32,7 @@ def cell_spec(cell: Cell) -> Any:
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
     add_links(spec, cell.arm.chain())
+    spec.worldbody.first_body().pos = (0, 0, cell.base_height)
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = ARM, ARM | GRIPPER | WORLD
     _add_gripper(spec, cell.arm.gripper)

@@ -26,6 +26,8 @@ class Camera(Record):
     height: Annotated[int, Field(ge=48, le=1080)]
     focal_length: PositiveFloat
     """In pixels."""
+    noiseless: bool = False
+    """A simulator's, whose picture of a still scene never changes. Only its stamps can show it frozen."""
     look_from: Vec3 | None = None
     """Where a wrist camera's lens goes to survey the table, in the base frame. None works it out."""
     clear_height: Annotated[float, Field(ge=0.05, le=1)] = 0.25

@@ -1,5 +1,6 @@
 """The MuJoCo model of a cell with a layout in it: servos, friction and loose objects."""
 
+from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -22,7 +23,7 @@ from caprig.robot.model import (
 from caprig.robot.parts import COLORS
 from caprig.robot.shapes import Solid
 from caprig.sim.layout import Body, Layout
-from caprig.sim.meshes import mesh_bounds
+from caprig.sim.meshes import mesh_bounds, mesh_parts
 
 TIMESTEP = 0.005
 SERVO_LEAD = 0.05
@@ -143,15 +144,25 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
         "condim": 6 if solid.shape in ("sphere", "cylinder") else 3,
     }
     if body.file:
-        low, high = mesh_bounds(body.file)
-        scale = np.array(solid.size) / (high - low)
-        spec.add_mesh(name=name, file=str(body.file), scale=scale)
-        centre = (low + high) / 2 * scale
-        holder.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, pos=-centre, mass=body.mass, **options
-        )
+        _add_mesh(spec, holder, body, body.file, options)
         return
     parts = solid.convex_parts()
     volumes = np.array([np.prod(part.size) for part in parts])
     for part, share in zip(parts, volumes / volumes.sum(), strict=True):
         add_solid(holder, part, mass=body.mass * share, **options)
+
+
+def _add_mesh(spec: Any, holder: Any, body: Body, file: Path, options: dict[str, Any]) -> None:
+    parts, (low, high) = mesh_parts(file), mesh_bounds(file)
+    volumes = np.array([part.volume for part in parts]) if len(parts) > 1 else np.ones(1)
+    for index, (part, share) in enumerate(zip(parts, volumes / volumes.sum(), strict=True)):
+        vertices = (part.vertices - (low + high) / 2) * body.solid.size / (high - low)
+        mesh = spec.add_mesh(
+            name=f"{holder.name} part {index}", uservert=vertices.ravel(), userface=part.triangles.ravel()
+        )
+        if len(parts) > 1:
+            # A part's own surface need not be closed.
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+        holder.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, mass=body.mass * share, **options
+        )

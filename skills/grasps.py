@@ -47,7 +47,7 @@ def grasps(solid: Solid, terrain: Terrain, gripper: Gripper, askew: bool = False
     """
     terrain = terrain.around(solid.position, solid.radius + max(gripper.palm))
     heading = math.atan2(solid.position[1], solid.position[0])
-    preferred, highest = _heights(solid, gripper)
+    preferred, highest = tool_heights(solid, gripper)
     deferred = []
     for slack in _SLACKS:
         for pinch in _askew(solid, heading) if askew else _pinches(solid, heading):
@@ -82,11 +82,11 @@ def half_turned(T_base_tool: Array) -> Array:
 
 def highest(grasp: Grasp, solid: Solid, gripper: Gripper) -> Grasp:
     """The same grasp, as near the top as still gives a firm hold."""
-    rise = max(_heights(solid, gripper)[1] - _FIRM - grasp.T_base_tool[2, 3], 0.0)
+    rise = max(tool_heights(solid, gripper)[1] - _FIRM - grasp.T_base_tool[2, 3], 0.0)
     return Grasp(transform((0, 0, rise)) @ grasp.T_base_tool, grasp.opening, grasp.width)
 
 
-def _heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:
+def tool_heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:
     """The preferred and the greatest height of the tool frame."""
     centre, lowest = float(solid.position[2]), solid.top - gripper.throat + 0.004
     if solid.rolls:

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from caprig.monitors.conditions import InSlot, Place
+from caprig.monitors.places import point_of
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
 from caprig.robot.planner import PlanError
@@ -16,6 +17,7 @@ from caprig.robot.trajectory import Trajectory
 from caprig.skills.events import AlarmError
 from caprig.skills.grasps import Grasp, grasps, half_turned, highest
 from caprig.skills.housing import hand_reach, housing_fits
+from caprig.skills.leaning import can_come_down, is_far, leaning
 from caprig.skills.rig import Rig
 from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
 from caprig.skills.terrain import Terrain
@@ -26,6 +28,7 @@ _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _WRIST_ROOM = 0.25
+_UPRIGHT = 0.96
 _WIDTH_ERROR = 0.008
 
 
@@ -52,7 +55,27 @@ def grasps_for(rig: Rig, track: Track, place: Place | None, yaw: float | None) -
         for grasp in (*usual, *(highest(g, track.solid, rig.cell.arm.gripper) for g in usual)):
             if (spot := next(spot_search(rig, track, grasp).spots(place, yaw), None)) and spot.is_gentle:
                 yield grasp
+    yield from _for_a_long_reach(rig, track, place, yaw)
     yield from grasps_of(rig, track)
+
+
+def _for_a_long_reach(rig: Rig, track: Track, place: Place | None, yaw: float | None) -> Iterator[Grasp]:
+    """Where the object or its place is out of an upright hand's reach, leaning grasps that reach both."""
+    kinematics, solid = rig.routes.kinematics, track.solid
+    ends = [point_of(place, rig.belief.objects, rig.cell.work_area, solid)] if place else []
+    if solid.is_container or not any(
+        is_far(kinematics, np.append(end, solid.top)) for end in (solid.position[:2], *ends)
+    ):
+        return
+    usual = islice(grasps_of(rig, track), _MOST_OPTIONS)
+    for grasp in leaning(usual, solid, terrain_without(rig, [track]), rig.cell.arm.gripper):
+        if not any(can_come_down(kinematics, T) for T in (grasp.T_base_tool, half_turned(grasp.T_base_tool))):
+            continue
+        if not place or any(
+            can_come_down(kinematics, spot.T_base_tool)
+            for spot in spot_search(rig, track, grasp).spots(place, yaw)
+        ):
+            yield grasp
 
 
 def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:
@@ -85,7 +108,7 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
 def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
     """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
     problem = PlanError("no spot has room")
-    for spot in _easy_on_the_wrist_first(rig, islice(spots, _MOST_OPTIONS)):
+    for spot in islice(_easy_on_the_wrist_first(rig, spots), _MOST_OPTIONS):
         try:
             descent = plan_descent(
                 rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
@@ -154,11 +177,12 @@ def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
 
 
 def _easy_on_the_wrist_first(rig: Rig, spots: Iterable[Spot]) -> Iterator[Spot]:
-    """With the last joint at its limit, the arm may be able to get there and not to rise again."""
+    """At full stretch, or with the last joint at its limit, the arm may be able to get there and not to rise again."""
     kinematics, strained = rig.routes.kinematics, []
     for spot in spots:
         wrist = kinematics.natural_guess(spot.T_base_tool, rig.positions)[-1]
-        if kinematics.lower[-1] + _WRIST_ROOM < wrist < kinematics.upper[-1] - _WRIST_ROOM:
+        has_room = kinematics.lower[-1] + _WRIST_ROOM < wrist < kinematics.upper[-1] - _WRIST_ROOM
+        if has_room and (spot.T_base_tool[2, 2] < -_UPRIGHT or can_come_down(kinematics, spot.T_base_tool)):
             yield spot
         else:
             strained.append(spot)

@@ -43,7 +43,7 @@ class MovingSensorWatch:
     def __init__(self, cell: Cell, belief: Belief, first: Frame, state_at: StateAt) -> None:
         self._area, self._belief, self._state_at = cell.work_area, belief, state_at
         self.pixels = grid_pixels(first.intrinsics)[::3]
-        self._freshness = Freshness(self._sample(first), first.time)
+        self._freshness = Freshness(self._sample(first), first.time, cell.camera.noiseless)
 
     def read(self, frame: Frame, now: float) -> Iterator[Reading]:
         yield self._freshness.read(None if self._is_blind(frame) else self._sample(frame), frame.time, now)

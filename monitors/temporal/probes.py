@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.monitors.cloud import RAISED
 from caprig.monitors.perception.colors import could_be
-from caprig.monitors.sighting import FACING, camera_pose, pixels_of, points_at
+from caprig.monitors.sighting import FACING, camera_pose, could_show, pixels_of, points_at
 from caprig.monitors.surface import surface_points
 from caprig.monitors.track import Track
 from caprig.robot.camera import NO_PIXELS, Frame, Pixels, pixel_rays
@@ -53,7 +53,7 @@ def probes_as_seen(track: Track, look: Frame) -> Probes:
     pixels = probes_of(track.solid, look, 0.004).pixels
     points, colors = points_at(look, pixels), look.color.reshape(-1, 3)[pixels]
     own = pixels[
-        (track.solid.distance(points) < 0.002) & (points[:, 2] > RAISED) & could_be(colors, track.color)
+        (track.solid.distance(points) < 0.002) & (points[:, 2] > RAISED) & could_show(colors, track.tint)
     ]
     return Probes(own, look.depth.take(own), np.full(len(own), CHANGED))
 

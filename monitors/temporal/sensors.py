@@ -22,14 +22,14 @@ _MOSTLY_MISSING = 0.3
 
 
 class Freshness:
-    """Real frames differ by their noise at least, so one that is the same as the last is not new."""
+    """Unless the camera is `noiseless`, a frame that is the same as the last is not new."""
 
-    def __init__(self, sample: Array, time: float) -> None:
-        self._last, self._changed_at = sample, time
+    def __init__(self, sample: Array, time: float, noiseless: bool) -> None:
+        self._last, self._changed_at, self._noiseless = sample, time, noiseless
 
     def read(self, sample: Array | None, time: float, now: float) -> Reading:
         """`sample` is of the frame of that `time`, or None if it has almost no depth."""
-        if sample is not None and not np.array_equal(sample, self._last):
+        if sample is not None and (self._noiseless or not np.array_equal(sample, self._last)):
             self._last, self._changed_at = sample, time
         age = now - self._changed_at
         fault = "has had almost no depth" if sample is None else "has shown nothing new"
@@ -68,7 +68,7 @@ class SensorWatch:
         self._landmarks = pixels[fixed][:: max(1, int(fixed.sum()) // _LANDMARKS)]
         self._landmark_depths = smooth.take(self._landmarks)
         self.pixels = np.concatenate([self._table, self._landmarks])
-        self._freshness = Freshness(first.depth.take(self._table), first.time)
+        self._freshness = Freshness(first.depth.take(self._table), first.time, cell.camera.noiseless)
 
     def read(self, frame: Frame, now: float) -> Iterator[Reading]:
         depths = frame.depth.take(self._table)

@@ -1,0 +1,56 @@
+"""What caprig is told about each of robosuite's tasks, and one episode of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from caprig.cap.rehearsal.execution import Execution
+from caprig.monitors.temporal.signals import Monitoring
+from caprig.robot.cell import load_cell
+from caprig.robot.parts import Part
+
+HORIZON = 50.0
+"""Seconds: robosuite's default of 1000 steps at its default of 20 a second."""
+
+
+@dataclass(frozen=True)
+class Task:
+    arena: str
+    catalogue: tuple[Part, ...]
+    program: str
+
+    @property
+    def cell(self):
+        return load_cell(Path(__file__).with_name(f"{self.arena}.yaml"))
+
+
+@dataclass(frozen=True)
+class Result:
+    success: bool
+    verdict: str
+    seconds: float
+    execution: Execution
+
+
+def _cube(color, smallest, largest):
+    return Part(f"{color} cube", "cube", "box", (smallest,) * 3, (largest,) * 3, (color,))
+
+
+_CAN = Part("can", "can", "cylinder", (0.047, 0.047, 0.077), (0.05, 0.05, 0.08), ("red",))
+"""50 by 80 mm, less its bevels."""
+TASKS = {
+    "Lift": Task("table", (_cube("red", 0.04, 0.044),), 'pick("red cube")\n'),
+    "Stack": Task(
+        "table", (_cube("red", 0.04, 0.04), _cube("green", 0.05, 0.05)), 'put("red cube", on("green cube"))\n'
+    ),
+    "PickPlaceCan": Task("bins", (_CAN,), 'put("can", at((0.68, 0.46)))\n'),
+}
+
+
+def play(robot, task, seed):
+    """Success is read once, half a second after the program's end."""
+    robot.reset(seed)
+    execution = Execution(robot, task.cell, task.catalogue, Monitoring("on"), None)
+    execution.run(task.program, seed)
+    execution.settle()
+    success, seconds = robot.success() and robot.now() <= HORIZON, robot.now()
+    return Result(success, execution.conclude(), seconds, execution)
