@@ -56,6 +56,10 @@ class Kinematics:
         self._T_tool_gripper = transform((0, 0, -cell.arm.gripper.tool_offset))
         self._jacobian = np.zeros((6, self.model.nv))
 
+    def __deepcopy__(self, memo: dict[int, object]) -> "Kinematics":
+        """Its data is scratch space, posed before each use, and a copy would cut its views of that data."""
+        return self
+
     def pose(self, positions: Array, width: float = 0.0) -> None:
         """Leave `data` posed."""
         self._joints[:], self._fingers[:] = positions, width / 2
