@@ -57,7 +57,7 @@ def build_parser() -> ArgumentParser:
         help="play one episode of an attempt at a certificate again",
     )
     command("prompt", "Print what a model would be sent.", _instruction, _setup)
-    repair = command("repair", "Have a model mend a program.", _policy, *loop)
+    repair = command("repair", "Find why a program fails, and mend it.", _policy, *loop)
     repair.add_argument("--instruction", help="what the program is for (default: the scene's)")
     certify = command(
         "certify",
@@ -190,7 +190,14 @@ def _model(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
     add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
-    add("--rounds", type=whole(1, 50), default=4, metavar="N", help="most programs to ask for (default: 4)")
+    add("--stronger-model", metavar="MODEL", help="one to turn to when the first has had its rounds")
+    add(
+        "--rounds",
+        type=whole(0, 50),
+        default=4,
+        metavar="N",
+        help="most programs to ask each for (default: 4)",
+    )
 
 
 def _then_certify(parser: ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, evidence, require_writable, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
+from caprig.cap.repair.diagnosis.diagnose import diagnose_worst
 
 
 def run(arguments: Namespace) -> int:
@@ -50,6 +51,6 @@ def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespac
     show_rate(terminal, episodes, arguments.min_success)
     if setup.fault and not any(episode.fault for episode in episodes):
         terminal.field("Fault", f"{setup.fault} never struck: this program gave it no chance to", "yellow")
-    if failed := [episode for episode in episodes if episode.failure]:
-        terminal.say(f"\n{episode_brief(source, min(failed, key=lambda episode: episode.counts))}")
+    if any(episode.failure for episode in episodes):
+        terminal.say(f"\n{episode_brief(source, *diagnose_worst(source, setup, episodes))}")
     return episodes

@@ -10,8 +10,8 @@ from caprig.cap.cli.certify import Certifier, files_of, require_goal, summary
 from caprig.cap.cli.options import goal_errors_as_input, instruction_from, jobs_from, setup_from
 from caprig.cap.cli.results import show_goal, show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
-from caprig.cap.models.choose import open_model
-from caprig.cap.models.interface import Model, Usage
+from caprig.cap.models.choose import open_models
+from caprig.cap.models.interface import Usage
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
@@ -20,10 +20,12 @@ from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, evid
 from caprig.cap.rehearsal.vetting import vet_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop, Outcome
 from caprig.cap.repair.tasks import NoGoalError, describe_task, write_goal
-from caprig.robot.errors import ServiceError
+from caprig.robot.errors import InputError, ServiceError
 
 
 def run(arguments: Namespace) -> int:
+    if not arguments.rounds:
+        raise InputError("--rounds 0 asks no model, so it is only for `caprig repair`.")
     setup = setup_from(arguments, arguments.instruction)
     return Job(arguments, setup, instruction_from(arguments, setup)).complete()
 
@@ -56,7 +58,9 @@ class Job:
         self._folder = arguments.out or default_folder(instruction)
         self._certifier = Certifier(self._terminal, arguments, self._folder) if arguments.certify else None
         self._attempt: Attempt | None = None
-        self._model: Model = open_model(arguments.model, arguments.base_url)
+        self._model, self._stronger = open_models(
+            arguments.model, arguments.stronger_model, arguments.base_url
+        )
         self._goal_by_model = needs_goal and setup.goal is None
         self._outcome = Outcome()
 
@@ -65,8 +69,8 @@ class Job:
         terminal = self._terminal
         require_writable(self._folder)
         terminal.field("Instruction", self._instruction)
-        terminal.field("Model", self._model.name)
-        if self._model.caveat:
+        terminal.field("Model", self._model.name if self._arguments.rounds else "none")
+        if self._model.caveat and self._arguments.rounds:
             terminal.say(f"  {self._model.caveat}", "yellow")
         try:
             with goal_errors_as_input():
@@ -117,9 +121,12 @@ class Job:
             show_goal(self._terminal, goal, self._model.name if self._goal_by_model else None)
         if self._certifier:
             require_goal(goal)
-        demands = Demands(arguments.seeds, arguments.first_seed, arguments.min_success, arguments.rounds)
+        demands = Demands(
+            arguments.seeds, arguments.first_seed, arguments.min_success, arguments.rounds, tunes=True
+        )
         with Rehearser(self._setup, jobs_from(arguments)) as rehearser:
-            loop = Loop(task, self._model, rehearser, demands, _Commentary(self._terminal))
+            observer, note = _Commentary(self._terminal), self._terminal.say
+            loop = Loop(task, self._model, rehearser, demands, observer, self._stronger, note)
             self._outcome, loop.outcome.usage = loop.outcome, usage
             try:
                 loop.run(given)
@@ -143,6 +150,7 @@ class Job:
                 "goal_written_by_model": self._goal_by_model,
                 "policy": outcome.policy,
                 "failed_attempts": [{"source": a.source, "report": a.report} for a in outcome.failed],
+                "remedies": outcome.remedies,
                 "usage": outcome.usage,
                 "out": self._folder,
                 **(

@@ -13,6 +13,16 @@ _ANTHROPIC_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _SERVER_KEY = "CAPRIG_SERVER_KEY"
 
 
+def open_models(name: str | None, stronger: str | None, base_url: str | None) -> tuple[Model, Model | None]:
+    """The first model and the stronger one. `base_url` is for whichever of them can be on a server."""
+    if stronger is None:
+        return open_model(name, base_url), None
+    first, second = (open_model(each, None if each == LOCAL else base_url) for each in (name, stronger))
+    if first.name == second.name:
+        raise InputError(f"--stronger-model is {second.name}, and so is the first model.")
+    return first, second
+
+
 def open_model(name: str | None, base_url: str | None) -> Model:
     """Claude if a key is set and the embedded model if not, unless `name` or `base_url` says otherwise."""
     key_name = next((variable for variable in _ANTHROPIC_KEYS if _key(variable)), None)

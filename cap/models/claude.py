@@ -58,17 +58,19 @@ def _conversation(task: Task, request: str, failed: Sequence[Attempt], what: str
     """Each round extends the last one's messages, so all but the newest turns come from the cache."""
     opening: list[ImageBlockParam | TextBlockParam] = []
     if task.picture:
-        data = base64.b64encode(task.picture).decode()
-        opening.append(
-            {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
-        )
+        opening.append(_image(task.picture))
     opening += [_text(prompt.scene_text(task), cached=True), _text(request, cached=not failed)]
     messages: list[MessageParam] = [{"role": "user", "content": opening}]
     for number, attempt in enumerate(failed, 1):
         report = _text(prompt.failure_text(attempt, what), cached=number == len(failed))
         messages.append({"role": "assistant", "content": [_text(prompt.fenced(attempt.source))]})
-        messages.append({"role": "user", "content": [report]})
+        messages.append({"role": "user", "content": [*map(_image, attempt.frames), report]})
     return messages
+
+
+def _image(png: bytes) -> ImageBlockParam:
+    data = base64.b64encode(png).decode()
+    return {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}
 
 
 def _text(text: str, cached: bool = False) -> TextBlockParam:

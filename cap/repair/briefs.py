@@ -6,8 +6,15 @@ from collections.abc import Iterator, Sequence
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.trace import Snapshot, Step
+from caprig.cap.repair.diagnosis.diagnose import Diagnosis
+from caprig.cap.repair.diagnosis.parting import call_text
+from caprig.cap.repair.key_frames import FRAME_TOKENS
 
-_MOST_OBJECTS, _MOST_STEPS, _MOST_OUTPUT = 30, 8, 600
+TOKEN_BUDGET = 2000
+"""For a brief with its three key frames."""
+_TEXT_BYTES = 2 * (TOKEN_BUDGET - 3 * FRAME_TOKENS)
+"""At two bytes a token, which allows for text that is dense with numbers."""
+_MOST_OBJECTS, _MOST_STEPS, _MOST_OUTPUT, _MOST_FEEDERS, _MOST_CALLERS = 30, 8, 600, 6, 3
 
 
 def static_brief(source: str, diagnostics: Sequence[Diagnostic]) -> str:
@@ -15,15 +22,16 @@ def static_brief(source: str, diagnostics: Sequence[Diagnostic]) -> str:
     return "\n".join(["The static check refused the program.", *findings])
 
 
-def episode_brief(source: str, episode: Episode) -> str:
-    """The line, the reason, the variables and what was seen."""
+def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | None = None) -> str:
+    """What failed and why, then the variables and what was seen, as far as they fit the budget."""
     failure, trace = episode.failure, episode.trace
     if failure is None:
         return f"Seed {episode.seed} did not fail."
     at_line = f" at line {failure.line}" if failure.line else ""
-    parts = [
-        f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message}"
-        + _quoted(source, failure.line)
+    lines = [
+        f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message:.1000}"
+        + _quoted(source, failure.line),
+        *(_findings(source, diagnosis) if diagnosis else ()),
     ]
     if trace is not None:
         changed = {
@@ -39,8 +47,51 @@ def episode_brief(source: str, episode: Episode) -> str:
             "Seen elsewhere at the end": _seen(changed),
             "Printed": trace.output[-_MOST_OUTPUT:].splitlines(),
         }
-        parts += ["\n  ".join([f"{title}:", *lines]) for title, lines in sections.items() if lines]
-    return "\n".join(parts)
+        lines += _fitted(sections, _TEXT_BYTES - _size(lines))
+    return "\n".join(lines).encode(errors="replace")[:_TEXT_BYTES].decode(errors="ignore")
+
+
+def _findings(source: str, diagnosis: Diagnosis) -> Iterator[str]:
+    suspects, cause = diagnosis.suspects, diagnosis.cause
+    if not suspects:
+        return
+    helper = f", in {diagnosis.helper}()" if diagnosis.helper else ""
+    yield f"Likely cause: line {suspects[0]}{helper}{_quoted(source, suspects[0])}"
+    if diagnosis.explanation:
+        yield (
+            f"  With {', '.join(map(str, diagnosis.explanation))}, the program would aim at the right places."
+        )
+    if cause and cause.lines:
+        line, *callers = cause.lines
+        called = "".join(f", called from line {caller}" for caller in callers[:_MOST_CALLERS])
+        yield f"First wrong step: line {line}{called}. {cause.text}" + _quoted(source, line) * (
+            line != suspects[0]
+        )
+    if fed_by := diagnosis.fed_by[1 : 1 + _MOST_FEEDERS]:
+        yield "Fed by:"
+        yield from (f"  line {line}: {_quoted(source, line).strip():.100}" for line in fed_by)
+    if diagnosis.parting:
+        yield diagnosis.parting.text
+
+
+def _fitted(sections: dict[str, list[str]], room: int) -> list[str]:
+    """The longest section gives up its last line, until all fit."""
+    kept = {title: len(lines) for title, lines in sections.items() if lines}
+    while True:
+        texts = {
+            title: [f"{title}:", *(f"  {line}" for line in sections[title][:count])]
+            + [f"  ... and {len(sections[title]) - count} more"] * (count < len(sections[title]))
+            for title, count in kept.items()
+            if count
+        }
+        lines = [line for text in texts.values() for line in text]
+        if not lines or _size(lines) <= room:
+            return lines
+        kept[max(texts, key=lambda title: _size(texts[title]))] -= 1
+
+
+def _size(lines: Sequence[str]) -> int:
+    return sum(len(line.encode(errors="replace")) + 1 for line in lines)
 
 
 def _quoted(source: str, line: int | None) -> str:
@@ -53,8 +104,7 @@ def _quoted(source: str, line: int | None) -> str:
 
 
 def _step(step: Step) -> Iterator[str]:
-    arguments = ", ".join(f"{name}: {value:.120}" for name, value in step.arguments.items())
-    yield f"line {step.line}: {step.skill}({arguments}){' stopped' if step.error else ''}"
+    yield f"line {step.line}: {call_text(step)}{' stopped' if step.error else ''}"
     yield from (f"  then {check.reason}" for check in step.checks if not check.holds and not step.error)
 
 

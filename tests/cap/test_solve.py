@@ -12,6 +12,7 @@ from caprig.cap.repair import loop
 
 INSTRUCTION = "put the red block on the blue block"
 WRONG = f'spot = at("center")\ncheck({ON})'
+RIGHT = f"{PUT}\ncheck({ON})"
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_the_goal_is_written_first_shown_and_attributed(ask):
 
 
 def test_failures_go_back_and_the_rate_comes_from_other_seeds(ask):
-    script = [code('put("red blok", on("blue block"))'), code(WRONG), code(f"# again\n{WRONG}"), code(PUT)]
+    script = [code('put("red blok", on("blue block"))'), code(WRONG), code(f"# again\n{WRONG}"), code(RIGHT)]
     result, requests, played = ask(script, "solve", INSTRUCTION, "--goal", ON, "--json")
     assert result.code == 0 and "A model wrote" not in result.err
     assert "line 1" in requests[1].text and "Did you mean" in requests[1].text
@@ -60,15 +61,15 @@ def test_failures_go_back_and_the_rate_comes_from_other_seeds(ask):
     ):
         assert words in requests[2].text
     assert "attempt 2 again" in requests[3].text
-    assert {source.strip() for source, _ in played} == {WRONG, PUT}
+    assert {source.strip() for source, _ in played} == {WRONG, RIGHT}
     reported = {episode["seed"] for episode in result.json["episodes"]}
     assert reported == {0, 1} and not reported & {seed for source, seed in played if source.strip() == WRONG}
     assert sorted(path.name for path in Path("out/attempts").glob("*.py")) == ["1.py", "2.py", "3.py"]
 
 
 def test_seeds_that_a_report_used_are_not_used_for_the_rate(ask, monkeypatch):
-    monkeypatch.setattr(loop, "PRACTICE_SEEDS", range(0))
-    result, _, _ = ask([code(WRONG), code(PUT)], "solve", INSTRUCTION, "--goal", ON, "--json")
+    monkeypatch.setattr(loop, "PRACTICE_SEEDS", range(2**32, 2**32))
+    result, _, _ = ask([code(WRONG), code(RIGHT)], "solve", INSTRUCTION, "--goal", ON, "--json")
     assert [episode["seed"] for episode in result.json["episodes"]] == [2, 3]
 
 
@@ -117,11 +118,11 @@ def test_a_scenes_goal_goes_with_its_own_instruction(ask, instruction, script):
 
 
 def test_repair_mends_a_copy(ask):
-    result, requests, _ = ask([code(PUT)], "repair", "policy.py", "--goal", ON, program=WRONG)
+    result, requests, _ = ask([code(RIGHT)], "repair", "policy.py", "--goal", ON, program=WRONG)
     assert (result.code, Path("policy.py").read_text(), Path("out/policy.py").read_text()) == (
         0,
         WRONG,
-        f"{PUT}\n",
+        f"{RIGHT}\n",
     )
     assert WRONG in requests[0].text
 
@@ -131,8 +132,43 @@ def test_repair_asks_nothing_about_a_program_that_works(ask):
     assert (result.code, requests) == (0, [])
 
 
-def test_without_a_goal_a_repair_must_keep_the_checkpoints(ask):
-    result, requests, _ = ask(
-        [code("home()"), code(f"{PUT}\ncheck({ON})")], "repair", "policy.py", program=WRONG
-    )
+@pytest.mark.parametrize("goal", [(), ("--goal", ON)])
+def test_a_repair_must_keep_the_checkpoints(ask, goal):
+    result, requests, played = ask([code(PUT), code(RIGHT)], "repair", "policy.py", *goal, program=WRONG)
     assert result.code == 0 and "must keep the checkpoint" in requests[1].text
+    assert PUT not in {source.strip() for source, _ in played}
+
+
+def test_a_wrong_number_is_mended_without_asking_the_model(ask):
+    program = 'X = 45  # cm, by mistake\nput("red block", at((X, 0.1)))\n'
+    goal = 'is_at("red block", at((0.45, 0.1)))'
+    result, requests, played = ask([], "repair", "policy.py", "--goal", goal, "--json", program=program)
+    mended = program.replace("45", "0.45")
+    assert (result.code, requests, Path("out/policy.py").read_text()) == (0, [], mended)
+    assert (
+        result.json["remedies"] == ["given", "numbers"] and Path("out/attempts/1.py").read_text() == program
+    )
+    seeds = [seed for source, seed in played if source == mended]
+    assert seeds[0] == played[0][1] and seeds[-2:] == [0, 1]
+
+
+def test_remedies_go_from_a_patch_to_a_new_plan_to_a_stronger_model(ask):
+    script = [
+        code('put("red block", at("left side"))'),
+        code('put("red block", at("right side"))'),
+        code(PUT),
+    ]
+    options = "--goal", ON, "--rounds", "2", "--model", "small", "--stronger-model", "large", "--json"
+    result, requests, _ = ask(
+        script, "repair", "policy.py", *options, program='put("red block", at("center"))'
+    )
+    assert result.json["remedies"] == ["given", "patch", "new plan", "stronger model"]
+    assert [request.body["model"] for request in requests] == ["small", "small", "large"]
+    patch, plan = (request.body["messages"][-1]["content"] for request in requests[:2])
+    assert [block["type"] for block in patch] == ["image", "image", "image", "text"]
+    assert "at or beside line 1" in patch[-1]["text"] and "another plan" in plan[-1]["text"]
+
+
+def test_no_rounds_asks_no_model(ask):
+    result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", program=WRONG)
+    assert (result.code, requests, Path("out/policy.py").exists()) == (1, [], False)

@@ -1,0 +1,108 @@
+"""From a failing seed to its cause, and the lines to look at."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.repair.diagnosis.causes import Cause, find_cause, wanted_of
+from caprig.cap.repair.diagnosis.edits import Edit
+from caprig.cap.repair.diagnosis.experiments import Experiments
+from caprig.cap.repair.diagnosis.flow import Flow
+from caprig.cap.repair.diagnosis.paper import Paper
+from caprig.cap.repair.diagnosis.parting import Parting, find_parting
+from caprig.cap.repair.diagnosis.recording import Moment, Recording
+from caprig.robot.documents import Record
+from caprig.robot.errors import InputError
+
+_OTHER_SEEDS = range(2**32 + 100, 2**32 + 102)
+"""For runs on paper. No rate is measured on them."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    recording: Recording
+    cause: Cause | None
+    parting: Parting | None
+    experiments: Experiments
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.recording.source)
+
+    @cached_property
+    def fed_by(self) -> list[int]:
+        """The line of the step that went wrong, then those that fed it, nearest first."""
+        return [
+            line
+            for statement in self.flow.feeding(self.cause.lines if self.cause else ())
+            for line in statement.lines
+        ]
+
+    @cached_property
+    def explanation(self) -> list[Edit]:
+        """Edits with which the program would meet its goal on paper, if a few small ones are enough."""
+        found = self.experiments.explanations(self.recording.source, self.fed_by)
+        if self.cause and self.cause.is_of_sequence:
+            found = (edits for edits in found if all(edit.is_plain_slip for edit in edits))
+        return next(found, [])
+
+    @cached_property
+    def suspects(self) -> list[int]:
+        """Lines, likeliest first."""
+        edited = [span.line for edit in self.explanation for span, _ in edit.changes]
+        stack = self.cause.lines if self.cause else ()
+        turns = self.parting.turns if self.parting else ()
+        branches = [branch for line in turns for branch in self.flow.branches_round(line)[:1]]
+        return list(dict.fromkeys([*edited, *stack[:1], *branches, *self.fed_by, *stack]))
+
+    @property
+    def helper(self) -> str | None:
+        """The program's own function that holds the likeliest line."""
+        return self.flow.function_at(self.suspects[0]) if self.suspects else None
+
+
+def diagnose(source: str, setup: Setup, failing: Episode, passing: Episode | None = None) -> Diagnosis | None:
+    """It plays the seed again. None if caprig itself broke, or the program ran away, which says enough."""
+    failure = failing.failure
+    if failure is None or failure.kind in ("error", "refused") or not failing.trace:
+        return None
+    if failure.kind == "limit" and not any(step.error for step in failing.trace.steps):
+        return None
+    recording = Recording(source, setup, failing.seed)
+    paper = Paper(recording.take, recording.start)
+    words = {word for part in wanted_of(recording) for word in _words(part, recording.start)}
+    if failure.kind == "exception":
+        words |= set(_words(tuple(recording.start.objects), recording.start))
+    experiments = Experiments(paper, lambda: list(_other_papers(setup)), words)
+    parting = find_parting(failing, passing) if passing else None
+    return Diagnosis(recording, find_cause(recording, paper.sketch(source)), parting, experiments)
+
+
+def diagnose_worst(
+    source: str, setup: Setup, episodes: Sequence[Episode]
+) -> tuple[Episode, Diagnosis | None]:
+    """Of the first episode that failed, with those that missed the goal before those that only stopped."""
+    worst = min(episodes, key=lambda episode: (episode.failure is None, episode.counts))
+    passing = next((episode for episode in episodes if episode.is_clean and not episode.failure), None)
+    return worst, diagnose(source, setup, worst, passing)
+
+
+def _other_papers(setup: Setup) -> Iterator[Paper]:
+    for seed in _OTHER_SEEDS:
+        with suppress(InputError, GoalError):
+            yield Paper.of(setup, seed)
+
+
+def _words(value: object, start: Moment) -> Iterator[str]:
+    """The names, kinds, colours, places and sides that a condition speaks of."""
+    if isinstance(value, str):
+        thing = start.objects.get(value)
+        yield from (value, thing.kind, thing.color) if thing else (value,)
+    elif isinstance(value, tuple):
+        yield from (word for item in value for word in _words(item, start))
+    elif isinstance(value, Record):
+        fields = (item for name, item in value if name not in ("test", "relation", "description"))
+        yield from (word for item in fields for word in _words(item, start))

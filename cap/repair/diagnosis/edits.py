@@ -1,0 +1,134 @@
+"""A program's literals, and small changes to them that leave the rest of its text as it is."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from caprig.cap.program.source import parse
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """Text within one line. Columns count bytes, as `ast` does."""
+
+    line: int
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    changes: tuple[tuple[Span, str], ...]
+    oddness: int = 0
+    """How unlike a slip of the pen it is. Of two edits that do as well, the less odd is the likelier."""
+
+    @property
+    def line(self) -> int:
+        return self.changes[0][0].line
+
+    @property
+    def is_plain_slip(self) -> bool:
+        """Of units, a count, a sign or a name. Setting a length to zero can stand in for a missing move."""
+        return self.oddness == 0 and all(text != "0.0" for _, text in self.changes)
+
+    @property
+    def is_of_numbers(self) -> bool:
+        return all(text.lstrip("-")[:1].isdigit() for _, text in self.changes)
+
+    def applied_to(self, source: str) -> str:
+        lines = [line.encode(errors="surrogatepass") for line in source.split("\n")]
+        for span, text in sorted(self.changes, reverse=True):
+            line = lines[span.line - 1]
+            lines[span.line - 1] = line[: span.start] + text.encode() + line[span.end :]
+        return b"\n".join(lines).decode(errors="surrogatepass")
+
+    def __str__(self) -> str:
+        return " and ".join(f"{text} for {span.text} on line {span.line}" for span, text in self.changes)
+
+
+@dataclass(frozen=True)
+class Number:
+    """One literal, or several that are written alike and change together."""
+
+    spans: tuple[Span, ...]
+    value: float
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.value, int)
+
+    def set_to(self, value: float, oddness: int = 0) -> Edit:
+        text = repr(value if isinstance(value, int) else float(f"{value:.4g}") + 0.0)
+        return Edit(tuple((span, text) for span in self.spans), oddness + (len(self.spans) > 1))
+
+
+class Literals:
+    """Those inside a `check(...)` or an f-string are left out."""
+
+    def __init__(self, source: str) -> None:
+        self._lines = [line.encode(errors="surrogatepass") for line in source.split("\n")]
+        self._nodes = [node for node in _walk(parse(source)) if node.lineno == node.end_lineno]
+
+    @property
+    def numbers(self) -> list[Number]:
+        found = []
+        for node in self._nodes:
+            if (value := _number(node)) is not None and abs(value) < 1e9:
+                found.append(Number((self._span(node),), value))
+        repeated = {number.value for number in found if not number.is_whole and number.value}
+        groups = ([n for n in found if n.value == value and not n.is_whole] for value in sorted(repeated))
+        return found + [Number(tuple(n.spans[0] for n in g), g[0].value) for g in groups if len(g) > 1]
+
+    @property
+    def texts(self) -> list[tuple[Span, str]]:
+        constants = (node for node in self._nodes if isinstance(node, ast.Constant))
+        return [(self._span(node), node.value) for node in constants if isinstance(node.value, str)]
+
+    @property
+    def swaps(self) -> Iterator[Edit]:
+        """Of two neighbours in a list or a tuple."""
+        for node in self._nodes:
+            if isinstance(node, ast.List | ast.Tuple) and isinstance(node.ctx, ast.Load):
+                for first, second in pairwise(map(self._span, node.elts)):
+                    if first.text != second.text:
+                        yield Edit(((first, second.text), (second, first.text)), 1)
+
+    def _span(self, node: ast.expr) -> Span:
+        start, end = node.col_offset, node.end_col_offset or 0
+        return Span(node.lineno, start, end, self._lines[node.lineno - 1][start:end].decode(errors="replace"))
+
+
+def combined(edits: Sequence[Edit]) -> Edit:
+    return Edit(
+        tuple(change for edit in edits for change in edit.changes), max(edit.oddness for edit in edits)
+    )
+
+
+def _walk(node: ast.AST) -> Iterator[ast.expr]:
+    match node:
+        case (
+            ast.Call(ast.Name("check") | ast.Attribute(_, "check"))
+            | ast.JoinedStr()
+            | ast.Expr(ast.Constant())
+        ):
+            return
+        case ast.FunctionDef():
+            # A decorator holds what a skill promises.
+            children: list[ast.AST] = [*node.args.defaults, *filter(None, node.args.kw_defaults), *node.body]
+        case _:
+            children = [] if _number(node) is not None else list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.expr):
+        yield node
+    for child in children:
+        yield from _walk(child)
+
+
+def _number(node: ast.AST) -> float | None:
+    match node:
+        case ast.Constant(int() | float() as value) if not isinstance(value, bool):
+            return value
+        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
+            return -value
+    return None

@@ -1,0 +1,183 @@
+"""A program run on paper: every step does just what it says, with no physics, in a few milliseconds.
+
+It shows how far the program's aims are from its goal, and so which edits are worth an episode.
+No rate or verdict comes from it.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from caprig.cap.program.failure import Stop
+from caprig.cap.program.sandbox import Call
+from caprig.cap.rehearsal.episode import Setup, Take
+from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.repair.diagnosis.paper_table import PaperTable
+from caprig.cap.repair.diagnosis.recording import Moment
+from caprig.monitors import conditions as c
+from caprig.monitors.places import lookup
+from caprig.robot.geometry import Array
+from caprig.skills import requests as r
+from caprig.skills.channel import Json
+from caprig.skills.queries import answer
+
+_MOST_CALLS = 1000
+_GRIP_PLAY, _PRESSED, _DROPPED, _DROPPED_INTO = 0.008, -0.005, 0.02, 0.08
+_RELEASE_HEIGHT, _LEAST_LIFT = 0.003, 0.01
+_LEAST_COST, _CRASH, _OFF_CENTRE = 0.03, 1.0, 0.02
+
+
+@dataclass(frozen=True)
+class Miss:
+    """How far something is from where it is best, in metres, and whether that is too far."""
+
+    offset: Array
+    is_wrong: bool
+
+    @property
+    def cost(self) -> float:
+        # Past 10 cm it grows slowly, so that a slip of units does not drown everything else.
+        length = sum(x if x < 0.1 else 0.1 + 0.1 * math.log(x / 0.1) for x in np.abs(self.offset).tolist())
+        return _LEAST_COST + length if self.is_wrong else _OFF_CENTRE * length
+
+
+@dataclass
+class Sketch:
+    misses: list[Miss] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    delivered: list[str] = field(default_factory=list)
+    """The objects that it puts somewhere, in order."""
+    crashed: bool = False
+    crashed_at: int | None = None
+    table: PaperTable | None = None
+    """As it leaves it."""
+
+    @property
+    def cost(self) -> float:
+        return _CRASH * self.crashed + sum(miss.cost for miss in self.misses)
+
+    @property
+    def wrongness(self) -> float:
+        return _CRASH * self.crashed + sum(miss.cost for miss in self.misses if miss.is_wrong)
+
+
+class Paper:
+    """One layout, as the camera saw it at the start."""
+
+    def __init__(self, take: Take, start: Moment) -> None:
+        self._take, self._start = take, start
+        self.goal = take.execution.goal
+        self._sketches: dict[str, Sketch] = {}
+
+    @classmethod
+    def of(cls, setup: Setup, seed: int) -> "Paper":
+        take = Take("", replace(setup, fault=None), seed)
+        take.execution.look_round()
+        return cls(take, Moment.of(take.execution.rig))
+
+    def sketch(self, source: str) -> Sketch:
+        if source not in self._sketches:
+            self._sketches[source] = _Sketcher(self._take, self._start).run(source)
+        return self._sketches[source]
+
+
+class _Sketcher:
+    def __init__(self, take: Take, start: Moment) -> None:
+        self._take, self._cell, self._goal = take, take.setup.cell, take.execution.goal
+        self._table, self._tool = PaperTable(start.objects, self._cell.work_area), start.tool
+        self._sketch = Sketch(delivered=self._table.delivered, table=self._table)
+        self._is_shut = self._has_just_closed = False
+
+    def run(self, source: str) -> Sketch:
+        if failure := self._take.run_through(source, self._handle).failure:
+            self._sketch.crashed, self._sketch.crashed_at = True, failure.line
+        if self._goal:
+            with suppress(GoalError):
+                self._expect(self._goal.on(self._table.objects))
+        return self._sketch
+
+    def _handle(self, call: Call) -> Json:
+        request, table = r.parse_request(call.name, call.arguments), self._table
+        self._sketch.calls.append(call)
+        if len(self._sketch.calls) > _MOST_CALLS or isinstance(request, r.Refuse):
+            raise Stop("limit", "It does not end.")
+        if isinstance(request, r.Query):
+            return answer(request, table.objects, self._cell.work_area)
+        match request:
+            case r.Examine(call="holds"):
+                return table.holds(request.condition)
+            case r.Examine():
+                self._expect(request.condition)
+            case r.Move():
+                self._move(np.array(request.target.position))
+            case r.Close():
+                self._close()
+            case r.Plain(call="open_gripper"):
+                self._open()
+            case r.Pick():
+                self._pick(request)
+            case r.Put() | r.Push() | r.PlaceHeld():
+                name = table.held if isinstance(request, r.PlaceHeld) else request.obj
+                if name is None:
+                    raise Stop("skill", "Nothing is held.")
+                if isinstance(request.place, c.At) and not isinstance(request.place.where, str):
+                    self._require_in_workspace(np.array(request.place.where))
+                table.put(name, request.place)
+                self._is_shut = False
+            case _:
+                table.arrange(request)
+        return None
+
+    def _pick(self, pick: r.Pick) -> None:
+        solid = lookup(self._table.objects, pick.obj).solid
+        self._tool = np.array(pick.grasp.position) if pick.grasp else solid.position
+        self._grasp(pick.obj)
+        self._move(solid.position + np.array([0.0, 0.0, 0.1]))
+
+    def _move(self, point: Array) -> None:
+        table, step = self._table, point - self._tool
+        self._require_in_workspace(point)
+        if self._has_just_closed:
+            self._note([0.0], step[2] < _LEAST_LIFT)
+        self._tool, self._has_just_closed = point, False
+        table.carry(step)
+        height = table.clearance() if table.held else point[2] - 0.008
+        self._note([min(height, 0.0)], height < _PRESSED)
+
+    def _close(self) -> None:
+        self._note([0.0], self._is_shut)
+        if self._table.held is None and (name := self._table.meant_at(self._tool, self._goal)):
+            self._grasp(name)
+            self._has_just_closed = True
+        self._is_shut = True
+
+    def _grasp(self, name: str) -> None:
+        """It is held by its centre whatever the miss, so that what follows is judged on its own."""
+        solid = self._table.objects[name].solid
+        offset, half_height = self._tool - solid.position, solid.top - solid.position[2]
+        is_off = math.hypot(*offset[:2]) > max(_GRIP_PLAY, solid.radius / 2) or abs(offset[2]) > half_height
+        self._note(offset, is_off)
+        self._table.hold(name, offset if is_off else np.zeros(3))
+        self._is_shut = True
+
+    def _open(self) -> None:
+        if self._table.held:
+            height = self._table.clearance()
+            most = _DROPPED_INTO if self._table.let_go() else _DROPPED
+            self._note([height - _RELEASE_HEIGHT], not _PRESSED <= height <= most)
+        self._is_shut = self._has_just_closed = False
+
+    def _require_in_workspace(self, point: Array) -> None:
+        space = self._cell.workspace
+        low, high = np.array([space.x, space.y, space.z])[: len(point)].T
+        beyond = point - point.clip(low, high)
+        self._note(beyond, bool(beyond.any()))
+
+    def _expect(self, condition: c.Condition) -> None:
+        for part in c.conjuncts(condition):
+            self._note(self._table.offset_from(part), not self._table.holds(part))
+
+    def _note(self, offset: Array | list[float], is_wrong: bool) -> None:
+        self._sketch.misses.append(Miss(np.array(offset, float), bool(is_wrong)))

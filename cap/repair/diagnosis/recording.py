@@ -1,0 +1,144 @@
+"""An episode with every call of its program kept, so that a changed program can resume where it differs."""
+
+import copy
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from caprig.cap.program.failure import Stop
+from caprig.cap.program.sandbox import Call
+from caprig.cap.rehearsal.episode import Episode, Setup, Take
+from caprig.monitors.places import Objects
+from caprig.robot.geometry import Array
+from caprig.skills.channel import Json, NotFoundError
+from caprig.skills.requests import Action, Query, parse_request
+from caprig.skills.rig import Rig
+
+_RAISED_BY_CALLS = (Stop, NotFoundError, ValueError)
+_MOST_SNAPSHOTS = 6
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What was believed at one time, with every object taken to be where it was expected."""
+
+    time: float
+    objects: Objects
+    doubted: frozenset[str]
+    tool: Array
+    """The point between the fingertips."""
+
+    @classmethod
+    def of(cls, rig: Rig) -> "Moment":
+        objects = rig.belief.objects
+        return cls(
+            rig.gate.now(),
+            {name: replace(thing, doubt=None) for name, thing in objects.items()},
+            frozenset(name for name, track in rig.belief.tracks.items() if track.disturbed),
+            rig.T_base_tool[:3, 3].copy(),
+        )
+
+    @property
+    def held(self) -> str | None:
+        return next((name for name, thing in self.objects.items() if thing.held), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Act:
+    """A step of the program, and what came of it."""
+
+    index: int
+    action: Action
+    lines: tuple[int, ...]
+    """Its line, then those of the calls that led to it."""
+    before: Moment
+    after: Moment
+    error: str | None
+
+
+class Recording:
+    def __init__(self, source: str, setup: Setup, seed: int) -> None:
+        self.source, self.setup, self._seed = source, setup, seed
+        self.take = self._begin()
+        self.start = Moment.of(self.take.execution.rig)
+        self.acts: list[Act] = []
+        self.calls: list[Call] = []
+        self._answers: list[Json | Exception] = []
+        self._snapshots: dict[int, Take] = {}
+        self.stopped_at: tuple[int, ...] = ()
+        """As an act's `lines`, if the program did not reach its end."""
+        if self.take.execution.failure is None:
+            outcome = self.take.run_through(source, self._record)
+            self.take.execution.accept(outcome)
+            self.stopped_at = outcome.lines
+        self.episode = self.take.grade()
+        self.end = Moment.of(self.take.execution.rig)
+
+    def resume(self, source: str) -> Episode:
+        """As `play`. Calls get their recorded answers until one differs, and physics starts there."""
+        live: Take | None = None
+        count = 0
+
+        def handle(call: Call) -> Json:
+            nonlocal live, count
+            if live is None and count < len(self.calls) and _is_same(call, self.calls[count]):
+                answer, count = self._answers[count], count + 1
+                if isinstance(answer, Exception):
+                    raise answer
+                return answer
+            live = live or self._restore(count)
+            return live.execution.handle(call)
+
+        outcome = self.take.run_through(source, handle)
+        live = live or self._restore(count)
+        live.execution.accept(outcome)
+        return live.grade()
+
+    def _begin(self) -> Take:
+        take = Take(self.source, self.setup, self._seed)
+        take.execution.look_round()
+        return take
+
+    def _record(self, call: Call) -> Json:
+        execution = self.take.execution
+        before, answer = Moment.of(execution.rig), None
+        try:
+            answer = execution.handle(call)
+        except _RAISED_BY_CALLS as error:
+            answer = error
+        self.calls.append(call)
+        self._answers.append(answer)
+        with suppress(ValueError):
+            if not isinstance(action := parse_request(call.name, call.arguments), Query):
+                problem = (
+                    answer.message
+                    if isinstance(answer, Stop)
+                    else answer
+                    if isinstance(answer, Exception)
+                    else None
+                )
+                after = Moment.of(execution.rig)
+                self.acts.append(
+                    Act(len(self.acts), action, call.lines, before, after, problem and str(problem))
+                )
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _restore(self, count: int) -> Take:
+        """The episode as it was after that many calls."""
+        # PyBullet's state cannot be copied, nor a fault's hold on the world, so those are played again.
+        can_copy = self.setup.engine == "mujoco" and not self.setup.fault
+        nearest = max((index for index in self._snapshots if index <= count), default=None)
+        take = self._begin() if nearest is None else copy.deepcopy(self._snapshots[nearest])
+        for call in self.calls[nearest or 0 : count]:
+            with suppress(*_RAISED_BY_CALLS):
+                take.execution.handle(call)
+        if can_copy and nearest != count:
+            if len(self._snapshots) >= _MOST_SNAPSHOTS:
+                del self._snapshots[next(iter(self._snapshots))]
+            self._snapshots[count] = copy.deepcopy(take)
+        return take
+
+
+def _is_same(call: Call, other: Call) -> bool:
+    return (call.name, call.arguments, call.line) == (other.name, other.arguments, other.line)

@@ -1,0 +1,33 @@
+"""A model that cannot write checkpoints, made to keep those of the program that it repairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from caprig.cap.models.embedded.model import EmbeddedModel
+from caprig.cap.models.interface import Attempt, Model, Reply, Task
+from caprig.cap.repair.checkpoints import with_checkpoints_of
+
+
+def keeping_checkpoints(model: Model) -> Model:
+    return _Keeping(model) if isinstance(model, EmbeddedModel) else model
+
+
+class _Keeping:
+    def __init__(self, model: Model) -> None:
+        self.name, self.caveat, self._model = model.name, model.caveat, model
+        self._as_written: dict[str, str] = {}
+
+    def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
+        return self._model.write_goal(task, rejected)
+
+    def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
+        own = [
+            replace(attempt, source=self._as_written.get(attempt.source, attempt.source))
+            for attempt in failed
+        ]
+        reply = self._model.write_program(task, own)
+        if not failed or reply.source.startswith("refuse("):
+            return reply
+        source = with_checkpoints_of(failed[0].source, reply.source)
+        self._as_written[source] = reply.source
+        return replace(reply, source=source)

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+from staging import ON, PUT, block, scene_of
+
+from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.repair.checkpoints import lost_checkpoint, with_checkpoints_of
+from caprig.cap.repair.diagnosis.paper import Paper
+from caprig.robot.cell import built_in_cell
+
+CLOSE = 'is_at("red block", on("blue block"), tol=TOL)'
+OWN = 'check(Condition("high", lambda: find("red block").position[2] > LEAST, ["red block"]))'
+
+
+@pytest.fixture(scope="module")
+def papers():
+    setup = Setup(scene_of(block("red"), block("blue"), block("green")), built_in_cell())
+    return {goal: Paper.of(replace(setup, goal=goal), 0) for goal in (None, ON)}
+
+
+@pytest.mark.parametrize("goal", [None, ON])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (f"check({ON})", PUT),
+        (f"check({ON})", f"{PUT}\nif False:\n    check({ON})"),
+        (f"check({ON})", f"{PUT}\nexit()\ncheck({ON})"),
+        (f"check({ON})", f"def check(c): pass\n{PUT}\ncheck({ON})"),
+        (f"check({ON})", f"{PUT}\ncheck({ON} | ~{ON})"),
+        (f"check({ON})", f'{PUT}\ncheck({ON})\nput("red block", at("center"))'),
+        (f"check({ON})", f'{PUT}\ncheck(upright("red block"))'),
+        (f'check({ON} & upright("red block"))', f"{PUT}\ncheck({ON})"),
+        (f"TOL = 0.001\ncheck({CLOSE})", f"TOL = 0.5\n{PUT}\ncheck({CLOSE})"),
+        (f"TOL = 0.001\ncheck({CLOSE})", f"{PUT}\ncheck({ON})"),
+        (f"LEAST = 0.05\n{OWN}", f"LEAST = 0.0\n{PUT}\n{OWN}"),
+        (f"1 / 0\ncheck({ON})", PUT),
+        (
+            'a = "red block"\ncheck(is_at(a, on("blue block")))',
+            f'a = "green block"\n{PUT}\ncheck(is_at(a, on("blue block")))',
+        ),
+    ],
+)
+def test_removing_or_weakening_is_seen(papers, goal, old, new):
+    assert lost_checkpoint(old, new, lambda: papers[goal]).startswith("check(")
+
+
+@pytest.mark.parametrize("goal", [None, ON])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (f"check({ON})", f'{PUT}\nred = find("red block")\ncheck(is_at(red, on("blue block")))\nhome()'),
+        (f"check({ON})", f'{PUT}\ncheck({ON} & upright("red block"))'),
+        (f"TOL = 0.02\ncheck({CLOSE})", f"TOL = 0.01\n{PUT}\ncheck({CLOSE})"),
+        (f"LEAST = 0.05\n{OWN}", f"LEAST = 0.05\n{PUT}\n{OWN}"),
+        (f"1 / 0\ncheck({ON})", f"{PUT}\ncheck({ON})"),
+        ('check(is_at("rde", on("blue block")))', f"{PUT}\ncheck({ON})"),
+        (
+            'pick("red block")\ncheck(holding("red block"))',
+            'pick("red block")\ncheck(holding("red block"))\nplace(on("blue block"))',
+        ),
+    ],
+)
+def test_rewording_or_tightening_is_allowed(papers, goal, old, new):
+    assert lost_checkpoint(old, new, lambda: papers[goal]) is None
+
+
+def test_only_a_goal_lets_a_check_of_the_wrong_thing_be_corrected(papers):
+    old = 'base = "green block"\nput("red block", on(base))\ncheck(is_at("red block", on(base)))'
+    for new in (old.replace("green", "blue"), f"{PUT}\ncheck({ON})"):
+        assert lost_checkpoint(old, new, lambda: papers[ON]) is None
+        assert lost_checkpoint(old, new, lambda: papers[None])
+
+
+def test_checkpoints_are_carried_over_with_what_they_need(papers):
+    old = 'red = find("red block")\nspare = 1\npick(red)\ncheck(is_at(red, on("blue block")))\n'
+    new = with_checkpoints_of(old, f"{PUT}\n")
+    assert "spare" not in new and "pick" not in new and lost_checkpoint(old, new, lambda: papers[ON]) is None
