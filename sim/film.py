@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.camera import Intrinsics
-from caprig.robot.geometry import apply, invert, looking_at, vec3
+from caprig.robot.geometry import Array, apply, invert, looking_at, vec3
 from caprig.sim.camera import base_rays, cast, shade
 from caprig.sim.world import TICK, World
 
@@ -39,3 +39,8 @@ def film(world: World, count: int) -> Iterator[tuple[float, NDArray[np.uint8]]]:
         dimming = 1 - _SHADOW * cv2.blur(shadow.reshape(_VIEW.height, _VIEW.width), (5, 5))
         picture = shade(world.model, geoms, normals, light).reshape(*dimming.shape, 3) * dimming[..., None]
         yield tick * TICK, picture.clip(0, 255).astype(np.uint8)
+
+
+def in_view(points_base: Array) -> Array:
+    """Where points fall in the pictures of `film`, as columns and rows."""
+    return _VIEW.project(apply(invert(_T_BASE_VIEW), points_base))

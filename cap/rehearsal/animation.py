@@ -1,33 +1,70 @@
-"""A short GIF of one episode, captioned with the line that is running."""
+"""Pictures of one episode with the planned tool path drawn in, and a short GIF of them."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from caprig.cap.rehearsal.episode import Setup, play
-from caprig.sim.film import film
+from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.reel import Reel, shoot
+from caprig.robot.kinematics import Kinematics
+from caprig.sim.film import film, in_view
 
-_FRAMES = 40
+FRAMES = 40
+Still = tuple[float, Image.Image]
 _LONGEST_FRAME, _LAST_FRAME = 0.16, 1.5
+_PATH_POINTS = 24
+_UNDER_WAY, _OF_THE_STEP = (255, 0, 200), (255, 255, 255)
 
 
-def animate(source: str, setup: Setup, seed: int) -> bytes:
-    episode, world = play(source, setup, seed)
-    lines, font = source.split("\n"), ImageFont.load_default(14)
-    steps = episode.trace.steps if episode.trace else []
-    pictures = []
-    for time, pixels in film(world, _FRAMES):
-        line = next((step.line for step in steps if step.start <= time < step.end), None)
-        caption = f"{line}: {lines[line - 1].strip()}" if line else f"verdict: {episode.verdict}"
+def animate(source: str, setup: Setup, seed: int, shot: tuple[Reel, Sequence[Still]] | None = None) -> bytes:
+    """`shot` spares playing and drawing the episode again."""
+    reel, pictures = shot or (shoot(source, setup, seed), None)
+    return gif(reel, pictures)
+
+
+def stills(reel: Reel, count: int = FRAMES) -> Iterator[Still]:
+    """The running step's planned motions are white, and the latest to begin is magenta."""
+    kinematics, paths = Kinematics(reel.setup.cell), []
+    for start, plan in reel.plans:
+        chosen = plan.positions[np.linspace(0, len(plan.positions) - 1, _PATH_POINTS).astype(int)]
+        tips = np.array([kinematics.tool_pose(positions)[:3, 3] for positions in chosen])
+        paths.append((start, in_view(tips).ravel().tolist()))
+    for time, pixels in film(reel.world, count):
         picture = Image.fromarray(pixels)
+        if step := reel.step_at(time):
+            draw = ImageDraw.Draw(picture)
+            own = [(start, path) for start, path in paths if step.start <= start < step.end]
+            for _, path in own:
+                draw.line(path, _OF_THE_STEP, 1)
+            if begun := [path for start, path in own if start <= time]:
+                draw.line(begun[-1], _UNDER_WAY, 2)
+        yield time, picture
+
+
+def captioned(reel: Reel, pictures: Iterable[Still]) -> Iterator[Image.Image]:
+    lines, font = reel.source.split("\n"), ImageFont.load_default(14)
+    for time, still in pictures:
+        step, picture = reel.step_at(time), still.copy()
+        if step and step.line:
+            caption = f"{step.line}: {''.join(lines[step.line - 1 : step.line]).strip()}"
+        else:
+            caption = step.skill if step else f"verdict: {reel.episode.verdict}"
         draw = ImageDraw.Draw(picture)
         draw.rectangle((0, picture.height - 24, picture.width, picture.height), fill=(30, 32, 36))
         draw.text((8, picture.height - 20), f"{time:.1f} s    {caption:.80}", font=font, fill="white")
-        pictures.append(picture)
+        yield picture
+
+
+def gif(reel: Reel, drawn: Sequence[Still] | None = None) -> bytes:
+    pictures = list(captioned(reel, drawn or stills(reel)))
     # One palette for all frames: no flicker, and each frame stores only what changed.
-    palette = pictures[-1].quantize(255, Image.Quantize.MAXCOVERAGE)
+    sample = pictures[-1].copy()
+    sample.paste(_UNDER_WAY, (0, 0, 8, 8))
+    palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-    seconds = [min(world.now() / len(pictures), _LONGEST_FRAME)] * len(rest) + [_LAST_FRAME]
-    gif = BytesIO()
-    first.save(gif, "GIF", save_all=True, append_images=rest, duration=[1000 * s for s in seconds], loop=0)
-    return gif.getvalue()
+    seconds = [min(reel.world.now() / len(pictures), _LONGEST_FRAME)] * len(rest) + [_LAST_FRAME]
+    file = BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=[1000 * s for s in seconds], loop=0)
+    return file.getvalue()

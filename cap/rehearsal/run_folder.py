@@ -1,22 +1,39 @@
 """The folder in which a command leaves its program and the evidence."""
 
+import fcntl
 import itertools
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from caprig.cap.rehearsal.animation import animate
+from caprig.cap.models.interface import Attempt
+from caprig.cap.rehearsal.animation import FRAMES, animate, stills
 from caprig.cap.rehearsal.documents import episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.reel import shoot
 from caprig.robot.errors import InputError
 
 POLICY, ANIMATION, RESULT = "policy.py", "episode.gif", "result.json"
 CERTIFICATE, CERTIFIED = "certificate.json", "certified"
-_CONTENTS = (POLICY, "setup.json", "attempts", "traces", ANIMATION, CERTIFIED, CERTIFICATE, RESULT)
+SETUP, SETUP_FILES, REPORT = "setup.json", "setup-files", "report.html"
+_STAGED, _LANDING, _EARLIER = ".caprig-staged", ".caprig-landing", "earlier"
+_CONTENTS = (
+    POLICY,
+    SETUP,
+    SETUP_FILES,
+    "attempts",
+    "traces",
+    ANIMATION,
+    REPORT,
+    CERTIFIED,
+    CERTIFICATE,
+    RESULT,
+)
 """The result comes last, so a folder that has one is whole."""
 
 
@@ -34,25 +51,28 @@ def require_writable(folder: Path) -> None:
         pass
 
 
-def evidence(source: str, setup: Setup, episodes: Sequence[Episode]) -> dict[str, str | bytes]:
-    """Files for `save`. The animation is of the first episode that went as most did."""
-    mostly = 2 * sum(episode.counts for episode in episodes) >= len(episodes)
-    typical = [episode for episode in episodes if episode.counts == mostly and episode.trace]
-    described = {"scene": setup.scene.model_dump(mode="json"), "cell": setup.cell.model_dump(mode="json")}
-    monitoring = setup.monitoring
-    watching = {
-        "monitors": monitoring.mode,
-        "thresholds": monitoring.thresholds.model_dump(),
-        "fault": setup.fault,
-        "engine": setup.engine,
-    }
-    return {
-        "setup.json": to_json(
-            {**described, "goal": setup.goal, "catalogue": setup.use_catalogue, **watching}
-        ),
-        **traces(episodes),
-        **({ANIMATION: animate(source, setup, typical[0].seed)} if typical else {}),
-    }
+def evidence(
+    source: str,
+    setup: Setup,
+    episodes: Sequence[Episode],
+    attempts: Sequence[Attempt] = (),
+    brief: str = "",
+    suspects: Sequence[int] = (),
+) -> dict[str, str | bytes]:
+    """Files for `save`. The report shows a failed episode and a clean one; the GIF, the commoner kind."""
+    # These two build on this module's names.
+    from caprig.cap.report.page import report_page
+    from caprig.cap.report.stored import setup_files
+
+    files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
+    mostly, shots = 2 * sum(episode.is_clean for episode in episodes) >= len(episodes), []
+    for clean in (False, True):
+        if seeds := [episode.seed for episode in episodes if episode.is_clean == clean and episode.trace]:
+            reel = shoot(source, setup, seeds[0])
+            shots.append(shot := (reel, list(stills(reel, FRAMES if clean == mostly else FRAMES // 2))))
+            if clean == mostly:
+                files[ANIMATION] = animate(source, setup, seeds[0], shot)
+    return files | {REPORT: report_page(source, setup, episodes, shots, attempts, brief, suspects)}
 
 
 def traces(episodes: Sequence[Episode]) -> dict[str, str]:
@@ -63,18 +83,65 @@ def save(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Whatever had one of a run's names in the folder moves to `earlier/N` in it, so nothing is lost."""
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
-            for name, content in files.items():
-                (path := Path(scratch, name)).parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-            if earlier := [name for name in reversed(_CONTENTS) if os.path.lexists(folder / name)]:
-                shelves = (folder / "earlier" / str(number) for number in itertools.count(1))
-                (shelf := next(path for path in shelves if not path.exists())).mkdir(parents=True)
-                for name in earlier:
-                    (folder / name).rename(shelf / name)
-            for name in _CONTENTS:
-                if (path := Path(scratch, name)).exists():
-                    path.rename(folder / name)
+        with _locked(folder):
+            _land(folder)
+            for stale in folder.glob(".partial-*"):
+                shutil.rmtree(stale, ignore_errors=True)
+            try:
+                _stage(folder, files)
+                _land(folder)
+            finally:
+                # Ctrl-C may have come between two renames.
+                _land(folder)
+
+
+def recover(folder: Path) -> None:
+    """Finish a save that was killed after all its files were written."""
+    if os.path.isdir(folder / _STAGED) or os.path.isdir(folder / _LANDING):
+        with _writing(folder), _locked(folder):
+            _land(folder)
+
+
+def _stage(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """All that needs room on the disk. Its last step commits the save."""
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        (staged := Path(scratch, "run")).mkdir()
+        (staged / _EARLIER).mkdir()
+        for name, content in files.items():
+            (path := staged / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        if any(os.path.lexists(folder / name) for name in _CONTENTS):
+            (folder / _EARLIER).mkdir(exist_ok=True)
+        staged.rename(folder / _STAGED)
+
+
+def _land(folder: Path) -> None:
+    """Renames only, and it can be taken up again after any of them."""
+    staged, landing = folder / _STAGED, folder / _LANDING
+    if staged.is_dir():
+        for name in reversed(_CONTENTS):
+            if os.path.lexists(folder / name):
+                (folder / name).rename(staged / _EARLIER / name)
+        staged.rename(landing)
+    if landing.is_dir():
+        if any(landing.glob(f"{_EARLIER}/*")):
+            shelves = (folder / _EARLIER / str(number) for number in itertools.count(1))
+            (landing / _EARLIER).rename(next(path for path in shelves if not os.path.lexists(path)))
+        for name in _CONTENTS:
+            if (landing / name).exists():
+                (landing / name).rename(folder / name)
+        shutil.rmtree(landing)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
 
 
 @contextmanager

@@ -1,0 +1,76 @@
+"""`caprig replay`."""
+
+from argparse import Namespace
+
+from caprig.cap.cli.options import goal_errors_as_input
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.rehearsal.documents import episode_summary, to_json
+from caprig.cap.rehearsal.reel import Reel, shoot
+from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.cap.report.exports import require_display, require_video_name, view, write_mcap, write_video
+from caprig.cap.report.stored import read_run
+
+
+def run(arguments: Namespace) -> int:
+    terminal, stored = Terminal(arguments.json), read_run(arguments.run)
+    outputs = [
+        (path, write)
+        for path, write in ((arguments.video, write_video), (arguments.mcap, write_mcap))
+        if path
+    ]
+    if arguments.video:
+        require_video_name(arguments.video)
+    for path, _ in outputs:
+        require_writable(path.parent)
+    if arguments.viewer:
+        require_display()
+    source = stored.attempt(arguments.attempt) if arguments.attempt else stored.source
+    seed = stored.default_seed() if arguments.seed is None else arguments.seed
+    with goal_errors_as_input():
+        reel = shoot(source, stored.setup, seed)
+    _tell(terminal, reel)
+    differences = stored.differences(reel.episode) if source == stored.source else None
+    if differences is None:
+        terminal.field(
+            "Replay", "the run has no trace of this program on this seed to compare with", "yellow"
+        )
+    elif differences:
+        why = "Another machine or version of caprig, or an edited folder, can cause that."
+        terminal.field("Replay", f"differs from the recording in: {', '.join(differences)}. {why}", "red")
+    else:
+        terminal.field("Replay", "bit for bit as recorded", "green")
+    for path, write in outputs:
+        terminal.note(f"Writing {path}...")
+        write(reel, path)
+        terminal.field("Saved", str(path))
+    if arguments.viewer:
+        terminal.note("Close the window to end.")
+        view(reel)
+    elif not outputs:
+        terminal.note("To watch it, add --video FILE, --mcap FILE or --viewer.")
+    if arguments.json:
+        comparison = {
+            "identical": None if differences is None else not differences,
+            "differences": differences,
+        }
+        files = {"video": arguments.video, "mcap": arguments.mcap}
+        print(to_json({"episode": episode_summary(reel.episode), **comparison, **files}), end="")
+    return 1 if differences else 0
+
+
+def _tell(terminal: Terminal, reel: Reel) -> None:
+    episode = reel.episode
+    outcome = "succeeded" if episode.counts else "failed"
+    terminal.field(
+        f"Seed {episode.seed}", f"{outcome} in {episode.sim_seconds:.1f} s, verdict {episode.verdict}"
+    )
+    for step in reel.steps:
+        line, call = (
+            f"line {step.line}" if step.line else "",
+            f"{step.skill}({', '.join(step.arguments.values())})",
+        )
+        terminal.say(f"{step.start:7.1f} s  {line:9}{call}", "red" if step.error else "")
+    for alarm in episode.alarms:
+        terminal.field("Alarm", str(alarm), "yellow")
+    if episode.failure:
+        terminal.field("Failure", episode.failure.message, "red")

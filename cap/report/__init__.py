@@ -1,0 +1,1 @@
+"""Showing an episode to people: pictures, HTML fragments, the report, and replays."""

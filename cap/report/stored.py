@@ -1,0 +1,152 @@
+"""A run's set-up as its folder keeps it, and reading it back."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from caprig.cap.certify.copies import copies_of
+from caprig.cap.program.library import Library
+from caprig.cap.rehearsal.documents import VERSION, Document, episode_record, to_json
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.run_folder import CERTIFIED, POLICY, SETUP, SETUP_FILES, recover
+from caprig.monitors.temporal.signals import Monitoring, Thresholds
+from caprig.robot.cell import Cell
+from caprig.robot.documents import read_text
+from caprig.robot.errors import InputError
+from caprig.sim.engine_names import Engine
+from caprig.sim.scene import Scene
+
+
+class _Stored(BaseModel):
+    scene: Document
+    cell: Document
+    goal: str | None
+    catalogue: bool
+    monitors: Literal["on", "record", "off"]
+    thresholds: Thresholds
+    fault: str | None
+    engine: Engine = "mujoco"
+    program: str | None = None
+    skills: Any = None
+    template: list[Document] | None = None
+    files: dict[str, str] = {}
+
+
+def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str | bytes]:
+    """setup.json, with copies of the URDF and the meshes. `others` are the attempts' sources."""
+    copies = {
+        SETUP_FILES + name.removeprefix(CERTIFIED): content
+        for name, content in copies_of(setup).items()
+        if name.startswith((f"{CERTIFIED}/meshes/", f"{CERTIFIED}/arm/"))
+    }
+    originals = [
+        *dict.fromkeys(entry.file for entry in setup.scene.objects if entry.file),
+        setup.cell.arm.urdf,
+    ]
+    document = {
+        "scene": setup.scene.model_dump(mode="json"),
+        "cell": setup.cell.model_dump(mode="json"),
+        "goal": setup.goal,
+        "catalogue": setup.use_catalogue,
+        "monitors": setup.monitoring.mode,
+        "thresholds": setup.monitoring.thresholds.model_dump(),
+        "fault": setup.fault,
+        "engine": setup.engine,
+        "program": source,
+        "skills": setup.library.document(source, setup.goal or "", setup.scene.given or "", *others),
+        "template": setup.scene.template if setup.scene.variables else None,
+        # The copies list the scene's meshes first, then the URDF, then the arm's meshes.
+        "files": dict(zip(map(str, originals), copies, strict=False)),
+    }
+    return {SETUP: to_json(document), **copies}
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    setup: Setup
+    source: str
+    """The program that the traces are of."""
+
+    def attempt(self, number: int) -> str:
+        if not (path := self.folder / "attempts" / f"{number}.py").is_file():
+            count = len(list(path.parent.glob("*.py")))
+            raise InputError(f"{self.folder} has no attempt {number}: it keeps {count}.")
+        return read_text(path)
+
+    def default_seed(self) -> int:
+        """The first that failed, or else the first."""
+        names = (path.stem.removeprefix("seed-") for path in self.folder.glob("traces/seed-*.json"))
+        if not (seeds := sorted(int(name) for name in names if name.isdecimal())):
+            raise InputError(f"{self.folder} has no traces. Choose an episode with --seed.")
+        return next((seed for seed in seeds if (self._record(seed) or {}).get("failure")), seeds[0])
+
+    def differences(self, episode: Episode) -> list[str] | None:
+        """The fields that are not as recorded, or None if the seed was not recorded."""
+        if (then := self._record(episode.seed)) is None:
+            return None
+        now = json.loads(to_json(episode_record(episode)))
+        return [name for name in now if _exactly(now[name]) != _exactly(then.get(name))]
+
+    def _record(self, seed: int) -> Document | None:
+        path = self.folder / "traces" / f"seed-{seed}.json"
+        return _read(path) if path.exists() else None
+
+
+def read_run(folder: Path) -> Run:
+    recover(folder)
+    if not (path := folder / SETUP).is_file():
+        raise InputError(f"{folder} is not a run folder with an episode in it: there is no {path}.")
+    try:
+        stored = _Stored.model_validate(_read(path))
+        places = {original: str((folder / copy).absolute()) for original, copy in stored.files.items()}
+        scene = stored.scene | ({"objects": stored.template} if stored.template else {})
+        setup = Setup(
+            Scene.model_validate(_moved(scene, places)),
+            Cell.model_validate(_moved(stored.cell, places)),
+            stored.goal,
+            stored.catalogue,
+            Monitoring(stored.monitors, stored.thresholds),
+            stored.fault,
+            stored.engine,
+            library=Library.from_document(stored.skills),
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise InputError(f"{path} cannot be used: {where}: {problem['msg']}.") from error
+    return Run(folder, setup, read_text(folder / POLICY) if stored.program is None else stored.program)
+
+
+def _read(path: Path) -> Document:
+    try:
+        document = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}.") from error
+    if not isinstance(document, dict) or not isinstance(version := document.get("version"), int):
+        raise InputError(f"{path} was not written by caprig.")
+    if version != VERSION:
+        raise InputError(f"{path} has version {version}, and this caprig reads {VERSION}. Upgrade caprig.")
+    return document
+
+
+def _moved(value: Any, places: dict[str, str] | None) -> Any:
+    """With its files at their new places or, without `places`, left out."""
+    if isinstance(value, list):
+        return [_moved(item, places) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: (None if places is None else places.get(item, item))
+        if key in ("file", "urdf") and isinstance(item, str)
+        else _moved(item, places)
+        for key, item in value.items()
+    }
+
+
+def _exactly(value: Any) -> str:
+    """As text, in which NaN equals NaN and every bit of a float counts."""
+    return json.dumps(_moved(value, None), sort_keys=True)

@@ -1,0 +1,165 @@
+import itertools
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import pytest
+import yaml
+from mcap.reader import make_reader
+from staging import block
+
+from caprig.cap.models.interface import Attempt
+from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.reel import shoot
+from caprig.cap.rehearsal.run_folder import evidence, recover, save, traces
+from caprig.cap.report.fragments import program_html, rates_html
+from caprig.cap.report.stored import read_run, setup_files
+from caprig.robot.cell import load_cell
+from caprig.sim.scene import Scene, load_scene
+
+MARKUP = "</script><img src=x onerror=alert(1)>"
+PROGRAM = f"""height = 0.3
+move_to((0.45, 0.1, height))
+say({MARKUP!r})
+move_to((0.45, -0.1, height))
+check(is_at("red block", on("blue block")))
+"""
+TETRAHEDRON = "v 0 0 0\nv .05 0 0\nv 0 .05 0\nv 0 0 .05\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+
+
+@pytest.fixture(scope="module")
+def reel():
+    scene = Scene.model_validate({"objects": [block("red"), block("blue")]})
+    return shoot(PROGRAM, Setup(scene, load_cell("built_in")), 5000)
+
+
+@pytest.fixture
+def folder(reel, tmp_path):
+    episode, _ = play(PROGRAM, reel.setup, 5000)
+    save(tmp_path / "first", {**setup_files(PROGRAM, reel.setup, []), **traces([episode])})
+    return (tmp_path / "first").rename(tmp_path / "moved")
+
+
+def test_the_signals_reach_the_peaks_of_the_trace(reel):
+    peaks = {monitor: max(score for _, score in samples) for monitor, samples in reel.signals.items()}
+    assert len(peaks) > 3 and len(reel.plans) >= 2
+    assert peaks == {monitor: reel.episode.trace.peaks[monitor] for monitor in peaks}
+
+
+def test_fragments_keep_text_as_text(reel):
+    page = program_html(PROGRAM, reel.episode) + rates_html([reel.episode])
+    assert "height = 0.3</div>" in page and "0 of 1" in page and "&lt;/script&gt;" in page
+    assert "<img" not in page and "<script" not in page and " id=" not in page
+
+
+def test_a_moved_folder_replays_and_an_edited_trace_is_noticed(caprig, folder):
+    assert caprig("replay", str(folder), "--json").json["identical"] is True
+    path = folder / "traces" / "seed-5000.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"sim_seconds": 1.0}))
+    result = caprig("replay", str(folder), "--json")
+    assert (result.code, result.json["differences"]) == (1, ["sim_seconds"])
+
+
+def test_variables_and_meshes_outlive_the_scene_file(reel, tmp_path):
+    (mesh := tmp_path / "part.obj").write_text(TETRAHEDRON)
+    objects = [{"name": "$color block", "shape": "box", "size": 0.04}]
+    objects.append({"name": "grey wedge", "shape": "mesh", "file": "part.obj"})
+    document = {"variables": {"color": ["red", "green", "blue"]}, "objects": objects}
+    (path := tmp_path / "scene.yaml").write_text(yaml.safe_dump(document))
+    setup = replace(reel.setup, scene=load_scene(str(path)))
+    names = [setup.for_seed(seed).scene.objects[0].name for seed in range(8)]
+    save(tmp_path / "run", setup_files("", setup, []))
+    mesh.unlink()
+    again = read_run((tmp_path / "run").rename(tmp_path / "moved")).setup
+    assert [again.for_seed(seed).scene.objects[0].name for seed in range(8)] == names
+    assert len(set(names)) > 1 and again.scene.objects[1].file.read_text() == TETRAHEDRON
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("{", "damaged"), ("[]", "not written by"), ('{"version": 2}', "Upgrade"), ('{"version": 1}', "scene")],
+)
+def test_a_bad_folder_gets_one_message(caprig, text, words):
+    Path("setup.json").write_text(text)
+    result = caprig("replay", ".")
+    assert result.code == 2 and words in result.err
+
+
+def test_the_viewer_needs_a_display(caprig, folder, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("sys.platform", "linux")
+    assert "no display" in caprig("replay", str(folder), "--viewer").err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a.mp4", "a.webm"])
+def test_video_and_mcap_can_be_read(caprig, folder, reel, name):
+    assert caprig("replay", str(folder), "--video", name, "--mcap", "a.mcap").code == 0
+    assert sum(1 for _ in iter(cv2.VideoCapture(name).grab, False)) == round(reel.world.now() * 15) + 1
+    with Path("a.mcap").open("rb") as file:
+        topics = {channel.topic for channel in make_reader(file).get_summary().channels.values()}
+    assert {"/joint_states", "/camera/depth", "/caprig/plan", "/caprig/log"} <= topics
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_save_cut_short_at_any_rename_leaves_a_whole_run(tmp_path, monkeypatch, killed):
+    names, rename = ("policy.py", "traces/a", "result.json"), Path.rename
+    for cut in itertools.count():
+        save(run := tmp_path / str(cut), dict.fromkeys(names, "old"))
+        (run / ".partial-stale").mkdir()
+        calls = itertools.count()
+
+        def cutting(path, target, cut=cut, calls=calls):
+            if (call := next(calls)) == cut or (killed and call > cut):
+                raise KeyboardInterrupt
+            return rename(path, target)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "rename", cutting)
+            try:
+                save(run, dict.fromkeys(names, "new"))
+                break
+            except KeyboardInterrupt:
+                pass
+        if killed:
+            recover(run)
+        assert {(run / name).read_text() for name in names} == {"new" if cut else "old"}
+        assert not list(run.glob(".*"))
+        assert not cut or {(run / "earlier/1" / name).read_text() for name in names} == {"old"}
+    assert cut > 6
+
+
+@pytest.mark.browser
+def test_steps_lines_and_frames_are_linked_in_a_browser(reel, tmp_path):
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium")
+    attempts = [Attempt(PROGRAM.replace("0.3", "3.0"), MARKUP)]
+    save(tmp_path, evidence(PROGRAM, reel.setup, [reel.episode], attempts, MARKUP, [4]))
+    with api.sync_playwright() as driver:
+        page, errors = driver.chromium.launch(executable_path=chromium).new_page(offline=True), []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((tmp_path / "report.html").as_uri())
+
+        def shown():
+            line = page.locator(".line[aria-current]").get_attribute("data-line")
+            step = next(step for step in reel.steps if step.line == int(line))
+            time = float(page.locator(".screen img:visible").get_attribute("data-at"))
+            assert step.start - 0.2 <= time <= step.end + 0.2
+            return line
+
+        page.click(".timeline .depth0[data-line='2']")
+        assert shown() == "2"
+        page.click(".episode .line[data-line='4']")
+        assert "-0.1" in page.inner_text(".timeline [aria-current]") and shown() == "4"
+        page.press(".episode .line[data-line='2']", "Enter")
+        assert shown() == "2"
+        page.press(".timeline [aria-current]", "End")
+        assert shown() == "5"
+        assert page.inner_text(".brief >> nth=0") == MARKUP and page.inner_text("ins") == "+height = 0.3"
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert not errors and not page.locator("img[src=x]").count()
