@@ -4,16 +4,18 @@ The sandbox runs these functions; the type checker's stub, the model's reference
 derived from their signatures and docstrings. The host validates every call again.
 """
 
-from collections.abc import Iterable
-from typing import NoReturn
+from collections.abc import Callable, Iterable, Sequence
+from typing import NoReturn, cast
 
 import numpy as np
 
 from caprig.monitors.directions import FREE_SPOT, LINES, SIDES, SPOTS, spot_name
 from caprig.robot.errors import suggest
 from caprig.skills.channel import Json, ask
+from caprig.skills.promises import Skill, promise_of
 from caprig.skills.values import (
     Condition,
+    Function,
     Object,
     ObjectLike,
     Place,
@@ -235,6 +237,20 @@ def refuse(reason: str) -> NoReturn:
     """End the program because the instruction is impossible or ambiguous."""
     ask("refuse", reason=str(reason))
     raise SystemExit(1)
+
+
+def skill(ensures: Callable[..., object] | Sequence[Callable[..., object]]) -> Callable[[Function], Function]:
+    """Marks a typed, documented function as a new skill: `@skill(ensures=lambda obj: upright(obj))`.
+
+    `ensures` takes the skill's arguments and gives a condition or a list of them. Like a goal, it is
+    evaluated before the skill moves anything; its conditions are a checkpoint after every call.
+    """
+    return lambda function: cast(Function, Skill(function, ensures))
+
+
+def promised(function: Callable[..., object], /, *args: object, **kwargs: object) -> Condition:
+    """What a skill ensures for these arguments, without running it."""
+    return promise_of(function, args, kwargs)
 
 
 def _choice(word: str, choices: Iterable[str], what: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from caprig.robot.geometry import rotation_from_quaternion, yaw_of
 from caprig.skills.channel import Json, ask
 
 Vector = Sequence[float] | NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def numbers(values: Any, count: int, what: str) -> list[float]:

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from pathlib import Path
 
 from caprig.cap.certify.bindings import bindings
 from caprig.cap.certify.certificate import Certificate, Origin, Sample
-from caprig.cap.certify.copies import EPISODES, copies_of
+from caprig.cap.certify.copies import EPISODES, copies_of, skill_copies
 from caprig.cap.certify.ledger import Ledger, timestamp
 from caprig.cap.certify.sampling import Demand, cross_check_demand, error_share, fresh_seed, main_demand
+from caprig.cap.deploy.refusal import NotRunError
+from caprig.cap.library.saved import unverified
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
@@ -56,8 +59,16 @@ class Attempt:
     def __init__(self, source: str, setup: Setup, claim: Claim, origin: Origin) -> None:
         monitoring = Monitoring("on", setup.monitoring.thresholds)
         self.setup = setup = replace(setup, monitoring=monitoring, fault=None, engine="mujoco")
+        for skill in unverified(setup.library, source, setup.goal or ""):
+            raise NotRunError(
+                f"A certificate needs verified skills, and {skill.name} is not one. {skill.note} "
+                f"Run `caprig skills verify {skill.name}`."
+            )
+        skills = skill_copies(source, setup)
+        if skills and setup.library.folder:
+            origin = origin.model_copy(update={"skills": str(Path(setup.library.folder).absolute())})
         self.source, self.claim, self._origin = source, claim, origin
-        self._hashes, self._copies = bindings(source, setup), copies_of(setup)
+        self._hashes, self._copies = bindings(source, setup), {**copies_of(setup), **skills}
         ledger, first = Ledger(source), fresh_seed()
         while True:
             self.number = ledger.next_attempt()

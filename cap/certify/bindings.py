@@ -10,7 +10,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene import Scene
 
-_CELL = "cell "
+_CELL, _FILE = "cell ", "library "
 _WORDS = {
     "program": "the program",
     "skills": "the skills",
@@ -27,6 +27,7 @@ def bindings(source: str, setup: Setup) -> dict[str, str]:
     return {
         "program": digest(source),
         "skills": digest(_skill_sources()),
+        **library_bindings(source, setup),
         "goal": digest(fingerprint(setup.goal or "")),
         "scene": digest([entry.model_dump(mode="json", exclude={"file"}) for entry in setup.scene.objects]),
         "meshes": digest(_meshes(setup.scene)),
@@ -37,7 +38,15 @@ def bindings(source: str, setup: Setup) -> dict[str, str]:
     }
 
 
+def library_bindings(source: str, setup: Setup) -> dict[str, str]:
+    """Of each of the user's files, only the part that the program or the goal needs."""
+    parts = setup.library.bundle(source, setup.goal or "").essence
+    return {f"{_FILE}{stem}.py": digest(lines) for stem, lines in parts.items()}
+
+
 def in_words(binding: str) -> str:
+    if binding.startswith(_FILE):
+        return f"the skills that it uses from {binding.removeprefix(_FILE)}"
     return _WORDS.get(binding) or f"the cell's {binding.removeprefix(_CELL)}"
 
 

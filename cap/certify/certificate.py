@@ -26,10 +26,11 @@ class Sample(Record):
 
 
 class Origin(Record):
-    """Where the cell came from: the names of built-ins, or full paths."""
+    """Where the cell and the user's skills came from: the names of built-ins, or full paths."""
 
     cell: str | None = None
     arm: str | None = None
+    skills: str | None = None
 
 
 class Certificate(Record):
@@ -53,7 +54,10 @@ class Certificate(Record):
     """The hash of all the rest."""
 
     def sealed(self) -> "Certificate":
-        return self.model_copy(update={"seal": digest(self.model_dump(mode="json", exclude={"seal"}))})
+        content = self.model_dump(mode="json", exclude={"seal"})
+        if self.origin.skills is None:
+            del content["origin"]["skills"]  # As in a certificate from before there were libraries.
+        return self.model_copy(update={"seal": digest(content)})
 
     def shortfalls(self) -> Iterator[str]:
         """The ways in which its figures do not bear out its claim."""

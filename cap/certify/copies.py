@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from caprig.cap.certify.bindings import read_bytes
+from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.profile import ArmProfile
@@ -13,6 +14,12 @@ from caprig.sim.scene_text import scene_text, yaml_text
 SCENE, CELL, THRESHOLDS, EPISODES = (
     f"{CERTIFIED}/{name}" for name in ("scene.yaml", "cell.yaml", "thresholds.yaml", "episodes.json")
 )
+SKILLS = f"{CERTIFIED}/{LIBRARY}"
+
+
+def skill_copies(source: str, setup: Setup) -> dict[str, str]:
+    files = setup.library.document(source, setup.goal or "")["files"]
+    return {f"{SKILLS}/{stem}.py": text for stem, text in files.items()}
 
 
 def copies_of(setup: Setup) -> dict[str, str | bytes]:

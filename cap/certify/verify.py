@@ -9,7 +9,9 @@ from pydantic import ValidationError
 
 from caprig.cap.certify.bindings import bindings, in_words, text_digest
 from caprig.cap.certify.certificate import Certificate, Origin
-from caprig.cap.certify.copies import CELL, EPISODES, SCENE, THRESHOLDS
+from caprig.cap.certify.copies import CELL, EPISODES, SCENE, SKILLS, THRESHOLDS
+from caprig.cap.library.folder import find_library, read_library
+from caprig.cap.program.library import Library
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFICATE, POLICY
@@ -39,16 +41,22 @@ def verify(
     goal: str | None = None,
     thresholds: Thresholds | None = None,
     use_catalogue: bool | None = None,
+    library: Library | None = None,
 ) -> Certified:
     """The folder's own files, and whatever is given, must be what was certified.
 
-    Without `cell`, the one that was named at certification is read again if it is still there.
+    Without `cell` or `library`, the one that was named at certification is read again if it is still there.
     """
     certificate = _read_certificate(folder)
     source, copied_scene = read_program(folder / POLICY), load_scene(folder / SCENE)
     monitoring = Monitoring("on", load_thresholds(folder / THRESHOLDS))
     copied = Setup(
-        copied_scene, load_cell(folder / CELL), copied_scene.goal, certificate.catalogue, monitoring
+        copied_scene,
+        load_cell(folder / CELL),
+        copied_scene.goal,
+        certificate.catalogue,
+        monitoring,
+        library=read_library(folder / SKILLS),
     )
     if goal is None:
         goal = scene.goal if scene and scene.goal and certificate.goal_is_the_scenes else certificate.goal
@@ -58,6 +66,7 @@ def verify(
         goal,
         certificate.catalogue if use_catalogue is None else use_catalogue,
         Monitoring("on", thresholds or monitoring.thresholds),
+        library=library or _named_library(certificate.origin, copied.library),
     )
     changed = {}
     for setup in (current, copied):
@@ -99,6 +108,16 @@ def _read_certificate(folder: Path) -> Certificate:
         ) from error
     except (ValueError, RecursionError) as error:
         raise CertificateError(f"{path} is no certificate: it is not JSON.") from error
+
+
+def _named_library(origin: Origin, copy: Library) -> Library:
+    """If the project has moved, the library that is here stands for it, provided that it has these skills."""
+    if origin.skills is None:
+        return copy
+    if Path(origin.skills).is_dir():
+        return read_library(Path(origin.skills))
+    here = find_library()
+    return here if here.homes.keys() & copy.homes.keys() else copy
 
 
 def _named_cell(origin: Origin, copy: Cell) -> Cell:

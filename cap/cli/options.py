@@ -1,11 +1,14 @@
 """From the shared options to what they describe."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 from caprig.cap.cores import available_cores
+from caprig.cap.library.folder import find_library
+from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Pool
@@ -43,7 +46,23 @@ def setup_for(scene: Scene, arguments: Namespace) -> Setup:
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
     monitoring = Monitoring(given.get("monitors", "on"), thresholds)
     engine = given.get("engine", "mujoco")
-    return Setup(scene, cell, scene.goal, not arguments.no_catalogue, monitoring, given.get("fault"), engine)
+    return Setup(
+        scene,
+        cell,
+        scene.goal,
+        not arguments.no_catalogue,
+        monitoring,
+        given.get("fault"),
+        engine,
+        library=library_from(arguments),
+    )
+
+
+def library_from(arguments: Namespace) -> Library:
+    """As Python would, it looks beside the program first."""
+    given = vars(arguments)
+    path = given.get("policy") or given.get("path")
+    return find_library(given.get("skills"), path and (path if os.path.isdir(path) else path.parent))  # noqa: PTH112
 
 
 def cell_from(arguments: Namespace) -> Cell:

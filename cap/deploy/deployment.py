@@ -97,7 +97,9 @@ class Deployment:
         setup = self.certified.setup
         if not live.is_as_rehearsed:
             raise NotRunError("The arm has been moved since the rehearsal.")
-        execution = Execution(live.robot, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
+        execution = Execution(
+            live.robot, setup.cell, setup.catalogue, setup.monitoring, setup.goal, setup.library
+        )
         execution.look_round()
         if execution.failure:
             raise NotRunError(execution.failure.message)

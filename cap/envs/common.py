@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.suite.catalogue import find_scene
@@ -16,13 +17,17 @@ from caprig.sim.engine_names import ENGINES, Engine
 from caprig.sim.seeds import LAST_FIRST_SEED
 
 
-def setup_of(scene: str | Path, cell: str | Path, arm: str | None, engine: Engine) -> Setup:
+def setup_of(
+    scene: str | Path, cell: str | Path, arm: str | None, engine: Engine, skills: str | Path | None = None
+) -> Setup:
     own, place = find_scene(str(scene)), load_cell(cell)
     if own.goal is None:
         raise InputError(f"The scene {scene} has no goal, so there is nothing to reward.")
     if engine not in ENGINES:
         raise InputError(f"{engine!r} is not an engine. {suggest(engine, ENGINES)}")
-    return Setup(own, place.with_arm(arm) if arm else place, own.goal, engine=engine)
+    return Setup(
+        own, place.with_arm(arm) if arm else place, own.goal, engine=engine, library=find_library(skills)
+    )
 
 
 def layout_seed(given: int | None, rng: np.random.Generator) -> int:

@@ -49,8 +49,9 @@ class ProgramEnv(gymnasium.Env[str, str]):
         arm: str | None = None,
         engine: Engine = "mujoco",
         attempts: int = 1,
+        skills: str | Path | None = None,
     ) -> None:
-        self._setup, self._attempts = setup_of(scene, cell, arm, engine), attempts
+        self._setup, self._attempts = setup_of(scene, cell, arm, engine, skills), attempts
         self.action_space, self.observation_space = AnyText(MAX_BYTES), AnyText(MAX_BYTES)
 
     def reset(

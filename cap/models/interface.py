@@ -20,6 +20,39 @@ class Seen:
 
 
 @dataclass(frozen=True)
+class Takes:
+    """A parameter of one of the user's skills."""
+
+    name: str
+    sort: str
+    """Such as "object", "objects", "name", "place", "side" or "number"."""
+    passing: str = "position"
+    is_optional: bool = False
+    kinds: tuple[str, ...] = ()
+    """Of the objects that it was verified with."""
+    is_moved: bool = False
+
+
+@dataclass(frozen=True)
+class Offered:
+    """A verified skill of the user's. `stub` is its promise, signature and docstring, as Python."""
+
+    name: str
+    stub: str
+    doc: str
+    takes: tuple[Takes, ...]
+
+
+@dataclass(frozen=True)
+class Solved:
+    """An earlier instruction, and the program that was confirmed for it among these objects."""
+
+    instruction: str
+    source: str
+    objects: tuple[Seen, ...]
+
+
+@dataclass(frozen=True)
 class Task:
     """What to do and with what. `picture` is a PNG of the layout, `goal` the frozen goal expression."""
 
@@ -27,6 +60,9 @@ class Task:
     objects: tuple[Seen, ...]
     picture: bytes | None = None
     goal: str | None = None
+    skills: tuple[Offered, ...] = ()
+    examples: tuple[Solved, ...] = ()
+    """The most similar last."""
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,13 @@ The API:
 ```python
 {reference}```"""
 
+_SKILLS = """\
+The user has these verified skills. Where one fits, import it with `from my_skills import NAME` and do not \
+write it again. A goal can ask for what one ensures with `promised(my_skills.NAME, ...)`.
+{stubs}
+
+"""
+
 ASK_FOR_GOAL = "Write the goal for this instruction, and no program."
 ASK_FOR_PROGRAM = "Write the program."
 
@@ -59,15 +66,18 @@ def system_text() -> str:
 def scene_text(task: Task) -> str:
     objects = "\n".join(_data(_fields(thing)) for thing in task.objects)
     return (
-        f"Objects seen in one sample layout:\n<objects>\n{objects}\n</objects>\n\n"
+        f"{_skills_text(task)}Objects seen in one sample layout:\n<objects>\n{objects}\n</objects>\n\n"
         f"The instruction: {_data(task.instruction)}"
     )
 
 
 def program_request(task: Task) -> str:
-    if task.goal is None:
-        return ASK_FOR_PROGRAM
-    return f"The goal, which cannot be changed:\n{fenced(task.goal)}\n\n{ASK_FOR_PROGRAM}"
+    examples = [
+        f"This program was confirmed for the instruction {_data(one.instruction)}:\n{fenced(one.source)}"
+        for one in task.examples
+    ]
+    goal = [] if task.goal is None else [f"The goal, which cannot be changed:\n{fenced(task.goal)}"]
+    return "\n\n".join([*examples, *goal, ASK_FOR_PROGRAM])
 
 
 def failure_text(attempt: Attempt, what: str) -> str:
@@ -94,6 +104,11 @@ def fenced(text: str, language: str = "python") -> str:
     while fence in text:
         fence += "`"
     return f"{fence}{language}\n{_encodable(text).rstrip()}\n{fence}"
+
+
+def _skills_text(task: Task) -> str:
+    stubs = fenced("\n\n".join(skill.stub for skill in task.skills))
+    return _SKILLS.format(stubs=stubs) if task.skills else ""
 
 
 def _fields(thing: Seen) -> dict[str, object]:

@@ -3,6 +3,8 @@
 import builtins
 
 API_MODULE = "caprig.skills"
+LIBRARY = "my_skills"
+"""The package of a user's own skills, and the folder that holds it by default."""
 
 MODULES = (
     "__future__",

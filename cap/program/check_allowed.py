@@ -9,7 +9,7 @@ import tokenize
 from collections.abc import Iterator
 from types import ModuleType
 
-from caprig.cap.program.allowed import BUILTINS, MODULES, import_refusal, is_open_attribute
+from caprig.cap.program.allowed import BUILTINS, LIBRARY, MODULES, import_refusal, is_open_attribute
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.outline import Outline
 
@@ -40,6 +40,10 @@ def _refusals(node: ast.AST, outline: Outline) -> Iterator[str]:
             yield from (import_refusal(alias.name) for alias in node.names if not _is_importable(alias.name))
         case ast.ImportFrom():
             module = "." * node.level + (node.module or "")
+            if _is_in_library(module) or (node.level == 1 and outline.is_library_file):
+                hidden = (alias.name for alias in node.names if alias.name.startswith("__"))
+                yield from (f"Programs cannot import {name}. {_ONLY_SKILLS}" for name in hidden)
+                return
             if not _is_importable(module):
                 yield import_refusal(module)
                 return
@@ -65,7 +69,11 @@ def _refusals(node: ast.AST, outline: Outline) -> Iterator[str]:
 
 
 def _is_importable(module: str) -> bool:
-    return module in MODULES or module == "caprig"
+    return module in MODULES or module == "caprig" or _is_in_library(module)
+
+
+def _is_in_library(module: str) -> bool:
+    return module.partition(".")[0] == LIBRARY
 
 
 def _is_hidden_module(owner: str, member: str) -> bool:

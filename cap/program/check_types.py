@@ -7,19 +7,20 @@ nothing, so those findings are dropped. The host validates every call at run tim
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
 from caprig import skills
 from caprig.cap.program import declarations
-from caprig.cap.program.allowed import BUILTINS
+from caprig.cap.program.allowed import BUILTINS, LIBRARY
 from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.library import Bundle
 from caprig.cap.program.outline import Outline, signatures
 from caprig.cap.program.type_checker import CheckerGaveUp, Finding, run_ty
 
 _GOAL = "caprig_goal"
 _GOAL_PRELUDE = f"""\
-import math, typing, numpy as np
+import math, typing, numpy as np, {LIBRARY}
 def {_GOAL}(goal: Condition | typing.Sequence[Condition]) -> None: ...
 {_GOAL}((
 """
@@ -50,23 +51,32 @@ _ARGUMENT_HINTS = {
 }
 
 
-def check_types(source: str, outline: Outline) -> Iterator[Diagnostic]:
+def check_types(
+    source: str, outlines: Mapping[str | None, Outline], bundle: Bundle, saved: Collection[str] = ()
+) -> Iterator[tuple[str | None, Diagnostic]]:
+    """Outlines and faults go by the stem of a library's file, or None for the program.
+
+    `saved` are the skills that could be imported.
+    """
     try:
-        findings = run_ty(source, outline.constants)
+        findings = run_ty(source, outlines[None].constants, bundle)
     except CheckerGaveUp as error:
-        yield Diagnostic(1, f"The type checker gave up: {error}. Simplify the program.")
+        yield None, Diagnostic(1, f"The type checker gave up: {error}. Simplify the program.")
         return
     for finding in findings:
-        if message := _explain(finding, outline):
-            yield Diagnostic(finding.line, message)
+        if finding.stem in outlines and (message := _explain(finding, outlines[finding.stem], saved)):
+            yield finding.stem, Diagnostic(finding.line, message)
 
 
-def check_goal_types(expression: str, outline: Outline) -> Iterator[Diagnostic]:
-    for found in check_types(f"{_GOAL_PRELUDE}{expression}\n))\n", outline):
-        yield Diagnostic(max(1, found.line - _GOAL_PRELUDE.count("\n")), found.message)
+def check_goal_types(
+    expression: str, outlines: Mapping[str | None, Outline], bundle: Bundle
+) -> Iterator[tuple[str | None, Diagnostic]]:
+    for stem, found in check_types(f"{_GOAL_PRELUDE}{expression}\n))\n", outlines, bundle):
+        skipped = 0 if stem else _GOAL_PRELUDE.count("\n")
+        yield stem, Diagnostic(max(1, found.line - skipped), found.message)
 
 
-def _explain(finding: Finding, outline: Outline) -> str | None:
+def _explain(finding: Finding, outline: Outline, saved: Collection[str]) -> str | None:
     """The message for a finding, or None if the program may well be right."""
     text = re.sub(r"ndarray\[.*?dtype\[\w+\]\]", "ndarray", finding.text).replace("float*", "float")
     quoted = re.findall(r"`([^`]*)`", text)
@@ -80,6 +90,8 @@ def _explain(finding: Finding, outline: Outline) -> str | None:
             | "parameter-already-assigned"
         ):
             return f"{text}. {_usage(_callee(text), outline)}"
+        case "unresolved-reference" if quoted[0] in saved and quoted[0] not in outline.bindings:
+            return f"`{quoted[0]}` is not defined. Add `from {LIBRARY} import {quoted[0]}`."
         case "unresolved-reference":
             return _undefined(quoted[0], outline)
         case "missing-module-member":

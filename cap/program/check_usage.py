@@ -26,7 +26,9 @@ def check_statements(outline: Outline) -> Iterator[Diagnostic]:
         if isinstance(node, ast.Expr) and (message := _thrown_away(node.value, outline)):
             yield Diagnostic(node.lineno, message)
     body = list(ast.iter_child_nodes(outline.tree))
-    if all(isinstance(node, _DEFINITIONS) or _is_remark(node) for node in body):
+    if not outline.is_library_file and all(
+        isinstance(node, _DEFINITIONS) or _is_remark(node) for node in body
+    ):
         if functions := [node for node in body if isinstance(node, ast.FunctionDef)]:
             last = functions[-1]
             yield Diagnostic(last.lineno, f"Nothing runs: {last.name}() is never called. Call it at the end.")

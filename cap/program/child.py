@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from caprig.cap.program.confinement import Confinement
 from caprig.cap.program.limits import Limits
+from caprig.cap.program.loader import skill_position, stem_of
 from caprig.cap.program.namespace import Namespace
 from caprig.cap.program.variables import variables_in
 from caprig.cap.program.wire import WireError, pack, unpack
@@ -30,6 +31,7 @@ class Child:
     def __init__(self, socket_fd: int) -> None:
         self._fd = socket_fd
         self._sending = False
+        self._loading: list[str] = []
         self._job = self._receive()
         self._limits = Limits(**self._job["limits"])
         self._steps_left = self._limits.steps
@@ -38,6 +40,8 @@ class Child:
 
     def run(self, namespace: Namespace, confinement: Confinement) -> NoReturn:
         is_goal = self._job["goal"]
+        namespace.add_library(self._job["modules"], self._job["exports"])
+        self._loading = namespace.loader.loading
         scope = namespace.start(self._job["seed"], goal=is_goal)
         scope.update(self._job["constants"])
         connect(self._call)
@@ -73,6 +77,10 @@ class Child:
         return unpack(data)
 
     def _call(self, name: str, arguments: dict[str, Json]) -> Json:
+        if self._loading:
+            raise ValueError(
+                f"{name}() cannot run while a skill's file is imported: it may only define things"
+            )
         tracer = sys.gettrace()
         sys.settrace(None)  # Tracing would triple the cost of a call.
         try:
@@ -87,7 +95,8 @@ class Child:
         return reply["result"]
 
     def _enter_frame(self, frame: FrameType, event: str, argument: object) -> Any:
-        return self._count_step if frame.f_code.co_filename == FILENAME else None
+        filename = frame.f_code.co_filename
+        return self._count_step if filename == FILENAME or stem_of(filename) else None
 
     def _count_step(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":
@@ -160,5 +169,6 @@ def _position(stack: Stack) -> dict[str, Json]:
     return {
         "line": own[0][1] if own else None,
         "lines": [line for _, line in own[:_MOST_FRAMES]],
+        "within": skill_position(stack),
         "variables": variables_in(frame.f_locals for frame, _ in own),
     }

@@ -4,14 +4,22 @@ import builtins
 import importlib
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
 
 from caprig import skills
-from caprig.cap.program.allowed import BUILTINS, GOAL_MODULES, MODULES, import_refusal, is_open_attribute
+from caprig.cap.program.allowed import (
+    BUILTINS,
+    GOAL_MODULES,
+    LIBRARY,
+    MODULES,
+    import_refusal,
+    is_open_attribute,
+)
+from caprig.cap.program.loader import Loader
 
 # numpy and the compiler import these on first use, when a confined process can no longer read them.
 _LAZY_IMPORTS = ("numpy.ma", "numpy.rec", "unicodedata")
@@ -38,6 +46,10 @@ class Namespace:
             "getattr": _getattr,
             "quit": _exit,
         }
+        self.loader = Loader({}, {}, self._builtins)
+
+    def add_library(self, modules: Mapping[str, str], exports: Mapping[str, str]) -> None:
+        self.loader = Loader(modules, exports, self._builtins)
 
     def start(self, seed: int, *, goal: bool) -> dict[str, Any]:
         """Seed the random generators and give the globals of a new `__main__`."""
@@ -48,14 +60,24 @@ class Namespace:
         vars(main)["__builtins__"] = self._builtins
         if goal:
             vars(main).update({alias: self._views[name] for alias, name in GOAL_MODULES.items()})
+            vars(main)[LIBRARY] = self.loader.package
         return vars(main)
 
     def _import(
-        self, name: str, _globals: object, _locals: object, members: Sequence[str] | None, level: int
+        self,
+        name: str,
+        scope: Mapping[str, Any] | None,
+        _locals: object,
+        members: Sequence[str] | None,
+        level: int,
     ) -> ModuleType | None:
         if isinstance(members, list) and name in sys.modules:
             # Only C extensions pass a list, and they take the module from sys.modules themselves.
             return None
+        if level == 1 and str((scope or {}).get("__name__")).startswith(f"{LIBRARY}."):
+            name, level = f"{LIBRARY}.{name}", 0
+        if not level and name.partition(".")[0] == LIBRARY:
+            return self.loader.load(name, members)
         if level or name not in self._views:
             raise ImportError(import_refusal("." * level + name))
         view = self._views[name]

@@ -41,8 +41,10 @@ def signatures() -> dict[str, Signature]:
 class Outline:
     """Scopes are ignored: a name that the program binds anywhere counts as its own everywhere."""
 
-    def __init__(self, tree: ast.AST, constants: Mapping[str, type] | None = None) -> None:
-        self.tree = tree
+    def __init__(
+        self, tree: ast.AST, constants: Mapping[str, type] | None = None, is_library_file: bool = False
+    ) -> None:
+        self.tree, self.is_library_file = tree, is_library_file
         self.constants = constants or {}
         """The types of the names that the scene predefines."""
         self.nodes = list(ast.walk(tree))

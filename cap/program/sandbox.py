@@ -7,12 +7,14 @@ from itertools import islice
 from caprig.cap.program.connection import ChildConnection
 from caprig.cap.program.failure import Failure, Stop
 from caprig.cap.program.launcher import shut_down
+from caprig.cap.program.library import NO_BUNDLE, Bundle
 from caprig.cap.program.limits import Limits
 from caprig.cap.program.variables import MAX_CHARACTERS, MAX_VARIABLES
 from caprig.cap.program.wire import WireError, pack
 from caprig.skills.channel import Json, NotFoundError
+from caprig.skills.promises import USE
 
-__all__ = ["Call", "Handler", "Limits", "Outcome", "evaluate_goal", "run_program", "shut_down"]
+__all__ = ["Call", "Handler", "Limits", "Outcome", "Use", "evaluate_goal", "run_program", "shut_down"]
 
 _DEFAULT_LIMITS = Limits()
 
@@ -36,6 +38,16 @@ Handler = Callable[[Call], Json]
 
 
 @dataclass(frozen=True)
+class Use:
+    """One call of a `@skill` function, as the program reported it."""
+
+    skill: str
+    arguments: dict[str, Json]
+    calls_before: int
+    """How many the handler had been given by then."""
+
+
+@dataclass(frozen=True)
 class Outcome:
     failure: Failure | None
     output: str
@@ -43,6 +55,7 @@ class Outcome:
     """At the end, or where the program failed."""
     lines: tuple[int, ...] = ()
     """As in a `Call`, where the program failed."""
+    uses: tuple[Use, ...] = ()
 
 
 def run_program(
@@ -52,30 +65,34 @@ def run_program(
     seed: int,
     limits: Limits = _DEFAULT_LIMITS,
     constants: Mapping[str, Json] | None = None,
+    bundle: Bundle = NO_BUNDLE,
 ) -> Outcome:
     """Run `source` to its end, with its random generators seeded and `constants` defined."""
-    run = _Run(source, handler, limits)
+    run = _Run(source, handler, limits, bundle)
     failure = run.complete(seed=seed, goal=False, constants=dict(constants or {}))
-    return Outcome(failure, run.output, run.variables, run.lines if failure else ())
+    return Outcome(failure, run.output, run.variables, run.lines if failure else (), tuple(run.uses))
 
 
 def evaluate_goal(
-    expression: str, handler: Handler, *, limits: Limits = _DEFAULT_LIMITS
+    expression: str, handler: Handler, *, limits: Limits = _DEFAULT_LIMITS, bundle: Bundle = NO_BUNDLE
 ) -> list[Json] | Failure:
     """A goal's conditions as plain data.
 
     The expression is evaluated first. Then comes one call named "bound", and only after it are users' own
     conditions tested, so the handler can answer from the starting scene before it and the last one after.
     """
-    run = _Run(expression.strip(), handler, limits)
+    run = _Run(expression.strip(), handler, limits, bundle)
     if failure := run.complete(seed=0, goal=True, constants={}):
         return failure
     return run.conditions or Failure("exception", None, "The goal gave no condition.")
 
 
 class _Run:
-    def __init__(self, source: str, handler: Handler, limits: Limits) -> None:
+    def __init__(self, source: str, handler: Handler, limits: Limits, bundle: Bundle) -> None:
         self._source, self._handler, self._limits = source, handler, limits
+        self._bundle = bundle
+        self._within: Json = None
+        self.uses: list[Use] = []
         self._calls = 0
         self._line: int | None = None
         self._last_line = source.count("\n") + source.count("\r") + 1
@@ -85,6 +102,8 @@ class _Run:
         self.conditions: list[Json] = []
 
     def complete(self, *, seed: int, goal: bool, constants: dict[str, Json]) -> Failure | None:
+        for problem in self._bundle.problems:
+            return Failure("exception", problem.line, problem.message)
         try:
             job = pack(
                 {
@@ -93,6 +112,8 @@ class _Run:
                     "seed": seed % 2**63,
                     "limits": asdict(self._limits),
                     "constants": constants,
+                    "modules": self._bundle.modules,
+                    "exports": self._bundle.exports,
                 }
             )
         except WireError as error:
@@ -101,10 +122,21 @@ class _Run:
             try:
                 child.send(job)
                 while not self._serve_one(child):
-                    self._line = None
+                    self._line = self._within = None
             except Stop as stop:
-                return Failure(stop.kind, self._line, stop.message)
+                return Failure(stop.kind, self._line, self._in_context(stop.message))
         return None
+
+    def _in_context(self, message: str) -> str:
+        """Names the skill that was running, and its file and line if it is a library's."""
+        within = self._within if isinstance(self._within, dict) else {}
+        skill, stem, line = (within.get(key) for key in ("skill", "stem", "line"))
+        is_filed = isinstance(stem, str) and stem in self._bundle.modules and type(line) is int
+        place = f"{self._bundle.path(str(stem))}:{line}" if is_filed else ""
+        if not (isinstance(skill, str) and skill.isidentifier()):
+            return f"In {place}: {message}" if place else message
+        lead = "In the promise of the skill" if within.get("promise") else "In the skill"
+        return f"{lead} {skill[:MAX_CHARACTERS]}{f' ({place})' if place else ''}: {message}"
 
     def _serve_one(self, child: ChildConnection) -> bool:
         """Deal with the next message. True when the program has run to its end."""
@@ -130,6 +162,7 @@ class _Run:
 
     def _note_position(self, message: dict[str, Json]) -> None:
         line, lines, variables = message.get("line"), message.get("lines"), message.get("variables")
+        self._within = message.get("within")
         self._line = line if self._is_line(line) else None
         self.lines = tuple(filter(self._is_line, lines)) if isinstance(lines, list) else ()
         if isinstance(variables, dict):
@@ -148,6 +181,11 @@ class _Run:
                 "limit",
                 f"The program made more than {self._limits.calls} skill calls. Does a loop never end?",
             )
+        if call.name == USE:
+            match call.arguments:
+                case {"name": str(name), "arguments": dict(arguments)}:
+                    self.uses.append(Use(name, arguments, self._calls - 1 - len(self.uses)))
+            return {"result": None}
         try:
             return {"result": self._handler(call)}
         except (NotFoundError, ValueError) as error:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from caprig.cap.program.failure import Failure
+from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
@@ -37,6 +38,8 @@ class Setup:
     engine: Engine = "mujoco"
     constants: dict[str, Value] = field(default_factory=dict)
     """Predefined in the program. `for_seed` sets them."""
+    library: Library = NO_LIBRARY
+    """The user's own skills, which the program and the goal may import."""
 
     def for_seed(self, seed: int) -> "Setup":
         """With the scene's variables drawn and filled in. Any seed can then lay it out."""
@@ -129,7 +132,11 @@ def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:
 
 def _bound(what: str, expression: str | None, setup: Setup, world: World) -> BoundGoal | None:
     try:
-        return None if expression is None else bind_goal(expression, world.truth(), setup.cell.work_area)
+        return (
+            None
+            if expression is None
+            else bind_goal(expression, world.truth(), setup.cell.work_area, setup.library)
+        )
     except GoalError as error:
         raise GoalError(f"{what} cannot be evaluated on seed {world.layout.seed}: {error}") from error
 
@@ -146,11 +153,14 @@ class Take:
             # An undisturbed run shows when the fault has something to strike.
             _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
             self._stage = inject(setup.fault, self.world, undisturbed)
-        self.execution = Execution(self.world, setup.cell, setup.catalogue, setup.monitoring, setup.goal)
+        self.execution = Execution(
+            self.world, setup.cell, setup.catalogue, setup.monitoring, setup.goal, setup.library
+        )
 
     def run_through(self, source: str, handler: Handler) -> Outcome:
         """Run a program as this episode would, but with its calls going to `handler`."""
-        return run_program(source, handler, seed=self.seed, constants=self.setup.constants)
+        bundle = self.setup.library.bundle(source)
+        return run_program(source, handler, seed=self.seed, constants=self.setup.constants, bundle=bundle)
 
     def grade(self) -> Episode:
         """Once the program has ended."""

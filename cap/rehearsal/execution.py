@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from caprig.cap.program.failure import Failure, FailureKind, Stop
+from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
@@ -55,8 +56,15 @@ class Execution:
     """Call `run`, `settle` and `conclude`, in that order. Making one never moves the arm."""
 
     def __init__(
-        self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, goal: str | None
+        self,
+        robot: Robot,
+        cell: Cell,
+        catalogue: Sequence[Part],
+        monitoring: Monitoring,
+        goal: str | None,
+        library: Library = NO_LIBRARY,
     ) -> None:
+        self._library = library
         self._recorder, self._progress = Recorder(), ProgressWatch()
         self._rig = Rig(robot, cell, catalogue, monitoring, self._recorder.record)
         self._host, self._seen_first = Host(self._rig), snapshot(self._rig.belief)
@@ -102,7 +110,9 @@ class Execution:
         self._seen_first = snapshot(rig.belief)
         if self._expression and self.failure is None:
             try:
-                self._goal = bind_goal(self._expression, rig.belief.objects, rig.cell.work_area)
+                self._goal = bind_goal(
+                    self._expression, rig.belief.objects, rig.cell.work_area, self._library
+                )
             except GoalError as error:
                 self._goal = error
 
@@ -110,7 +120,8 @@ class Execution:
         self.look_round()
         if self.failure:
             return
-        self.accept(run_program(source, self.handle, seed=seed, constants=constants))
+        bundle = self._library.bundle(source)
+        self.accept(run_program(source, self.handle, seed=seed, constants=constants, bundle=bundle))
 
     def accept(self, outcome: Outcome) -> None:
         """In place of `run`, for a caller that passed a program's calls to `handle` itself."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from caprig.cap.program.failure import Failure
+from caprig.cap.program.library import NO_BUNDLE, NO_LIBRARY, Bundle, Library
 from caprig.cap.program.sandbox import Call, Handler
 from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
 from caprig.monitors.conditions import Combined, Condition, Custom, all_of
@@ -30,6 +31,8 @@ class BoundGoal:
     work_area: Area
     condition: Condition
     """As it was on the starting scene."""
+    bundle: Bundle = NO_BUNDLE
+    """The skills whose promises it names."""
 
     @property
     def holds_at_start(self) -> bool:
@@ -38,12 +41,15 @@ class BoundGoal:
     def on(self, objects: Objects) -> Condition:
         """The condition with users' own tests, if it has any, run again on these objects."""
         if _has_own_test(self.condition):
-            return _evaluate(self.expression, self.start, objects, self.work_area)
+            return _evaluate(self.expression, self.start, objects, self.work_area, self.bundle)
         return self.condition
 
 
-def bind_goal(expression: str, start: Objects, work_area: Area) -> BoundGoal:
-    return BoundGoal(expression, start, work_area, _evaluate(expression, start, start, work_area))
+def bind_goal(expression: str, start: Objects, work_area: Area, library: Library = NO_LIBRARY) -> BoundGoal:
+    bundle = library.bundle(expression)
+    return BoundGoal(
+        expression, start, work_area, _evaluate(expression, start, start, work_area, bundle), bundle
+    )
 
 
 def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
@@ -66,9 +72,9 @@ def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
     return handle
 
 
-def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area) -> Condition:
-    known = remembered_goal(expression, _answering(start, end, work_area))
-    result = known or evaluate_and_remember(expression, _answering(start, end, work_area))
+def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area, bundle: Bundle) -> Condition:
+    known = remembered_goal(expression, _answering(start, end, work_area), bundle)
+    result = known or evaluate_and_remember(expression, _answering(start, end, work_area), bundle)
     if isinstance(result, Failure):
         raise GoalError(result.message)
     try:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from caprig.cap.program.check import check_goal, check_program
 from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
 from caprig.sim.scene import Scene
@@ -16,24 +17,28 @@ class _Known:
     color: str
 
 
-def vet_program(source: str, scene: Scene | None) -> list[Diagnostic]:
+def vet_program(source: str, scene: Scene | None, library: Library = NO_LIBRARY) -> list[Diagnostic]:
     """Without a scene, names go unchecked."""
     return (
-        check_program(source, _known(scene), scene.constant_types) if scene else check_program(source, None)
+        check_program(source, _known(scene), scene.constant_types, library)
+        if scene
+        else check_program(source, None, None, library)
     )
 
 
 def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
     """Without the catalogue, perception chooses the names, so they go unchecked."""
     types = setup.scene.constant_types | {name: type(value) for name, value in setup.constants.items()}
-    return check_program(source, _known(setup.scene) if setup.use_catalogue else None, types)
+    return check_program(source, _known(setup.scene) if setup.use_catalogue else None, types, setup.library)
 
 
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
     """The goal bound to one layout. Raises GoalError if it cannot be."""
     setup = setup.for_seed(seed)
     for lead, expression in (("", setup.goal), ("In the scene's `given`: ", setup.scene.given)):
-        if expression is not None and (diagnostics := check_goal(expression, _known(setup.scene))):
+        if expression is not None and (
+            diagnostics := check_goal(expression, _known(setup.scene), setup.library)
+        ):
             raise GoalError(lead + " ".join(diagnostic.message for diagnostic in diagnostics))
     return start_world(setup, seed)[1]
 

@@ -6,6 +6,8 @@ from io import BytesIO
 
 from PIL import Image
 
+from caprig.cap.library.examples import similar_examples
+from caprig.cap.library.offers import offered_skills
 from caprig.cap.models.interface import Attempt, Model, NoAnswer, Seen, Task, Usage
 from caprig.cap.program.source import parse
 from caprig.cap.rehearsal.episode import Setup, start_world
@@ -59,7 +61,14 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
         )
         for thing in belief.objects.values()
     )
-    return Task(instruction, tuple(seen), picture.getvalue(), setup.goal)
+    return Task(
+        instruction,
+        tuple(seen),
+        picture.getvalue(),
+        setup.goal,
+        offered_skills(setup.library),
+        similar_examples(instruction, setup.library),
+    )
 
 
 def write_goal(model: Model, task: Task, setup: Setup, seed: int) -> tuple[str, Usage]:

@@ -6,6 +6,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from caprig.cap.certify.bindings import read_bytes, text_digest
+from caprig.cap.library.examples import example_files
+from caprig.cap.library.offers import offered_skills
+from caprig.cap.library.records import code_of
+from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.episode import Setup
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene_text import scene_text
@@ -20,12 +24,20 @@ def hashes_of(program: str, setup: Setup) -> dict[str, str]:
     """By what a report calls them. They do not depend on where the files are."""
     meshes = {entry.file: digest(read_bytes(entry.file)) for entry in setup.scene.objects if entry.file}
     watching = [setup.monitoring.mode, setup.monitoring.thresholds.limits]
-    parts = {
+    parts: dict[str, object] = {
         "program": program,
         "scene": [scene_text(setup.scene, meshes), setup.goal],
         "set-up": [cell_fingerprints(setup.cell), setup.engine, setup.use_catalogue, setup.fault, watching],
     }
+    if used := setup.library.bundle(program, setup.goal or "").essence:
+        parts["skills"] = used
     return {name: digest(part)[:_SHORT] for name, part in parts.items()}
+
+
+def shown_to_models(library: Library) -> list[str]:
+    """The hashes of the skills and examples that a model's answers may depend on."""
+    skills = [[skill.stub, code_of(skill.name, library)] for skill in offered_skills(library)]
+    return [*map(digest, skills), *map(text_digest, example_files(library))]
 
 
 @cache

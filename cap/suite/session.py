@@ -9,7 +9,7 @@ from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.pool import Crash, Job, Pool
 from caprig.cap.suite.catalogue import Task
 from caprig.cap.suite.grading import Examiner
-from caprig.cap.suite.identity import code_digest, hashes_of
+from caprig.cap.suite.identity import code_digest, hashes_of, shown_to_models
 from caprig.cap.suite.journal import Journal
 from caprig.cap.suite.results import Result, grade, lost, vet
 from caprig.robot.fingerprint import digest
@@ -33,7 +33,9 @@ class Session:
             )
             for task in tasks
         }
-        author = examiner and repr([examiner.model.name, examiner.rounds, examiner.min_success])
+        author = examiner and repr(
+            [examiner.model.name, examiner.rounds, examiner.min_success, *shown_to_models(shared.library)]
+        )
         self.hashes = {name: hashes_of(author or job.source, job.setup) for name, job in self._firsts.items()}
         self.keys = {name: digest([own, server, code_digest()]) for name, own in self.hashes.items()}
         self.results: dict[str, dict[int, Result]] = {name: {} for name in self._firsts}

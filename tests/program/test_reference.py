@@ -2,6 +2,7 @@ import ast
 import inspect
 
 from caprig import skills
+from caprig.cap.program.check_skills import parameters_of
 from caprig.cap.program.reference import api_reference
 
 
@@ -13,7 +14,7 @@ def test_it_is_python_and_declares_the_whole_api():
         real = getattr(skills, name)
         assert ast.get_docstring(node).split() == real.__doc__.split()
         if isinstance(node, ast.FunctionDef):
-            assert [arg.arg for arg in node.args.args] == list(inspect.signature(real).parameters)
+            assert [arg.arg for arg in parameters_of(node.args)] == list(inspect.signature(real).parameters)
 
 
 def test_it_shows_attributes_but_nothing_private():

@@ -1,11 +1,12 @@
 """The worked examples, and which of them to show for an instruction."""
 
+import ast
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from itertools import groupby
 
@@ -15,7 +16,7 @@ from caprig.cap.models.embedded.grammar import Grammar, Plan
 from caprig.cap.models.embedded.mentions import find_keywords, find_mentions
 from caprig.cap.models.embedded.nouns import Nouns
 from caprig.cap.models.embedded.vocabulary import STRUCTURE, Role
-from caprig.cap.models.interface import Seen
+from caprig.cap.models.interface import Offered, Seen, Solved
 from caprig.robot.parts import COLORS, plain_words
 
 _INCIDENTAL = (Role.HOLD, Role.TABLE, Role.ON)
@@ -40,10 +41,12 @@ class Example:
 
     instruction: str
     lines: tuple[str, ...]
+    objects: tuple[Seen, ...] = SCENE
+    skills: tuple[Offered, ...] = ()
 
     @cached_property
     def plan(self) -> Plan:
-        grammar = Grammar(self.instruction, SCENE)
+        grammar = Grammar(self.instruction, self.objects, self.skills)
         plan: Plan = ()
         for line in self.lines:
             plan += ({step.action.text: step for step in grammar.next_steps(plan)}[line],)
@@ -51,7 +54,7 @@ class Example:
 
     @cached_property
     def features(self) -> Counter[str]:
-        return _features(self.instruction, SCENE)
+        return _features(self.instruction, self.objects)
 
 
 @cache
@@ -60,6 +63,33 @@ def all_examples() -> tuple[Example, ...]:
     return tuple(
         Example(instruction, tuple(lines.splitlines())) for instruction, lines in yaml.safe_load(text).items()
     )
+
+
+@lru_cache(64)
+def as_example(solved: Solved, skills: tuple[Offered, ...]) -> Example | None:
+    """A confirmed program, if the grammar can spell it: the model could not follow any other."""
+    grammar = Grammar(solved.instruction, solved.objects, skills)
+    plan: Plan = ()
+    try:
+        body = ast.parse(solved.source).body
+    except (SyntaxError, ValueError):
+        return None
+    for node in body:
+        if isinstance(node, ast.Import | ast.ImportFrom) or ast.unparse(node).startswith(
+            ("check(", "say(", "'")
+        ):
+            continue
+        steps = {_plain(step.action.code): step for step in grammar.next_steps(plan)}
+        if (step := steps.get(_plain(ast.unparse(node)))) is None:
+            return None
+        plan += (step,)
+    lines = tuple(step.action.text for step in plan)
+    return Example(solved.instruction, lines, solved.objects, skills) if plan else None
+
+
+def _plain(code: str) -> str:
+    """The same whether an object is given by its name or found first."""
+    return re.sub(r"find\(('[^']*')\)", r"\1", ast.unparse(ast.parse(code)))
 
 
 def nearest_examples(instruction: str, objects: Sequence[Seen], count: int) -> list[Example]:

@@ -4,13 +4,15 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from caprig.cap.models.embedded.mentions import find_mentions, most_steps
+from caprig.cap.models.embedded.own_skills import skill_steps, take_skills
 from caprig.cap.models.embedded.phrases import Things
 from caprig.cap.models.embedded.steps import Step, all_steps
 from caprig.cap.models.embedded.vocabulary import Mention, Role
-from caprig.cap.models.interface import Seen
+from caprig.cap.models.interface import Offered, Seen
+from caprig.cap.program.allowed import LIBRARY
 
 Plan = tuple[Step, ...]
 
@@ -26,9 +28,10 @@ _TOO_HARD = "the embedded model cannot express this instruction"
 class Grammar:
     """The plans open to a model for one instruction in one scene. Word order plays no part in it."""
 
-    def __init__(self, instruction: str, objects: Sequence[Seen]) -> None:
-        self.mentions = find_mentions(instruction, objects) if len(instruction) <= _MOST_CHARACTERS else []
-        self._objects = objects
+    def __init__(self, instruction: str, objects: Sequence[Seen], skills: Sequence[Offered] = ()) -> None:
+        rest, called = take_skills(instruction, skills)
+        self.mentions = find_mentions(rest, objects) + called if len(instruction) <= _MOST_CHARACTERS else []
+        self._objects, self._skills = objects, skills
         self._counts = Counter(self.mentions)
         self._required = frozenset(mention for mention in self.mentions if not mention.optional)
         self._most_steps = min(most_steps(instruction), _MOST_STEPS)
@@ -64,8 +67,9 @@ class Grammar:
     def refusal(self, plan: Plan = ()) -> str | None:
         """Why a plan cannot be used, or with no plan, the likeliest reason for giving up."""
         used = [mention for step in plan for mention in (*step.action.uses, *step.action.covers)]
+        explained = {mention for step in plan if step.skill for mention in step.action.covers}
         for mention in sorted(used or self.mentions, key=lambda one: (one.optional, one.value)):
-            if mention.role in (Role.ABSENT, Role.UNKNOWN):
+            if mention.role in (Role.ABSENT, Role.UNKNOWN) and mention not in explained:
                 seen = ", ".join(thing.name for thing in self._objects) or "nothing"
                 return f"I see nothing called '{mention.value}'; I see {seen}"
         if plan:
@@ -77,7 +81,8 @@ class Grammar:
         return _TOO_HARD
 
     def _usable_steps(self) -> list[Step]:
-        steps = islice(all_steps(Things(self.mentions, self._objects)), _MOST_CANDIDATES)
+        things = Things(self.mentions, self._objects)
+        steps = islice(chain(skill_steps(things, self._skills), all_steps(things)), _MOST_CANDIDATES)
         usable = [step for step in steps if Counter(step.action.uses) <= self._counts]
         return sorted(usable, key=lambda step: -len(self._accounts_for(step)))
 
@@ -100,7 +105,7 @@ class Grammar:
 
 def _makes_sense(plan: Plan) -> bool:
     *earlier, last = plan
-    moved = {step.subject for step in earlier}
+    moved = {name for step in earlier for name in (step.subject, *step.moves)}
     # A goal picks its objects before anything moves, so an object that has moved is no landmark for that.
     if last in earlier or moved.intersection(_LANDMARK.findall(last.action.text)):
         return False
@@ -115,6 +120,8 @@ def in_building_order(plan: Plan) -> Plan | None:
     occupied = [step.support.text for step in _lasting(plan) if step.support and not step.support.container]
     if len(set(occupied)) < len(occupied):
         return None
+    if any(step.skill for step in plan):
+        return plan  # There is no telling what a skill depends on, so the model's order stands.
     pending, ordered = list(plan), []
     while pending:
         for index, step in enumerate(pending):
@@ -129,7 +136,9 @@ def in_building_order(plan: Plan) -> Plan | None:
 
 
 def program_source(plan: Plan) -> str:
-    return "".join(f"{step.action.code}\n" for step in in_building_order(plan) or plan)
+    names = ", ".join(sorted({step.skill for step in plan if step.skill}))
+    imports = f"from {LIBRARY} import {names}\n\n" if names else ""
+    return imports + "".join(f"{step.action.code}\n" for step in in_building_order(plan) or plan)
 
 
 def goal_source(plan: Plan) -> str:
@@ -148,5 +157,9 @@ def _lasting(plan: Plan) -> list[Step]:
     return [
         step
         for index, step in enumerate(plan)
-        if step.subject is None or all(later.subject != step.subject for later in plan[index + 1 :])
+        if not any(_moved_by(step) & _moved_by(later) for later in plan[index + 1 :])
     ]
+
+
+def _moved_by(step: Step) -> set[str]:
+    return {step.subject} if step.subject else set(step.moves)

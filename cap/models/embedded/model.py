@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from caprig.cap.models.embedded.engine import Engine
-from caprig.cap.models.embedded.examples import nearest_examples
+from caprig.cap.models.embedded.examples import as_example, nearest_examples
 from caprig.cap.models.embedded.grammar import goal_source
+from caprig.cap.models.embedded.own_skills import demonstration, take_skills
 from caprig.cap.models.embedded.writing import GOAL, PROGRAM, REFUSE, Form, write
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
 
@@ -17,6 +19,8 @@ CAVEAT = (
 )
 _EXAMPLES = 4
 _EXAMPLES_WITH_GOALS = 3
+_OWN_EXAMPLES = 2
+"""The user's confirmed programs come last, where a small model heeds them most."""
 _MOST_GOAL_CHARACTERS = 600
 
 
@@ -29,7 +33,7 @@ class EmbeddedModel:
         self._weights, self._threads = weights, threads
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
-        return self._write(Task(task.instruction, task.objects), GOAL, rejected)
+        return self._write(replace(task, goal=None), GOAL, rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
         return self._write(task, PROGRAM, failed)
@@ -58,10 +62,12 @@ class EmbeddedModel:
 def page(task: Task, form: Form) -> str:
     """The text that the model continues: the nearest examples, then the task."""
     goal = task.goal if task.goal and len(task.goal) <= _MOST_GOAL_CHARACTERS else None
-    lines = []
-    for example in nearest_examples(
-        task.instruction, task.objects, _EXAMPLES_WITH_GOALS if goal else _EXAMPLES
-    ):
+    examples = nearest_examples(task.instruction, task.objects, _EXAMPLES_WITH_GOALS if goal else _EXAMPLES)
+    examples += filter(None, (as_example(solved, task.skills) for solved in task.examples[-_OWN_EXAMPLES:]))
+    called, lines = {mention.value for mention in take_skills(task.instruction, task.skills)[1]}, []
+    for summary, call in (demonstration(skill) for skill in task.skills if skill.name in called):
+        lines += [_comment(summary), _inert(call)]
+    for example in examples:
         if goal and not example.plan:
             continue
         lines += _heading(example.instruction, goal and goal_source(example.plan))

@@ -25,6 +25,10 @@ class Step:
     subject: str | None = None
     support: Phrase | None = None
     holds: bool = False
+    skill: str | None = None
+    """The user's skill that it calls."""
+    moves: tuple[str, ...] = ()
+    """The objects that this skill moves."""
 
 
 def all_steps(things: Things) -> Iterator[Step]:

@@ -34,6 +34,7 @@ class Role(StrEnum):
     ON = auto()
     HOLD = auto()
     UNSUPPORTED = auto()
+    SKILL = auto()
 
 
 @dataclass(frozen=True)

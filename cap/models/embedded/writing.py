@@ -33,9 +33,11 @@ PROGRAM = Form(lambda step: step.action.text, program_source)
 
 def _grammar_for(task: Task) -> Grammar:
     """The instruction's grammar, or that of the goal's words if the instruction offers nothing to do."""
-    grammar = Grammar(task.instruction, task.objects)
+    grammar = Grammar(task.instruction, task.objects, task.skills)
     if task.goal and not grammar.mentions:
-        return Grammar(task.goal.replace('find_all("', "every ").replace("&", " and "), task.objects)
+        return Grammar(
+            task.goal.replace('find_all("', "every ").replace("&", " and "), task.objects, task.skills
+        )
     return grammar
 
 
