@@ -8,11 +8,13 @@ from pathlib import Path
 
 from caprig.cap.certify.attempt import Attempt, Claim, is_earned
 from caprig.cap.certify.certificate import Origin
-from caprig.cap.certify.copies import CELL, SCENE, THRESHOLDS
+from caprig.cap.certify.copies import CELL, SCENE, SKILLS, THRESHOLDS
 from caprig.cap.certify.sampling import main_demand
 from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_from
 from caprig.cap.cli.results import show_diagnostics, show_goal
+from caprig.cap.cli.skills_notes import remember, verify_first
 from caprig.cap.cli.terminal import Terminal
+from caprig.cap.library.examination import Rules
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Setup
@@ -42,7 +44,7 @@ def run(arguments: Namespace) -> int:
     require_writable(folder)
     with goal_errors_as_input():
         show_goal(terminal, require_goal(vet_goal(setup, PRACTICE_SEEDS[0])))
-    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None)
+    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None, setup.library)
     show_diagnostics(terminal, arguments.policy, diagnostics)
     attempt = None if diagnostics else certifier.attempt(source, setup)
     episodes = attempt.stages[0].played if attempt else []
@@ -88,6 +90,7 @@ class Certifier:
 
     def attempt(self, source: str, setup: Setup) -> Attempt:
         terminal, arguments = self.terminal, self.arguments
+        verify_first(terminal, source, setup, jobs_from(arguments, Rules.trials))
         origin = Origin(
             cell=_lasting_name(arguments.cell or "built_in", CELLS, "cell"),
             arm=arguments.arm and _lasting_name(arguments.arm, ARMS, "arm"),
@@ -104,6 +107,8 @@ class Certifier:
             attempt.run(jobs_from(arguments, main.episodes), terminal.progress)
         if attempt.certificate:
             terminal.field("Certified", str(attempt.certificate), "green")
+            if arguments.command == "certify":
+                remember(terminal, None, source, setup)
         else:
             terminal.field("Not certified", attempt.reason or "", "red")
         if attempt.decisive:
@@ -113,6 +118,8 @@ class Certifier:
             paths = [str(self.folder / name) for name in (POLICY, SCENE, CELL, THRESHOLDS)]
             command = ["caprig", "run", paths[0], "--scene", paths[1], "--cell", paths[2]]
             command += ["--thresholds", paths[3], *["--no-catalogue"] * (not setup.use_catalogue)]
+            if setup.library.bundle(source, setup.goal or "").modules:
+                command += ["--skills", str(self.folder / SKILLS)]
             terminal.field(
                 "Replay", shlex.join([*command, "--engine", engine, "--replay", str(episode.seed)])
             )

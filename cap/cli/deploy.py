@@ -9,6 +9,7 @@ from caprig.cap.cli.live_options import node_for, require_live
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.files import write_atomically
+from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.run_folder import RESULT, require_writable
 from caprig.cap.repair.briefs import episode_brief
@@ -68,6 +69,7 @@ def _verified(arguments: Namespace) -> Certified:
             scene=load_scene(arguments.scene) if arguments.scene else None,
             goal=arguments.goal,
             thresholds=load_thresholds(arguments.thresholds) if arguments.thresholds else None,
+            library=find_library(arguments.skills) if arguments.skills else None,
         )
     except CertificateError as error:
         raise NotRunError(str(error)) from error

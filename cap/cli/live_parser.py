@@ -20,6 +20,7 @@ def deploy(parser: ArgumentParser) -> None:
     add("--arm", metavar="NAME|FILE")
     add("--scene", metavar="NAME|FILE")
     add("--goal", metavar="EXPR")
+    add("--skills", type=Path, metavar="DIR")
     add("--thresholds", type=Path, metavar="FILE")
 
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from caprig.cap.cli.options import cluster_from, goal_errors_as_input, jobs_from, setup_from
 from caprig.cap.cli.results import show_diagnostics, show_goal, show_rate, show_talk
+from caprig.cap.cli.skills_notes import warn_of_unverified
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.batch import Rehearser
@@ -12,8 +13,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, evidence, require_writable, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
-from caprig.cap.repair.briefs import episode_brief
-from caprig.cap.repair.diagnosis.diagnose import diagnose_worst
+from caprig.cap.repair.briefs import explain
 
 
 def run(arguments: Namespace) -> int:
@@ -22,10 +22,21 @@ def run(arguments: Namespace) -> int:
         require_writable(arguments.out)
     diagnostics = vet_for(source, setup)
     show_diagnostics(terminal, arguments.policy, diagnostics)
+    unverified = [] if diagnostics else warn_of_unverified(terminal, source, setup.library)
     episodes = [] if diagnostics else _rehearse(terminal, source, setup, arguments)
-    document = to_json({"diagnostics": diagnostics, "goal": setup.goal, **rehearsal_summary(episodes)})
+    brief, suspects = explain(source, setup, episodes)
+    if brief:
+        terminal.say(f"\n{brief}")
+    findings = {
+        "diagnostics": diagnostics,
+        "unverified_skills": unverified,
+        "brief": brief or None,
+        "suspects": suspects,
+    }
+    document = to_json({**findings, "goal": setup.goal, **rehearsal_summary(episodes)})
     if arguments.out and episodes:
-        save(arguments.out, {POLICY: source, **evidence(source, setup, episodes), RESULT: document})
+        files = evidence(source, setup, episodes, brief=brief, suspects=suspects)
+        save(arguments.out, {POLICY: source, **files, RESULT: document})
         terminal.field("Saved", str(arguments.out))
     if arguments.json:
         print(document, end="")
@@ -51,6 +62,4 @@ def _rehearse(terminal: Terminal, source: str, setup: Setup, arguments: Namespac
     show_rate(terminal, episodes, arguments.min_success)
     if setup.fault and not any(episode.fault for episode in episodes):
         terminal.field("Fault", f"{setup.fault} never struck: this program gave it no chance to", "yellow")
-    if any(episode.failure for episode in episodes):
-        terminal.say(f"\n{episode_brief(source, *diagnose_worst(source, setup, episodes))}")
     return episodes

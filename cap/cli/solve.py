@@ -9,6 +9,7 @@ from caprig.cap.certify.attempt import Attempt
 from caprig.cap.cli.certify import Certifier, files_of, require_goal, summary
 from caprig.cap.cli.options import goal_errors_as_input, instruction_from, jobs_from, setup_from
 from caprig.cap.cli.results import show_goal, show_rate, show_talk
+from caprig.cap.cli.skills_notes import remember
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.models.choose import open_models
 from caprig.cap.models.interface import Usage
@@ -91,6 +92,9 @@ class Job:
                 f"  Seeds {outcome.episodes[0].seed} to {outcome.episodes[-1].seed}, which repair never saw.",
                 "dim",
             )
+        if outcome.policy is not None:
+            instruction = self._instruction if vars(self._arguments).get("instruction") else None
+            remember(terminal, instruction, outcome.policy, self._setup)
         terminal.field("Tokens", _tokens(outcome.usage))
         try:
             if self._certifier and outcome.policy is not None:
@@ -167,9 +171,11 @@ class Job:
                 f"attempts/{number}.py": attempt.source,
                 f"attempts/{number}.txt": f"{attempt.report}\n",
             }
-        if outcome.episodes:
-            self._terminal.note("Saving the traces and an animation...")
-            files |= evidence(outcome.last_rehearsed, self._setup, outcome.episodes)
+        if outcome.episodes or outcome.failed:
+            self._terminal.note("Saving the traces and the report...")
+            source = outcome.last_rehearsed or outcome.failed[-1].source
+            brief = next((attempt.report for attempt in outcome.failed if attempt.source == source), "")
+            files |= evidence(source, self._setup, outcome.episodes, outcome.failed, brief, outcome.suspects)
         if outcome.policy is not None:
             files[POLICY] = outcome.policy
         if self._attempt:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
+from caprig.cap.cli.options import library_from
 from caprig.cap.cli.terminal import Terminal, printable
 from caprig.cap.files import write_atomically
 from caprig.cap.rehearsal.documents import to_json
@@ -80,6 +81,8 @@ def replay_command(arguments: Namespace, folder: Path, task: Task, result: Resul
         if value := getattr(arguments, option):
             command += [f"--{option}", _argument(value)]
     command += ["--engine", arguments.engine] * (arguments.engine != "mujoco")
+    if skills := library_from(arguments).folder:
+        command += ["--skills", _argument(skills)]
     command += ["--no-catalogue"] * arguments.no_catalogue
     return shlex.join([*command, "--first-seed", str(result.seed), "--seeds", "1"])
 

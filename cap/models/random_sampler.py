@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 from caprig.cap.models.embedded.writing import GOAL, PROGRAM, Form, write
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task
@@ -17,7 +18,7 @@ class RandomSampler:
         self._random = random.Random(seed)
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
-        return self._write(Task(task.instruction, task.objects), GOAL, rejected)
+        return self._write(replace(task, goal=None), GOAL, rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
         return self._write(task, PROGRAM, failed)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.trace import Snapshot, Step
-from caprig.cap.repair.diagnosis.diagnose import Diagnosis
+from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.parting import call_text
 from caprig.cap.repair.key_frames import FRAME_TOKENS
 
@@ -20,6 +20,14 @@ _MOST_OBJECTS, _MOST_STEPS, _MOST_OUTPUT, _MOST_FEEDERS, _MOST_CALLERS = 30, 8, 
 def static_brief(source: str, diagnostics: Sequence[Diagnostic]) -> str:
     findings = (f"line {found.line}: {found.message}{_quoted(source, found.line)}" for found in diagnostics)
     return "\n".join(["The static check refused the program.", *findings])
+
+
+def explain(source: str, setup: Setup, episodes: Sequence[Episode]) -> tuple[str, list[int]]:
+    """The brief on the worst of the episodes, and the lines to look at. Both are empty if none failed."""
+    if not any(episode.failure for episode in episodes):
+        return "", []
+    worst, diagnosis = diagnose_worst(source, setup, episodes)
+    return episode_brief(source, worst, diagnosis), diagnosis.suspects if diagnosis else []
 
 
 def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | None = None) -> str:

@@ -37,7 +37,10 @@ def lost_checkpoint(
     old: str, new: str, get_paper: Callable[[], Paper], broken_lines: Collection[int] = ()
 ) -> str | None:
     """The text of a checkpoint that `new` removes or weakens. `broken_lines` failed the static check."""
-    checks = list(_checks(old))
+    checks, promises = list(_checks(old)), _promises(old)
+    for name, promise in promises.items():
+        if promise.lineno not in broken_lines and not _is_promise_kept(name, promise, new):
+            return f"{name}()'s ensures={ast.unparse(promise)}"
     if not checks:
         return None
     paper = get_paper()
@@ -75,6 +78,25 @@ def with_checkpoints_of(old: str, new: str) -> str:
     return "".join(
         f"{text}\n" for text in (*map(ast.unparse, inputs), new.rstrip(), *map(ast.unparse, checks))
     )
+
+
+def _promises(source: str) -> dict[str, ast.expr]:
+    """What each of a program's own skills ensures."""
+    return {
+        function.name: keyword.value
+        for function in _nodes(source)
+        if isinstance(function, ast.FunctionDef)
+        for decorator in function.decorator_list
+        if isinstance(decorator, ast.Call) and ast.unparse(decorator.func).endswith("skill")
+        for keyword in decorator.keywords
+        if keyword.arg == "ensures"
+    }
+
+
+def _is_promise_kept(name: str, promise: ast.expr, new: str) -> bool:
+    """The skill is still there and in use, and its promise is word for word the same."""
+    is_used = any(isinstance(node, ast.Name) and node.id == name for node in _nodes(new))
+    return is_used and name in (kept := _promises(new)) and ast.unparse(kept[name]) == ast.unparse(promise)
 
 
 def _is_kept(
@@ -149,12 +171,15 @@ def _checked(sketch: Sketch) -> Iterator[_Checked]:
             yield from (_Checked(part, call.line, index > last) for part in c.conjuncts(request.condition))
 
 
-def _checks(source: str) -> Iterator[ast.Call]:
+def _nodes(source: str) -> list[ast.AST]:
     try:
-        nodes = ast.walk(parse(source))
+        return list(ast.walk(parse(source)))
     except SyntaxError:
-        return
-    yield from (node for node in nodes if isinstance(node, ast.Call) and _is_check(node))
+        return []
+
+
+def _checks(source: str) -> Iterator[ast.Call]:
+    return (node for node in _nodes(source) if isinstance(node, ast.Call) and _is_check(node))
 
 
 def _is_check(node: ast.expr) -> bool:

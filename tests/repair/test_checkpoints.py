@@ -75,3 +75,18 @@ def test_checkpoints_are_carried_over_with_what_they_need(papers):
     old = 'red = find("red block")\nspare = 1\npick(red)\ncheck(is_at(red, on("blue block")))\n'
     new = with_checkpoints_of(old, f"{PUT}\n")
     assert "spare" not in new and "pick" not in new and lost_checkpoint(old, new, lambda: papers[ON]) is None
+
+
+def test_a_skills_promise_is_a_checkpoint(papers):
+    old = (
+        "@skill(ensures=lambda a, b: is_at(a, on(b)))\ndef mount(a: Object, b: Object) -> None:\n"
+        '    "Put a on b."\n    pick(a)\nmount(find("red block"), find("blue block"))'
+    )
+    mended = old.replace("pick(a)", "put(a, on(b))")
+    assert lost_checkpoint(old, mended, lambda: papers[ON]) is None
+    for new in (
+        PUT,
+        old.replace("is_at(a, on(b))", "holding(a)"),
+        mended.replace("mount(find", "print(find"),
+    ):
+        assert "mount()" in lost_checkpoint(old, new, lambda: papers[ON])

@@ -79,7 +79,7 @@ class _Inquiry:
         nearest = min(things, key=lambda thing: math.dist(thing.solid.position, close.before.tool))
         offset = _millimetres(close.before.tool - nearest.solid.position)
         text = f"The gripper closed on nothing at line {close.lines[0]}, {offset} from the {nearest.name}."
-        if self._comes_down_after(close):
+        if self._comes_down_after(close) and self._is_round(nearest.name, self._acts[close.index + 1].after):
             return _cause(close, f"{text} The hand came down only afterwards.", is_of_sequence=True)
         return _cause(approach[-1] if approach else close, text)
 
@@ -91,6 +91,8 @@ class _Inquiry:
             if last and isinstance(last.action, r.Examine) and part in c.conjuncts(last.action.condition):
                 return _cause(last, f"This checks that {part} before the step that sees to it.", True)
             return None
+        if isinstance(part, c.DrawerIs) and deliveries and not self._holds(part, deliveries[-1].after):
+            return self._left_as_it_is(part, deliveries[-1])
         undoing = self._undoing(part)
         if undoing and deliveries and undoing.order > deliveries[-1].index:
             return undoing
@@ -142,6 +144,14 @@ class _Inquiry:
         text = f"No step lets the {name} go. It should be released after this one."
         return _cause(min(carrying, key=distance), text, True) if carrying else None
 
+    def _left_as_it_is(self, part: c.DrawerIs, slide: Act) -> Cause:
+        filling = [
+            act
+            for act in self._acts[slide.index :]
+            if (c.Inside(target=part.obj)) in dict(_aims(act)).values()
+        ]
+        return _cause([slide, *filling][-1], f"After this step, none sees to it that {part}.")
+
     def _misplaced(self, part: c.Condition, delivery: Act) -> Cause:
         text = f"After line {delivery.lines[0]} it should hold that {part}, but {self._reason(part)}."
         if not isinstance(delivery.action, r.Plain):
@@ -151,13 +161,11 @@ class _Inquiry:
         return _cause([delivery, *self._approach(delivery)][-1], text)
 
     def _left_behind(self, name: str, acts: Sequence[Act]) -> Cause | None:
-        for act in acts:
-            if isinstance(act.action, r.Move) and not act.before.held and name in act.before.objects:
-                solid = act.before.objects[name].solid
-                before, after = solid.distance(np.array([act.before.tool, act.after.tool]))
-                if before < _ROUND_IT < after and math.dist(act.before.tool[:2], solid.position[:2]) < _MOVED:
-                    text = f"The fingers were round the {name}, and this step took them away without it."
-                    return _cause(act, text, True)
+        for act in (act for act in acts if isinstance(act.action, r.Move) and not act.before.held):
+            if self._is_round(name, act.before) and not self._is_round(name, act.after):
+                return _cause(
+                    act, f"The fingers were round the {name}, and this step took them away without it.", True
+                )
         return None
 
     def _left_out(self, part: c.Condition) -> Cause:
@@ -194,6 +202,13 @@ class _Inquiry:
             return False
         step = np.array(following.target.position) - act.after.tool
         return bool(step[2] < -_CAME_DOWN and math.hypot(*step[:2]) < _MOVED)
+
+    def _is_round(self, name: str, moment: Moment) -> bool:
+        """Whether the fingers are where they could close on it."""
+        if (thing := moment.objects.get(name)) is None:
+            return False
+        is_centred = math.dist(moment.tool[:2], thing.solid.position[:2]) < _MOVED
+        return is_centred and bool(thing.solid.distance(moment.tool[None])[0] < _ROUND_IT)
 
     def _holds(self, condition: c.Condition, moment: Moment) -> bool:
         return is_so(condition, moment.objects, self._area)

@@ -26,6 +26,7 @@ from caprig.skills.queries import answer
 _MOST_CALLS = 1000
 _GRIP_PLAY, _PRESSED, _DROPPED, _DROPPED_INTO = 0.008, -0.005, 0.02, 0.08
 _RELEASE_HEIGHT, _LEAST_LIFT = 0.003, 0.01
+_PER_E_FOLD = 0.01
 _LEAST_COST, _CRASH, _OFF_CENTRE = 0.03, 1.0, 0.02
 
 
@@ -111,8 +112,10 @@ class _Sketcher:
             case r.Examine():
                 self._expect(request.condition)
             case r.Move():
-                self._move(np.array(request.target.position))
+                self._require_under(request.speed, self._cell.max_tool_speed)
+                self._move(np.array(request.target.position), request.call == "move_straight")
             case r.Close():
+                self._require_under(request.force, self._cell.arm.gripper.max_force)
                 self._close()
             case r.Plain(call="open_gripper"):
                 self._open()
@@ -136,8 +139,10 @@ class _Sketcher:
         self._grasp(pick.obj)
         self._move(solid.position + np.array([0.0, 0.0, 0.1]))
 
-    def _move(self, point: Array) -> None:
+    def _move(self, point: Array, is_straight: bool = False) -> None:
         table, step = self._table, point - self._tool
+        # Fingers that go up or down at a slant brush what is beside them.
+        self._note(step[:2] * (is_straight and abs(step[2]) > _LEAST_LIFT), False)
         self._require_in_workspace(point)
         if self._has_just_closed:
             self._note([0.0], step[2] < _LEAST_LIFT)
@@ -174,6 +179,11 @@ class _Sketcher:
         low, high = np.array([space.x, space.y, space.z])[: len(point)].T
         beyond = point - point.clip(low, high)
         self._note(beyond, bool(beyond.any()))
+
+    def _require_under(self, value: float | None, limit: float) -> None:
+        """Of several slips of units, the likeliest gives a value well within its limit, but not tiny."""
+        if value is not None:
+            self._note([_PER_E_FOLD * math.log(max(value, 1e-6) / (limit / 4))], not 0 < value <= limit)
 
     def _expect(self, condition: c.Condition) -> None:
         for part in c.conjuncts(condition):

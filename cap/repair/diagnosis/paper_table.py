@@ -115,7 +115,9 @@ class PaperTable:
         floor = (
             (target.solid.top if isinstance(meant, c.On) else target.solid.bottom + WALL) if target else 0.0
         )
-        self._set_down(name, point_of(meant, self.objects, self._area, solid), floor, target and target.name)
+        self._set_down(
+            name, point_of(meant, self.objects, self._area, solid), floor, target.name if target else None
+        )
         self._granted += [c.IsAt(obj=name, place=place), c.IsAt(obj=name, place=meant)]
         self.held = None
 

@@ -15,7 +15,9 @@ class Parting:
 
 
 def find_parting(failing: Episode, passing: Episode) -> Parting | None:
-    lead, variables = f"Seed {passing.seed} passes", ({}, {})
+    lead = f"Seed {passing.seed} passes"
+    here: dict[str, str] = {}
+    there: dict[str, str] = {}
     for ours, theirs in zip_longest(_steps(failing), _steps(passing)):
         if ours is None or theirs is None or (ours.line, ours.skill) != (theirs.line, theirs.skill):
             if ours is None and failing.failure and failing.failure.line:
@@ -24,10 +26,9 @@ def find_parting(failing: Episode, passing: Episode) -> Parting | None:
                 way = f"this one {_goes(ours)}"
             turns = tuple(step.line for step in (ours, theirs) if step and step.line)
             return Parting(f"{lead}. They run the same steps until it {_goes(theirs)} and {way}.", turns)
-        for known, step in zip(variables, (ours, theirs), strict=True):
-            known.update(step.variables)
+        here |= ours.variables
+        there |= theirs.variables
         if _result(ours) != _result(theirs):
-            here, there = variables
             differing = [name for name in here if here[name] != there.get(name, here[name])][-3:]
             values = "; ".join(
                 f"{name} = {here[name]:.60} here, {there[name]:.60} there" for name in differing

@@ -109,17 +109,11 @@ class Recording:
         self._answers.append(answer)
         with suppress(ValueError):
             if not isinstance(action := parse_request(call.name, call.arguments), Query):
-                problem = (
-                    answer.message
-                    if isinstance(answer, Stop)
-                    else answer
-                    if isinstance(answer, Exception)
-                    else None
+                problem, after = (
+                    str(answer) if isinstance(answer, Exception) else None,
+                    Moment.of(execution.rig),
                 )
-                after = Moment.of(execution.rig)
-                self.acts.append(
-                    Act(len(self.acts), action, call.lines, before, after, problem and str(problem))
-                )
+                self.acts.append(Act(len(self.acts), action, call.lines, before, after, problem))
         if isinstance(answer, Exception):
             raise answer
         return answer
