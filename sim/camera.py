@@ -10,7 +10,7 @@ from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
 from caprig.robot.geometry import Array, apply, rotation_from_vector, transform
 from caprig.robot.model import PALM
 from caprig.robot.mount import Camera
-from caprig.sim.draws import generator
+from caprig.sim.grain import grain
 from caprig.sim.sensing import Sensing
 
 _RANGE = 4.0
@@ -19,6 +19,7 @@ _NEAREST = 0.105
 _BACKGROUND = (0.25, 0.27, 0.3)
 _GRAZING = 0.12
 """A surface returns no depth when the cosine between its normal and the ray is under this."""
+_ONES = np.ones(3)
 _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 
 
@@ -53,7 +54,9 @@ def base_rays(intrinsics: Intrinsics, T_base_camera: Array) -> Array:
 
 def shade(model: Any, geoms: NDArray[np.int32], normals: Array, sensing: Sensing) -> NDArray[np.float32]:
     """Colours (n, 3) from 0 to 255."""
-    palette = (np.vstack([model.geom_rgba[:, :3], _BACKGROUND]) * sensing.tint * 255).astype(np.float32)
+    palette = np.empty((model.ngeom + 1, 3), np.float32)
+    palette[:-1], palette[-1] = model.geom_rgba[:, :3], _BACKGROUND
+    palette *= np.array(sensing.tint, np.float32) * 255
     light = sensing.ambient + sensing.diffuse * np.maximum(normals @ sensing.light, 0.0)
     colors: NDArray[np.float32] = palette.take(geoms, axis=0) * light.astype(np.float32)[:, None]
     return colors
@@ -92,16 +95,16 @@ class RayCamera:
                 skipped_body = palm.id
             eye, rays = apply(T_base_mount, eye), rays @ T_base_mount[:3, :3].T
         geoms, depths, normals = cast(model, data, eye, rays, skipped_body)
-        sensing, rng = self._sensing, generator(self._seed, f"frame {time:.3f}")
+        sensing, noise = self._sensing, grain(self._seed, time, len(rays))
         depth = depths.astype(np.float32)
-        depth += rng.standard_normal(len(rays), np.float32) * depth * depth * sensing.depth_noise
-        facing = np.abs(np.einsum("ij,ij->i", normals, rays))
-        unread = (geoms < 0) | (depths < _NEAREST) | (facing < _GRAZING)
-        depth[unread | (rng.random(len(rays), np.float32) < sensing.dropped)] = 0
-        # Uniform noise is a third of the cost of normal noise; this has the same deviation.
-        grain = (rng.random((len(rays), 3), np.float32) - 0.5) * (sensing.color_noise * 12**0.5)
-        color = np.clip(shade(model, geoms, normals, sensing) + grain, 0, 255).astype(np.uint8)
-        depth = depth.round(3)
+        # A ray that hits nothing has a negative length.
+        is_read = (depth >= _NEAREST) & (noise.chance >= sensing.dropped)
+        is_read &= np.abs((normals * rays) @ _ONES) >= _GRAZING
+        depth += noise.depth * depth * depth * np.float32(sensing.depth_noise)
+        depth = np.rint(depth * is_read * 1000) / 1000
+        shaded = shade(model, geoms, normals, sensing)
+        shaded += noise.color * np.float32(sensing.color_noise)
+        color = np.minimum(np.maximum(shaded, 0, out=shaded), 255, out=shaded).astype(np.uint8)
         if pixels is not None:
             all_color, all_depth = (
                 np.zeros((len(self._rays), 3), np.uint8),

@@ -19,7 +19,7 @@ class MujocoDynamics:
         count = len(start) - 2
         self._joints, self._fingers = slice(count), slice(count, count + 2)
         self._damping = -model.actuator_biasprm[self._joints, 2]
-        self._effort_limits = model.actuator_forcerange[self._joints, 1]
+        self._effort_limits = model.actuator_forcerange[self._joints, 1].copy()
         self._velocities_before_step = np.zeros(count)
         self._bodies = [model.body(body_name(index)).id for index in range(len(layout.bodies))]
         self._friction = model.geom_friction.copy()
@@ -49,7 +49,8 @@ class MujocoDynamics:
         data, joints = self.data, self._joints
         # The integrator applies a servo's damping at the velocity that ends the step, not the one it reports.
         damping = self._damping * (data.qvel[joints] - self._velocities_before_step)
-        applied = np.clip(data.actuator_force[joints] - damping, -self._effort_limits, self._effort_limits)
+        limits = self._effort_limits
+        applied = np.minimum(np.maximum(data.actuator_force[joints] - damping, -limits), limits)
         efforts: Array = applied + data.qfrc_gravcomp[joints]
         return efforts
 

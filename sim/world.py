@@ -85,7 +85,7 @@ class World:
         return self.tick * TICK
 
     def state(self) -> State:
-        if self._state is None or self._state.time != self.now():
+        if self._state is None:
             self._state = self._read_state()
         return self.stuck_state or self._state
 
@@ -99,7 +99,8 @@ class World:
         tick = max(0, self.tick - round(self.layout.sensing.latency / TICK))
         if self.stuck_frame:
             return self.stuck_frame(tick * TICK)
-        return self.camera.expose(self.model, self.posed(tick), tick * TICK, pixels)
+        is_blank = pixels is not None and not len(pixels) and not self.cell.camera.on_wrist
+        return self.camera.expose(self.model, None if is_blank else self.posed(tick), tick * TICK, pixels)
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:
         with self._motion("arm"):
@@ -120,7 +121,7 @@ class World:
         squeeze = 2 * force / FINGER_STIFFNESS
         with self._motion("close" if width < start else "open"):
             for tick in range(1, math.ceil(abs(width - start) / stride) + 10):
-                aim = start + np.clip(width - start, -tick * stride, tick * stride)
+                aim = start + min(max(width - start, -tick * stride), tick * stride)
                 self.dynamics.aim_fingers(aim, force)
                 self._advance()
                 if watcher():
@@ -203,9 +204,9 @@ class World:
     def _advance(self, aims: Array | None = None) -> None:
         self.before_tick()
         if aims is None:
-            aims = np.tile(self._aim, (STEPS_PER_TICK, 1))
+            aims = self._aim[None].repeat(STEPS_PER_TICK, axis=0)
         self.dynamics.step(aims)
-        self._aim = aims[-1]
+        self._aim, self._state = aims[-1], None
         self.history.append(self.dynamics.positions())
         self._prop_history.append(self._props)
 
