@@ -97,7 +97,7 @@ def save(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 def recover(folder: Path) -> None:
     """Finish a save that was killed after all its files were written."""
-    if os.path.isdir(folder / _STAGED) or os.path.isdir(folder / _LANDING):
+    if any(os.path.lexists(folder / name) for name in (_STAGED, _LANDING)):
         with _writing(folder), _locked(folder):
             _land(folder)
 

@@ -16,9 +16,9 @@ import numpy as np
 
 from caprig.cap.deploy.bag import Bag
 from caprig.cap.deploy.recording import Sampler, record_trace
+from caprig.cap.files import replacing, write_atomically
 from caprig.cap.rehearsal.animation import captioned, gif, stills
 from caprig.cap.rehearsal.reel import Reel
-from caprig.files import replacing, write_atomically
 from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError
 from caprig.robot.interface import State

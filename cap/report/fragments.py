@@ -1,7 +1,9 @@
 """Parts of the report that a notebook can embed any number of times: they have no scripts and no ids."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from xml.etree.ElementTree import Element
 
 from caprig.cap.rehearsal.episode import Episode
@@ -31,7 +33,7 @@ def picture_html(content: bytes, description: str) -> str:
 
 
 def add_program(parent: Element, source: str, episode: Episode | None, suspects: Sequence[int] = ()) -> None:
-    notes, listing = _notes(episode) if episode else {}, add(parent, "div", "", "program")
+    notes, listing = _notes(source, episode) if episode else {}, add(parent, "div", "", "program")
     for number, text in enumerate(source.rstrip("\n").split("\n"), 1):
         row = add(listing, "div", "", "line suspect" if number in suspects else "line", data_line=number)
         add(row, "span", str(number), "number")
@@ -83,18 +85,42 @@ def finding(check: Checked) -> tuple[str, str]:
     return style, f"{sign} {check.condition}: {check.reason}"
 
 
-def _notes(episode: Episode) -> dict[int | None, list[tuple[str, str]]]:
+def _notes(source: str, episode: Episode) -> dict[int | None, list[tuple[str, str]]]:
     notes: dict[int | None, list[tuple[str, str]]] = defaultdict(list)
+    assignments, values = _assignments(source), dict[str, str]()
+
+    def note_values(variables: dict[str, str], seen_at: int | None) -> None:
+        """A value goes under the nearest assignment above the line at which it was seen."""
+        for name, value in variables.items():
+            if values.get(name) != value:
+                lines = assignments.get(name, [])
+                above = [line for line in lines if seen_at is None or line <= seen_at]
+                notes[max(above or lines, default=seen_at)].append(("", f"{name} = {value}"))
+        values.update(variables)
+
     for _, step in walk(episode.trace.steps if episode.trace else []):
+        note_values(step.variables, step.line)
         notes[step.line] += [
-            *(("", f"{name} = {value}") for name, value in step.variables.items()),
             *map(finding, step.checks),
             *(("odd", str(alarm)) for alarm in step.alarms),
             *(("", f"said: {said.text}") for said in step.said),
         ]
+    if episode.trace:
+        note_values(episode.trace.variables, episode.failure.line if episode.failure else None)
     if episode.failure:
         notes[episode.failure.line].append(("bad", episode.failure.message))
     return notes
+
+
+def _assignments(source: str) -> dict[str, list[int]]:
+    lines = defaultdict(list)
+    with suppress(SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                lines[node.id].append(node.lineno)
+            elif isinstance(node, ast.arg):
+                lines[node.arg].append(node.lineno)
+    return lines
 
 
 def _fragment() -> Element:

@@ -60,12 +60,11 @@ def _rows(reel: Reel) -> Iterator[_Row]:
         for said in step.said:
             yield said.time, said.time, step.line, depth + 1, "", f"said: {said.text}"
     if failure := reel.episode.failure:
-        yield reel.world.now(), reel.world.now(), failure.line, 0, "bad", failure.message
+        time = reel.steps[-1].end if reel.steps and reel.steps[-1].error else reel.world.now()
+        yield time, time, failure.line, 0, "bad", failure.message
 
 
 def _add_signals(parent: Element, reel: Reel, length: float) -> None:
-    if not reel.signals:
-        add(parent, "p", "The monitors recorded nothing.", "note")
     for monitor in (monitor for monitor in MONITORS if monitor in reel.signals):
         limit, samples = reel.setup.monitoring.thresholds.limits[monitor], reel.signals[monitor]
         peak, columns = max(score for _, score in samples), dict[int, float]()
@@ -84,3 +83,5 @@ def _add_signals(parent: Element, reel: Reel, length: float) -> None:
             if alarm.monitor == monitor:
                 add(chart, "path", "", "alarm", d=f"M{alarm.time / length * _WIDTH:.1f} 0V{_HEIGHT}")
         add(chart, "line", "", "cursor", y1=-2, y2=_HEIGHT + 2)
+    if silent := [monitor for monitor in MONITORS if monitor not in reel.signals]:
+        add(parent, "p", f"No readings from: {', '.join(silent)}.", "note")

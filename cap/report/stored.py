@@ -103,7 +103,7 @@ def read_run(folder: Path) -> Run:
     try:
         stored = _Stored.model_validate(_read(path))
         places = {original: str((folder / copy).absolute()) for original, copy in stored.files.items()}
-        scene = stored.scene | ({"objects": stored.template} if stored.template else {})
+        scene = stored.scene | {"objects": stored.template or _as_written(stored.scene.get("objects"))}
         setup = Setup(
             Scene.model_validate(_moved(scene, places)),
             Cell.model_validate(_moved(stored.cell, places)),
@@ -131,6 +131,20 @@ def _read(path: Path) -> Document:
     if version != VERSION:
         raise InputError(f"{path} has version {version}, and this caprig reads {VERSION}. Upgrade caprig.")
     return document
+
+
+def _as_written(objects: Any) -> Any:
+    """A scene file leaves out what is empty, and gives a single size without a list."""
+    if not isinstance(objects, list) or not all(isinstance(entry, dict) for entry in objects):
+        return objects
+    return [
+        {
+            key: value[0] if key == "size" and isinstance(value, list) and len(value) == 1 else value
+            for key, value in entry.items()
+            if value not in (None, [], {})
+        }
+        for entry in objects
+    ]
 
 
 def _moved(value: Any, places: dict[str, str] | None) -> Any:

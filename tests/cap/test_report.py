@@ -45,12 +45,13 @@ def folder(reel, tmp_path):
 def test_the_signals_reach_the_peaks_of_the_trace(reel):
     peaks = {monitor: max(score for _, score in samples) for monitor, samples in reel.signals.items()}
     assert len(peaks) > 3 and len(reel.plans) >= 2
-    assert peaks == {monitor: reel.episode.trace.peaks[monitor] for monitor in peaks}
+    assert dict.fromkeys(reel.episode.trace.peaks, 0.0) | peaks == reel.episode.trace.peaks
 
 
 def test_fragments_keep_text_as_text(reel):
     page = program_html(PROGRAM, reel.episode) + rates_html([reel.episode])
-    assert "height = 0.3</div>" in page and "0 of 1" in page and "&lt;/script&gt;" in page
+    assert page.index("height = 0.3</div>") < page.index('data-line="2"')
+    assert "0 of 1" in page and "&lt;/script&gt;" in page
     assert "<img" not in page and "<script" not in page and " id=" not in page
 
 
@@ -60,6 +61,18 @@ def test_a_moved_folder_replays_and_an_edited_trace_is_noticed(caprig, folder):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"sim_seconds": 1.0}))
     result = caprig("replay", str(folder), "--json")
     assert (result.code, result.json["differences"]) == (1, ["sim_seconds"])
+
+
+@pytest.mark.slow
+def test_every_shipped_scene_is_read_back_equal(reel, tmp_path):
+    root = Path(__file__).parents[2]
+    paths = [*root.glob("examples/scenes/*.yaml"), *root.glob("cap/suite/tasks/*.yaml")]
+    for path in paths:
+        scene = load_scene(path)
+        save(tmp_path / path.stem, setup_files("", replace(reel.setup, scene=scene), []))
+        again = read_run(tmp_path / path.stem).setup.scene
+        assert again.for_seed(5000).model_dump() == scene.for_seed(5000).model_dump(), path
+    assert len(paths) > 10
 
 
 def test_variables_and_meshes_outlive_the_scene_file(reel, tmp_path):
