@@ -80,7 +80,7 @@ def require_display() -> None:
     instead = "Write a video with --video FILE instead."
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise InputError(f"There is no display for the viewer. {instead}")
-    import glfw  # type: ignore[import-untyped]
+    import glfw
 
     # MuJoCo ends the process if it cannot make its window, so try one first.
     with warnings.catch_warnings(action="ignore"):
@@ -98,6 +98,7 @@ def view(reel: Reel) -> None:
     from mujoco import viewer
 
     world, data, others = reel.world, mujoco.MjData(reel.world.model), set(threading.enumerate())
+    world.model.vis.headlight.ambient[:] = 0.45  # The model has no lights of its own.
     try:
         window = viewer.launch_passive(world.model, data, show_left_ui=False, show_right_ui=False)
     except RuntimeError as error:

@@ -43,5 +43,7 @@ def _surface(solid: Solid) -> Array:
     elif solid.is_round:
         rings = [(1.0, -1.0), (1.0, 1.0)]
     else:
-        return np.array(list(product((-0.5, 0.5), repeat=3))) * solid.size
-    return np.array([(r * np.cos(t), r * np.sin(t), z) for r, z in rings for t in turns]) / 2 * solid.size
+        return np.asarray(np.array(list(product((-0.5, 0.5), repeat=3))) * solid.size)
+    return np.asarray(
+        np.array([(r * np.cos(t), r * np.sin(t), z) for r, z in rings for t in turns]) / 2 * solid.size
+    )

@@ -176,3 +176,11 @@ def test_steps_lines_and_frames_are_linked_in_a_browser(reel, tmp_path):
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert not errors and not page.locator("img[src=x]").count()
+
+
+def test_an_attempt_is_played_but_not_compared(caprig, folder):
+    (folder / "attempts").mkdir()
+    (folder / "attempts" / "1.py").write_text('refuse("no")')
+    document = caprig("replay", str(folder), "--attempt", "1", "--json").json
+    assert (document["identical"], document["episode"]["failure"]["kind"]) == (None, "refused")
+    assert "no attempt 2" in caprig("replay", str(folder), "--attempt", "2").err
