@@ -35,3 +35,13 @@ def row(*cells):
 def header(*cells):
     row(*cells)
     print("|" + "---|" * len(cells))
+
+
+class Quiet:
+    """An observer of the repair loop."""
+
+    def writing(self, number): ...
+    def trying(self, number, source): ...
+    def failed(self, report): ...
+    def rehearsing(self, episodes, count, label):
+        return episodes

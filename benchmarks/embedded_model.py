@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import yaml
-from common import header, row
+from common import Quiet, header, row
 
 from caprig.cap.models.choose import open_model
 from caprig.cap.models.random_sampler import RandomSampler
@@ -45,14 +45,6 @@ class Remembering(Rehearser):
 
     def episodes(self, source, seeds):
         yield from (played(source, self.scene, self.setup.goal, seed) for seed in seeds)
-
-
-class Quiet:
-    def writing(self, number): ...
-    def trying(self, number, source): ...
-    def failed(self, report): ...
-    def rehearsing(self, episodes, count, label):
-        return episodes
 
 
 def solve(model, scene, instruction):

@@ -6,12 +6,15 @@ python benchmarks/repair.py lines|numbers|model [--half open|held-back]
 import argparse
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from multiprocessing import get_context
 
-from common import JOBS, header, row
+from common import JOBS, Quiet, header, row
 from mutants import CONSTANT_KINDS, SEEDS, load, references
 
-from caprig.cap.models.choose import open_model
+from caprig.cap.models.embedded.engine import Engine
+from caprig.cap.models.embedded.model import EmbeddedModel
+from caprig.cap.models.embedded.weights import EMBEDDED, cached_weights
 from caprig.cap.rehearsal.batch import Rehearser, rehearse
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.diagnosis.diagnose import diagnose
@@ -21,13 +24,19 @@ from caprig.cap.repair.tasks import describe_task
 FRESH_SEEDS, ROUNDS = 10, 3
 
 
-class Quiet:
-    def rehearsing(self, episodes, count, label):
-        return episodes
+@cache
+def played(program, source, seed):
+    """Episodes are deterministic, and the model often writes the same program."""
+    return rehearse(source, references()[program][1], seed)
 
-    def writing(self, *_): ...
 
-    trying = failed = writing
+class Remembering(Rehearser):
+    def __init__(self, program):
+        super().__init__(references()[program][1])
+        self._program = program
+
+    def episodes(self, source, seeds):
+        yield from (played(self._program, source, seed) for seed in seeds)
 
 
 def locate(mutant):
@@ -47,7 +56,9 @@ def mend(mutant, model, rounds, given=True):
     setup = references()[mutant.program][1]
     task = describe_task(setup.scene.instruction, setup, PRACTICE_SEEDS[0])
     demands = Demands(FRESH_SEEDS, 0, 0.9, rounds, tunes=not rounds)
-    return Loop(task, model, Rehearser(setup), demands, Quiet()).run(mutant.source if given else None)
+    return Loop(task, model, Remembering(mutant.program), demands, Quiet()).run(
+        mutant.source if given else None
+    )
 
 
 def tune(mutant):
@@ -55,8 +66,16 @@ def tune(mutant):
     return {"repaired": outcome.policy is not None}, outcome.policy or outcome.failed[-1].report
 
 
-def with_model(mutants):
-    model, resampled = open_model("local", None), {}
+def remembered(choose):
+    """The model chooses greedily, so the same page gets the same line."""
+    cached = cache(choose)
+    return lambda engine, prompt, lines: cached(engine, prompt, tuple(lines))
+
+
+def with_model(mutants, threads):
+    """Plain resampling writes from the instruction and the goal alone, for as many rounds."""
+    model, resampled = EmbeddedModel(EMBEDDED.name, lambda: cached_weights(EMBEDDED), threads), {}
+    Engine.choose = remembered(Engine.choose)
     for mutant in mutants:
         if mutant.program not in resampled:
             resampled[mutant.program] = mend(mutant, model, ROUNDS, given=False).policy is not None
@@ -77,7 +96,7 @@ def main():
     counts, columns = Counter(), []
     with ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool:
         job = locate if arguments.what == "lines" else tune
-        done = with_model(mutants) if arguments.what == "model" else pool.map(job, mutants)
+        done = with_model(mutants, arguments.jobs) if arguments.what == "model" else pool.map(job, mutants)
         for mutant, (results, text) in zip(mutants, done, strict=True):
             columns = list(results)
             for group in (mutant.kind, "held back" if mutant.held_back else "open", "all"):

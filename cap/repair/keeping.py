@@ -12,6 +12,10 @@ def keeping_checkpoints(model: Model) -> Model:
     return _Keeping(model) if isinstance(model, EmbeddedModel) else model
 
 
+def is_embedded(model: Model) -> bool:
+    return isinstance(model, EmbeddedModel | _Keeping)
+
+
 class _Keeping:
     def __init__(self, model: Model) -> None:
         self.name, self.caveat, self._model = model.name, model.caveat, model

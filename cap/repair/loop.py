@@ -19,7 +19,7 @@ from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.checkpoints import lost_checkpoint
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.paper import Paper
-from caprig.cap.repair.keeping import keeping_checkpoints
+from caprig.cap.repair.keeping import is_embedded, keeping_checkpoints
 from caprig.cap.repair.key_frames import key_frames
 from caprig.cap.repair.tasks import refusal_in
 from caprig.cap.repair.tuning import Tuner
@@ -136,9 +136,13 @@ class Loop:
         self._told.append(replace(attempt, patch_lines=()) if was_patched else attempt)
         if diagnosis is None or not self._demands.tunes:
             return False
-        for tuned in islice(Tuner().search(diagnosis), _MOST_TUNED):
+        # The embedded model cannot patch a line, and without a goal only a model can tell which name is meant.
+        can_patch = self._demands.rounds > 0 and not is_embedded(self._models[0])
+        for tuned in islice(Tuner(can_patch or not self._task.goal).search(diagnosis), _MOST_TUNED):
             self._note(f"With no model: {tuned}.")
-            if self._passes(tuned.source, "numbers"):
+            if self._passes(
+                tuned.source, "numbers" if all(edit.is_of_numbers for edit in tuned.edits) else "names"
+            ):
                 return True
         return False
 

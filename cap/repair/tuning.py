@@ -26,15 +26,16 @@ class Tuned:
 
 
 class Tuner:
-    def __init__(self) -> None:
-        self.trials = 0
+    def __init__(self, numbers_only: bool = True) -> None:
+        """Otherwise it also tries other names, and neighbours in a list the other way round."""
+        self.trials, self._numbers_only = 0, numbers_only
         self._tried: set[str] = set()
 
     def search(self, diagnosis: Diagnosis, earlier: tuple[Edit, ...] = (), depth: int = 1) -> Iterator[Tuned]:
-        """Programs that differ only in numbers and pass on the failing seed, likeliest first."""
+        """Programs that differ only in literals and pass on the failing seed, likeliest first."""
         recording, experiments = diagnosis.recording, diagnosis.experiments
         original = experiments.paper.sketch(recording.source)
-        explained = experiments.explanations(recording.source, diagnosis.fed_by, numbers_only=True)
+        explained = experiments.explanations(recording.source, diagnosis.fed_by, self._numbers_only)
         for edits in chain(explained, ([edit] for edit in _guesses(diagnosis))):
             source = reduce(lambda text, edit: edit.applied_to(text), edits, recording.source)
             if self.trials >= MOST_TRIALS:

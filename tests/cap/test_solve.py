@@ -169,6 +169,12 @@ def test_remedies_go_from_a_patch_to_a_new_plan_to_a_stronger_model(ask):
     assert "at or beside line 1" in patch[-1]["text"] and "another plan" in plan[-1]["text"]
 
 
+def test_with_no_model_a_wrong_name_is_mended_too(ask):
+    program = 'put("blue block", on("blue block"))\n'
+    result, _, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", "--json", program=program)
+    assert (result.json["remedies"], result.json["policy"]) == (["given", "names"], f"{PUT}\n")
+
+
 def test_no_rounds_asks_no_model(ask):
     result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", program=WRONG)
     assert (result.code, requests, Path("out/policy.py").exists()) == (1, [], False)
