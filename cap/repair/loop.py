@@ -136,7 +136,7 @@ class Loop:
         self._told.append(replace(attempt, patch_lines=()) if was_patched else attempt)
         if diagnosis is None or not self._demands.tunes:
             return False
-        # The embedded model cannot patch a line, and without a goal only a model can tell which name is meant.
+        # The embedded model cannot patch a line. Without a goal, nothing says which name is meant.
         can_patch = self._demands.rounds > 0 and not is_embedded(self._models[0])
         for tuned in islice(Tuner(can_patch or not self._task.goal).search(diagnosis), _MOST_TUNED):
             self._note(f"With no model: {tuned}.")
