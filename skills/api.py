@@ -5,7 +5,7 @@ derived from their signatures and docstrings. The host validates every call agai
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
@@ -245,7 +245,7 @@ def skill(ensures: Callable[..., object] | Sequence[Callable[..., object]]) -> C
     `ensures` takes the skill's arguments and gives a condition or a list of them. Like a goal, it is
     evaluated before the skill moves anything; its conditions are a checkpoint after every call.
     """
-    return lambda function: cast(Function, Skill(function, ensures))
+    return lambda function: cast(Any, Skill(function, ensures))
 
 
 def promised(function: Callable[..., object], /, *args: object, **kwargs: object) -> Condition:

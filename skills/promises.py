@@ -24,7 +24,7 @@ class Skill:
     def __init__(self, function: Callable[..., Any], ensures: object) -> None:
         functools.update_wrapper(self, function)
         self._function, self._signature = function, inspect.signature(function)
-        parts = list(ensures) if isinstance(ensures, list | tuple) else [ensures]
+        parts: list[Any] = list(ensures) if isinstance(ensures, list | tuple) else [ensures]
         if not parts or not all(map(callable, parts)):
             raise TypeError(f"`ensures` must be a function of {function.__name__}()'s arguments, {_EXAMPLE}")
         self._ensures = [(part, self._wiring(part)) for part in parts]

@@ -61,8 +61,8 @@ class Trials:
                         results.append(self._report(one, ["add", str(path)]))
                 else:
                     library = self._library
-                    for one in defined:
-                        library = with_skill(source, one, library)
+                    for other in defined:
+                        library = with_skill(source, other, library)
                     results.append(self._replay(name, library, self._example or source))
         return results
 

@@ -200,7 +200,9 @@ def _keep(result: Examination, library: Library, is_new: bool = False) -> None:
             raise InputError(f"{path} was removed while {name} was being verified.")
         old = get_skill(name, current).record if name in current.homes else None
         scenes = (
-            {one.scene: one for one in old.scenes} if old and (old.code == code or not result.passed) else {}
+            {one.scene: one for one in old.scenes}
+            if old and ((old.code == code and not old.revoked) or not result.passed)
+            else {}
         )
         if result.passed:
             scenes[result.evidence.scene] = result.evidence

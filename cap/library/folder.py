@@ -90,7 +90,7 @@ def locked(folder: Path) -> Iterator[Library]:
 def write_together(files: Mapping[Path, str]) -> None:
     """All are written out before any takes its place, in their order, so a full disk changes nothing."""
     with ExitStack() as stack:
-        for path, text in reversed(files.items()):
+        for path, text in reversed(list(files.items())):
             stack.enter_context(replacing(path)).write_bytes(text.encode(errors="replace"))
 
 

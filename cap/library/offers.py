@@ -1,6 +1,7 @@
 """The verified skills, as a model is told of them."""
 
 import ast
+from collections.abc import Collection
 from copy import deepcopy
 
 from caprig.cap.library.declaration import Parameter
@@ -31,7 +32,12 @@ def _takes(parameter: Parameter, record: SkillRecord) -> Takes:
             usage.arguments.get(parameter.name) for evidence in record.scenes for usage in evidence.usages
         ]
         word = next((value for value in given if isinstance(value, str)), "")
-        families = {"side": SIDES, "direction": LINES, "spot": SPOTS, "color": COLORS}
+        families: dict[str, Collection[str]] = {
+            "side": SIDES,
+            "direction": LINES,
+            "spot": SPOTS,
+            "color": COLORS,
+        }
         sort = "name" if kinds else next((name for name, words in families.items() if word in words), "text")
     is_optional = parameter.default is not None or parameter.passing == "**"
     return Takes(

@@ -25,12 +25,16 @@ def observed_usages(name: str, program: str, setup: Setup, seed: int) -> tuple[U
     take.execution.look_round()
     held: list[str | None] = []
 
+    def note() -> None:
+        track = take.execution.rig.belief.held
+        held.append(track.name if track else None)
+
     def noting(call: Call) -> Json:
-        held.append(take.execution.rig.belief.held)
+        note()
         return take.execution.handle(call)
 
     uses = take.run_through(program, noting).uses
-    held.append(take.execution.rig.belief.held)
+    note()
     found = [
         Usage(arguments=use.arguments, held=held[min(max(use.calls_before, 0), len(held) - 1)])
         for use in uses

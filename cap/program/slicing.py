@@ -126,7 +126,9 @@ def _globals(node: ast.stmt) -> tuple[set[str], set[str]]:
         tables += table.get_children()
         # `is_global` takes the locals of a function named "top" for globals, which only keeps more.
         reads |= {one.get_name() for one in table.get_symbols() if one.is_referenced() and one.is_global()}
-    return sets | _changed(node), reads
+    # To symtable, `count += 1` and `del count` do not read the name.
+    is_rebinding = any(isinstance(part, ast.AugAssign | ast.Delete) for part in ast.walk(node))
+    return sets | _changed(node), reads | sets if is_rebinding else reads
 
 
 def _changed(node: ast.stmt) -> set[str]:

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from caprig.cap.program.allowed import LIBRARY
 from caprig.skills import Condition, Object, Place, Pose
+from caprig.skills.promises import Skill
 
 MAX_VARIABLES = 40
 MAX_CHARACTERS = 120
 _MAX_ITEMS = 8
 _BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}"}
-_NOT_DATA = (type, ModuleType, FunctionType, BuiltinFunctionType)
+_NOT_DATA = (type, ModuleType, FunctionType, BuiltinFunctionType, Skill)
 
 
 def variables_in(scopes: Iterable[Mapping[str, object]]) -> dict[str, str]:
@@ -69,7 +71,7 @@ def _describe(value: Any, depth: int) -> str:
 
 def _describe_instance(value: object, depth: int) -> str:
     kind = type(value)
-    if kind.__module__ != "__main__" or not kind.__dictoffset__:
+    if kind.__module__.partition(".")[0] not in ("__main__", LIBRARY) or not kind.__dictoffset__:
         return f"<{kind.__name__}>"
     fields = object.__getattribute__(value, "__dict__")
     if "_name_" in fields:  # A member of an enum.
