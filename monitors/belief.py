@@ -14,9 +14,11 @@ from caprig.monitors.judge import Judge
 from caprig.monitors.levelling import FixedLevelling, WristLevelling
 from caprig.monitors.panorama import Panorama
 from caprig.monitors.resting import TOUCHING, bears, lowered
+from caprig.monitors.scans import box_round, scanned
 from caprig.monitors.sighting import sight
 from caprig.monitors.track import Track
 from caprig.monitors.tracker import own_points
+from caprig.monitors.wholes import limbs_of, that_came_along
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Array, invert, transform
@@ -38,6 +40,8 @@ class Belief:
         self.held: Track | None = None
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
+        self._limbs: dict[Track, Array] = {}
+        """What touched the held object and may be a part of it, posed in the tool frame as if it were."""
         self.sliding: Sliding | None = None
         self._latecomers: list[Track] = []
         self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
@@ -87,6 +91,7 @@ class Belief:
             self.overview = frame
         self.feel(state)
         cloud = cloud_of(frame, self._cell, self.body, state)
+        self._take_in_limbs(cloud, state)
         held, carried = self.held, dict(self._carried)
         if held and not isinstance(frame, Panorama) and (not framing or framing.holds(held.solid)):
             self._see_held(held, cloud, state)
@@ -133,6 +138,10 @@ class Belief:
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
+        }
+        self._limbs = {
+            limb: T_tool_object @ T_held_base @ limb.solid.T_base_solid
+            for limb in limbs_of(held, self.standing)
         }
         held.disturbed = held.set_down_gently = held.stowed = False
         self.held, self._carried = held, {held: T_tool_object, **riders}
@@ -182,6 +191,25 @@ class Belief:
         for track in [t for t in self._latecomers if t.color in lost and t not in self._carried]:
             self._latecomers.remove(track)
             del self.tracks[track.name]
+
+    def _take_in_limbs(self, cloud: Cloud, state: State) -> None:
+        """Neighbours that have risen with the held object are one with it."""
+        if not (held := self.held) or not self._limbs:
+            return
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        posed = {limb: limb.solid.at(T_base_tool @ T) for limb, T in self._limbs.items()}
+        if not (limbs := that_came_along(cloud.frame, posed)):
+            return
+        box = box_round([held.solid, *(posed[limb] for limb in limbs)])
+        whole = next((track for track in (held, *limbs) if track.is_wanted), held)
+        for gone in (track for track in (held, *limbs) if track is not whole):
+            self.tracks.pop(gone.name, None)
+            self._carried.pop(gone, None)
+        whole.solid = scanned(box, cloud.points[cloud.near(box, TOUCHING)[0]])
+        whole.status, whole.disturbed = "seen", False
+        self._latecomers = [track for track in self._latecomers if track.name in self.tracks]
+        self._carried[whole] = invert(T_base_tool) @ box.T_base_solid
+        self.held, self._limbs = whole, {}
 
     def _see_held(self, held: Track, cloud: Cloud, state: State) -> None:
         """It may have slid in the fingers, or they may hold something else."""

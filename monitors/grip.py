@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from caprig.monitors.resting import TOUCHING
+from caprig.monitors.scans import Scan
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array, apply, invert, rotation_from_vector, transform
 from caprig.robot.profile import Gripper
@@ -35,7 +36,7 @@ def pose_in_hand(solid: Solid, T_base_tool: Array, width: float) -> Array:
 
 def _gripped(solid: Solid, width: float) -> Array:
     """Where closing fingers leave a solid that is posed in the tool frame."""
-    if solid.is_container:
+    if solid.is_container or isinstance(solid, Scan):
         return solid.T_base_solid
     x, _, z = solid.position
     rotation = solid.rotation

@@ -13,6 +13,7 @@ from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.sighting import ON_SURFACE, could_show, sight
 from caprig.monitors.track import Track, new_tracks
+from caprig.monitors.wholes import with_limbs_joined
 from caprig.robot.drawer import Drawer
 from caprig.robot.geometry import Mask
 from caprig.robot.parts import Part
@@ -23,7 +24,7 @@ _FEWEST_PIXELS = 14
 _SLID_UNSEEN = 0.04
 """How far an object may have slid in the fingers, where a wrist camera is too close to follow it."""
 _SHRINKING = 0.004
-_FLUSH = 0.0015
+_FLUSH = 0.002
 _PLAIN = 0.8
 """The least share of a plain object's pixels that have its colour."""
 
@@ -73,7 +74,9 @@ class Search:
                 self.measure_again(owners[0])
                 return self.explain_the_rest(retry=False)
         taken = [track.name for track in (*tracks, *self.carried, *self.drawers)]
-        return new_tracks(leftover, taken, [seen for seen in leftover if _is_printed(seen, cloud)])
+        printed = [seen for seen in leftover if _is_printed(seen, cloud)]
+        added = new_tracks(leftover, taken, printed)
+        return with_limbs_joined(added, tracks, taken)
 
     def measure_again(self, track: Track) -> None:
         """For an object of which more has come into view."""
@@ -117,14 +120,19 @@ class Search:
 
 
 def _is_a_face(seen: Detection, detections: list[Detection], cloud: Cloud) -> bool:
-    """Whether it is only a shaded or printed side of another."""
-    if min(seen.solid.size) > ON_SURFACE:
-        return False
-    points = cloud.points[seen.mask.take(cloud.pixels)]
-    others = (other.solid for other in detections if min(other.solid.size) > ON_SURFACE)
-    return any(
-        (np.abs(solid.distance(points)) < _FLUSH).mean() > 0.8 for solid in others if solid.shape != "mesh"
-    )
+    """Whether it is only a label or a shaded side: it lies within a larger one, and shows on its surface."""
+    for solid in (
+        other.solid for other in detections if math.prod(other.solid.size) > math.prod(seen.solid.size)
+    ):
+        if (
+            solid.shape != "mesh"
+            and not solid.is_container
+            and solid.distance(seen.solid.position[None])[0] < _FLUSH
+        ):
+            distances = solid.distance(cloud.points[seen.mask.take(cloud.pixels)])
+            if np.count_nonzero(np.abs(distances) < _FLUSH) > 0.8 * len(distances):
+                return True
+    return False
 
 
 def _is_printed(seen: Detection, cloud: Cloud) -> bool:

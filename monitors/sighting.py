@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.perception.colors import Colors, could_be
+from caprig.monitors.scans import Scan
 from caprig.monitors.surface import surface_points
 from caprig.robot.camera import Frame, Intrinsics, Pixels, pixel_rays
 from caprig.robot.geometry import Array, Mask, apply, invert
@@ -16,6 +17,8 @@ FACING = 0.3
 """The least cosine between a normal and the way to the camera at which depth is trusted."""
 _ENOUGH = 4
 _CONTRADICTED = 0.15
+_OF_A_SCAN, _OF_A_BOX = 0.3, 0.15
+"""The least share of a mesh's points that show it while it is there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,8 @@ def points_at(frame: Frame, pixels: Pixels) -> Array:
 
 
 def facing_points(solid: Solid, eye: Array) -> Array:
+    if isinstance(solid, Scan):
+        return solid.points
     points, normals = surface_points(solid)
     towards = (eye - solid.position) / np.linalg.norm(eye - solid.position)
     facing: Array = points[normals @ towards > FACING]
@@ -97,12 +102,12 @@ def sight(frame: Frame, solid: Solid, tint: str | None) -> Sighting:
         # Its box is mostly air, so only its own colour within the box says anything.
         confirmed = alike & (distance < ON_SURFACE)
         hidden = (behind < 0) & ~confirmed
-        gone = confirmed.sum() < 0.15 * (~hidden).sum()
+        gone = confirmed.sum() < (_OF_A_SCAN if isinstance(solid, Scan) else _OF_A_BOX) * (~hidden).sum()
         return Sighting(int(confirmed.sum()), int((~hidden & ~confirmed).sum() * gone), seen[hidden])
     confirmed = alike & (np.abs(distance) < ON_SURFACE)
     hidden = ~confirmed & (behind < -0.002)
-    # A face in deep shade has no colour, and says nothing either way.
-    shaded = (
-        (np.abs(distance) < ON_SURFACE) & (seen[:, 2] > solid.bottom + ON_SURFACE) & could_be(colors, "black")
-    )
-    return Sighting(int(confirmed.sum()), int((~confirmed & ~hidden & ~shaded).sum()), seen[hidden])
+    # A label, or a face in deep shade, says nothing either way.
+    neutral = ~alike & (np.abs(distance) < ON_SURFACE / 2) & (seen[:, 2] > solid.bottom + ON_SURFACE)
+    if neutral.sum() > confirmed.sum():
+        neutral &= could_be(colors, "black")
+    return Sighting(int(confirmed.sum()), int((~confirmed & ~hidden & ~neutral).sum()), seen[hidden])

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from caprig.monitors.perception.detect import Detection
 from caprig.robot.drawer import Drawer
-from caprig.robot.geometry import rotation_z, transform, wrap
+from caprig.robot.geometry import Array, rotation_z, transform, wrap
 from caprig.robot.parts import KIND_OF_SHAPE, Part, Slot
 from caprig.robot.shapes import Solid
 
@@ -40,6 +40,11 @@ class Track:
     """At the last look a wrist camera's picture held only a part of it, or none."""
     stowed: bool = False
     """It was seen in a drawer, and the hand has not taken it since."""
+    tried_grasps: list[Array] = field(default_factory=list)
+    """The tool's poses on an irregular shape since it was last set down."""
+    is_wanted: bool = False
+    """The program has asked for it to be moved, so its name must outlive a merging of tracks."""
+    is_catalogued: bool = False
     is_printed: bool = False
     """It showed other colours than its own when it was found, so any colour on its surface may be its."""
 
@@ -92,13 +97,18 @@ def new_tracks(
         unused = (part for part in seen.parts if part.name not in used)
         tracks.append(_track(seen, next(unused, seen.parts[0] if seen.parts else None)))
         tracks[-1].is_printed = seen in printed
+    number(tracks, taken)
+    return tracks
+
+
+def number(tracks: list[Track], taken: Collection[str]) -> None:
+    """Give each a name of its own."""
     counts, used = Counter(track.name for track in tracks), set(taken)
     for track in tracks:
         if counts[track.name] > 1 or {track.name, f"{track.name} 1"} & used:
             names = (f"{track.name} {n}" for n in range(1 + (track.name in used), len(used) + 3))
             track.name = next(name for name in names if name not in used)
         used.add(track.name)
-    return tracks
 
 
 def _left_to_right(seen: Detection, detections: list[Detection]) -> tuple[float, float]:
@@ -112,7 +122,9 @@ def _track(seen: Detection, part: Part | None) -> Track:
     if part is None:
         kind = KIND_OF_SHAPE[solid.shape]
         return Track(f"{seen.color} {kind}", kind, seen.color, solid)
-    return Track(part.name, part.kind, seen.color, solid, part.slots, part.smallest == part.largest)
+    return Track(
+        part.name, part.kind, seen.color, solid, part.slots, part.smallest == part.largest, is_catalogued=True
+    )
 
 
 def symmetry(solid: Solid) -> float:

@@ -14,6 +14,8 @@ from caprig.monitors.fitting import followed, is_flat
 from caprig.monitors.framing import Framing
 from caprig.monitors.hidden import with_hidden_supports
 from caprig.monitors.resting import TOUCHING, bears, lowered
+from caprig.monitors.scanning import rescan, with_all_its_points
+from caprig.monitors.scans import Scan
 from caprig.monitors.search import CAPTURE, Search
 from caprig.monitors.sighting import ON_SURFACE, Sighting, could_show, sight
 from caprig.monitors.track import Track
@@ -48,6 +50,8 @@ def update_tracks(
         if framing and _note_if_out_of_view(track, framing):
             continue
         solid = followed(track.solid, points, cloud.eye, track.disturbed)
+        if isinstance(solid, Scan) and track.disturbed and not framing:
+            solid = with_all_its_points(track, cloud, [*standing, *carried]) or solid
         sightings[track] = sighting = sight(cloud.frame, solid, track.tint)
         track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
         if framing and sighting.is_gone and sighting.in_view < _SLIVER:
@@ -64,6 +68,13 @@ def update_tracks(
     for index, track in enumerate(present):
         if track.status == "seen" and is_flat(track.solid) and track.solid is not expected.get(track):
             track.solid = lowered(track.solid, (t.solid for t in (*drawers, *present[:index])), TOUCHING)
+    if meshes := [track for track in present if track.solid.shape == "mesh" and track.status == "seen"]:
+        for track in (track for track in meshes if track in added and not track.is_catalogued):
+            # The detector trims thin limbs, which the fingers must still avoid.
+            track.solid = with_all_its_points(track, cloud, [*present, *carried]) or track.solid
+        own = own_points(cloud, present)
+        for track in meshes:
+            rescan(track, own[track], [*drawers, *present])
     for track in tracks:
         if track.status == "seen":
             landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls

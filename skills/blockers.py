@@ -11,8 +11,8 @@ from caprig.monitors.places import SPOT_TOLERANCE
 from caprig.monitors.resting import TOUCHING
 from caprig.monitors.track import Track
 from caprig.robot.shapes import Solid
+from caprig.skills.choices import grasps_of
 from caprig.skills.grasps import fits_gripper
-from caprig.skills.hand import grasps_of
 from caprig.skills.housing import hand_reach
 from caprig.skills.rig import Rig
 

@@ -12,9 +12,9 @@ from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array, pointing_down, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
+from caprig.skills.choices import terrain_without
 from caprig.skills.events import AlarmError, SkillError
 from caprig.skills.grasps import half_turned
-from caprig.skills.hand import terrain_without
 from caprig.skills.handling import Handling
 from caprig.skills.housing import housing_fits
 from caprig.skills.looking import examine, locate

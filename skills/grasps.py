@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from caprig.monitors.scans import Scan
 from caprig.robot.geometry import Array, pointing_down, rotation_from_vector, rotation_z, transform, wrap
 from caprig.robot.profile import Gripper
 from caprig.robot.shapes import BOWL_FLARE, WALL, Solid
+from caprig.skills.pinching import holds
 from caprig.skills.terrain import Terrain
 
 _SLACKS = (0.012, 0.007, 0.004)
@@ -16,6 +18,7 @@ _SLACKS = (0.012, 0.007, 0.004)
 _DEPTH, _SHALLOWEST = 0.015, 0.001
 """How far below the object's top the tool frame goes: by choice, and at least."""
 _FIRM = 0.003
+_ALIKE = 0.015
 _SLIDES = np.array([0.0, 0.2, -0.2, 0.4, -0.4])
 """Offsets of the fingers from the middle of a face, as shares of its half length."""
 
@@ -28,6 +31,11 @@ class Grasp:
     """What the fingers should close on; 0 if that is not known."""
     force: float | None = None
 
+    def is_like(self, T_base_tool: Array) -> bool:
+        """Whether the fingers would come down in much the same places."""
+        near = math.dist(self.T_base_tool[:2, 3], T_base_tool[:2, 3]) < _ALIKE
+        return near and abs(float(self.T_base_tool[:3, 1] @ T_base_tool[:3, 1])) > math.cos(0.4)
+
 
 @dataclass(frozen=True, eq=False)
 class _Pinch:
@@ -37,6 +45,8 @@ class _Pinch:
 
 
 def fits_gripper(solid: Solid, gripper: Gripper) -> bool:
+    if isinstance(solid, Scan) and holds(solid, gripper):
+        return True
     return any(pinch.width + 2 * _SLACKS[-1] <= gripper.max_width + 1e-6 for pinch in _pinches(solid, 0.0))
 
 
@@ -46,6 +56,10 @@ def grasps(solid: Solid, terrain: Terrain, gripper: Gripper, askew: bool = False
     The last resort is `askew` to a box's faces: the fingers then turn it, or hold it by two corners.
     """
     terrain = terrain.around(solid.position, solid.radius + max(gripper.palm))
+    for hold in holds(solid, gripper) if isinstance(solid, Scan) else ():
+        T = hold.T_base_tool.copy()
+        if terrain.lowest_tool(gripper, T, hold.opening, np.zeros((1, 2)))[0] <= T[2, 3]:
+            yield Grasp(T, hold.opening, hold.width, firm_force(gripper))
     heading = math.atan2(solid.position[1], solid.position[0])
     preferred, highest = tool_heights(solid, gripper)
     deferred = []

@@ -2,98 +2,51 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from caprig.monitors.conditions import InSlot, Place
-from caprig.monitors.places import point_of
+from caprig.monitors.scans import Scan
 from caprig.monitors.track import Track
-from caprig.robot.geometry import Array
+from caprig.robot.geometry import Array, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
+from caprig.skills.choices import MOST_OPTIONS, terrain_without
 from caprig.skills.events import AlarmError
-from caprig.skills.grasps import Grasp, grasps, half_turned, highest
+from caprig.skills.grasps import Grasp, half_turned
+from caprig.skills.guarded import move_until_touch
 from caprig.skills.housing import hand_reach, housing_fits
-from caprig.skills.leaning import can_come_down, is_far, leaning
+from caprig.skills.leaning import can_come_down
 from caprig.skills.rig import Rig
-from caprig.skills.spots import RELEASE_SLACK, Spot, SpotSearch
+from caprig.skills.spots import RELEASE_SLACK, Spot
 from caprig.skills.terrain import Terrain
 from caprig.skills.viewfinder import watching_height
 
-_MOST_OPTIONS, _MOST_COMPARED = 12, 4
 _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _WRIST_ROOM = 0.25
+_FEELING_SPEED, _TOUCH = 0.06, 8.0
+_BY_FEEL_FROM, _DEEP_ENOUGH, _SAG = 0.003, 0.006, 0.04
 _UPRIGHT = 0.96
 _WIDTH_ERROR = 0.008
-
-
-def terrain_without(rig: Rig, tracks: Sequence[Track]) -> Terrain:
-    """Boxes that hang above the hand's way are left to the planner."""
-    boxes = [box.solid for box in (*rig.cell.fixed, *rig.cell.keep_out) if box.solid.bottom < 0.1]
-    return Terrain([*(track.solid for track in rig.belief.standing if track not in tracks), *boxes])
-
-
-def grasps_of(rig: Rig, track: Track, without: Track | None = None) -> Iterator[Grasp]:
-    """Among the other objects, or as if one of them were gone."""
-    terrain = terrain_without(rig, [track, without or track])
-    for grasp in grasps(track.solid, terrain, rig.cell.arm.gripper):
-        if housing_fits(rig.cell, terrain, grasp.T_base_tool):
-            yield grasp
-        elif housing_fits(rig.cell, terrain, turned := half_turned(grasp.T_base_tool)):
-            yield replace(grasp, T_base_tool=turned)
-
-
-def grasps_for(rig: Rig, track: Track, place: Place | None, yaw: float | None) -> Iterator[Grasp]:
-    """For a slot, those first with which the fingers have room to set it on the tray's floor."""
-    if isinstance(place, InSlot):
-        usual = list(islice(grasps_of(rig, track), _MOST_COMPARED))
-        for grasp in (*usual, *(highest(g, track.solid, rig.cell.arm.gripper) for g in usual)):
-            if (spot := next(spot_search(rig, track, grasp).spots(place, yaw), None)) and spot.is_gentle:
-                yield grasp
-    yield from _for_a_long_reach(rig, track, place, yaw)
-    yield from grasps_of(rig, track)
-
-
-def _for_a_long_reach(rig: Rig, track: Track, place: Place | None, yaw: float | None) -> Iterator[Grasp]:
-    """Where the object or its place is out of an upright hand's reach, leaning grasps that reach both."""
-    kinematics, solid = rig.routes.kinematics, track.solid
-    ends = [point_of(place, rig.belief.objects, rig.cell.work_area, solid)] if place else []
-    if solid.is_container or not any(
-        is_far(kinematics, np.append(end, solid.top)) for end in (solid.position[:2], *ends)
-    ):
-        return
-    usual = islice(grasps_of(rig, track), _MOST_OPTIONS)
-    for grasp in leaning(usual, solid, terrain_without(rig, [track]), rig.cell.arm.gripper):
-        if not any(can_come_down(kinematics, T) for T in (grasp.T_base_tool, half_turned(grasp.T_base_tool))):
-            continue
-        if not place or any(
-            can_come_down(kinematics, spot.T_base_tool)
-            for spot in spot_search(rig, track, grasp).spots(place, yaw)
-        ):
-            yield grasp
-
-
-def spot_search(rig: Rig, track: Track, grasp: Grasp | None = None) -> SpotSearch:
-    """For the held object, or for one that would be taken with `grasp`."""
-    terrain = terrain_without(rig, [track, *rig.belief.loads(track.name)])
-    grasp = grasp or Grasp(rig.T_base_tool, rig.width, rig.width)
-    return SpotSearch(rig.cell, rig.belief.objects, terrain, track.solid, grasp)
 
 
 def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
     """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
     problem, terrain = PlanError("no grasp has room"), terrain_without(rig, [track])
-    for grasp in islice(options, _MOST_OPTIONS):
+    is_scan = isinstance(track.solid, Scan)
+    for grasp in islice(options, MOST_OPTIONS):
         for T_base_tool in _least_twist_first(rig, grasp.T_base_tool):
             if not housing_fits(rig.cell, terrain, T_base_tool):
                 continue
+            tip = rig.cell.arm.gripper.tip
+            felt = track.solid.top + tip + _BY_FEEL_FROM - T_base_tool[2, 3] if is_scan else 0.0
             try:
-                descent = plan_descent(rig, T_base_tool, grasp.opening, rig.cell.arm.gripper.tip)
+                descent = plan_descent(rig, transform((0, 0, felt)) @ T_base_tool, grasp.opening, tip)
+                if is_scan:
+                    rig.routes.unchecked_line(descent.positions[-1], T_base_tool, None)
             except PlanError as error:
                 problem = error
                 continue
@@ -101,6 +54,12 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
             if abs(rig.width - grasp.opening) > 0.001:
                 rig.open(grasp.opening)
             rig.follow(descent)
+            if is_scan:
+                track.tried_grasps.append(T_base_tool)
+                if _feel_down(rig, T_base_tool) and rig.T_base_tool[2, 3] > T_base_tool[2, 3] + _DEEP_ENOUGH:
+                    back_off(rig, grasp.opening)
+                    track.disturb()
+                    return "the fingers met a part of it that the camera had not seen"
             return _close_and_lift(rig, track, grasp)
     raise problem
 
@@ -108,23 +67,33 @@ def take(rig: Rig, track: Track, options: Iterable[Grasp]) -> str | None:
 def set_down(rig: Rig, spots: Iterable[Spot]) -> None:
     """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
     problem = PlanError("no spot has room")
-    for spot in islice(_easy_on_the_wrist_first(rig, spots), _MOST_OPTIONS):
+    for spot in islice(_easy_on_the_wrist_first(rig, spots), MOST_OPTIONS):
+        # An irregular shape may have turned between the pads, and so hang lower than it did.
+        felt = _SAG if isinstance(spot.solid, Scan) else 0.0
+        T_above, hanging = (
+            transform((0, 0, felt)) @ spot.T_base_tool,
+            spot.T_base_tool[2, 3] - spot.solid.bottom,
+        )
         try:
-            descent = plan_descent(
-                rig, spot.T_base_tool, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom
-            )
+            descent = plan_descent(rig, T_above, rig.width, hanging)
+            if felt:
+                rig.routes.unchecked_line(descent.positions[-1], spot.T_base_tool, None)
         except PlanError as error:
             problem = error
             continue
         rig.travel(descent.positions[0])
         rig.follow(descent)
-        let_go(rig, spot.solid, spot.is_gentle)
+        if felt:
+            _feel_down(rig, spot.T_base_tool)
+        let_go(rig, spot.solid, spot.is_gentle and not felt)
         return
     raise problem
 
 
 def let_go(rig: Rig, solid: Solid, gently: bool) -> None:
     """Of what now stands as `solid`, and rise until the camera can see it."""
+    if held := rig.belief.held:
+        held.tried_grasps.clear()
     rig.open(rig.width + 2 * RELEASE_SLACK, gently=gently)
     rig.rise(solid.top + max(_IN_VIEW, watching_height(rig.cell) + _HEADROOM))
 
@@ -158,10 +127,16 @@ def back_off(rig: Rig, opening: float) -> None:
     rig.rise(rig.T_base_tool[2, 3] + _IN_VIEW)
 
 
+def _feel_down(rig: Rig, T_base_tool: Array) -> bool:
+    """Whether a touch stopped it short."""
+    return move_until_touch(rig, T_base_tool, _FEELING_SPEED, _TOUCH, muted=("effort", "gripper", "tracking"))
+
+
 def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
     expected = grasp.width if track.solid.shape != "mesh" and grasp.width > 0 else None
     try:
-        rig.close(grasp.force, on_width=expected)
+        # An irregular shape that turns between the pads levers the hand off the table.
+        rig.close(grasp.force, expected, muted=("tracking",) if isinstance(track.solid, Scan) else ())
     except AlarmError:
         track.doubt_place_and_size()
         raise
@@ -177,7 +152,7 @@ def _close_and_lift(rig: Rig, track: Track, grasp: Grasp) -> str | None:
 
 
 def _easy_on_the_wrist_first(rig: Rig, spots: Iterable[Spot]) -> Iterator[Spot]:
-    """At full stretch, or with the last joint at its limit, the arm may be able to get there and not to rise again."""
+    """At full stretch, or with its last joint at the limit, the arm may get there and not rise again."""
     kinematics, strained = rig.routes.kinematics, []
     for spot in spots:
         wrist = kinematics.natural_guess(spot.T_base_tool, rig.positions)[-1]

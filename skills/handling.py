@@ -15,9 +15,10 @@ from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_target
 from caprig.robot.shapes import Solid
 from caprig.skills.blockers import Blockers, gap
+from caprig.skills.choices import grasps_for, grasps_of, spot_search
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, fits_gripper
-from caprig.skills.hand import grasps_for, grasps_of, set_down, spot_search, take
+from caprig.skills.hand import set_down, take
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.nudging import nudge_apart
 from caprig.skills.rig import Rig
@@ -48,6 +49,7 @@ class Handling:
 
     def pick(self, name: str, T_base_tool: Array | None = None) -> None:
         rig, track = self._rig, self._track(name)
+        track.is_wanted = True
         if self._belief.held is not track:
             self._require_empty_hand(f"pick up the {name}")
             self._take(track, T_base_tool)
@@ -64,6 +66,7 @@ class Handling:
         self, name: str, place: Place, yaw: float | None = None, leeway: float = SpotSearch.leeway
     ) -> None:
         rig, track = self._rig, self._track(name)
+        track.is_wanted |= not self._busy and place != ANYWHERE
         place = resolved(place, self._belief.objects)
         if not isinstance(place, At) and place.target == name:
             raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")

@@ -15,10 +15,11 @@ from caprig.monitors.tracker import own_points
 from caprig.robot.geometry import Array, rotation_z, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import WALL, Solid
+from caprig.skills.choices import grasps_of, terrain_without
 from caprig.skills.events import SkillError
 from caprig.skills.grasps import firm_force
 from caprig.skills.guarded import move_until_touch
-from caprig.skills.hand import come_down, grasps_of, let_go, terrain_without
+from caprig.skills.hand import come_down, let_go
 from caprig.skills.handling import ANYWHERE, Handling
 from caprig.skills.looking import confirmed, examine, locate
 from caprig.skills.rig import Rig

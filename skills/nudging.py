@@ -12,8 +12,8 @@ from caprig.robot.footprint import footprint, separation
 from caprig.robot.geometry import Array, pointing_down, transform, wrap
 from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
+from caprig.skills.choices import terrain_without
 from caprig.skills.grasps import fits_gripper, grasps
-from caprig.skills.hand import terrain_without
 from caprig.skills.housing import housing_fits
 from caprig.skills.looking import all_known, look_until_known
 from caprig.skills.rig import OBJECT_MONITORS, Rig

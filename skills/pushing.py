@@ -15,9 +15,10 @@ from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_target
 from caprig.robot.shapes import Solid
 from caprig.skills.blockers import Blockers
+from caprig.skills.choices import terrain_without
 from caprig.skills.events import SkillError
 from caprig.skills.guarded import move_until_touch
-from caprig.skills.hand import come_down, terrain_without
+from caprig.skills.hand import come_down
 from caprig.skills.handling import Handling
 from caprig.skills.housing import hand_room
 from caprig.skills.looking import confirmed, examine, locate

@@ -127,13 +127,15 @@ class Rig:
         self._watched(lambda watcher: self.gate.wait(seconds, watcher), seconds=seconds, muted=muted)
         self._feel()
 
-    def close(self, force: float | None = None, on_width: float | None = None) -> None:
+    def close(
+        self, force: float | None = None, on_width: float | None = None, muted: tuple[Monitor, ...] = ()
+    ) -> None:
         """`on_width` is what the fingers should meet."""
         force = self.cell.arm.gripper.force if force is None else force
         self._watched(
             lambda watcher: self.gate.move_gripper(0.0, force, watcher),
             closing_on=on_width,
-            muted=_WHILE_CLOSING,
+            muted=(*_WHILE_CLOSING, *muted),
         )
         if not (self.watchdog and self.watchdog.alarm):
             self.belief.note_closed(self.gate.state())

@@ -15,10 +15,11 @@ from caprig.robot.planner import PlanError
 from caprig.robot.shapes import Solid
 from caprig.robot.trajectory import Trajectory
 from caprig.skills.blockers import Blockers
+from caprig.skills.choices import spot_search, terrain_without
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, firm_force, half_turned
 from caprig.skills.guarded import move_until_touch
-from caprig.skills.hand import let_go, plan_descent, spot_search, take, terrain_without
+from caprig.skills.hand import let_go, plan_descent, take
 from caprig.skills.handling import ANYWHERE, Handling
 from caprig.skills.housing import hand_reach, hand_room
 from caprig.skills.looking import confirmed, examine, locate

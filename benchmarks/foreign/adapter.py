@@ -16,6 +16,8 @@ from caprig.robot.interface import State, unwatched
 PYTHON = "CAPRIG_ROBOSUITE_PYTHON"
 RATE, STIFFNESS = 100, 1000.0
 """Actions a second, and the controller's kp."""
+_INTEGRAL, _MOST_BIAS = 8.0, 0.015
+"""Per second, and in radians: the controller has no integral term to take up the air's drag."""
 _TICK, _PHYSICS_STEP = 0.02, 0.002
 _STEPS = round(_TICK * RATE)
 _LANDING = 0.2
@@ -116,8 +118,11 @@ class RobosuiteRobot:
             middles.positions + (2 * math.sqrt(STIFFNESS) * middles.velocities + accelerations) / STIFFNESS
         )
         self._target = trajectory.positions[-1]
+        bias = np.zeros(len(self._target))
         for tick, some in enumerate(np.split(targets, ticks), start=1):
-            self._tick(some)
+            self._tick(some + bias)
+            error = ends.positions[tick * _STEPS] - self._state.positions
+            bias = np.clip(bias + _INTEGRAL * _TICK * error, -_MOST_BIAS, _MOST_BIAS)
             if watcher():
                 return tick * _TICK
         return None

@@ -2,7 +2,8 @@
 version: 1
 urdf: ../../robot/arms/panda.urdf
 home: [0, -0.6, 0, -2.35, 0, 1.75, 0.785]
-max_velocity: 1.25  # robosuite's air drag on the hand takes the last motor's whole torque at 1.7 rad/s
+# The air's drag on its hand takes the last motor's whole torque at 1.7 rad/s.
+max_velocity: [1.1, 1.25, 1.25, 1.25, 1.25, 1.25, 0.75]
 max_acceleration: [10, 7.5, 10, 12.5, 15, 10, 12]  # what its motors can give its heavy rotors
 max_jerk: [7500, 3750, 5000, 6250, 7500, 10000, 10000]
 gripper:

@@ -56,6 +56,11 @@ class Task:
         env.reset()
         for name in env.observation_names:
             env.modify_observable(name, "enabled", False)
+        # The links and the pedestal are drawn as their collision shapes, with a tenth of the triangles.
+        model = env.sim.model
+        names = (model.geom_id2name(geom) or "" for geom in range(model.ngeom))
+        self._arm = np.flatnonzero([name.startswith(("robot0_", "fixed_mount0_")) for name in names])
+        model.geom_rgba[self._arm] = (0.9, 0.9, 0.9, 1)
         env.sim.model.vis.quality.offsamples = 0
         context = env.sim._render_context_offscreen
         context.update_offscreen_size(*self._size)
@@ -71,6 +76,7 @@ class Task:
     def frame(self):
         sim, (width, height) = self._env.sim, self._size
         groups = sim.model.geom_group.copy()
+        sim.model.geom_group[self._arm] = 1 - groups[self._arm]
         sim.model.geom_group[self._out_of_view()] = mujoco.mjNGROUP - 1
         color, buffer = sim.render(width, height, camera_name=CAMERA, depth=True)
         sim.model.geom_group[:] = groups

@@ -1,0 +1,100 @@
+"""Shapes that are made of several parts, in no catalogue, and wider than the gripper opens."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial import ConvexHull
+from staging import block, episode_of, scene_of, world_of
+
+from caprig.monitors.belief import Belief
+from caprig.monitors.scans import box_of, scanned
+from caprig.sim.engines import open_world
+from caprig.sim.layout import draw_layout
+from caprig.sim.meshes import MOST_PARTS, mesh_bounds, mesh_parts
+from caprig.skills.pinching import holds
+
+CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+TEE = [((0, 0.045, 0), (0.1, 0.03, 0.03)), ((0, -0.015, 0), (0.03, 0.09, 0.03))]
+CROSS = [
+    ((0, 0, 0), (0.11, 0.028, 0.028)),
+    ((0, 0, 0), (0.028, 0.11, 0.028)),
+    ((0, 0, 0.025), (0.02, 0.02, 0.03)),
+]
+PLACE = "at((0.5, -0.15))"
+
+
+def obj_file(folder, boxes):
+    """An object for each (centre, size)."""
+    hull, lines = ConvexHull(CORNERS), []
+    outward = [
+        face if np.cross(*(CORNERS[face[1:]] - CORNERS[face[0]])) @ plane[:3] > 0 else face[::-1]
+        for face, plane in zip(hull.simplices, hull.equations, strict=True)
+    ]
+    for index, (centre, size) in enumerate(boxes):
+        lines += [f"o {index}", *("v {} {} {}".format(*corner) for corner in CORNERS * size + centre)]
+        lines += ["f {}/1 {}/1 {}/1".format(*face + 8 * index + 1) for face in outward]
+    (file := folder / "shape.obj").write_text("\r\n".join(lines))
+    return file
+
+
+def shape(folder, boxes, **keys):
+    return {"name": "shape", "shape": "mesh", "file": obj_file(folder, boxes), "color": "green", **keys}
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+def test_a_block_in_the_crook_of_a_tee_rests_on_the_table(cell, tmp_path, engine):
+    tee = shape(tmp_path, TEE, position=[0.5, 0.0], yaw=0.0)
+    scene = scene_of(tee, block("red", 0.015, position=[0.53, 0.015, 0.045], yaw=0.0))
+    world = open_world(engine, cell, draw_layout(scene, cell, 0))
+    world.wait(0.5)
+    truth = world.truth()
+    assert truth["shape"].solid.size == pytest.approx((0.1, 0.12, 0.03))
+    assert truth["red block"].on_table and not truth["red block"].rests_on
+
+
+def test_too_many_parts_are_refused(tmp_path):
+    with pytest.raises(ValueError, match=f"may have {MOST_PARTS}"):
+        mesh_parts(obj_file(tmp_path, TEE[:1] * (MOST_PARTS + 1)))
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 41),
+    st.sampled_from(["", "o", "v 1", "v a b c", "v nan 0 0", "f 1 2 99", "f -99 1 2", "f 1", "f"]),
+)
+def test_a_damaged_obj_is_read_or_refused_by_name(tmp_path_factory, line, text):
+    file = obj_file(tmp_path_factory.mktemp("obj"), TEE)
+    lines = file.read_text().splitlines()
+    file.write_text("\n".join([*lines[:line], text, *lines[line + 1 :]]))
+    try:
+        assert np.isfinite(mesh_bounds(file)).all()
+    except ValueError as error:
+        assert str(file) in str(error)
+
+
+def test_the_best_hold_on_a_tee_is_square_across_its_stem(cell):
+    x, y = (axis.ravel() for axis in np.mgrid[-0.05:0.05:0.003, -0.06:0.06:0.003])
+    points = np.column_stack([x + 0.5, y, np.full(len(x), 0.03)])[(y > 0.03) | (np.abs(x) < 0.015)]
+    best = holds(scanned(box_of(points, 0.0), points), cell.arm.gripper)[0]
+    assert abs(best.T_base_tool[0, 1]) > 0.99 and best.width == pytest.approx(0.03, abs=0.004)
+    assert best.T_base_tool[0, 3] == pytest.approx(0.5, abs=0.003) and -0.02 < best.T_base_tool[1, 3] < 0.02
+
+
+@pytest.mark.parametrize("boxes", [TEE, CROSS], ids=["tee", "cross"])
+def test_it_is_moved_as_one_object(tmp_path, boxes):
+    scene, it = scene_of(shape(tmp_path, boxes, position=[0.5, 0.15], yaw=0.5)), 'largest(find_all("object"))'
+    episode = episode_of(f"put({it}, {PLACE})", scene, f"is_at({it}, {PLACE})", use_catalogue=False)
+    assert episode.success and episode.verdict == "pass" and len(episode.trace.seen_last) == 1
+
+
+def test_loose_blocks_of_one_colour_that_touch_stay_two(cell):
+    small = block("green", 0.03, name="small block", position=[0.5, 0.0405], yaw=0.0)
+    world, belief = (
+        world_of(scene_of(block("green", 0.05, position=[0.5, 0.0], yaw=0.0), small)),
+        Belief(cell),
+    )
+    belief.see(world.frame(), world.state())
+    assert sorted(round(max(track.solid.size), 2) for track in belief.tracks.values()) == [0.03, 0.05]
