@@ -103,7 +103,9 @@ def _fits(piece: Piece, part: Part, around: Surroundings, may_grow: bool) -> Ite
             fitted = piece.refitted(turned, sizes, around.support, is_tilted(turned))
         else:
             fitted = enlarged(replace(piece, solid=turned), sizes, around)
-        if fitted.misfit < 1.3 * piece.misfit + 0.45:
+        # Bevels make a part look a little small, which a camera with little noise holds against it.
+        bevelled = excess.min() > -_SIZE_ERROR and excess.max() < _SIZE_ERROR / 2
+        if bevelled or fitted.misfit < 1.3 * piece.misfit + 0.45:
             # Arithmetic may have left an exact size a hair off.
             exact = replace(fitted.solid, size=vec3(np.clip(fitted.solid.size, *sizes)))
             yield cost + fitted.misfit, replace(fitted, solid=exact)

@@ -74,25 +74,30 @@ def borders_of(view: View, cells: Labels, pitch: float) -> Borders:
 
 def _broken(view: View, pitch: float) -> Array:
     """For each pixel, from 0 to 1, how clearly a step or a hollow crease runs by."""
-    depth = _filled(view.depth, math.ceil(0.02 / pitch))
+    depth = filled(view.depth, math.ceil(0.02 / pitch))
     reach = np.ones((2 * max(round(0.003 / pitch), 1) + 1,) * 2, np.uint8)
     step = np.asarray(cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, reach), np.float32)
-    span = max(round(_CREASE_SPAN / pitch), 2)
+    bend = bends(depth, max(round(_CREASE_SPAN / pitch), 2), view.frame.intrinsics.fx).max(axis=0, initial=0)
+    broken = np.maximum(_ramp(bend, _BEND), _ramp(step, _STEP)).astype(np.float32)
+    return np.asarray(cv2.dilate(broken, np.ones((3, 3), np.uint8)), np.float32)
+
+
+def bends(depth: Array, span: int, focal_length: float) -> Array:
+    """(4, height, width): the angle by which the surface turns in four directions; positive if hollow."""
     smooth = np.pad(cv2.GaussianBlur(depth, (0, 0), span / 4), span, mode="edge")
     height, width = depth.shape
-    bend = np.zeros_like(depth)
+    turns = []
     slant = round(span * 0.7)
     for down, right in ((0, span), (span, 0), (slant, slant), (slant, -slant)):
         before, centre, after = (
             smooth[span + k * down :, span + k * right :][:height, :width] for k in (-1, 0, 1)
         )
-        run = centre * np.float32(math.hypot(down, right) / view.frame.intrinsics.fx)
-        bend = np.maximum(bend, np.arctan2(centre - before, run) - np.arctan2(after - centre, run))
-    broken = np.maximum(_ramp(bend, _BEND), _ramp(step, _STEP)).astype(np.float32)
-    return np.asarray(cv2.dilate(broken, np.ones((3, 3), np.uint8)), np.float32)
+        run = centre * np.float32(math.hypot(down, right) / focal_length)
+        turns.append(np.arctan2(centre - before, run) - np.arctan2(after - centre, run))
+    return np.array(turns)
 
 
-def _filled(depth: Array, reach: int) -> Array:
+def filled(depth: Array, reach: int) -> Array:
     """Depth with its holes closed from their far side, since most are shadows on what lies behind."""
     depth = depth.astype(np.float32)
     for _ in range(reach):

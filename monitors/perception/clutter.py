@@ -32,11 +32,8 @@ _EXPLAINED = 0.005
 
 def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[Piece]:
     """The objects among the `free` pixels that are no part of `solids`."""
-    lift = cv2.blur(np.where(free, np.minimum(view.height, 0.008), np.float32(0)), (5, 5))
-    lifted = [blob for blob in blobs(free & (lift > _MIN_LIFT)) if _is_new(view, blob, solids)]
-    if not lifted:
+    if (pitch := pitch_of_the_new(view, free, solids)) is None:
         return []
-    pitch = view.pitch(np.concatenate(lifted))
     cells, unlike = cells_of(view, pitch), unlike_the_table(view)
     borders = borders_of(view, cells, pitch)
     strange = cell_means(cells, unlike > 1) > 0.5
@@ -53,10 +50,17 @@ def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[P
     left = usable & ~taken
     groups = [_with_holes(view, group, left) for group in groups]
     groups += _flat_things(view, free & left & ~grown(taken, 4), unlike)
-    return [piece for group in groups if _is_new(view, group, solids) for piece in storeys_of(view, group)]
+    return [piece for group in groups if is_new(view, group, solids) for piece in storeys_of(view, group)]
 
 
-def _is_new(view: View, pixels: Pixels, solids: Sequence[Solid]) -> bool:
+def pitch_of_the_new(view: View, free: Mask, solids: Sequence[Solid]) -> float | None:
+    """The width of a pixel on what rises from the table and is no part of `solids`, if anything does."""
+    lift = cv2.blur(np.where(free, np.minimum(view.height, 0.008), np.float32(0)), (5, 5))
+    lifted = [blob for blob in blobs(free & (lift > _MIN_LIFT)) if is_new(view, blob, solids)]
+    return view.pitch(np.concatenate(lifted)) if lifted else None
+
+
+def is_new(view: View, pixels: Pixels, solids: Sequence[Solid]) -> bool:
     pixels = pixels[view.depth.take(pixels) > 0]
     if len(pixels) < 2 * MIN_PIXELS or view.area(pixels) < _MIN_AREA:
         return False

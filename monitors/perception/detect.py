@@ -11,6 +11,8 @@ from caprig.monitors.perception.clutter import cluttered_objects
 from caprig.monitors.perception.colors import Colors
 from caprig.monitors.perception.plain import plain_objects
 from caprig.monitors.perception.primitives import Piece, is_tilted
+from caprig.monitors.perception.stereo.segments import stereo_objects
+from caprig.monitors.perception.stereo.softness import is_soft
 from caprig.monitors.perception.support import settled, support_of, up_to_its_load
 from caprig.monitors.perception.tabletop import over_the_table
 from caprig.monitors.perception.unseen import Surroundings
@@ -45,15 +47,19 @@ def detect(
     view = view_of(frame, within)
     if within is None:
         view = replace(view, wanted=view.wanted & over_the_table(view))
+    pieces = stereo_objects(view, known) if is_soft(frame) else _crisp_objects(view, catalogue, known)
+    # What stands in a container seems to reach as low as the container does.
+    pieces.sort(key=lambda piece: piece.solid.bottom - WALL * piece.solid.is_container)
+    return _completed(view, pieces, catalogue, known)
+
+
+def _crisp_objects(view: View, catalogue: Sequence[Part], known: Sequence[Solid]) -> list[Piece]:
     pieces = plain_objects(view, catalogue)
     free = view.wanted.copy()
     for piece in pieces:
         free.put(piece.pixels, False)
     pieces = [replace(piece, pixels=_claim(view, piece, free)) for piece in pieces]
-    pieces += cluttered_objects(view, free, [*known, *(piece.solid for piece in pieces)])
-    # What stands in a container seems to reach as low as the container does.
-    pieces.sort(key=lambda piece: piece.solid.bottom - WALL * piece.solid.is_container)
-    return _completed(view, pieces, catalogue, known)
+    return pieces + cluttered_objects(view, free, [*known, *(piece.solid for piece in pieces)])
 
 
 def _claim(view: View, piece: Piece, free: Mask) -> Pixels:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -86,6 +87,28 @@ def mended(view: View, groups: list[Pixels]) -> list[Pixels]:
         else:
             done.append(group)
     return [group.pixels for group in done if not group.is_scrap or group.heights[0] < _STANDS]
+
+
+def cups_rejoined(view: View, groups: list[Pixels]) -> list[Pixels]:
+    """The groups, which come largest first, with each cup's outside, inside and handle made one."""
+    cores = [_Group(view, _core(view, group)) for group in groups[:_MAX_GROUPS]]
+    for (i, cup), (j, part) in combinations(enumerate(cores), 2):
+        fits = len(cup.read) and len(part.read) and _is_airborne(part) and _share_a_rim(cup, part)
+        if fits and grown(view.mask(groups[i]), 2).take(groups[j]).any():
+            rest = [group for k, group in enumerate(groups) if k not in (i, j)]
+            joined = np.concatenate([groups[i], groups[j]])
+            return cups_rejoined(view, sorted([joined, *rest], key=len, reverse=True))
+    return groups
+
+
+def _core(view: View, pixels: Pixels) -> Pixels:
+    """Without the edge, where depth is smeared."""
+    return pixels[shrunk(view.mask(pixels), 2).take(pixels)]
+
+
+def _is_airborne(group: _Group) -> bool:
+    """Whether nearly all of it is in its upper two thirds."""
+    return bool(np.percentile(group.points[:, 2], 20) > group.heights[1] / 3)
 
 
 def _parted(group: _Group) -> list[Pixels]:

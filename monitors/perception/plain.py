@@ -37,10 +37,18 @@ def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
         expected = {part.shape for part in catalogue if names & set(part.colors)}
         for piece in explain(view, patch, expected) if _could_stand(view, patch) else []:
             # A rim, or something in front, may have cut the object into several patches.
-            own = [view.family.take(p[0]) == family and lies_on(view, p, piece).mean() > 0.7 for p in pending]
+            own = [_shows(view, other, piece, family) for other in pending]
             pieces.append(_with(view, piece, [p for p, is_own in zip(pending, own, strict=True) if is_own]))
             pending = [p for p, is_own in zip(pending, own, strict=True) if not is_own]
     return _without_labels(view, [piece for piece in _rejoined(view, pieces) if _is_crisp(piece)])
+
+
+def _shows(view: View, patch: Pixels, piece: Piece, family: int) -> bool:
+    """Whether the patch is more of the piece: in its colour, or a face of it that is unlit."""
+    own = view.family.take(patch[0])
+    if own != family and FAMILIES[own] != "black":
+        return False
+    return bool(lies_on(view, patch, piece).mean() > (0.7 if own == family else 0.9))
 
 
 def _could_stand(view: View, patch: Pixels) -> bool:

@@ -12,7 +12,10 @@ from caprig.monitors.perception.view import View
 from caprig.robot.footprint import depth_within, footprint, separation
 from caprig.robot.shapes import WALL, Solid
 
+RESTING = 0.015
+"""In a real frame, an underside this near a surface rests on it."""
 _TOUCHING = 0.008
+_SUNK = 0.02
 _MAX_SLENDERNESS = 4.0
 _MAX_OVERHANG_SHADOW = 0.04
 _GRAZING = 0.2
@@ -35,12 +38,27 @@ def support_of(solid: Solid, others: Sequence[Solid], slack: float = _TOUCHING) 
         if other.is_container and solid.radius < other.radius and solid.bottom < other.top - WALL:
             if other.depth_inside(solid.position[None], other.size[2])[0] > 0:
                 options.append(Support(other.bottom + WALL, index, inside=True))
+        elif _is_a_cup_round(solid, other):
+            options.append(Support(other.bottom + WALL, index, inside=True))
         elif other.top < solid.position[2]:
             under_centre = depth_within(footprint(other), solid.position[:2]) > 0
             bridged = abs(solid.bottom - other.top) < slack
             if under_centre or (bridged and separation(footprint(solid), footprint(other)) < -0.005):
                 options.append(Support(other.top, index))
     return max(options, key=lambda option: option.height)
+
+
+def _is_a_cup_round(solid: Solid, other: Solid) -> bool:
+    """Two things cannot share one space, so what reaches down into the middle of another shows it hollow."""
+    if other.shape not in ("mesh", "cylinder") or is_tilted(other) or other.rolls:
+        return False
+    sunk = other.bottom + WALL / 2 < solid.bottom < other.top - _SUNK and solid.top > other.position[2]
+    narrower = min(solid.size[:2]) < 0.8 * min(other.size[:2]) and solid.radius < other.radius
+    return (
+        sunk
+        and narrower
+        and bool(depth_within(footprint(other), solid.position[:2]) > min(other.size[:2]) / 4)
+    )
 
 
 def settled(view: View, piece: Piece, support: Support) -> Piece:

@@ -12,6 +12,7 @@ from caprig.robot.geometry import Array, Mask, apply, rotation_from_vector, tran
 _SAMPLES = 3000
 _MIN_SUPPORT = 60
 _ON_PLANE = 0.006
+_NEAREST = 0.03
 _MIN_SHARE = 0.12
 # Beyond these the plane is something else, or the calibration is not worth keeping.
 _MAX_OFFSET = 0.04
@@ -66,9 +67,10 @@ def _corrected(T_base_camera: Array, points_camera: Array) -> Array:
 
 def _table_frame(points: Array, centrality: Array) -> Array:
     normals, offsets = _random_planes(points, 400)
-    facing = -np.sign(offsets)
+    facing = np.where(offsets > 0, -1.0, 1.0)
     normals, offsets = normals * facing[:, None], offsets * facing
-    on_plane = np.abs(points @ normals.T - offsets) < _ON_PLANE
+    # The points of one row of the image also lie in a plane: one through the camera.
+    on_plane = (np.abs(points @ normals.T - offsets) < _ON_PLANE) & (offsets < -_NEAREST)
     # A floor may fill more of the image but lies farther off, and a wall's normal points down the image.
     score = (centrality / points[:, 2]) @ on_plane * np.where(normals[:, 1] > 0.2, 0.4, 1.0)
     best = np.argmax(score)

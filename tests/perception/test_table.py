@@ -56,3 +56,16 @@ def test_without_extrinsics_the_table_wins_over_a_larger_floor():
 def test_no_table_is_bad_input(frame, message):
     with pytest.raises(InputError, match=message):
         level(frame)
+
+
+def test_a_plane_through_the_camera_is_never_the_table():
+    """Three points of one row lie in one, exactly so where the row holds the principal point."""
+    frame = frame_of(np.zeros((120, 160)), None)
+    depth = np.zeros_like(frame.depth)
+    depth[59:110] = frame.depth[59:110]
+    depth[61] *= np.linspace(0.8, 1.2, 160, dtype=np.float32)
+    for rows in range(66, 110, 4):
+        seen = replace(
+            frame, depth=depth * (np.arange(120) < rows)[:, None], intrinsics=replace(CAMERA, cy=61.0)
+        )
+        assert level(seen).T_base_camera[2, 3] == pytest.approx(0.7, abs=0.03)
