@@ -12,16 +12,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from caprig.cap.cli.perceive_find import findings, phrases_of
 from caprig.cap.files import replacing
+from caprig.monitors.detectors.finder import Finder
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.perception.recording import read_recording
-from caprig.monitors.perception.support import support_of
+from caprig.monitors.perception.support import RESTING, support_of
 from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, Mask, quaternion
 from caprig.robot.parts import KIND_OF_SHAPE
-
-_RESTING = 0.015
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,23 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--save-scene and --scene need --cell, which says where the camera is.")
     if arguments.labels:
         _check_destination(arguments.labels, (arguments.color, arguments.depth))
+    phrases = phrases_of(arguments)
     recording = read_recording(arguments.color, arguments.depth, arguments.camera)
     frame = level(recording.frame)
     detections = sorted(detect(frame), key=lambda detection: -detection.solid.position[1])
     masks = [recording.as_recorded(detection.mask) for detection in detections]
     found = [_described(index, detections, mask) for index, mask in enumerate(masks)]
+    answers = findings(phrases, Finder(frame, {label: one.mask for label, one in enumerate(detections, 1)}))
     if arguments.labels:
         _write_labels(arguments.labels, masks, recording.seen_at.shape)
     if arguments.json:
         pose = [_rounded(row) for row in np.asarray(frame.T_base_camera)]
-        print(json.dumps({"version": 1, "T_table_camera": pose, "objects": [asdict(one) for one in found]}))
+        document = {"version": 1, "T_table_camera": pose, "objects": [asdict(one) for one in found]}
+        print(json.dumps(document | ({"found": [asdict(one) for one in answers]} if phrases else {})))
     else:
         Console().print(_table(found) if found else "No objects on the table.")
+        for answer in answers:
+            print(answer.message)
     return 0
 
 
@@ -80,9 +85,9 @@ def _check_destination(labels: Path, inputs: tuple[Path, Path]) -> None:
 
 def _described(index: int, detections: list[Detection], mask: Mask) -> _Found:
     solid, color = detections[index].solid, detections[index].color
-    support = support_of(solid, [detection.solid for detection in detections], _RESTING)
+    support = support_of(solid, [detection.solid for detection in detections], RESTING)
     carrier = None if support.carrier is None else support.carrier + 1
-    rests_on_top = not support.inside and solid.bottom - support.height < _RESTING
+    rests_on_top = not support.inside and solid.bottom - support.height < RESTING
     return _Found(
         label=index + 1,
         name=f"{color} {KIND_OF_SHAPE[solid.shape]}",

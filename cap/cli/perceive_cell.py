@@ -1,16 +1,18 @@
 """`caprig perceive --cell`: the table in the arm's own frame, live or from a recorded frame."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from caprig.cap.cli.live_options import node_for, require_live
+from caprig.cap.cli.perceive_find import findings, phrases_of
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.twin import scene_of
 from caprig.cap.files import write_atomically
 from caprig.cap.rehearsal.documents import to_json
 from caprig.monitors.belief import Belief
+from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.judge import Judge
 from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.temporal.signals import Monitoring
@@ -23,6 +25,9 @@ from caprig.robot.parts import ObjectState, Part
 from caprig.sim.scene import load_scene
 from caprig.sim.scene_text import scene_text
 
+_Seen = tuple[dict[str, ObjectState], Frame | None]
+"""The objects, and the levelled frame if one shows them all."""
+
 
 def perceive_cell(arguments: Namespace) -> int:
     terminal, cell = Terminal(arguments.json), load_cell(arguments.cell)
@@ -31,26 +36,33 @@ def perceive_cell(arguments: Namespace) -> int:
         raise InputError("--labels is for a recorded frame without --cell.")
     if arguments.save_scene and arguments.save_scene.exists():
         raise InputError(f"{arguments.save_scene} exists. Give --save-scene a new file.")
-    catalogue = like.catalogue() if like else ()
-    objects = (
+    catalogue, phrases = like.catalogue() if like else (), phrases_of(arguments)
+    if phrases and cell.camera.on_wrist:
+        raise InputError("--find needs a fixed camera, or a recorded frame without --cell.")
+    objects, frame = (
         _recorded(arguments, cell, catalogue)
         if arguments.color
         else _live(arguments, terminal, cell, catalogue)
     )
+    solids = {name: thing.solid for name, thing in objects.items()}
+    answers = findings(phrases, Overview(frame, solids).finder) if phrases and frame else []
     for thing in objects.values():
         size = " x ".join(f"{1000 * extent:.0f}" for extent in thing.solid.size)
         terminal.field(thing.name, f"{size} mm, {Judge(objects, cell.work_area).where(thing)}")
     if not objects:
         terminal.say("No objects on the table.")
+    for answer in answers:
+        terminal.say(answer.message)
     if arguments.save_scene:
         write_atomically(arguments.save_scene, scene_text(scene_of(objects, like, cell)))
         terminal.field("Saved", str(arguments.save_scene))
     if arguments.json:
-        print(to_json({"objects": [_described(thing) for thing in objects.values()]}), end="")
+        found = {"found": [asdict(answer) for answer in answers]} if phrases else {}
+        print(to_json({"objects": [_described(thing) for thing in objects.values()], **found}), end="")
     return 0
 
 
-def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> dict[str, ObjectState]:
+def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> _Seen:
     """The arm is taken to be at home."""
     if cell.camera.on_wrist:
         raise InputError(
@@ -64,9 +76,7 @@ def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> 
     return _seen(cell, catalogue, replace(frame, T_base_camera=cell.camera.T_base_camera), at_home)
 
 
-def _live(
-    arguments: Namespace, terminal: Terminal, cell: Cell, catalogue: tuple[Part, ...]
-) -> dict[str, ObjectState]:
+def _live(arguments: Namespace, terminal: Terminal, cell: Cell, catalogue: tuple[Part, ...]) -> _Seen:
     require_live(cell)
     from caprig.cap.deploy.live import LiveCell
     from caprig.cap.deploy.operator import Operator
@@ -75,15 +85,15 @@ def _live(
     with node_for("caprig_perceive", arguments) as node:
         if cell.camera.on_wrist:
             operator = Operator(node, lambda text: terminal.say(text, "yellow"))
-            return LiveCell(node, cell).look(catalogue, Monitoring(), operator)
+            return LiveCell(node, cell).look(catalogue, Monitoring(), operator), None
         senses = Senses(node, cell)
         return _seen(cell, catalogue, senses.frame(), senses.joints.state())
 
 
-def _seen(cell: Cell, catalogue: tuple[Part, ...], frame: Frame, state: State) -> dict[str, ObjectState]:
+def _seen(cell: Cell, catalogue: tuple[Part, ...], frame: Frame, state: State) -> _Seen:
     belief = Belief(cell, catalogue)
     belief.see(frame, state)
-    return belief.objects
+    return belief.objects, belief.overview
 
 
 def _described(thing: ObjectState) -> dict[str, object]:

@@ -10,6 +10,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")
     add("--camera", type=Path, metavar="FILE", help="their ROS camera_info YAML")
     add("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
+    add("--find", action="append", metavar="PHRASE", help="say which object this describes (repeatable)")
     add("--cell", metavar="NAME|FILE", help="the cell that they show; without images, look at it live")
     add("--scene", metavar="NAME|FILE", help="with --cell: a scene whose parts perception may be told of")
     add("--save-scene", type=Path, metavar="FILE.yaml", help="with --cell: write the table as a scene file")

@@ -1,0 +1,1 @@
+"""Finding an object by a free description, such as "the mustard bottle", with a pretrained detector."""
