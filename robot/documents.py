@@ -1,19 +1,42 @@
 """Reading the files that users write, with errors that name the file, the line and the cause."""
 
 import os
-import re
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 from pydantic_core import ErrorDetails
 
-from caprig.robot.errors import InputError, suggest
+from caprig.robot.errors import InputError, UnknownNameError, suggest
+from caprig.robot.plain_yaml import Lines, Steps, YamlError, plain_yaml
+from caprig.robot.units import number_hint
 
 MAX_BYTES = 1_000_000
-_MAX_DEPTH = 16
-_MAX_NODES = 50_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a record was read from. All are equal, since it is no part of what the record says."""
+
+    path: Path | None = field(default=None, compare=False)
+    lines: Lines = field(default_factory=dict, compare=False)
+
+    def lead(self, *steps: str | int) -> str:
+        """The start of a message about a value. Steps that the file does not have are passed over."""
+        where: Steps = ()
+        for step in steps:
+            where = (*where, step) if (*where, step) in self.lines else where
+        return f"{self.path}, line {self.lines[where]}: " if self.path else ""
+
+
+class PartError(ValueError):
+    """For a validator of a whole record, to blame the part of it that `steps` lead to."""
+
+    def __init__(self, message: str, *steps: str | int) -> None:
+        super().__init__(message)
+        self.steps = steps
 
 
 class Record(BaseModel):
@@ -50,48 +73,45 @@ def built_in_or_file(name: str, built_ins: Path, what: str, folder: Path = Path(
         return known[name.lower()]
     if Path(name).suffix or os.path.lexists(folder / name):
         return folder / name
-    raise InputError(f"{name!r} is neither a file nor a built-in {what}. {suggest(name, known)}")
+    raise UnknownNameError(f"{name!r} is neither a file nor a built-in {what}. {suggest(name, known)}")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(content) > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 1_000_000} MB.")
+    try:
+        return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
-    return text
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def read_yaml(path: Path, model: type[R]) -> R:
     """The file as a `model`. Keys may be in any letter case. Validators get its folder as their context."""
-    lines: dict[tuple[str | int, ...], int] = {}
+    return read_yaml_and_origin(path, model)[0]
+
+
+def read_yaml_and_origin(path: Path, model: type[R]) -> tuple[R, Origin]:
     try:
-        root = yaml.compose(read_text(path).replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
-        if root is None:
-            raise InputError(f"{path} is empty.")
-        data = _plain(root, (), lines)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        in_list = error.context == "while parsing a flow sequence"
-        hint = " Text that starts with [, such as a goal, needs single quotes round it." * in_list
-        raise InputError(f"{path}, line {line}: {error.problem}.{hint}") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not YAML: {str(error).splitlines()[0]}.") from error
-    except RecursionError as error:
-        raise InputError(f"{path} is nested more than {_MAX_DEPTH} deep.") from error
+        data, lines = plain_yaml(read_text(path))
+    except YamlError as error:
+        raise InputError(f"{path}, line {error.line}: {error.cause}.") from error
+    if not lines:
+        raise InputError(f"{path} is empty.")
+    origin = Origin(path, lines)
     try:
-        return model.model_validate(data, context=path.parent)
+        return model.model_validate(_as_meant(data, model), context=path.parent), origin
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-        where: tuple[str | int, ...] = ()
-        for step in problem["loc"]:
-            where = (*where, step) if (*where, step) in lines else where
-        raise InputError(f"{path}, line {lines[where]}: {explain(problem, model)}") from error
+        cause = problem.get("ctx", {}).get("error")
+        steps = (*problem["loc"], *(cause.steps if isinstance(cause, PartError) else ()))
+        raise InputError(origin.lead(*steps) + explain(problem, model)) from error
 
 
 def explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
@@ -99,15 +119,19 @@ def explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
     keys = [step for step in problem["loc"] if isinstance(step, str)]
     key = keys[-1] if keys else ""
     if problem["type"] == "extra_forbidden":
-        return f"unknown key {key!r}. {suggest(key, _model_at(model, keys[:-1]).model_fields)}"
+        hint = _key_hint(key) or suggest(key, _model_at(model, keys[:-1]).model_fields)
+        return f"unknown key {key!r:.60}. {hint}"
     if problem["type"] == "missing":
         return f"{key} is missing." if problem["loc"][-1] == key else f"{key} has too few values."
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"])
     elif problem["type"] == "model_type":
         cause = f"expected keys with values, not {problem['input']!r:.60}"
+    elif problem["type"] in ("tuple_type", "list_type"):
+        cause = f"expected a list, as in [a, b], not {problem['input']!r:.60}"
     else:
         cause = f"{problem['msg'][0].lower()}{problem['msg'][1:]}, not {problem['input']!r:.60}"
+        cause += number_hint(problem["input"]) if problem["type"] == "float_parsing" else ""
     return (f"{key}: " if key else "") + cause + ("" if cause.endswith((".", "?")) else ".")
 
 
@@ -123,33 +147,29 @@ def _model_at(model: type[BaseModel], keys: list[str]) -> type[BaseModel]:
     return model
 
 
-def _plain(node: yaml.Node, where: tuple[str | int, ...], lines: dict[tuple[str | int, ...], int]) -> Any:
-    """Lists, dicts and strings. The models convert scalars, so `1e-2` is a number and `on` a word."""
-    lines.setdefault(where, node.start_mark.line + 1)
-    if len(where) > _MAX_DEPTH or len(lines) > _MAX_NODES:
-        raise _problem(f"more than {_MAX_NODES} values, or nested more than {_MAX_DEPTH} deep", node)
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, (*where, index), lines) for index, item in enumerate(node.value)]
-    if not isinstance(node, yaml.MappingNode):
-        return None if node.tag.endswith(":null") else node.value
-    own: dict[str, Any] = {}
-    inherited: dict[str, Any] = {}
-    for key_node, value in node.value:
-        if not isinstance(key_node, yaml.ScalarNode):
-            raise _problem("a key must be a word", key_node)
-        key = key_node.value.strip()
-        # The keys under `slots` are the user's own names.
-        key = key if where[-1:] == ("slots",) else re.sub(r"[ -]", "_", key.lower())
-        if key in own:
-            raise _problem(f"the key {key!r} is given twice", key_node)
-        lines[(*where, key)] = key_node.start_mark.line + 1
-        content = _plain(value, (*where, key), lines)
-        if key == "<<" and isinstance(content, dict):
-            inherited |= content
-        else:
-            own[key] = content
-    return inherited | own
+def _key_hint(key: str) -> str:
+    """Within braces, YAML makes a key of whatever follows a comma."""
+    if ":" in key:
+        return "Put a space after the colon."
+    if key.lstrip("_.")[:1].isdigit():
+        return "A list goes in square brackets, and a number takes a decimal point, not a comma."
+    return ""
 
 
-def _problem(cause: str, node: yaml.Node) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=cause, problem_mark=node.start_mark)
+def _as_meant(value: Any, annotation: Any) -> Any:
+    """With set words in the model's letter case, and without the keys that were left blank."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Annotated, Union, UnionType):
+        for option in arguments[:1] if origin is Annotated else arguments:
+            value = _as_meant(value, option)
+    elif origin is Literal and isinstance(value, str):
+        return next((word for word in arguments if str(word).lower() == value.lower()), value)
+    elif origin is tuple and arguments[1:] == (...,) and isinstance(value, list):
+        return [_as_meant(item, arguments[0]) for item in value]
+    elif isinstance(value, dict) and (fields := getattr(annotation, "model_fields", None)):
+        return {
+            key: _as_meant(item, fields[key].annotation) if key in fields else item
+            for key, item in value.items()
+            if item is not None or key not in fields
+        }
+    return value

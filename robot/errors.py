@@ -8,6 +8,10 @@ class InputError(Exception):
     """Bad input or set-up. The message names the cause."""
 
 
+class UnknownNameError(InputError, ValueError):
+    """As a ValueError, it gets its file and line when a file's validator raises it."""
+
+
 class ServiceError(Exception):
     """An outside service, such as a model's API or hub, failed."""
 

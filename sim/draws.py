@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from caprig.robot.documents import Record
+from caprig.robot.units import number_hint
 
 
 class Draw(Record):
@@ -58,7 +59,7 @@ def number(value: Any) -> float:
     except (TypeError, ValueError):
         result = np.nan
     if not np.isfinite(result):
-        raise ValueError(f"expected a number, not {value!r:.60}")
+        raise ValueError(f"expected a number, not {value!r:.60}{number_hint(value)}")
     return result
 
 

@@ -1,9 +1,10 @@
 """One line of a scene's `objects`."""
 
+from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 
 import numpy as np
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
 from caprig.robot.cell import Area
 from caprig.robot.documents import FilePath, Record
@@ -12,17 +13,20 @@ from caprig.robot.errors import suggest
 from caprig.robot.geometry import Vec2, Vec3, vec3
 from caprig.robot.parts import COLORS, KIND_OF_SHAPE, Part, Slot, plain_words
 from caprig.robot.shapes import WALL, Shape
+from caprig.robot.units import Angles, metres, radians
 from caprig.sim.draws import Draw
 from caprig.sim.meshes import mesh_bounds
 
 SMALLEST, LARGEST = 0.002, 1.5
+MAX_MESH_BYTES, MAX_SLOTS = 20_000_000, 400
 _ROUND = ("cylinder", "sphere", "bowl")
 _ONE = Draw(min=1, max=1)
+_Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST))]
 
 
 class SlotEntry(Record):
     position: Vec2
-    size: tuple[PositiveFloat, PositiveFloat] | None = None
+    size: tuple[_Side, _Side] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -39,14 +43,14 @@ class Entry(Record):
     kind: str | None = None
     position: tuple[Draw, ...] | None = None
     yaw: Draw | None = None
-    rpy: Vec3 | None = None
+    rpy: Angles | None = None
     on_top_of: str | None = None
     region: Area | None = None
     count: Draw = _ONE
     mass: Draw | None = None
     friction: Draw | None = None
     fixed: bool = False
-    slots: dict[str, SlotEntry] = Field(default_factory=dict)
+    slots: dict[str, SlotEntry] = Field(default_factory=dict, max_length=MAX_SLOTS)
     file: FilePath | None = None
     open: Draw | None = None
     """The share of its travel that a drawer starts out by."""
@@ -106,6 +110,29 @@ class Entry(Record):
         if any(max(-axis.min, axis.max) > LARGEST for axis in position or ()):
             raise ValueError(f"it is more than {LARGEST} m from the arm. Positions are in metres")
         return position
+
+    @field_validator("region")
+    @classmethod
+    def _near_the_arm(cls, region: Area | None) -> Area | None:
+        for edge in (*region.x, *region.y) if region else ():
+            metres(edge, LARGEST)
+        return region
+
+    @field_validator("yaw")
+    @classmethod
+    def _in_radians(cls, yaw: Draw | None) -> Draw | None:
+        if yaw:
+            radians(max(yaw.min, yaw.max, key=abs))
+        return yaw
+
+    @field_validator("file")
+    @classmethod
+    def _small_enough(cls, file: Path | None) -> Path | None:
+        if file and file.stat().st_size > MAX_MESH_BYTES:
+            raise ValueError(
+                f"{file} is larger than the limit of {MAX_MESH_BYTES // 1_000_000} MB. Simplify it"
+            )
+        return file
 
     @field_validator("count")
     @classmethod
@@ -187,6 +214,8 @@ class Entry(Record):
     def extents(self) -> tuple[Draw, ...]:
         if self.file and not self.size:
             low, high = mesh_bounds(self.file)
+            if (length := max(high - low)) > LARGEST:
+                raise ValueError(f"{self.file.name} is {length:g} long, so not in metres. Give its size")
             return self._in_metres(tuple(Draw(min=span, max=span) for span in vec3(high - low)))
         return self.size * (3 // len(self.size))
 

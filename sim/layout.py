@@ -69,7 +69,7 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
                     body, solid=_place(entry, body, placed, cell, gap, rng)
                 )
         except _NoRoomError as error:
-            problem = error
+            culprit, problem = entry, error
             continue
         bodies = []
         for entry in scene.objects:
@@ -79,7 +79,7 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
                 replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)
             ]
         return Layout(seed, tuple(bodies), draw_sensing(seed), float(gap))
-    raise InputError(f"Cannot lay out the scene for seed {seed}: {problem}.")
+    raise InputError(f"{scene.lead(culprit)}Cannot lay out the scene for seed {seed}: {problem}.")
 
 
 def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:

@@ -13,7 +13,15 @@ from pydantic import (
     model_validator,
 )
 
-from caprig.robot.documents import Record, Version, built_in_or_file, explain, read_yaml
+from caprig.robot.documents import (
+    Origin,
+    PartError,
+    Record,
+    Version,
+    built_in_or_file,
+    explain,
+    read_yaml_and_origin,
+)
 from caprig.robot.errors import InputError, suggest
 from caprig.robot.parts import Part, plain_words
 from caprig.sim.entry import Entry
@@ -29,6 +37,8 @@ from caprig.sim.variables import (
 )
 
 MAX_OBJECTS = 60
+_TOO_MANY = f"a scene holds at most {MAX_OBJECTS} objects"
+_TEXTS = ("instruction", "goal", "given")
 SCENES = Path(__file__).with_name("scenes")
 
 
@@ -39,6 +49,13 @@ def _stripped(text: str) -> str:
 
 
 Text = Annotated[str, Field(max_length=10_000), AfterValidator(_stripped)]
+
+
+def _require_variables(data: Any, drawn: Drawn, *steps: str | int) -> None:
+    try:
+        fill_data(data, drawn)
+    except ValueError as error:
+        raise PartError(str(error), *steps) from error
 
 
 class _Head(Record):
@@ -56,6 +73,7 @@ class Scene(Record):
     """A condition, written like a goal, that a layout must meet or be drawn again."""
     objects: Annotated[tuple[Entry, ...], Field(min_length=1)]
     _template: Any = PrivateAttr(None)
+    _origin: Origin = PrivateAttr(Origin())
 
     @model_validator(mode="before")
     @classmethod
@@ -64,17 +82,24 @@ class Scene(Record):
         for key in ("goal", "given"):
             if isinstance(data, dict) and isinstance(pieces := data.get(key), list):
                 if not all(isinstance(piece, str) for piece in pieces):
-                    raise ValueError(f"{key} must be one expression: put it in single quotes")
+                    raise PartError(f"{key} must be one expression: put it in single quotes", key)
                 data = data | {key: f"[{', '.join(pieces)}]"}
         return data
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if (most := sum(entry.count.max for entry in self.objects)) > MAX_OBJECTS:
-            raise ValueError(f"a scene holds at most {MAX_OBJECTS} objects, not {most:g}")
-        names = [plain_words(name) for entry in self.objects for name in entry.names(int(entry.count.max))]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two objects are named {repeated[0]!r}: number them, or use count")
+        most, names = 0, set()
+        for index, entry in enumerate(self.objects):
+            if (most := most + int(entry.count.max)) > MAX_OBJECTS:
+                raise PartError(
+                    f"{_TOO_MANY}, not {sum(e.count.max for e in self.objects):g}", "objects", index
+                )
+            for name in map(plain_words, entry.names(int(entry.count.max))):
+                if name in names:
+                    raise PartError(
+                        f"two objects are named {name!r}: number them, or use count", "objects", index, "name"
+                    )
+                names.add(name)
         for entry in self.objects:
             self.beneath(entry)
         return self
@@ -85,12 +110,16 @@ class Scene(Record):
         """Each choice is tried, so that a bad one is found now and not on some seed."""
         if not isinstance(data, dict) or "objects" not in data:
             return validate(data)
+        if isinstance(data["objects"], list) and (count := len(data["objects"])) > MAX_OBJECTS:
+            raise PartError(f"{_TOO_MANY}, not {count}", "objects", MAX_OBJECTS)
         if not (variables := _Head(variables=data.get("variables")).variables):
             return validate(data | {"variables": None})
         for drawn in every_choice(variables):
+            for index, line in enumerate(data["objects"] if isinstance(data["objects"], list) else ()):
+                _require_variables(line, drawn, "objects", index)
             scene = validate(data | {"objects": fill_data(data["objects"], drawn)})
-        for text in (scene.instruction, scene.goal, scene.given):
-            fill(text or "", drawn)
+        for key in _TEXTS:
+            _require_variables(getattr(scene, key), drawn, key)
         if any("$" in str(line.get("file")) for line in data["objects"]):
             raise ValueError("a mesh's file cannot be a variable")
         scene._template = data["objects"]
@@ -101,6 +130,13 @@ class Scene(Record):
         """The objects of a scene with variables as they were written, but with the meshes' full paths."""
         lines = zip(self._template, self.objects, strict=True)
         return [line | ({"file": str(entry.file)} if entry.file else {}) for line, entry in lines]
+
+    def lead(self, part: Entry | str) -> str:
+        """The start of a message about an entry or a key: its file and line, if it came from a file."""
+        return self._origin.lead(*self._steps(part)) if isinstance(part, Entry) else self._origin.lead(part)
+
+    def _steps(self, entry: Entry) -> tuple[str, int]:
+        return "objects", self.objects.index(entry)
 
     def draw(self, seed: int) -> Drawn:
         return draw_variables(self.variables or {}, seed)
@@ -125,14 +161,18 @@ class Scene(Record):
     def _filled(self, drawn: Drawn) -> "Scene":
         texts = {
             key: fill(text, drawn, in_words=key == "instruction")
-            for key in ("instruction", "goal", "given")
+            for key in _TEXTS
             if (text := getattr(self, key))
         }
         try:
-            return Scene.model_validate({**texts, "objects": fill_data(self.template, drawn)})
+            scene = Scene.model_validate({**texts, "objects": fill_data(self.template, drawn)})
         except ValidationError as error:
             values = ", ".join(f"{name} = {choice.value}" for name, choice in drawn.items())
-            raise InputError(f"The scene fails with {values}: {explain(error.errors()[0], Scene)}") from error
+            problem = error.errors()[0]
+            lead = self._origin.lead(*problem["loc"])
+            raise InputError(f"{lead}The scene fails with {values}: {explain(problem, Scene)}") from error
+        scene._origin = self._origin
+        return scene
 
     def beneath(self, entry: Entry) -> list[Entry]:
         """What an entry starts on, what that starts on, and so on down to the table."""
@@ -140,14 +180,17 @@ class Scene(Record):
         chain = [entry]
         while (name := chain[-1].on_top_of) is not None:
             if (base := by_name.get(plain_words(name))) is None:
-                raise ValueError(f"{chain[-1].name!r} is on_top_of {name!r}. {suggest(name, by_name)}")
-            if base in chain:
-                raise ValueError(f"{base.name!r} ends up on_top_of itself")
-            if base.is_counted:
-                raise ValueError(f"{chain[-1].name!r} cannot be on_top_of {name!r}, which has a count")
-            if base.shape == "sphere":
-                raise ValueError(f"{chain[-1].name!r} cannot rest on_top_of the sphere {name!r}")
-            chain.append(base)
+                cause = f"is on_top_of {name!r}. {suggest(name, by_name)}"
+            elif base in chain:
+                cause = "ends up on_top_of itself"
+            elif base.is_counted:
+                cause = f"cannot be on_top_of {name!r}, which has a count"
+            elif base.shape == "sphere":
+                cause = f"cannot rest on_top_of the sphere {name!r}"
+            else:
+                chain.append(base)
+                continue
+            raise PartError(f"{chain[-1].name!r} {cause}", *self._steps(chain[-1]), "on_top_of")
         return chain[1:]
 
     def catalogue(self) -> tuple[Part, ...]:
@@ -159,4 +202,6 @@ class Scene(Record):
 
 def load_scene(name: str | Path) -> Scene:
     """A built-in scene, or a scene file."""
-    return read_yaml(built_in_or_file(str(name), SCENES, "scene"), Scene)
+    scene, origin = read_yaml_and_origin(built_in_or_file(str(name), SCENES, "scene"), Scene)
+    scene._origin = origin
+    return scene

@@ -5,6 +5,7 @@ import hashlib
 import re
 import textwrap
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from caprig import skills
@@ -15,6 +16,9 @@ _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w+-]*)[^`]*")
 _PYTHON_LABELS = ("python", "python3", "py")
 # What web pages and word processors put in place of a space.
 _WIDE_SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u2009\u202f", " ") | {"\u200b": ""})
+_TYPESET = str.maketrans("\u201c\u201d\u2018\u2019\u2212", "\"\"''-")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+_TAB_WIDTHS = (2, 4, 8)
 
 
 def parse(source: str, mode: str = "exec") -> ast.AST:
@@ -34,14 +38,15 @@ def clean_source(text: str) -> str:
     """The code in `text`, with every line where it was: fences and the prose round them become blank."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not _parses(text):
-        text = textwrap.dedent(_fenced_code(text.translate(_WIDE_SPACES)))
+        text = _retyped(textwrap.dedent(_fenced_code(text.translate(_WIDE_SPACES))))
     return text.rstrip() + "\n" if text.strip() else ""
 
 
 def read_program(path: Path) -> str:
     text = read_text(path)
     if "\0" in text:
-        raise InputError(f"{path} holds NUL characters. Save it as plain UTF-8 text.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{path}, line {line}: this holds NUL characters. Save it as plain UTF-8 text.")
     return clean_source(text)
 
 
@@ -76,6 +81,22 @@ def _parses(text: str) -> bool:
     except SyntaxError:
         return False
     return True
+
+
+def _retyped(text: str) -> str:
+    """With straight quotes, and spaces for tabs, if that leaves just one way to read it."""
+    for candidate in dict.fromkeys((text, text.translate(_TYPESET))):
+        if _parses(candidate):
+            return candidate
+        spaced = filter(_parses, dict.fromkeys(_with_spaces(candidate, width) for width in _TAB_WIDTHS))
+        with suppress(RecursionError):
+            if len(readings := {ast.dump(parse(reading)): reading for reading in spaced}) == 1:
+                return readings.popitem()[1]
+    return text
+
+
+def _with_spaces(text: str, tab_width: int) -> str:
+    return _INDENT.sub(lambda indent: indent[0].expandtabs(tab_width), text)
 
 
 def _fenced_code(text: str) -> str:

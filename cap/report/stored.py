@@ -19,6 +19,8 @@ from caprig.robot.errors import InputError
 from caprig.sim.engine_names import Engine
 from caprig.sim.scene import Scene
 
+MAX_RECORD_BYTES = 200_000_000
+
 
 class _Stored(BaseModel):
     scene: Document
@@ -123,7 +125,7 @@ def read_run(folder: Path) -> Run:
 
 def _read(path: Path) -> Document:
     try:
-        document = json.loads(read_text(path))
+        document = json.loads(read_text(path, MAX_RECORD_BYTES))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from error
     if not isinstance(document, dict) or not isinstance(version := document.get("version"), int):
