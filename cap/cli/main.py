@@ -5,15 +5,16 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 
+from caprig.cap.cli.interruption import Interruption
 from caprig.cap.cli.parser import build_parser
 from caprig.cap.deploy.refusal import NotRunError
 from caprig.robot.errors import InputError, ServiceError
 
-INTERRUPTED = 130
-_EXIT_CODES = {NotRunError: 1, InputError: 2, ServiceError: 3}
+_EXIT_CODES = {NotRunError: 1, InputError: 2, OSError: 2, ServiceError: 3}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,24 +28,49 @@ def execute(arguments: Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)
-    try:
-        code: int = import_module(f"caprig.cap.cli.{arguments.command}").run(arguments)
-        sys.stdout.flush()
-    except (NotRunError, InputError, ServiceError) as error:
-        _report(str(error), arguments.json)
-        return next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
-    except KeyboardInterrupt:
-        _report("Interrupted.", arguments.json)
-        return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _EXIT_CODES[InputError]
+    with Interruption() as interruption:
+        try:
+            return _run(arguments)
+        except (KeyboardInterrupt, Exception) as error:
+            # A library that is interrupted, as while it is imported, may raise something of its own.
+            if interruption.has_come or isinstance(error, KeyboardInterrupt):
+                _report("Interrupted.", arguments.json)
+                return interruption.exit_code
+            if not isinstance(error, tuple(_EXIT_CODES)):
+                raise
+            if not isinstance(error, BrokenPipeError):
+                _report(_message(error), arguments.json)
+            return next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
+        finally:
+            _drop_unwritable_output()
+
+
+def _run(arguments: Namespace) -> int:
+    code: int = import_module(f"caprig.cap.cli.{arguments.command}").run(arguments)
+    sys.stdout.flush()
     return code
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, OSError):
+        return f"Cannot go on: {error.strerror or error}{f' ({error.filename})' if error.filename else ''}."
+    return str(error)
 
 
 def _report(message: str, as_json: bool) -> None:
     from caprig.cap.cli.terminal import printable
 
-    print(f"caprig: {printable(message)}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"caprig: {printable(message)}", file=sys.stderr)
     if as_json:
-        print(json.dumps({"version": 1, "error": message}))
+        with suppress(OSError):
+            print(json.dumps({"version": 1, "error": message}))
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again as it exits, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,5 +1,6 @@
 """Rehearsing a program on many seeds, in this process or in several. The results are the same."""
 
+import errno
 import traceback
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -13,6 +14,8 @@ from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Pool, Processes
 from caprig.robot.errors import InputError
 
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def rehearse(source: str, setup: Setup, seed: int) -> Episode:
     """A fault in caprig itself costs this episode, which reports it, and no other."""
@@ -20,7 +23,9 @@ def rehearse(source: str, setup: Setup, seed: int) -> Episode:
         return play(source, setup, seed)[0]
     except (InputError, GoalError):
         raise
-    except Exception as error:  # noqa: BLE001
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _DISK_FULL:
+            raise InputError(f"Cannot write a temporary file: {error.strerror}.") from error
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(frame.filename).name}:{frame.lineno}"
         return broken(setup, seed, f"caprig failed at {where} with {type(error).__name__}: {error}")
