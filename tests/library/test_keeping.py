@@ -15,6 +15,7 @@ from caprig.cap.library.examples import keep_example, similar_examples
 from caprig.cap.library.folder import find_library, read_record
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.library.saved import list_skills, remove_skill
+from caprig.cap.models.embedded.grammar import Grammar
 from caprig.cap.models.embedded.model import page
 from caprig.cap.models.embedded.writing import GOAL, PROGRAM
 from caprig.cap.models.embedded.writing import write as answer
@@ -125,6 +126,8 @@ def test_the_embedded_grammar_uses_a_skill_in_a_longer_task():
     def choosing(*lines):
         return lambda written, options: (*lines, "#")[len(written)] if options else ""
 
+    offered = [step.action.text for step in Grammar(task.instruction, SEEN, task.skills).next_steps(())]
+    assert len(offered) == 3, "the skill on its own clause's objects, either way round, or the other clause"
     first = 'mount("red block", "blue block")'
     program = answer(task, PROGRAM, choosing(first, 'put("green block", at("left side"))'), [])
     goal = answer(task, GOAL, choosing(first, 'is_at("green block", at("left side"))'), [])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 
 from caprig.cap.models.embedded.mentions import find_mentions, most_steps
-from caprig.cap.models.embedded.own_skills import skill_steps, take_skills
+from caprig.cap.models.embedded.own_skills import keeping_to_clauses, skill_steps, take_skills
 from caprig.cap.models.embedded.phrases import Things
 from caprig.cap.models.embedded.steps import Step, all_steps
 from caprig.cap.models.embedded.vocabulary import Mention, Role
@@ -26,7 +26,9 @@ _TOO_HARD = "the embedded model cannot express this instruction"
 
 
 class Grammar:
-    """The plans open to a model for one instruction in one scene. Word order plays no part in it."""
+    """The plans open to a model for one instruction in one scene. Word order plays no part in it,
+    but for which clause a user's skill is in.
+    """
 
     def __init__(self, instruction: str, objects: Sequence[Seen], skills: Sequence[Offered] = ()) -> None:
         rest, called = take_skills(instruction, skills)
@@ -36,6 +38,8 @@ class Grammar:
         self._required = frozenset(mention for mention in self.mentions if not mention.optional)
         self._most_steps = min(most_steps(instruction), _MOST_STEPS)
         self._steps = self._usable_steps() if len(self._counts) <= _MOST_MENTIONS else []
+        if called:
+            self._steps = keeping_to_clauses(self._steps, instruction, objects, skills)
         self._reaches = {self._accounts_for(step) & self._required for step in self._steps if not step.holds}
         self._last_reaches = {self._accounts_for(step) & self._required for step in self._steps}
         self._known: dict[tuple[frozenset[Mention], int], bool] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from caprig.cap.models.embedded.engine import Engine
 from caprig.cap.models.embedded.examples import as_example, nearest_examples
 from caprig.cap.models.embedded.grammar import goal_source
-from caprig.cap.models.embedded.own_skills import demonstration, take_skills
+from caprig.cap.models.embedded.own_skills import as_calls, demonstration, take_skills
 from caprig.cap.models.embedded.writing import GOAL, PROGRAM, REFUSE, Form, write
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
 
@@ -78,7 +78,7 @@ def page(task: Task, form: Form) -> str:
 def _heading(instruction: str, goal: str | None) -> list[str]:
     return [
         _comment(instruction.lower().rstrip(". ")),
-        *([_comment(f"goal: {_unquoted(goal)}")] if goal else []),
+        *([_comment(f"goal: {_unquoted(as_calls(goal))}")] if goal else []),
     ]
 
 

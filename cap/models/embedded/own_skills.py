@@ -10,7 +10,7 @@ from caprig.cap.models.embedded.phrases import Phrase, Things, listed, literal, 
 from caprig.cap.models.embedded.places import fixed_places, onto
 from caprig.cap.models.embedded.steps import Step
 from caprig.cap.models.embedded.vocabulary import FILLER, Mention, Role
-from caprig.cap.models.interface import Offered, Takes
+from caprig.cap.models.interface import Offered, Seen, Takes
 from caprig.cap.program.allowed import LIBRARY
 from caprig.monitors.naming import matching
 from caprig.robot.parts import plain_words
@@ -29,6 +29,9 @@ _COMMON_VERBS = {
     "bring",
     "make",
 }
+_CLAUSE_BREAK = (
+    rf"\bthen\b|[;.]\s|(?:,|\band|\bafter that|\bfinally) (?=(?:{'|'.join(sorted(_COMMON_VERBS))})\b)"
+)
 _MOST_CALLS, _MOST_TO_PERMUTE = 2000, 4
 _THINGS = (Role.OBJECT, Role.ABSENT)
 
@@ -66,6 +69,41 @@ def skill_steps(things: Things, skills: Sequence[Offered]) -> Iterator[Step]:
                 texts = [part.text for part in given if part and not part.text[0].isdigit()]
                 if len(set(texts)) == len(texts):
                     yield _step(skill, mention, given, covers)
+
+
+def keeping_to_clauses(
+    steps: list[Step], instruction: str, objects: Sequence[Seen], skills: Sequence[Offered]
+) -> list[Step]:
+    """A skill takes its objects from the clause that calls for it, and no other step takes those that
+    only such a clause names. The model has never seen the skill, so it cannot be left to tell."""
+    own: dict[str, list[set[Mention]]] = {}
+    elsewhere: set[Mention] = set()
+    for clause in re.split(_CLAUSE_BREAK, instruction.lower()):
+        rest, called = take_skills(clause, skills)
+        named = {one for one in find_mentions(rest, objects) if one.role is Role.OBJECT}
+        if re.search(r"\b(?:it|them|that|those|one|ones)\b", rest):
+            named |= elsewhere.union(*(earlier for each in own.values() for earlier in each))
+        for mention in called:
+            own.setdefault(mention.value, []).append(named)
+        if all(mention.optional for mention in called):
+            elsewhere |= named
+    reserved = set[Mention]().union(*(named for each in own.values() for named in each)) - elsewhere
+
+    def keeps(step: Step) -> bool:
+        used = {one for one in step.action.uses if one.role is Role.OBJECT}
+        return (
+            any(used <= named for named in own.get(step.skill, [used])) if step.skill else not used & reserved
+        )
+
+    kept = list(filter(keeps, steps))
+    # The clauses may have been misjudged.
+    return kept if {step.skill for step in kept} >= {step.skill for step in steps if step.skill} else steps
+
+
+def as_calls(goal: str) -> str:
+    """A goal with each promise spelled as the call that keeps it, for the model to copy."""
+    calls = re.sub(rf"promised\({LIBRARY}\.(\w+)(?:, )?", r"\1(", goal)
+    return goal if calls == goal else re.sub(r'find\(("[^"]*")\)(?!\.)', r"\1", calls)
 
 
 def demonstration(skill: Offered) -> list[str]:
