@@ -11,15 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import common
-import cv2
 import mujoco
 import numpy as np
 import pybullet_data
 from scipy.sparse.csgraph import connected_components
 
 from caprig.cap.rehearsal.episode import Setup, play
+from caprig.monitors.scans import box_of
 from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import rotation_z
 from caprig.sim.meshes import mesh_parts
 from caprig.sim.scene import Scene
 
@@ -51,7 +50,7 @@ def fits(parts):
 
 
 def resting_rotation(parts, seed):
-    """How it lies after a drop in a random orientation, squared to its least box, which gives its centre."""
+    """How it lies after a drop in a random orientation, squared to the box that gives its centre."""
     spec = mujoco.MjSpec()
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(1, 1, 1))
     body = spec.worldbody.add_body(pos=(0, 0, 0.15), quat=np.random.default_rng(seed).normal(size=4))
@@ -63,8 +62,7 @@ def resting_rotation(parts, seed):
     data = mujoco.MjData(model)
     mujoco.mj_step(model, data, 1500)
     rotation = data.xmat[1].reshape(3, 3)
-    outline = np.vstack([part.vertices for part in parts]) @ rotation[:2].T
-    return rotation_z(-np.radians(cv2.minAreaRect((outline * 1000).astype(np.float32))[2])) @ rotation
+    return box_of(np.vstack([part.vertices for part in parts]) @ rotation.T, 0.0).rotation.T @ rotation
 
 
 def set_up(number, seed, folder):
@@ -94,7 +92,7 @@ def outcome(number, seed, folder):
     return np.array([episode.success, near, passed, passed and not episode.success], int)
 
 
-def main(first=0, seeds=5, count=20):
+def main(first=20, seeds=5, count=20):
     common.header("mesh", "extents (mm)", "success", "within 4 cm", "verdict pass", "passed wrongly")
     total = np.zeros(4, int)
     with TemporaryDirectory() as folder:

@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.monitors.cloud import Cloud, grown
 from caprig.monitors.resting import lowered
-from caprig.monitors.scans import FEWEST_POINTS, box_of, box_round, scanned
+from caprig.monitors.scans import FEWEST_POINTS, Scan, box_of, box_round, scanned
 from caprig.monitors.sighting import ON_SURFACE, could_show, sight
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array
@@ -46,7 +46,8 @@ def with_all_its_points(track: Track, cloud: Cloud, tracks: Sequence[Track]) -> 
     if np.linalg.norm(fresh.size) > _MOST_GROWTH * np.linalg.norm(box.size):
         return None
     sighting = sight(cloud.frame, box, track.tint)
-    if np.count_nonzero(~inside[joined]) < _STRAYS and (sighting.in_view < _IN_VIEW or _fills(points, box)):
+    still_fits = isinstance(box, Scan) and np.count_nonzero(~inside[joined]) < _STRAYS
+    if still_fits and (sighting.in_view < _IN_VIEW or _fills(points, box)):
         return None
     return scanned(fresh, points)
 

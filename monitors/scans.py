@@ -12,6 +12,7 @@ from caprig.robot.geometry import Array, apply, rotation_z, transform, vec3
 from caprig.robot.shapes import Solid
 
 FEWEST_POINTS = 20
+_PER_METRE_OFF_CENTRE = 25.0
 _GRAIN = 0.0025
 """One point is kept for each cube of this size."""
 
@@ -37,14 +38,25 @@ def scanned(box: Solid, points: Array) -> Solid:
 
 
 def box_round(solids: Sequence[Solid]) -> Solid:
-    """The smallest upright `mesh` that holds them."""
+    """A small upright `mesh` that holds them."""
     corners = [np.insert(footprint(solid), 2, solid.top, axis=1) for solid in solids]
     return box_of(np.vstack(corners), min(solid.bottom for solid in solids))
 
 
 def box_of(points: Array, bottom: float) -> Solid:
-    """The smallest upright `mesh` that starts at this height and holds the points (n, 3)."""
-    centre, extents, degrees = cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))
+    """A small upright `mesh` that starts at this height and holds the points (n, 3).
+
+    A tee has three boxes of one area, with centres far apart, so one that halves the outline is preferred.
+    """
+    hull = np.asarray(cv2.convexHull(points[:, :2].astype(np.float32)), float)[:, 0]
+    edges = np.roll(hull, -1, axis=0) - hull
+    rotations = np.array([rotation_z(math.atan2(y, x)) for x, y in edges])
+    local = hull @ rotations[:, :2, :2]
+    extents, centres = np.maximum(np.ptp(local, axis=1), _GRAIN), (local.min(axis=1) + local.max(axis=1)) / 2
+    lengths = np.hypot(*edges.T) + 1e-9
+    middle = np.average(hull + edges / 2, axis=0, weights=lengths)
+    areas, lopsided = extents.prod(axis=1), np.abs(middle @ rotations[:, :2, :2] - centres).min(axis=1)
+    best = np.argmin(areas / areas.min() + _PER_METRE_OFF_CENTRE * lopsided)
     height = max(float(points[:, 2].max()) - bottom, _GRAIN)
-    T_base_box = transform((*np.divide(centre, 1000), bottom + height / 2), rotation_z(math.radians(degrees)))
-    return Solid("mesh", vec3((*np.maximum(np.divide(extents, 1000), _GRAIN), height)), T_base_box)
+    centre = rotations[best] @ (*centres[best], bottom + height / 2)
+    return Solid("mesh", vec3((*extents[best], height)), transform(centre, rotations[best]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from caprig.monitors.belief import Belief
 from caprig.monitors.resting import lowered
+from caprig.monitors.scans import Scan
 from caprig.monitors.temporal.signals import Reading
 from caprig.robot.cell import Cell
 from caprig.robot.geometry import Array, transform
@@ -23,6 +24,8 @@ _CONTACT_FORCE, _CONTACT_LEVER = 70.0, 0.02
 _SETTING_DOWN, _PUSHING = 0.006, 0.25
 _NEGLIGIBLE = 0.02
 _SIZE_ERROR = 0.004
+_SETTLING = 0.35
+"""The share of its width by which an irregular shape may give as it turns square to the pads."""
 
 
 class JointWatch:
@@ -76,6 +79,8 @@ class JointWatch:
         if self.expected_width is not None:
             short = self.expected_width - state.width
             off = short - _SIZE_ERROR if self.closing else abs(short)
+            if (held := self._belief.held) and isinstance(held.solid, Scan):
+                off -= _SETTLING * self.expected_width
             evidence = (
                 f"the fingers are {state.width * 1000:.0f} mm apart, not {self.expected_width * 1000:.0f} mm"
             )

@@ -83,6 +83,13 @@ def test_the_best_hold_on_a_tee_is_square_across_its_stem(cell):
     assert best.T_base_tool[0, 3] == pytest.approx(0.5, abs=0.003) and -0.02 < best.T_base_tool[1, 3] < 0.02
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_does_not_make_the_centre_of_a_tee_jump(seed):
+    thin = np.vstack([CORNERS * (0.09, 0.008, 0.03) + (0, 0.071, 0), CORNERS * (0.02, 0.15, 0.03)])
+    box = box_of(thin + np.random.default_rng(seed).normal(0, 0.001, thin.shape), -0.015)
+    assert box.position == pytest.approx((0, 0, 0), abs=0.005)
+
+
 @pytest.mark.parametrize("boxes", [TEE, CROSS], ids=["tee", "cross"])
 def test_it_is_moved_as_one_object(tmp_path, boxes):
     scene, it = scene_of(shape(tmp_path, boxes, position=[0.5, 0.15], yaw=0.5)), 'largest(find_all("object"))'
