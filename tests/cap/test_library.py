@@ -12,6 +12,7 @@ from caprig.cap.certify.attempt import Attempt, Claim
 from caprig.cap.certify.certificate import Origin
 from caprig.cap.certify.verify import CertificateError, verify
 from caprig.cap.deploy.refusal import NotRunError
+from caprig.cap.envs.program import ProgramEnv
 from caprig.cap.library.admission import admit
 from caprig.cap.library.examination import Rules
 from caprig.cap.library.folder import find_library
@@ -32,6 +33,15 @@ def test_a_dropped_file_runs_and_is_not_offered(caprig):
     assert caprig("skills", "--json").json["skills"][0]["status"] == "unverified"
     assert "Did you mean" in caprig("skills", "show", "muont").err
     assert "mount" not in caprig("prompt", "tidy up", "--scene", "two.yaml").out
+
+
+def test_the_program_environment_offers_and_runs_skills(caprig):
+    write(Path("elsewhere"), m=ONTO)
+    vouch("mount", Path("elsewhere"))
+    Path("task.yaml").write_text(f"goal: {ON}\n{Path('two.yaml').read_text()}")
+    env = ProgramEnv("task.yaml", skills="elsewhere")
+    assert "def mount" in env.reset(seed=5000)[0]
+    assert env.step(USE)[1] == 1
 
 
 @slow

@@ -16,6 +16,12 @@ _ROWS_AT_ONCE = 256
 """Few enough to stay in the processor's cache while they are quantised."""
 
 
+class _Checked(np.ndarray[Any, Any]):
+    def tofile(self, file: Any, *_: Any, **__: Any) -> None:
+        """numpy's own drops its last buffer in silence when the disk is full."""
+        file.write(self.tobytes())
+
+
 def convert(checkpoint: Path, target: Path, track: Callable[[list[str]], Iterable[str]] = iter) -> None:
     """Write `target` one tensor at a time. `track` wraps the loop over tensors, to show progress."""
     config = json.loads((checkpoint / "config.json").read_bytes())
@@ -41,7 +47,7 @@ def convert(checkpoint: Path, target: Path, track: Callable[[list[str]], Iterabl
             tensor = tensors[name]
             if head_count := heads.get(name.split(".")[-2]):
                 tensor = interleave_rotary_halves(tensor, head_count)
-            writer.write_tensor_data(_quantised(tensor, _precision(name, tensor)))
+            writer.write_tensor_data(_quantised(tensor, _precision(name, tensor)).view(_Checked))
     finally:
         writer.close()
 
