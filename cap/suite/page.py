@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from caprig.cap.report.markup import add
 from caprig.cap.suite.report import Report, TaskReport
 from caprig.cap.suite.wording import Remark, conclusions, remarks, table
 
@@ -35,13 +36,13 @@ def html_page(report: Report) -> str:
     for attributes in ({"charset": "utf-8"}, policy, {"name": "viewport", "content": "width=device-width"}):
         SubElement(head, "meta", attributes)
     outcome = "passed" if report.passed else "failed"
-    _add(head, "title", f"caprig suite: {outcome}")
-    _add(head, "style", _STYLE)
-    _add(body, "h1", f"The suite {outcome}", outcome)
+    add(head, "title", f"caprig suite: {outcome}")
+    add(head, "style", _STYLE)
+    add(body, "h1", f"The suite {outcome}", outcome)
     _remark(body, Remark("Seeds", f"{report.seeds[0]} to {report.seeds[-1]}, in {report.engine}"))
     for remark in conclusions(report):
         _remark(body, remark)
-    _table(SubElement(_add(body, "div", "", "wide"), "table"), report)
+    _table(SubElement(add(body, "div", "", "wide"), "table"), report)
     for number, task in enumerate(report.tasks):
         _section(SubElement(body, "section", id=f"task-{number}"), task)
     return f"<!DOCTYPE html>\n{tostring(root, 'unicode', method='html')}\n"
@@ -51,32 +52,26 @@ def _table(parent: Element, report: Report) -> None:
     headings, *rows = table(report)
     line = SubElement(parent, "tr")
     for heading in headings:
-        _add(line, "th", heading)
+        add(line, "th", heading)
     for number, (task, (name, *cells)) in enumerate(zip(report.tasks, rows, strict=True)):
-        line = _add(parent, "tr", "", "failed" if task.objection else "")
+        line = add(parent, "tr", "", "failed" if task.objection else "")
         SubElement(SubElement(line, "td"), "a", href=f"#task-{number}").text = name
         for cell in cells:
-            _add(line, "td", cell)
+            add(line, "td", cell)
 
 
 def _section(parent: Element, task: TaskReport) -> None:
-    _add(parent, "h2", task.name, "failed" if task.objection else "")
-    marks = _add(parent, "div", "", "marks")
+    add(parent, "h2", task.name, "failed" if task.objection else "")
+    marks = add(parent, "div", "", "marks")
     for result in task.results[:_MOST_MARKS]:
         sign, kind = ("!", "lucky") if result.luck else ("", "pass") if result.success else ("x", "fail")
         why = " ".join(result.luck) or (result.failure.message if result.failure else "")
-        _add(marks, "span", sign, kind).set("title", f"Seed {result.seed}: {kind}. {why}".strip())
+        add(marks, "span", sign, kind).set("title", f"Seed {result.seed}: {kind}. {why}".strip())
     for remark in remarks(task):
         _remark(parent, remark)
 
 
 def _remark(parent: Element, remark: Remark) -> None:
-    _add(SubElement(parent, "p"), "strong", f"{remark.label}: ").tail = remark.text
+    add(SubElement(parent, "p"), "strong", f"{remark.label}: ").tail = remark.text
     if remark.command:
-        _add(parent, "code", remark.command)
-
-
-def _add(parent: Element, tag: str, text: str, style: str = "") -> Element:
-    element = SubElement(parent, tag, {"class": style} if style else {})
-    element.text = text
-    return element
+        add(parent, "code", remark.command)
