@@ -17,11 +17,12 @@ from pydantic import (
 
 from caprig.robot.documents import Record, Version, built_in_or_file, read_yaml
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Vec2, Vec3, rotation_z, transform
+from caprig.robot.geometry import Array, Vec2, rotation_z, transform
 from caprig.robot.mount import Camera
-from caprig.robot.profile import ArmProfile, Extents, Gripper, load_arm
+from caprig.robot.profile import ArmProfile, Gripper, load_arm
 from caprig.robot.ros.drivers import Drivers
 from caprig.robot.shapes import Solid
+from caprig.robot.units import Angle, Angles, Coordinate, Extents, GripperExtents, GripperLength, Point, Speed
 
 CELLS = Path(__file__).with_name("cells")
 
@@ -32,7 +33,7 @@ def _ascending(interval: Vec2) -> Vec2:
     return interval
 
 
-Interval = Annotated[Vec2, AfterValidator(_ascending)]
+Interval = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ascending)]
 
 
 class Area(Record):
@@ -63,8 +64,8 @@ class Volume(Area):
 class Box(Record):
     name: str
     size: Extents
-    position: Vec3
-    yaw: float = 0.0
+    position: Point
+    yaw: Angle = 0.0
 
     @property
     def solid(self) -> Solid:
@@ -82,14 +83,14 @@ class Payload(Record):
 class GripperChanges(Record):
     """How this cell's gripper differs from that of the arm's profile."""
 
-    position: Vec3 | None = None
-    rpy: Vec3 | None = None
+    position: Point | None = None
+    rpy: Angles | None = None
     mass: PositiveFloat | None = None
-    palm: Extents | None = None
-    finger: Extents | None = None
-    tool_offset: PositiveFloat | None = None
-    max_width: PositiveFloat | None = None
-    speed: PositiveFloat | None = None
+    palm: GripperExtents | None = None
+    finger: GripperExtents | None = None
+    tool_offset: GripperLength | None = None
+    max_width: GripperLength | None = None
+    speed: Speed | None = None
     force: PositiveFloat | None = None
     max_force: PositiveFloat | None = None
 
@@ -123,7 +124,7 @@ class Cell(Record):
     """In reach and in view. Random layouts, corners and sides refer to it."""
     workspace: Volume
     """The tool frame never leaves it."""
-    max_tool_speed: PositiveFloat
+    max_tool_speed: Speed
     fixed: tuple[Box, ...] = ()
     keep_out: tuple[Box, ...] = ()
     payload: Payload = Payload()

@@ -7,8 +7,9 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from caprig.robot.camera import Intrinsics
 from caprig.robot.documents import Record
-from caprig.robot.geometry import Array, Quat, Vec3, looking_at, rotation_from_quaternion, transform
+from caprig.robot.geometry import Array, Quat, looking_at, rotation_from_quaternion, transform
 from caprig.robot.shapes import Solid
+from caprig.robot.units import Point
 
 _HOUSING = (0.09, 0.025, 0.025)
 """That of a RealSense D435."""
@@ -18,8 +19,8 @@ class Camera(Record):
     """Posed in the base frame or, on the wrist, in the gripper's frame."""
 
     mount: Literal["fixed", "wrist"] = "fixed"
-    position: Vec3
-    look_at: Vec3 | None = None
+    position: Point
+    look_at: Point | None = None
     quaternion: Quat | None = None
     """Of the optical frame."""
     width: Annotated[int, Field(ge=64, le=1920)]
@@ -28,7 +29,7 @@ class Camera(Record):
     """In pixels."""
     noiseless: bool = False
     """A simulator's, whose picture of a still scene never changes. Only its stamps can show it frozen."""
-    look_from: Vec3 | None = None
+    look_from: Point | None = None
     """Where a wrist camera's lens goes to survey the table, in the base frame. None works it out."""
     clear_height: Annotated[float, Field(ge=0.05, le=1)] = 0.25
     """Nothing loose is taller than this, so a wrist camera may be carried above it before it has looked."""
@@ -41,6 +42,8 @@ class Camera(Record):
             raise ValueError("look_at must not be straight below position: move one by a millimetre")
         if self.quaternion and abs(np.linalg.norm(self.quaternion) - 1) > 0.01:
             raise ValueError("quaternion must be x, y, z, w with a length of 1")
+        if self.focal_length < self.width / 10:
+            raise ValueError(f"focal_length is in pixels, not millimetres, so not {self.focal_length:g}")
         if self.look_from and not self.on_wrist:
             raise ValueError("look_from is for a camera with mount: wrist")
         if self.look_from and self.look_from[2] <= self.clear_height:

@@ -8,9 +8,9 @@ from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, mode
 
 from caprig.robot.chain import Chain
 from caprig.robot.documents import FilePath, Record, Version, built_in_or_file, read_yaml
-from caprig.robot.geometry import Vec3, rotation_from_rpy, transform
+from caprig.robot.geometry import rotation_from_rpy, transform
+from caprig.robot.units import Angles, GripperExtents, GripperLength, Point, Speed
 
-Extents = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 _Limits = Annotated[tuple[PositiveFloat, ...], Field(validate_default=True)]
 
 ARMS = Path(__file__).with_name("arms")
@@ -23,14 +23,14 @@ _MOST_TILT = math.radians(45)
 
 class GripperModel(Record):
     mass: PositiveFloat
-    palm: Extents
+    palm: GripperExtents
     """A box that starts at the gripper's frame."""
-    finger: Extents
+    finger: GripperExtents
     """A box that starts where the palm ends."""
-    tool_offset: PositiveFloat
+    tool_offset: GripperLength
     """From the gripper's frame to the tool frame, the point between the fingertips."""
-    max_width: PositiveFloat
-    speed: PositiveFloat
+    max_width: GripperLength
+    speed: Speed
     force: PositiveFloat
     max_force: PositiveFloat
 
@@ -49,8 +49,8 @@ class Gripper(GripperModel):
     """Its frame sits at `position` and `rpy` on `link`, with z along the fingers, which close along y."""
 
     link: str
-    position: Vec3 = (0.0, 0.0, 0.0)
-    rpy: Vec3 = (0.0, 0.0, 0.0)
+    position: Point = (0.0, 0.0, 0.0)
+    rpy: Angles = (0.0, 0.0, 0.0)
     model: str | None = Field(default=None, exclude=True)
     """A built-in gripper, or a file, that gives the values which are left out."""
 

@@ -7,13 +7,14 @@ import yaml
 from caprig.monitors.calibration.hand_eye import Calibration
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import quaternion
+from caprig.robot.plain_yaml import with_plain_spaces
 
 _Edit = tuple[int, int, str]
 
 
 def recalibrated(text: str, calibration: Calibration) -> str:
     """For the text of a valid cell file. `look_at` gives way to `quaternion`, which can also hold a roll."""
-    root = yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
+    root = yaml.compose(with_plain_spaces(text), yaml.SafeLoader)
     if root is None:
         raise InputError("The cell file is empty.")
     T, lens = calibration.T_mount_camera, calibration.intrinsics
