@@ -3,19 +3,22 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-ros lint constraints docs thresholds
+.PHONY: install demo notebook test test-slow test-ros lint constraints docs thresholds
 
 install: .venv/.installed
 
 demo: install
 	$(BIN)/caprig solve "put the red block on the blue block"
 
+notebook: .venv/.notebook
+	$(BIN)/jupyter lab --ip 127.0.0.1 $(JUPYTER_FLAGS) examples/new_skill.ipynb
+
 test: .venv/.developing
 	$(BIN)/pytest -n auto --maxprocesses 4
 
 # Downloads a small language model, and reads the real frames in ../shared/rgbd. Needs chromium, unshare and ip.
 test-slow: .venv/.developing
-	$(BIN)/pytest -m "model or rgbd or slow or ray or browser"
+	$(BIN)/pytest -m "model or rgbd or slow or ray or browser or notebook"
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
@@ -41,7 +44,7 @@ thresholds: install
 	$(BIN)/caprig thresholds runs/calibration/* --out monitors/temporal/thresholds.yaml
 
 constraints: | $(UV)
-	$(UV) pip compile pyproject.toml --extra dev --universal --no-header --no-annotate --quiet -o constraints.txt
+	$(UV) pip compile pyproject.toml --extra dev --extra notebook --universal --no-header --no-annotate --quiet -o constraints.txt
 
 .venv/.installed: pyproject.toml constraints.txt | $(UV)
 	$(UV) venv --quiet --allow-existing .venv
@@ -50,6 +53,10 @@ constraints: | $(UV)
 
 .venv/.developing: .venv/.installed
 	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv/.notebook: .venv/.installed
+	$(UV) pip install --python .venv --constraints constraints.txt --editable ".[notebook]"
 	touch $@
 
 .venv-ros/.installed: pyproject.toml constraints.txt tests/ros/requirements.txt | $(UV)

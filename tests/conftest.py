@@ -11,7 +11,7 @@ from caprig.robot.cell import built_in_cell
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SLOW = ("model", "rgbd", "slow", "ros", "ray", "browser")
+SLOW = ("model", "rgbd", "slow", "ros", "ray", "browser", "notebook")
 FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
 
 

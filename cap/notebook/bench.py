@@ -1,0 +1,234 @@
+"""The Python API. Each method does the work of a command, and returns what the command would print."""
+
+import os
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from caprig.cap.cli.job import Job
+from caprig.cap.cli.options import goal_errors_as_input, jobs_from, library_from, setup_for, setup_from
+from caprig.cap.cli.run import rehearse
+from caprig.cap.cli.terminal import Terminal
+from caprig.cap.library.admission import admit
+from caprig.cap.library.examination import Examination, Rules
+from caprig.cap.library.folder import read_library
+from caprig.cap.library.saved import list_skills
+from caprig.cap.notebook.certifying import certify
+from caprig.cap.notebook.findings import Admission, Certification, Check, Skills, View
+from caprig.cap.notebook.hosting import hosted, plain_errors
+from caprig.cap.notebook.narration import Transcript, working
+from caprig.cap.notebook.options import NAMES, Options, arguments_for, require_known, taken_by
+from caprig.cap.notebook.runs import Rehearsed, Run, Solution
+from caprig.cap.program.allowed import LIBRARY
+from caprig.cap.program.source import clean_source, read_program
+from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.cap.rehearsal.vetting import vet_program
+from caprig.cap.repair.tasks import describe_task
+from caprig.cap.repair.teaching import require_skill_name
+from caprig.cap.report.scene import scene_picture
+from caprig.cap.suite.catalogue import find_scene
+from caprig.robot.errors import InputError, ServiceError
+from caprig.sim.scene import Scene
+
+Program = str | os.PathLike[str] | Run | Solution
+"""Its text, its file, or an earlier result, which brings its scene and its goal along."""
+
+_ONE_CALLS = ("out", "rounds")
+"""A later step does not inherit these."""
+
+
+class Bench:
+    """A scene, a cell and a model to work with. Its options are the defaults of its methods."""
+
+    def __init__(self, scene: str | os.PathLike[str] | None = None, /, **options: Unpack[Options]) -> None:
+        with plain_errors():
+            require_known(options, [name for name in NAMES if name != "out"], "Bench()")
+            self._options: dict[str, object] = {**({} if scene is None else {"scene": scene}), **options}
+            arguments_for("solve", self._options)
+            find_scene(arguments_for("run", self._options).scene)
+
+    def __repr__(self) -> str:
+        return f"Bench({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"
+
+    def look(self, seed: int = 0, **options: Unpack[Options]) -> View:
+        """One layout of the scene, with what perception finds in it."""
+        with hosted():
+            require_known(options, [*taken_by("prompt"), "engine"], "look()")
+            arguments = arguments_for("run", {**self._options, **options, "first_seed": seed})
+            setup = replace(setup_from(arguments), fault=None).for_seed(seed := arguments.first_seed)
+            with goal_errors_as_input():
+                return View(seed, describe_task("", setup, seed).objects, scene_picture(setup, seed))
+
+    def check(self, program: Program, **options: Unpack[Options]) -> Check:
+        """The static check alone."""
+        with hosted():
+            arguments, _, source = self._prepare("check", "check()", program, options)
+            scene = _scene_of(program, options) or find_scene(arguments.scene)
+            return Check(source, vet_program(source, scene, library_from(arguments)))
+
+    def run(self, program: Program, **options: Unpack[Options]) -> Run:
+        """Rehearse a program on random layouts. If it fails, the result says why."""
+        with working() as terminal:
+            arguments, chosen, source = self._prepare("run", "run()", program, options)
+            result = Run(rehearse(terminal, arguments, source, _setup(arguments, program, options)), chosen)
+            if arguments.out and result.episodes:
+                result.save(arguments.out)
+            return result
+
+    def solve(self, instruction: str | None = None, **options: Unpack[Options]) -> Solution:
+        """Have a model write a goal and a program, then check, rehearse and repair the program."""
+        with working() as terminal:
+            return self._write(terminal, "solve()", instruction, None, options)
+
+    def teach(self, name: str, instruction: str | None = None, **options: Unpack[Options]) -> Solution:
+        """Like `solve`, but the program defines the skill `name`, and the instruction is one use of it."""
+        with working() as terminal:
+            return self._write(terminal, "teach()", instruction, require_skill_name(name), options)
+
+    def repair(
+        self, program: Program, instruction: str | None = None, **options: Unpack[Options]
+    ) -> Solution:
+        """Mend a program: by other numbers first, then with a model. `rounds=0` asks none.
+
+        A solution that has passed is returned as it is, unless something else is asked of it.
+        """
+        earlier = program if isinstance(program, Solution) else None
+        if earlier and earlier.passed and instruction is None and not options:
+            return earlier
+        with working() as terminal:
+            arguments, chosen, source = self._prepare(
+                "repair", "repair()", program, options, may_be_empty=True
+            )
+            if earlier and instruction is None:
+                # Without these words the job would ask for no goal, and the earlier one may have wanted one.
+                is_told = earlier._job.arguments.instruction or earlier._job.arguments.command == "solve"
+                instruction = earlier.instruction if is_told else None
+            arguments.instruction = _words(instruction)
+            job = Job(arguments, _setup(arguments, program, options), earlier._job.skill if earlier else None)
+            author = earlier._goal_author if earlier and earlier.goal == job.setup.goal else None
+            return _solution(terminal, job, chosen, source or None, author)
+
+    def save_skill(self, program: Program, name: str | None = None, **options: Unpack[Options]) -> Admission:
+        """Try a program's `@skill` on `seeds` other scenes and arguments, and save it if it passes."""
+        with working() as terminal:
+            arguments, _, source = self._prepare(
+                "skills", "save_skill()", program, options, may_be_empty=True
+            )
+            if isinstance(program, Solution) and program._job.skill:
+                name = name or program._job.skill
+                if not program.passed:
+                    return Admission(Examination(name, reason=f"Its draft has not passed. {program.reason}"))
+            folder = arguments.skills or Path(library_from(arguments).folder or LIBRARY)
+            require_writable(folder)
+            arguments.skills = None
+            scene = _scene_of(program, options) or find_scene(arguments.scene or "default")
+            setup = replace(setup_for(scene, arguments), library=read_library(folder))
+            rules = Rules(arguments.seeds, None, jobs_from(arguments), terminal.progress)
+            with goal_errors_as_input():
+                return Admission(
+                    admit(source, setup, None if name is None else require_skill_name(name), rules)
+                )
+
+    def skills(self, **options: Unpack[Options]) -> Skills:
+        """The saved skills, and where each one stands."""
+        with plain_errors():
+            require_known(options, ["skills"], "skills()")
+            library = library_from(arguments_for("check", {**self._options, **options}))
+            return Skills({skill.name: skill for skill in list_skills(library)})
+
+    def certify(self, program: Program, **options: Unpack[Options]) -> Certification:
+        """Try for the certificate that `caprig deploy` needs. Each attempt makes the next one harder."""
+        with working() as terminal:
+            arguments, _, source = self._prepare("certify", "certify()", program, options)
+            told = Transcript(terminal)
+            attempt, folder, _ = certify(told, arguments, source, _setup(arguments, program, options))
+            return Certification(folder, attempt, told)
+
+    def _write(
+        self, terminal: Terminal, taker: str, instruction: object, skill: str | None, options: Options
+    ) -> Solution:
+        arguments, chosen = self._arguments("solve", taker, {}, options)
+        arguments.instruction = _words(instruction)
+        return _solution(
+            terminal, Job(arguments, setup_from(arguments, arguments.instruction), skill), chosen
+        )
+
+    def _prepare(
+        self, command: str, taker: str, program: Program, options: Options, may_be_empty: bool = False
+    ) -> tuple[Namespace, dict[str, object], str]:
+        """The command's arguments, the options that they came from, and the program's text."""
+        earlier = program._options if isinstance(program, Rehearsed) else {}
+        arguments, chosen = self._arguments(command, taker, earlier, options)
+        if isinstance(program, Rehearsed):
+            if program.source is None and not may_be_empty:
+                raise InputError(f"That result has no program. {getattr(program, 'reason', '')}")
+            return arguments, chosen, program.source or ""
+        if isinstance(program, str) and not (program.endswith(".py") and not set("\n(#") & set(program)):
+            if not (source := clean_source(program)):
+                raise InputError("The program is empty.")
+            return arguments, chosen, source
+        if not isinstance(program, str | os.PathLike):
+            raise InputError(
+                f"{taker} takes a program's text, its path or a result, not {type(program).__name__}."
+            )
+        arguments.policy = Path(os.path.expanduser(program))  # noqa: PTH111 (Path's raises on an unknown user)
+        if folder := library_from(arguments).folder if not arguments.skills else None:
+            chosen["skills"] = folder
+        return arguments, chosen, read_program(arguments.policy)
+
+    def _arguments(
+        self, command: str, taker: str, earlier: Mapping[str, object], options: Options
+    ) -> tuple[Namespace, dict[str, object]]:
+        require_known(options, taken_by(command), taker)
+        chosen = self._options | {name: value for name, value in earlier.items() if name not in _ONE_CALLS}
+        if command in ("skills", "certify"):
+            # How many rehearsals to play says nothing of how much evidence these should gather.
+            chosen.pop("seeds", None)
+        arguments = arguments_for(command, chosen := {**chosen, **options})
+        if arguments_out := vars(arguments).get("out"):
+            require_writable(arguments_out)
+        return arguments, chosen
+
+
+def _words(instruction: object) -> str | None:
+    if instruction is not None and not isinstance(instruction, str):
+        raise InputError(f"An instruction is text, not {type(instruction).__name__}.")
+    return instruction
+
+
+def _scene_of(program: Program, options: Options) -> Scene | None:
+    return program._setup.scene if isinstance(program, Rehearsed) and "scene" not in options else None
+
+
+def _setup(arguments: Namespace, program: Program, options: Options) -> Setup:
+    setup = setup_from(arguments, vars(arguments).get("instruction"))
+    if not isinstance(program, Rehearsed):
+        return setup
+    if scene := _scene_of(program, options):
+        return replace(setup, scene=scene, goal=setup.goal if "goal" in options else program.goal)
+    return setup if "goal" in options else replace(setup, goal=setup.goal or program.goal)
+
+
+def _solution(
+    terminal: Terminal,
+    job: Job,
+    options: Mapping[str, object],
+    given: str | None = None,
+    author: str | None = None,
+) -> Solution:
+    author, out = job.model.name if job.goal_by_model else author, job.arguments.out
+    try:
+        job.work(terminal, given)
+    except (ServiceError, KeyboardInterrupt) as error:
+        if out and job.outcome.failed:
+            job.outcome.reason = str(error) or "Interrupted."
+            Solution(job, options, author).save(out)
+        raise
+    job.keep_as_example(terminal)
+    solution = Solution(job, options, author)
+    if out:
+        solution.save(out)
+    return solution
