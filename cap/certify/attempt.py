@@ -1,6 +1,6 @@
 """One attempt at a certificate: recorded first, then played until it is won or lost."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -18,7 +18,6 @@ from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import CERTIFICATE
-from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.fingerprint import digest
 from caprig.sim.engine_names import Engine
@@ -152,8 +151,9 @@ def is_earned(episode: Episode) -> bool:
 
 def veto(episode: Episode) -> str | None:
     """What no rate of success makes up for."""
-    failure, steps = episode.failure, episode.trace.steps if episode.trace else []
-    if refusal := next(_refusals(steps), failure.message if failure and failure.kind == "gate" else None):
+    failure = episode.failure
+    refusals = (str(one.refusal) for step in episode.all_steps() for one in step.gate if one.refusal)
+    if refusal := next(refusals, failure.message if failure and failure.kind == "gate" else None):
         return f"A gate refusal: {refusal}"
     if episode.verdict == "pass" and not episode.success:
         return f"A false pass: the monitors saw success. {failure.message if failure else ''}".strip()
@@ -162,9 +162,3 @@ def veto(episode: Episode) -> str | None:
     if failure and failure.kind == "error":
         return f"It could not be examined: {failure.message}"
     return None
-
-
-def _refusals(steps: list[Step]) -> Iterator[str]:
-    for step in steps:
-        yield from (str(decision.refusal) for decision in step.gate if decision.refusal)
-        yield from _refusals(step.steps)

@@ -28,7 +28,7 @@ from caprig.cap.rehearsal.run_folder import (
     save,
     traces,
 )
-from caprig.cap.rehearsal.vetting import vet_goal, vet_program
+from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.robot.cell import CELLS
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
     require_writable(folder)
     with goal_errors_as_input():
         show_goal(terminal, require_goal(vet_goal(setup, PRACTICE_SEEDS[0])))
-    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None, setup.library)
+    diagnostics = vet_for(source, setup)
     show_diagnostics(terminal, arguments.policy, diagnostics)
     attempt = None if diagnostics else certifier.attempt(source, setup)
     episodes = attempt.stages[0].played if attempt else []

@@ -63,7 +63,7 @@ class ProgramEnv(gymnasium.Env[str, str]):
         _, goal = start_world(drawn, seed)
         assert goal
         self._goal, self._best, self._tried = goal, 0.0, 0
-        task = describe_task(drawn.scene.instruction or f"make it so that {goal.condition}", drawn, seed)
+        task = describe_task(drawn.scene.instruction or goal.as_instruction, drawn, seed)
         return prompt_text(task), {"seed": seed, "instruction": task.instruction}
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:

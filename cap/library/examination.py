@@ -95,7 +95,7 @@ def objection(episode: Episode | GoalError) -> str | None:
         return f"Its promise cannot be evaluated. {str(episode).partition(': ')[2]}"
     if episode.met_at_start:
         return "Its promise already held before it ran, on every layout drawn, so keeping it shows nothing."
-    failure, steps = episode.failure, episode.trace.steps if episode.trace else []
+    failure, steps = episode.failure, episode.steps
     if not any(step.line and step.skill not in _STILL for step in steps) and (
         failure is None or failure.kind in ("checkpoint", "goal")
     ):
@@ -193,7 +193,7 @@ def _does_not_apply(outcome: Episode | GoalError) -> bool:
     """The promise means nothing for these arguments or holds already, or the skill declined them unmoved."""
     if isinstance(outcome, GoalError) or outcome.met_at_start:
         return True
-    steps = [step.skill for step in outcome.trace.steps if step.line] if outcome.trace else []
+    steps = [step.skill for step in outcome.steps if step.line]
     return [skill for skill in steps if skill not in _STILL] == ["refuse"]
 
 

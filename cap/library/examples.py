@@ -56,7 +56,7 @@ def keep_example(instruction: str | None, source: str, setup: Setup) -> Path | N
         return None
     if not instruction:
         is_scenes = setup.goal == setup.scene.goal
-        instruction = (is_scenes and setup.scene.instruction) or f"make it so that {goal.condition}"
+        instruction = (is_scenes and setup.scene.instruction) or goal.as_instruction
     objects = tuple(
         Seen(
             body.name,

@@ -1,5 +1,6 @@
 """One rehearsal of a program in simulation, graded on the truth."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from caprig.cap.program.failure import Failure
@@ -7,6 +8,7 @@ from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
+from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.judge import Judge
 from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.cell import Cell
@@ -91,6 +93,18 @@ class Episode:
     """The goal held before the program began, and no other layout could be drawn."""
 
     @property
+    def steps(self) -> list[Step]:
+        """The outermost ones. There are none if caprig itself failed."""
+        return self.trace.steps if self.trace else []
+
+    def all_steps(self) -> Iterator[Step]:
+        """Each is followed by those within it."""
+        pending = self.steps[::-1]
+        while pending:
+            yield (step := pending.pop())
+            pending += reversed(step.steps)
+
+    @property
     def counts(self) -> bool:
         """Towards the success rate: by the truth or, without a goal, by the verdict."""
         return self.verdict == "pass" if self.success is None else self.success
@@ -157,6 +171,10 @@ class Take:
             self.world, setup.cell, setup.catalogue, setup.monitoring, setup.goal, setup.library
         )
 
+    def play(self, source: str) -> Episode:
+        self.execution.run(source, self.seed, self.setup.constants)
+        return self.grade()
+
     def run_through(self, source: str, handler: Handler) -> Outcome:
         """Run a program as this episode would, but with its calls going to `handler`."""
         bundle = self.setup.library.bundle(source)
@@ -192,10 +210,7 @@ class Take:
 
 def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
     take = Take(source, setup, seed)
-    take.execution.look_round()
-    if take.execution.failure is None:
-        take.execution.accept(take.run_through(source, take.execution.handle))
-    return take.grade(), take.world
+    return take.play(source), take.world
 
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:

@@ -38,9 +38,14 @@ class BoundGoal:
     def holds_at_start(self) -> bool:
         return bool(Judge(self.start, self.work_area)(self.condition).holds)
 
+    @property
+    def as_instruction(self) -> str:
+        """For a scene that has none."""
+        return f"make it so that {self.condition}"
+
     def on(self, objects: Objects) -> Condition:
         """The condition with users' own tests, if it has any, run again on these objects."""
-        if _has_own_test(self.condition):
+        if has_own_test(self.condition):
             return _evaluate(self.expression, self.start, objects, self.work_area, self.bundle)
         return self.condition
 
@@ -87,7 +92,7 @@ def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area, bu
     return condition
 
 
-def _has_own_test(condition: Condition) -> bool:
+def has_own_test(condition: Condition) -> bool:
     if isinstance(condition, Combined):
-        return any(map(_has_own_test, condition.parts))
+        return any(map(has_own_test, condition.parts))
     return isinstance(condition, Custom)

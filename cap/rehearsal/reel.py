@@ -27,7 +27,7 @@ class Reel:
 
     @property
     def steps(self) -> list[Step]:
-        return self.episode.trace.steps if self.episode.trace else []
+        return self.episode.steps
 
     def step_at(self, time: float) -> Step | None:
         return next((step for step in self.steps if step.start <= time < step.end), None)
@@ -61,10 +61,7 @@ def shoot(source: str, setup: Setup, seed: int) -> Reel:
                 return fired
 
             taps.enter_context(_tapped(watchdog, "judge", judging))
-        take.execution.look_round()
-        if take.execution.failure is None:
-            take.execution.accept(take.run_through(source, take.execution.handle))
-        return Reel(source, setup, take.grade(), world, signals, plans)
+        return Reel(source, setup, take.play(source), world, signals, plans)
 
 
 @contextmanager

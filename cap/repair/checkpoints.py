@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from caprig.cap.program.source import parse
+from caprig.cap.rehearsal.goals import has_own_test
 from caprig.cap.repair.diagnosis.flow import Flow
 from caprig.cap.repair.diagnosis.paper import Paper, Sketch
 from caprig.monitors import conditions as c
@@ -107,7 +108,7 @@ def _is_kept(
             new.part for new in among if new.is_final or not old.is_final or isinstance(old.part, c.Holding)
         ]
 
-    if _has_own_test(old.part):
+    if has_own_test(old.part):
         return same_test and bool(in_time(by_twin))
     if any(_implies(part, old.part) for part in in_time(are)):
         return True
@@ -155,11 +156,6 @@ def _tolerance(condition: c.Condition) -> float:
         case c.IsAt(place=c.At() | c.Beside()):
             return POINT_TOLERANCE
     return float("inf")
-
-
-def _has_own_test(condition: c.Condition) -> bool:
-    parts = condition.parts if isinstance(condition, c.Combined) else ()
-    return isinstance(condition, c.Custom) or any(map(_has_own_test, parts))
 
 
 def _checked(sketch: Sketch) -> Iterator[_Checked]:

@@ -66,7 +66,7 @@ class Tuner:
 
 def _gets_further(episode: Episode, before: Episode, edits: Sequence[Edit]) -> bool:
     def steps(of: Episode) -> int:
-        return sum(bool(step.line) and not step.error for step in of.trace.steps) if of.trace else 0
+        return sum(bool(step.line) and not step.error for step in of.steps)
 
     return steps(episode) > steps(before) and all(edit.oddness == 0 for edit in edits)
 

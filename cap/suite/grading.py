@@ -46,7 +46,8 @@ class Examiner:
         try:
             setup = replace(setup.for_seed(seed), constants={})
             goal = vet_goal(setup, PRACTICE_SEEDS[0])
-            instruction = setup.scene.instruction or f"make it so that {goal and goal.condition}"
+            assert goal
+            instruction = setup.scene.instruction or goal.as_instruction
             task = describe_task(instruction, setup, PRACTICE_SEEDS[0])
         except (InputError, GoalError) as error:
             return lost(Job("", setup, seed), Crash(str(error)))

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from caprig.cap.models.interface import Usage
@@ -13,7 +12,6 @@ from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.execution import Verdict
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job
-from caprig.cap.rehearsal.trace import Step
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.monitors.directions import SPOTS
 from caprig.robot.errors import InputError
@@ -53,7 +51,7 @@ class Result:
 
 
 def result_of(episode: Episode) -> Result:
-    steps = list(_all(episode.trace.steps)) if episode.trace else []
+    steps = list(episode.all_steps())
     luck = [mishap.message for mishap in episode.mishaps]
     luck += ["The goal held before the program began."] * episode.met_at_start
     if episode.failure and episode.failure.kind != "goal":
@@ -95,9 +93,3 @@ def vet(job: Job) -> list[Diagnostic]:
     except (InputError, GoalError) as error:
         raise InputError(f"The task {job.tag} cannot be used. {error}") from error
     return vet_for(job.source, job.setup)
-
-
-def _all(steps: list[Step]) -> Iterator[Step]:
-    for step in steps:
-        yield step
-        yield from _all(step.steps)

@@ -45,7 +45,7 @@ def call_text(step: Step) -> str:
 
 
 def _steps(episode: Episode) -> list[Step]:
-    return [step for step in episode.trace.steps if step.line] if episode.trace else []
+    return [step for step in episode.steps if step.line]
 
 
 def _goes(step: Step | None) -> str:
