@@ -77,7 +77,7 @@ def report(scores):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=50)
+    parser.add_argument("--frames", type=int, default=48)
     parser.add_argument("--development", action="store_true")
     arguments = parser.parse_args()
     first, scores = 5000 * arguments.development, defaultdict(Counter)

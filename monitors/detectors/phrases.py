@@ -63,7 +63,8 @@ def read_phrase(text: str) -> Phrase:
     if not (words := words[1:] if words and words[0] in _ARTICLES else words):
         raise InputError(f'{text!r} describes nothing. Give a phrase such as "the mustard bottle".')
     noun = next((index for index, word in enumerate(words[1:]) if word in _ASIDES), len(words) - 1)
-    colors, size, rest = [], 0, []
+    colors: list[str] = []
+    size, rest = 0, []
     for index, word in enumerate(words[:noun]):
         following = words[index + 1]
         if (

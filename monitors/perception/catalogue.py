@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from caprig.monitors.perception.colors import Colors, color_name, could_be
+from caprig.monitors.perception.colors import Colors, color_name, shares_that_could_be
 from caprig.monitors.perception.primitives import Piece, is_tilted, with_axes
 from caprig.monitors.perception.unseen import Surroundings, enlarged, squared_off
 from caprig.monitors.perception.view import View
@@ -25,8 +25,8 @@ def colors_of(pixels: Colors, catalogue: Sequence[Part]) -> list[str]:
     """The colour that the pixels show, then the catalogue's other colours that they might."""
     seen = color_name(pixels)
     others = sorted({color for part in catalogue for color in part.colors} - {seen})
-    few = pixels[:: len(pixels) // 50 + 1]
-    return [seen, *(color for color in others if could_be(few, color).mean() > 0.8)]
+    shares = shares_that_could_be(pixels[:: len(pixels) // 50 + 1], others)
+    return [seen, *(color for color, share in zip(others, shares, strict=True) if share > 0.8)]
 
 
 def identified(piece: Piece, parts: Sequence[Part], around: Surroundings) -> tuple[Piece, tuple[Part, ...]]:

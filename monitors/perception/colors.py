@@ -52,6 +52,12 @@ def could_be(pixels: Colors, color: str) -> Mask:
     return _plausible(color).take(_cells(pixels))
 
 
+def shares_that_could_be(pixels: Colors, colors: list[str]) -> list[float]:
+    """For each colour, the share of RGB pixels (n, 3) that `could_be` it."""
+    cells = _cells(pixels)
+    return [np.count_nonzero(_plausible(color).take(cells)) / max(len(cells), 1) for color in colors]
+
+
 def palette(pixels: Colors) -> Array:
     """The share of RGB pixels (n, 3) in each family, and last that of the bright grays."""
     family = families(pixels)

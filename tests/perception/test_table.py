@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from caprig.monitors.perception import table
 from caprig.monitors.perception.table import level
 from caprig.robot.camera import Frame, Intrinsics, pixel_rays
 from caprig.robot.errors import InputError
@@ -58,14 +59,15 @@ def test_no_table_is_bad_input(frame, message):
         level(frame)
 
 
-def test_a_plane_through_the_camera_is_never_the_table():
-    """Three points of one row lie in one, exactly so where the row holds the principal point."""
-    frame = frame_of(np.zeros((120, 160)), None)
-    depth = np.zeros_like(frame.depth)
-    depth[59:110] = frame.depth[59:110]
-    depth[61] *= np.linspace(0.8, 1.2, 160, dtype=np.float32)
-    for rows in range(66, 110, 4):
-        seen = replace(
-            frame, depth=depth * (np.arange(120) < rows)[:, None], intrinsics=replace(CAMERA, cy=61.0)
-        )
-        assert level(seen).T_base_camera[2, 3] == pytest.approx(0.7, abs=0.03)
+def test_a_plane_through_the_camera_is_never_the_table(monkeypatch):
+    """Three points of one row of the image span one, and its offset has no sign."""
+    draw = table._random_planes
+
+    def with_a_row(points, count):
+        normals, offsets = draw(points, count)
+        return np.vstack([normals, (0, 1, 0)]), np.append(offsets, 0.0)
+
+    monkeypatch.setattr(table, "_random_planes", with_a_row)
+    heights = np.full((120, 160), -0.7)
+    heights[30:110, 35:125] = 0.0
+    assert level(frame_of(heights, None)).T_base_camera[2, 3] == pytest.approx(0.7, abs=0.001)

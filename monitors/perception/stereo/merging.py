@@ -17,7 +17,7 @@ _HIDDEN_GAP = 0.025
 _FEW = 120
 _WHOLE = 0.9
 _SURE = 0.85
-_CONCEIVABLE = 0.1
+_CONCEIVABLE = 0.2
 
 
 def merged(patches: Patches, judge: Judge) -> Patches:

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from caprig.monitors.perception.cells import Labels, bends, cells_of, filled
 from caprig.monitors.perception.colors import tones
@@ -63,9 +65,12 @@ def mosaic_of(view: View, pitch: float) -> Mosaic:
     middle = np.cumsum(sizes) - sizes + np.where(read > 0, read, sizes) // 2
     points = view.eye + _means(cells, counts, rays) * (ranked.take(middle, mode="clip") % 500)[:, None]
     surface = _blurred(rays * depth[..., None], 0.0025 / pitch)
-    normals = _unit(np.cross(*(cv2.Sobel(surface, cv2.CV_32F, *order) for order in ((0, 1), (1, 0)))))
+    down, across = (
+        np.asarray(cv2.Sobel(surface, cv2.CV_32F, *order), np.float32) for order in ((0, 1), (1, 0))
+    )
+    normals = _unit(np.cross(down, across))
     lab = tones(view.color)
-    places = _means(cells, counts, np.dstack(np.indices(cells.shape)[::-1]))
+    places = _means(cells, counts, np.indices(cells.shape)[::-1].transpose(1, 2, 0))
     cell_normals, cell_tones = _unit(_means(cells, counts, normals)), _means(cells, counts, lab)
     ends, lengths, along = _seams(cells, _edge_images(view, depth, lab, pitch))
     between = _differences(ends, points, cell_normals, cell_tones, _means(cells, counts, view.color))
@@ -125,7 +130,7 @@ def _differences(ends: Labels, points: Array, normals: Array, lab: Array, colors
     )
 
 
-def _means(cells: Labels, counts: Array, image: Array | Mask) -> Array:
+def _means(cells: Labels, counts: Array, image: NDArray[Any]) -> Array:
     channels = image.reshape(cells.size, -1).T
     means = np.column_stack([np.bincount(cells.ravel(), channel) / counts for channel in channels])
     return means if image.ndim == 3 else means[:, 0]

@@ -10,6 +10,7 @@ from caprig.monitors.perception.irregular import loose_fit
 from caprig.monitors.perception.mending import cups_rejoined
 from caprig.monitors.perception.primitives import Piece
 from caprig.monitors.perception.regions import grouped, grown
+from caprig.monitors.perception.stacks import storeys_of
 from caprig.monitors.perception.stereo.foreground import STRANGENESS, cell_features
 from caprig.monitors.perception.stereo.merging import merged, without_scraps
 from caprig.monitors.perception.stereo.mosaic import Mosaic, mosaic_of
@@ -21,6 +22,8 @@ from caprig.robot.camera import Pixels
 from caprig.robot.geometry import Array, Mask
 from caprig.robot.shapes import Solid
 
+_COARSE = 0.002
+"""With pixels wider than this, the seam between two stacked blocks is lost, and colour has to part them."""
 _WIDEST_HOLE = 0.012
 
 
@@ -29,7 +32,10 @@ def stereo_objects(view: View, known: Sequence[Solid]) -> list[Piece]:
     if (pitch := pitch_of_the_new(view, view.wanted, known)) is None:
         return []
     groups = cups_rejoined(view, _segments(view, view.wanted, pitch))
-    return [loose_fit(view, group) for group in groups if is_new(view, group, known)]
+    groups = [group for group in groups if is_new(view, group, known)]
+    if pitch < _COARSE:
+        return [loose_fit(view, group) for group in groups]
+    return [piece for group in groups for piece in storeys_of(view, group)]
 
 
 def _segments(view: View, free: Mask, pitch: float) -> list[Pixels]:
@@ -49,7 +55,7 @@ def _segments(view: View, free: Mask, pitch: float) -> list[Pixels]:
 
 def usable_pixels(mosaic: Mosaic, free: Mask) -> Mask:
     """The free pixels and those near them that have no depth, but for the view's edge."""
-    usable = free | ((mosaic.view.depth == 0) & grown(free, round(_WIDEST_HOLE / mosaic.pitch)))
+    usable: Mask = free | ((mosaic.view.depth == 0) & grown(free, round(_WIDEST_HOLE / mosaic.pitch)))
     usable[[0, -1]] = usable[:, [0, -1]] = False
     return usable
 
