@@ -4,6 +4,9 @@ import ast
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
+from caprig.cap.program.allowed import API_MODULE
+from caprig.cap.program.check_skills import ensures_of
+from caprig.cap.program.slicing import needs, statements
 from caprig.cap.program.source import parse
 from caprig.cap.rehearsal.goals import has_own_test
 from caprig.cap.repair.diagnosis.flow import Flow
@@ -72,26 +75,28 @@ def with_checkpoints_of(old: str, new: str) -> str:
     """For a model that cannot write checks: `new`, between the top-level ones of `old` and what they need."""
     if not list(_checks(old)):
         return new
-    flow, body = Flow(old), list(ast.iter_child_nodes(parse(old)))
+    flow, body = Flow(old), statements(old)
     checks = [node for node in body if isinstance(node, ast.Expr) and _is_check(node.value)]
     needed = {statement.node.lineno for check in checks for statement in flow.feeding([check.lineno])}
     inputs = [node for node in body if isinstance(node, ast.Assign) and node.lineno in needed]
+    usable = [node for node in body if node in (*inputs, *checks) or _is_own_definition(node)]
+    before = [node for node in needs(usable, (), always=[*inputs, *checks])[0] if node not in checks]
     return "".join(
-        f"{text}\n" for text in (*map(ast.unparse, inputs), new.rstrip(), *map(ast.unparse, checks))
+        f"{text}\n" for text in (*map(ast.unparse, before), new.rstrip(), *map(ast.unparse, checks))
     )
+
+
+def _is_own_definition(node: ast.stmt) -> bool:
+    """The API needs no import, unless that renames it."""
+    if isinstance(node, ast.ImportFrom) and node.module == API_MODULE:
+        return any(alias.asname for alias in node.names)
+    return isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
 
 
 def _promises(source: str) -> dict[str, ast.expr]:
     """What each of a program's own skills ensures."""
-    return {
-        function.name: keyword.value
-        for function in _nodes(source)
-        if isinstance(function, ast.FunctionDef)
-        for decorator in function.decorator_list
-        if isinstance(decorator, ast.Call) and ast.unparse(decorator.func).endswith("skill")
-        for keyword in decorator.keywords
-        if keyword.arg == "ensures"
-    }
+    functions = (node for node in _nodes(source) if isinstance(node, ast.FunctionDef))
+    return {function.name: promise for function in functions if (promise := ensures_of(function))}
 
 
 def _is_promise_kept(name: str, promise: ast.expr, new: str) -> bool:

@@ -77,9 +77,22 @@ def test_checkpoints_are_carried_over_with_what_they_need(papers):
     assert "spare" not in new and "pick" not in new and lost_checkpoint(old, new, lambda: papers[ON]) is None
 
 
-def test_a_skills_promise_is_a_checkpoint(papers):
+def test_a_carried_checkpoint_brings_its_imports_and_helpers(papers):
     old = (
-        "@skill(ensures=lambda a, b: is_at(a, on(b)))\ndef mount(a: Object, b: Object) -> None:\n"
+        "import math\nimport random\nLEAST = 0.05\n"
+        "def is_high(obj):\n    return math.fabs(obj.position[2]) > LEAST\n"
+        "def attempt():\n    pick('red block')\nattempt()\n"
+        "check(Condition('high', lambda: is_high(find('red block')), ['red block']))\n"
+    )
+    new = with_checkpoints_of(old, f"{PUT}\n")
+    assert "random" not in new and "attempt" not in new
+    assert not papers[ON].sketch(new).crashed and lost_checkpoint(old, new, lambda: papers[ON]) is None
+
+
+@pytest.mark.parametrize("keyword", ["ensures=", ""])
+def test_a_skills_promise_is_a_checkpoint(papers, keyword):
+    old = (
+        f"@skill({keyword}lambda a, b: is_at(a, on(b)))\ndef mount(a: Object, b: Object) -> None:\n"
         '    "Put a on b."\n    pick(a)\nmount(find("red block"), find("blue block"))'
     )
     mended = old.replace("pick(a)", "put(a, on(b))")
