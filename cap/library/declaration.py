@@ -18,6 +18,7 @@ Sort = Literal[
 _SEVERAL = r"\b(?:list|List|Sequence|Iterable|Collection|tuple|Tuple|set)\["
 _SORTS: list[tuple[str, Sort]] = [
     (r"\b(?:dict|Dict|Mapping|Callable|Condition)\b", "other"),
+    (_SEVERAL + r".*\bLiteral\[", "other"),
     (r"\bLiteral\[", "text"),
     (_SEVERAL + r".*\bObject(?:Like)?\b", "objects"),
     (_SEVERAL + r".*\bPlace\b", "places"),
@@ -48,9 +49,20 @@ class Parameter:
 
     @property
     def choices(self) -> list[object]:
-        """Those of a `Literal`."""
-        nodes = ast.walk(ast.parse(self.annotation)) if "Literal[" in self.annotation else []
-        return [node.value for node in nodes if isinstance(node, ast.Constant)]
+        """Those of a `Literal`, unless it takes several of them."""
+        if self.sort != "text":
+            return []
+        try:
+            options = [
+                ast.literal_eval(node.slice)
+                for node in ast.walk(ast.parse(self.annotation))
+                if isinstance(node, ast.Subscript) and ast.unparse(node.value).endswith("Literal")
+            ]
+        except (SyntaxError, ValueError):
+            return []
+        if options and "None" in map(str.strip, self.annotation.split("|")):
+            options.append(None)
+        return [one for option in options for one in (option if isinstance(option, tuple) else [option])]
 
 
 @dataclass(frozen=True)
@@ -175,7 +187,7 @@ def _annotation(parameter: ast.arg) -> str:
     match parameter.annotation:
         case None:
             return ""
-        case ast.Constant(value=str(text)) if "Literal" not in text:
+        case ast.Constant(value=str(text)):
             return text
         case annotation:
             return ast.unparse(annotation)
