@@ -7,6 +7,7 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.reel import Reel, shoot
 from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.report.exports import require_display, require_video_name, view, write_mcap, write_video
 from caprig.cap.report.stored import read_run
 
@@ -25,7 +26,14 @@ def run(arguments: Namespace) -> int:
     if arguments.viewer:
         require_display()
     source = stored.attempt(arguments.attempt) if arguments.attempt else stored.source
-    seed = stored.default_seed() if arguments.seed is None else arguments.seed
+    if diagnostics := vet_for(source, stored.setup):
+        terminal.say("The static check refuses this program, so it has no episode.", "red")
+        for diagnostic in diagnostics:
+            terminal.field(f"Line {diagnostic.line}", diagnostic.message)
+        if arguments.json:
+            print(to_json({"diagnostics": diagnostics, "episode": None, "identical": None}), end="")
+        return 1
+    seed = stored.default_seed(arguments.attempt) if arguments.seed is None else arguments.seed
     with goal_errors_as_input():
         reel = shoot(source, stored.setup, seed)
     _tell(terminal, reel)

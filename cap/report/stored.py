@@ -1,6 +1,7 @@
 """A run's set-up as its folder keeps it, and reading it back."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -79,8 +80,11 @@ class Run:
             raise InputError(f"{self.folder} has no attempt {number}: it keeps {count}.")
         return read_text(path)
 
-    def default_seed(self) -> int:
-        """The first that failed, or else the first."""
+    def default_seed(self, attempt: int | None = None) -> int:
+        """The one that the attempt's report is about, or else the first that failed, or else the first."""
+        report = self.folder / "attempts" / f"{attempt}.txt"
+        if report.is_file() and (named := re.match(r".*?\bSeed (\d{1,19}) ", read_text(report))):
+            return int(named[1])
         names = (path.stem.removeprefix("seed-") for path in self.folder.glob("traces/seed-*.json"))
         if not (seeds := sorted(int(name) for name in names if name.isdecimal())):
             raise InputError(f"{self.folder} has no traces. Choose an episode with --seed.")

@@ -184,3 +184,15 @@ def test_an_attempt_is_played_but_not_compared(caprig, folder):
     document = caprig("replay", str(folder), "--attempt", "1", "--json").json
     assert (document["identical"], document["episode"]["failure"]["kind"]) == (None, "refused")
     assert "no attempt 2" in caprig("replay", str(folder), "--attempt", "2").err
+
+
+def test_an_attempt_plays_the_seed_of_its_report_unless_the_check_refuses_it(caprig, folder):
+    (attempts := folder / "attempts").mkdir()
+    (attempts / "1.py").write_text('refuse("no")')
+    (attempts / "1.txt").write_text(
+        "2 of 2 rehearsals failed. Seed 4294967297 failed at line 1 (refused): no\n"
+    )
+    (attempts / "2.py").write_text('home()\npick("red blok")')
+    assert caprig("replay", str(folder), "--attempt", "1", "--json").json["episode"]["seed"] == 4294967297
+    refused = caprig("replay", str(folder), "--attempt", "2", "--json")
+    assert (refused.code, refused.json["episode"], refused.json["diagnostics"][0]["line"]) == (1, None, 2)
