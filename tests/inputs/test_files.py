@@ -167,3 +167,24 @@ def test_a_program_reads_the_same(text):
 def test_a_tab_that_could_belong_to_either_block_is_not_guessed():
     text = "for n in (1, 2):\n    if n > 1:\n        home()\n\twait(1)\n"
     assert clean_source(text) == text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1.06, 0, 0.73", "1060, 0, 730", "line 3: position: .*1060 mm is 1.06"),
+        ("308", "1.93", "line 3: .*in pixels"),
+        ("0.35, 0.65", "350, 650", "line 4: x: .*350 mm is 0.35"),
+        ("speed: 1.0", "speed: 250", "line 6: .*250 mm/s is 0.25"),
+        ("version: 1", "gripper: {max_width: 85}", "line 1: max_width: .*85 mm is 0.085"),
+        ("version: 1", "gripper: {rpy: [0, 0, 90]}", "line 1: rpy: .*90 degrees"),
+        (
+            "version: 1",
+            "keep_out: [{name: a, size: [20, 400, 20], position: [1, 0, 0]}]",
+            "line 1: size: .*400 mm",
+        ),
+    ],
+)
+def test_millimetres_and_degrees_in_a_cell_are_refused(old, new, message):
+    with pytest.raises(InputError, match=rf"^file\.yaml, {message}"):
+        load_cell(saved(CELL.replace(old, new)))
