@@ -1,11 +1,13 @@
 """From the shared options to what they describe."""
 
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from caprig.cap.cli.terminal import printable
 from caprig.cap.cores import available_cores
 from caprig.cap.library.folder import find_library
 from caprig.cap.program.library import Library
@@ -17,6 +19,7 @@ from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.cell import Cell, built_in_cell, load_cell
 from caprig.robot.errors import InputError
 from caprig.robot.parts import plain_words
+from caprig.sim.reach import reach_warnings
 from caprig.sim.scene import Scene
 
 MAX_INSTRUCTION = 2000
@@ -43,6 +46,8 @@ def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
 
 def setup_for(scene: Scene, arguments: Namespace) -> Setup:
     cell, given = cell_from(arguments), vars(arguments)
+    for warning in reach_warnings(scene, cell):
+        print(f"caprig: {printable(warning)}", file=sys.stderr)
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
     monitoring = Monitoring(given.get("monitors", "on"), thresholds)
     engine = given.get("engine", "mujoco")

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from caprig.cap.cli.options import library_from
 from caprig.cap.cli.terminal import Terminal, printable
 from caprig.cap.files import write_atomically
+from caprig.cap.library.folder import write_together
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.suite.catalogue import Task
 from caprig.cap.suite.junit import junit_xml
@@ -60,8 +61,8 @@ def save_reports(folder: Path, report: Report) -> str:
                 program = result.asking.policy.encode(errors="replace")
                 write_atomically(_written(folder, task.name, result.seed), program)
     document = report.to_json()
-    for name, text in zip(REPORTS, (document, junit_xml(report), printable(html_page(report))), strict=True):
-        write_atomically(folder / name, text)
+    texts = document, junit_xml(report), printable(html_page(report))
+    write_together({folder / name: text for name, text in zip(REPORTS, texts, strict=True)})
     return document
 
 

@@ -15,9 +15,11 @@ from caprig.cap.files import replacing, write_atomically
 from caprig.cap.library.records import SkillRecord
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import NO_LIBRARY, Library
+from caprig.cap.program.source import read_program
 from caprig.robot.documents import explain, read_text
 from caprig.robot.errors import InputError
 
+MAX_FILES, MAX_CHARACTERS = 1000, 10_000_000
 VERIFIED, REMOVED, EXAMPLES = "verified", "removed", "examples"
 _INDEX, _MARK = "__init__", "  # kept by caprig, for editors"
 
@@ -40,12 +42,18 @@ def read_library(folder: Path) -> Library:
         paths = []
     except OSError as error:
         raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from error
+    if len(paths) > MAX_FILES:
+        raise InputError(f"{folder} has {len(paths)} Python files, and a library may have {MAX_FILES}.")
     files, unreadable = {}, {}
     for path in paths:
         try:
-            files[path.stem] = read_text(path)
+            files[path.stem] = read_program(path)
         except InputError as error:
             unreadable[path.stem] = str(error)
+        if sum(map(len, files.values())) > MAX_CHARACTERS:
+            raise InputError(
+                f"{folder} holds over {MAX_CHARACTERS // 1_000_000} MB, the limit for a library."
+            )
     return Library(files, str(folder), unreadable)
 
 

@@ -35,7 +35,9 @@ def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
     """The goal bound to one layout. Raises GoalError if it cannot be."""
     setup = setup.for_seed(seed)
-    for lead, expression in (("", setup.goal), ("In the scene's `given`: ", setup.scene.given)):
+    scene = setup.scene
+    leads = scene.lead("goal") * (setup.goal == scene.goal), f"{scene.lead('given')}In the scene's `given`: "
+    for lead, expression in zip(leads, (setup.goal, scene.given), strict=True):
         if expression is not None and (
             diagnostics := check_goal(expression, _known(setup.scene), setup.library)
         ):
