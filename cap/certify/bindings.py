@@ -5,8 +5,8 @@ from pathlib import Path
 
 from caprig import skills
 from caprig.cap.program.source import fingerprint
+from caprig.cap.reading import read_bytes, text_digest
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.errors import InputError
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene import Scene
 
@@ -48,18 +48,6 @@ def in_words(binding: str) -> str:
     if binding.startswith(_FILE):
         return f"the skills that it uses from {binding.removeprefix(_FILE)}"
     return _WORDS.get(binding) or f"the cell's {binding.removeprefix(_CELL)}"
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def text_digest(path: Path) -> str:
-    """Line ends, which a copy between systems may change, do not count."""
-    return digest(read_bytes(path).replace(b"\r\n", b"\n"))
 
 
 def _skill_sources() -> dict[str, str]:

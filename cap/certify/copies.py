@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from caprig.cap.certify.bindings import read_bytes
 from caprig.cap.program.allowed import LIBRARY
+from caprig.cap.reading import read_bytes
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.profile import ArmProfile

@@ -1,23 +1,20 @@
 """Whether a certified folder still stands for what is about to run."""
 
-import json
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from caprig.cap.certify.bindings import bindings, in_words, text_digest
+from caprig.cap.certify.bindings import bindings, in_words
 from caprig.cap.certify.certificate import Certificate, Origin
 from caprig.cap.certify.copies import CELL, EPISODES, SCENE, SKILLS, THRESHOLDS
 from caprig.cap.library.folder import find_library, read_library
 from caprig.cap.program.library import Library
 from caprig.cap.program.source import read_program
+from caprig.cap.reading import DamagedError, read_json, text_digest
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFICATE, POLICY
 from caprig.monitors.temporal.signals import Monitoring, Thresholds, load_thresholds
 from caprig.robot.cell import Cell, load_cell
-from caprig.robot.documents import explain, read_text
 from caprig.robot.errors import InputError
 from caprig.sim.scene import Scene, load_scene
 
@@ -101,13 +98,9 @@ def _read_certificate(folder: Path) -> Certificate:
             f"{folder} holds no certificate. `caprig certify POLICY --out DIR` issues one."
         )
     try:
-        return Certificate.model_validate(json.loads(read_text(path)))
-    except ValidationError as error:
-        raise CertificateError(
-            f"{path} is no certificate: {explain(error.errors()[0], Certificate)}"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise CertificateError(f"{path} is no certificate: it is not JSON.") from error
+        return read_json(path, Certificate, "certificate")
+    except DamagedError as error:
+        raise CertificateError(str(error)) from error
 
 
 def _named_library(origin: Origin, copy: Library) -> Library:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
+from caprig.cap.reading import read_bytes
 from caprig.monitors.temporal.conformal import Recording, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
 from caprig.robot.documents import Version, explain
@@ -70,9 +71,7 @@ def _episodes(folder: Path) -> Iterator[_Episode]:
         )
     for path in paths:
         try:
-            episode = _Episode.model_validate_json(path.read_bytes())
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+            episode = _Episode.model_validate_json(read_bytes(path))
         except ValidationError as error:
             raise InputError(f"{path} is not a trace: {explain(error.errors()[0], _Episode)}") from error
         if episode.trace and episode.trace.peaks and (missing := set(MONITORS) - set(episode.trace.peaks)):

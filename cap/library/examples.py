@@ -1,13 +1,11 @@
 """Programs that were confirmed or certified, kept in a library's `examples/` for models to learn from."""
 
-import json
 import math
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from caprig.cap.files import write_atomically
 from caprig.cap.library.folder import EXAMPLES
@@ -15,9 +13,10 @@ from caprig.cap.library.records import code_of
 from caprig.cap.library.saved import unverified
 from caprig.cap.models.interface import Seen, Solved
 from caprig.cap.program.library import Library
+from caprig.cap.reading import read_json
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.run_folder import CERTIFIED
-from caprig.robot.documents import Record, Version, read_text
+from caprig.robot.documents import Record, Version
 from caprig.robot.errors import InputError
 from caprig.robot.fingerprint import digest
 from caprig.robot.geometry import vec3
@@ -115,10 +114,8 @@ def example_files(library: Library) -> list[Path]:
 def _read_all(library: Library) -> list[_Kept]:
     found = []
     for path in example_files(library):
-        try:
-            found.append(_Kept.model_validate(json.loads(read_text(path))))
-        except (InputError, ValidationError, ValueError, RecursionError):
-            continue
+        with suppress(InputError):
+            found.append(read_json(path, _Kept, "example"))
     return found
 
 

@@ -2,21 +2,18 @@
 
 import fcntl
 import itertools
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from keyword import iskeyword
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from caprig.cap.files import replacing, write_atomically
 from caprig.cap.library.records import SkillRecord
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.source import read_program
-from caprig.robot.documents import explain, read_text
+from caprig.cap.reading import read_json
 from caprig.robot.errors import InputError
 
 MAX_FILES, MAX_CHARACTERS = 1000, 10_000_000
@@ -70,14 +67,7 @@ def record_path(folder: Path, name: str) -> Path:
 def read_record(folder: Path, name: str) -> SkillRecord | None:
     if not os.path.lexists(path := record_path(folder, name)):
         return None
-    try:
-        return SkillRecord.model_validate(json.loads(read_text(path)))
-    except ValidationError as error:
-        raise InputError(
-            f"{path} is no record of a skill: {explain(error.errors()[0], SkillRecord)}"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is no record of a skill: it is not JSON.") from error
+    return read_json(path, SkillRecord, "record of a skill")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, StrictBool, ValidationError
 from scipy.special import bdtr
 
-from caprig.cap.certify.bindings import read_bytes
+from caprig.cap.reading import read_bytes
 from caprig.robot.documents import Version, explain
 from caprig.robot.errors import InputError
 

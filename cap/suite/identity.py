@@ -5,11 +5,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.certify.bindings import read_bytes, text_digest
 from caprig.cap.library.examples import example_files
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.library.records import code_of
 from caprig.cap.program.library import Library
+from caprig.cap.reading import read_bytes, text_digest
 from caprig.cap.rehearsal.episode import Setup
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene_text import scene_text

@@ -1,0 +1,36 @@
+"""Reading the files that caprig stores or hashes, with errors that name the file."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from caprig.robot.documents import R, explain, read_text
+from caprig.robot.errors import InputError
+from caprig.robot.fingerprint import digest
+
+
+class DamagedError(InputError):
+    """A file can be read, but is not the record that it should be."""
+
+
+def read_json(path: Path, model: type[R], what: str) -> R:
+    """`what` is the record's name in words."""
+    try:
+        return model.model_validate(json.loads(read_text(path)))
+    except ValidationError as error:
+        raise DamagedError(f"{path} is no {what}: {explain(error.errors()[0], model)}") from error
+    except (ValueError, RecursionError) as error:
+        raise DamagedError(f"{path} is no {what}: it is not JSON.") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def text_digest(path: Path) -> str:
+    """Line ends, which a copy between systems may change, do not count."""
+    return digest(read_bytes(path).replace(b"\r\n", b"\n"))
