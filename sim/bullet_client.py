@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from caprig.robot.errors import InputError
+from caprig.robot.extras import missing_extra
 
 
 @cache
@@ -18,9 +19,7 @@ def load_pybullet() -> Any:
             os.dup2(nowhere.fileno(), 2)
         return import_module("pybullet")
     except ImportError as error:
-        raise InputError(
-            "The pybullet engine is not installed. Run: pip install 'caprig[pybullet]'"
-        ) from error
+        raise missing_extra("The pybullet engine", "pybullet") from error
     finally:
         os.dup2(kept, 2)
         os.close(kept)

@@ -34,6 +34,7 @@ from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.robot.cell import CELLS
 from caprig.robot.documents import built_in_or_file
 from caprig.robot.errors import InputError
+from caprig.robot.extras import missing_extra
 from caprig.robot.profile import ARMS
 
 
@@ -82,7 +83,7 @@ class Certifier:
             raise InputError("For a certificate, --min-success must be above 0 and under 1.")
         main_demand(claim.min_success, claim.confidence, 1)
         if find_spec("pybullet") is None:
-            raise InputError("A certificate needs a cross-check in PyBullet: pip install 'caprig[pybullet]'")
+            raise missing_extra("A certificate's cross-check", "pybullet")
 
     @property
     def _claim(self) -> Claim:

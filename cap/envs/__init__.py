@@ -1,12 +1,12 @@
 """Gymnasium environments. Importing this registers two for each built-in task."""
 
 from caprig.cap.suite.catalogue import TASKS
-from caprig.robot.errors import InputError
+from caprig.robot.extras import missing_extra
 
 try:
     import gymnasium
 except ImportError as error:
-    raise InputError("The environments need Gymnasium: pip install 'caprig[gym]'") from error
+    raise missing_extra("caprig.cap.envs", "gym") from error
 
 from caprig.cap.envs.motion import MotionEnv
 from caprig.cap.envs.program import ProgramEnv

@@ -15,6 +15,7 @@ from caprig.cap.rehearsal.pool import Crash, Job, R
 from caprig.cap.suite.identity import LIBRARIES
 from caprig.cap.suite.parcel import pack, work_on
 from caprig.robot.errors import InputError, ServiceError
+from caprig.robot.extras import missing_extra
 
 _RETRIES = 3
 _CONNECT_SECONDS, _SILENT_SECONDS = 10, 900
@@ -28,7 +29,7 @@ class Cluster:
         try:
             import ray
         except ImportError as error:
-            raise InputError("--ray needs Ray: pip install 'caprig[ray]'") from error
+            raise missing_extra("--ray", "ray") from error
         _require_listening(address)
         self._ray: Any = ray
         with ExitStack() as joined:
