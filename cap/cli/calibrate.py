@@ -13,6 +13,7 @@ from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.files import write_atomically
+from caprig.cap.reading import read_bytes
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
@@ -20,7 +21,6 @@ from caprig.monitors.calibration.cell_text import recalibrated
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
-from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, quaternion, rotation_vector
 
@@ -38,7 +38,8 @@ def run(arguments: Namespace) -> int:
             "Give --cell FILE to calibrate its camera, or --board FILE.pdf for the board to print."
         )
     cell, path = live_cell_from(arguments), Path(arguments.cell)
-    text, out = read_text(path), arguments.out or path
+    # As it is, so that its line ends stay.
+    text, out = read_bytes(path).decode(), arguments.out or path
     require_writable(out.parent)
     with node_for("caprig_calibrate", arguments) as node:
         views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, square)

@@ -92,12 +92,13 @@ BLOCK_STYLE = """camera:  # by the door
 """
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
 @pytest.mark.parametrize("camera", [None, BLOCK_STYLE])
-def test_only_the_calibration_changes_in_a_cell_file(tmp_path, cell, camera, newline):
+def test_only_the_calibration_changes_in_a_cell_file(tmp_path, cell, camera, mark, newline):
     lines = (CELLS / "built_in.yaml").read_text().splitlines(keepends=True)
     text = "# ours\n" + "".join(camera if camera and line.startswith("camera") else line for line in lines)
-    new = recalibrated(text.replace("\n", newline), CALIBRATION)
+    new = recalibrated(mark + text.replace("\n", newline), CALIBRATION)
+    assert new.startswith(mark) and new.count("\n") == new.count(newline)
     (tmp_path / "cell.yaml").write_bytes(new.encode())
     loaded = load_cell(tmp_path / "cell.yaml")
     assert np.allclose(loaded.camera.T_mount_camera, CALIBRATION.T_mount_camera, atol=1e-5)
