@@ -21,6 +21,7 @@ import numpy as np  # noqa: E402
 import robosuite  # noqa: E402
 
 CAMERA = "agentview"
+_SEEDS_PER_MODEL = 10
 _PADS = 0.001
 """How much nearer to each other the pads are than the fingers' joints say."""
 
@@ -35,7 +36,7 @@ class Task:
             "interpolation": None,
             "gripper": {"type": "GRIP"},
         }
-        self._size = width, height
+        self._name, self._size, self._built_for = name, (width, height), None
         self._env = robosuite.make(
             name,
             robots="Panda",
@@ -45,15 +46,16 @@ class Task:
             use_object_obs=False,
             has_offscreen_renderer=True,
             ignore_done=True,
-            # Lift draws its cube's size as it builds the model. The others' models never change.
-            hard_reset=name == "Lift",
+            hard_reset=False,
         )
 
     def reset(self, seed):
         env = self._env
-        # The samplers hold this generator, so it is seeded in place.
-        env.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state
-        env.reset()
+        # Lift draws its cube's size as it builds the model, which costs more than an episode.
+        if self._name == "Lift" and self._built_for != (group := seed // _SEEDS_PER_MODEL):
+            self._reset(group, rebuild=True)
+            self._built_for = group
+        self._reset(seed, rebuild=False)
         for name in env.observation_names:
             env.modify_observable(name, "enabled", False)
         # The links and the pedestal are drawn as their collision shapes, with a tenth of the triangles.
@@ -88,6 +90,12 @@ class Task:
 
     def success(self):
         return bool(self._env._check_success())
+
+    def _reset(self, seed, rebuild):
+        # The samplers hold this generator, so it is seeded in place.
+        self._env.rng.bit_generator.state = np.random.default_rng(seed).bit_generator.state
+        self._env.hard_reset = rebuild
+        self._env.reset()
 
     def _joints(self):
         robot, data = self._env.robots[0], self._env.sim.data
