@@ -56,7 +56,7 @@ class _BoundedLoader(yaml.SafeLoader):
 
     _depth = _values = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         is_key = isinstance(parent, yaml.MappingNode) and index is None
         self._values += not is_key
         if self._depth > MAX_DEPTH or self._values > MAX_VALUES:
