@@ -7,6 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from caprig.cap.repair.diagnosis.acts import (
+    aims_of,
+    approach_to,
+    comes_down_after,
+    delivered_by,
+    has_fingers_round,
+    involved_in,
+    touches,
+)
 from caprig.cap.repair.diagnosis.paper import Sketch
 from caprig.cap.repair.diagnosis.paper_table import is_so, subjects
 from caprig.cap.repair.diagnosis.recording import Act, Moment, Recording
@@ -14,8 +23,6 @@ from caprig.monitors import conditions as c
 from caprig.monitors.judge import Judge
 from caprig.monitors.places import point_of
 from caprig.skills import requests as r
-
-_MOVED, _ROUND_IT, _CAME_DOWN = 0.01, 0.002, 0.02
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ def wanted_of(recording: Recording) -> list[c.Condition]:
     if goal:
         wanted.append(goal.on(recording.end.objects))
     else:
-        puts = ((name, place) for act in acts if not act.error for name, place in _aims(act))
+        puts = ((name, place) for act in acts if not act.error for name, place in aims_of(act))
         wanted += [c.IsAt(obj=name, place=place) for name, place in dict(puts).items()]
     return list(dict.fromkeys(part for condition in wanted for part in c.conjuncts(condition)))
 
@@ -52,7 +59,7 @@ class _Inquiry:
         self._recording, self._acts, self._end = recording, recording.acts, recording.end
         self._area, self._wanted = recording.take.setup.cell.work_area, wanted_of(recording)
         self._unmet = [part for part in self._wanted if not self._holds(part, self._end)]
-        done = Counter(name for act in self._acts for name in _delivered(act))
+        done = Counter(name for act in self._acts for name in delivered_by(act))
         self._still_to_come = set(Counter(sketch.delivered) - done) if recording.stopped_at else set()
         failure = recording.episode.failure
         self._rest_is_unknown = sketch.crashed and failure is not None and failure.kind != "checkpoint"
@@ -69,7 +76,7 @@ class _Inquiry:
             yield Cause(stopped_at, text, math.inf if is_symptom else len(acts), self._end.time)
 
     def _empty_grasp(self, close: Act) -> Cause:
-        approach = self._approach(close)
+        approach = approach_to(close, self._acts)
         due = {name for part in self._unmet for name in subjects(part)} & close.before.objects.keys()
         if leaving := next(filter(None, (self._left_behind(name, approach) for name in sorted(due))), None):
             return leaving
@@ -79,13 +86,15 @@ class _Inquiry:
         nearest = min(things, key=lambda thing: math.dist(thing.solid.position, close.before.tool))
         offset = _millimetres(close.before.tool - nearest.solid.position)
         text = f"The gripper closed on nothing at line {close.lines[0]}, {offset} from the {nearest.name}."
-        if self._comes_down_after(close) and self._is_round(nearest.name, self._acts[close.index + 1].after):
+        if comes_down_after(close, self._acts) and has_fingers_round(
+            nearest.name, self._acts[close.index + 1].after
+        ):
             return _cause(close, f"{text} The hand came down only afterwards.", is_of_sequence=True)
         return _cause(approach[-1] if approach else close, text)
 
     def _blame(self, part: c.Condition) -> Cause | None:
         names = subjects(part)
-        deliveries = [act for act in self._acts if set(names) & set(_delivered(act))]
+        deliveries = [act for act in self._acts if set(names) & set(delivered_by(act))]
         if self._still_to_come & set(names) or (self._rest_is_unknown and not deliveries):
             last = self._acts[-1] if self._acts else None
             if last and isinstance(last.action, r.Examine) and part in c.conjuncts(last.action.condition):
@@ -113,7 +122,7 @@ class _Inquiry:
         made = next(index for index in reversed(held_at) if index - 1 not in held_at)
         # A knock shows only at the next look, so it is put down to the last step that came near.
         suspects = self._acts[made : held_at[-1] + 1]
-        culprit = next((act for act in reversed(suspects) if _touches(act, _involved(part))), None)
+        culprit = next((act for act in reversed(suspects) if touches(act, involved_in(part))), None)
         if culprit is None:
             return None
         since = f"after line {self._acts[made - 1].lines[0]}" if made else "at the start"
@@ -121,10 +130,10 @@ class _Inquiry:
         return _cause(culprit, text)
 
     def _stand_in(self, part: c.Condition) -> Cause | None:
-        if not isinstance(part, c.IsAt) or any(part.obj in _delivered(act) for act in self._acts):
+        if not isinstance(part, c.IsAt) or any(part.obj in delivered_by(act) for act in self._acts):
             return None
         for act in self._acts:
-            for name in _delivered(act):
+            for name in delivered_by(act):
                 other = part.model_copy(update={"obj": name})
                 if other not in self._wanted and self._holds(other, act.after):
                     return _cause(
@@ -148,7 +157,7 @@ class _Inquiry:
         filling = [
             act
             for act in self._acts[slide.index :]
-            if (c.Inside(target=part.obj)) in dict(_aims(act)).values()
+            if (c.Inside(target=part.obj)) in dict(aims_of(act)).values()
         ]
         return _cause([slide, *filling][-1], f"After this step, none sees to it that {part}.")
 
@@ -156,13 +165,13 @@ class _Inquiry:
         text = f"After line {delivery.lines[0]} it should hold that {part}, but {self._reason(part)}."
         if not isinstance(delivery.action, r.Plain):
             return _cause(delivery, text)
-        if self._comes_down_after(delivery):
+        if comes_down_after(delivery, self._acts):
             return _cause(delivery, f"{text} The hand came down only after it had opened.", True)
-        return _cause([delivery, *self._approach(delivery)][-1], text)
+        return _cause([delivery, *approach_to(delivery, self._acts)][-1], text)
 
     def _left_behind(self, name: str, acts: Sequence[Act]) -> Cause | None:
         for act in (act for act in acts if isinstance(act.action, r.Move) and not act.before.held):
-            if self._is_round(name, act.before) and not self._is_round(name, act.after):
+            if has_fingers_round(name, act.before) and not has_fingers_round(name, act.after):
                 return _cause(
                     act, f"The fingers were round the {name}, and this step took them away without it.", True
                 )
@@ -172,14 +181,14 @@ class _Inquiry:
         """At the step beside which the missing one most likely belongs."""
         names, position = set(subjects(part)), self._wanted.index(part)
         steps = [act for act in self._acts if not isinstance(act.action, r.Examine | r.Observe | r.Say)]
-        needed = {name for other in self._wanted for name in _involved(other)}
-        stray = (act for act in steps if {name for name, _ in _aims(act)} - needed)
-        building = (act for act in steps if any(getattr(p, "target", None) in names for _, p in _aims(act)))
+        needed = {name for other in self._wanted for name in involved_in(other)}
+        stray = (act for act in steps if {name for name, _ in aims_of(act)} - needed)
+        building = (act for act in steps if any(getattr(p, "target", None) in names for _, p in aims_of(act)))
         neighbours = (
             act
             for other in [*reversed(self._wanted[:position]), *self._wanted[position + 1 :]]
             for act in reversed(steps)
-            if set(subjects(other)) & set(_delivered(act))
+            if set(subjects(other)) & set(delivered_by(act))
         )
         found = (
             next(stray, None) or next(building, None) or next(neighbours, None) or next(reversed(steps), None)
@@ -189,26 +198,6 @@ class _Inquiry:
             return Cause((last,), f"No step sees to it that {part}.", len(self._acts) + 1, self._end.time)
         text = f"No step sees to it that {part}. One is missing about here, or acts on the wrong object."
         return Cause(found.lines, text, len(self._acts) + 1, found.after.time)
-
-    def _approach(self, act: Act) -> list[Act]:
-        """The low-level moves that lead up to it."""
-        earlier = [a for a in self._acts[: act.index] if not isinstance(a.action, r.Wait | r.Say | r.Examine)]
-        first = max((i + 1 for i, a in enumerate(earlier) if not isinstance(a.action, r.Move)), default=0)
-        return earlier[first:]
-
-    def _comes_down_after(self, act: Act) -> bool:
-        following = self._acts[act.index + 1].action if act.index + 1 < len(self._acts) else None
-        if not isinstance(following, r.Move):
-            return False
-        step = np.array(following.target.position) - act.after.tool
-        return bool(step[2] < -_CAME_DOWN and math.hypot(*step[:2]) < _MOVED)
-
-    def _is_round(self, name: str, moment: Moment) -> bool:
-        """Whether the fingers are where they could close on it."""
-        if (thing := moment.objects.get(name)) is None:
-            return False
-        is_centred = math.dist(moment.tool[:2], thing.solid.position[:2]) < _MOVED
-        return is_centred and bool(thing.solid.distance(moment.tool[None])[0] < _ROUND_IT)
 
     def _holds(self, condition: c.Condition, moment: Moment) -> bool:
         return is_so(condition, moment.objects, self._area)
@@ -222,49 +211,6 @@ class _Inquiry:
 
 def _cause(act: Act, text: str, is_of_sequence: bool = False) -> Cause:
     return Cause(act.lines, text, act.index, act.after.time, is_of_sequence)
-
-
-def _aims(act: Act) -> list[tuple[str, c.Place]]:
-    """The objects that a high-level step is to put somewhere, and where."""
-    match act.action:
-        case r.Put(obj=name, place=place) | r.Push(obj=name, place=place):
-            return [(name, place)]
-        case r.PlaceHeld(place=place) if act.before.held:
-            return [(act.before.held, place)]
-        case r.Insert(obj=name, socket=socket):
-            return [(name, c.Inside(target=socket))]
-    return []
-
-
-def _delivered(act: Act) -> list[str]:
-    """The objects whose place or state the step has settled, on purpose."""
-    if act.error:
-        return []
-    match act.action:
-        case r.Stack(objs=names) | r.LineUp(objs=names):
-            return list(names)
-        case r.Slide(obj=name) | r.StandUp(obj=name):
-            return [name]
-        case r.Plain(call="open_gripper") if act.before.held:
-            return [act.before.held]
-    return [name for name, _ in _aims(act)]
-
-
-def _involved(part: c.Condition) -> set[str]:
-    target = [part.place.target] if isinstance(part, c.IsAt) and not isinstance(part.place, c.At) else []
-    return {*subjects(part), *target}
-
-
-def _touches(act: Act, names: set[str]) -> bool:
-    if isinstance(act.action, r.Examine | r.Observe | r.Say | r.Wait):
-        return False
-    before, after = act.before, act.after
-    present = names & before.objects.keys() & after.objects.keys()
-    shifts = (math.dist(before.objects[n].solid.position, after.objects[n].solid.position) for n in present)
-    was_expected = bool(names & before.doubted)
-    return bool(names & (after.doubted - before.doubted | {after.held})) or (
-        not was_expected and max(shifts, default=0) > _MOVED
-    )
 
 
 def _millimetres(offset: np.ndarray) -> str:
