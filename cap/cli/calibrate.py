@@ -11,7 +11,6 @@ import numpy as np
 
 from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.cli.terminal import Terminal
-from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.files import write_atomically
 from caprig.cap.reading import read_bytes
 from caprig.cap.rehearsal.documents import to_json
@@ -68,8 +67,7 @@ def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> 
     live = LiveCell(node, cell, full_size=True)
     require_board(first := still_view(node, live.robot.senses, cell), square)
     action = "The hand will tilt by up to 31 degrees within 12 cm of where it is, blind to loose objects."
-    if not Operator(node, lambda text: terminal.say(text, "yellow")).approves(action):
-        raise NotRunError("The operator gave no go.")
+    Operator(node, lambda text: terminal.say(text, "yellow")).require_go(action)
     return [first, *views_round_here(node, live)]
 
 

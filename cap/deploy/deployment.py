@@ -7,13 +7,13 @@ from typing import Any
 
 from caprig.cap.certify.verify import Certified
 from caprig.cap.deploy.bag import Bag
+from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.doctor.examine import examine_cell
 from caprig.cap.deploy.live import LiveCell, stops_as_refusals
 from caprig.cap.deploy.operator import Operator
 from caprig.cap.deploy.preview import rehearse_twin, twin_of
 from caprig.cap.deploy.recording import Sampler, record_trace
 from caprig.cap.deploy.refusal import NotRunError
-from caprig.cap.deploy.twin import changes
 from caprig.cap.files import write_atomically
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.animation import animate
@@ -59,10 +59,9 @@ class Deployment:
         count, longest = len(self.rehearsals), max(episode.sim_seconds for episode in self.rehearsals)
         self.tell("Rehearsed", f"{count} of {count} on a copy of this table, in up to {longest:.0f} s each")
         self.tell("Watch it", str(self.folder / PREVIEW))
-        if not operator.approves(
+        operator.require_go(
             f"The arm will run the program at {'full' if status.full_speed else 'reduced'} speed."
-        ):
-            raise NotRunError("The operator gave no go.")
+        )
         try:
             self._run(live, seen)
         finally:

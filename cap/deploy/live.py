@@ -53,8 +53,8 @@ class LiveCell:
         steps = ["open its gripper and go home"] * (not self.is_as_rehearsed) + [
             "look over the table"
         ] * on_wrist
-        if steps and not operator.approves(f"First the arm will {', then '.join(steps)}."):
-            raise NotRunError("The operator gave no go.")
+        if steps:
+            operator.require_go(f"First the arm will {', then '.join(steps)}.")
         with stops_as_refusals():
             if not steps:
                 return self.rig(catalogue, monitoring).belief.objects

@@ -9,6 +9,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
+from caprig.cap.deploy.refusal import NotRunError
 from caprig.robot.ros import names
 from caprig.robot.ros.senses import spin_until
 
@@ -19,8 +20,11 @@ class Operator:
     def __init__(self, node: Any, say: Callable[[str], None], has_terminal: bool = True) -> None:
         self._node, self._say, self._reads = node, say, has_terminal and sys.stdin is not None
 
-    def approves(self, action: str) -> bool:
-        """The service exists only while this waits, and a terminal's type-ahead is thrown away."""
+    def require_go(self, action: str) -> None:
+        """Raises NotRunError without one.
+
+        The service exists only while this waits, and a terminal's type-ahead is thrown away.
+        """
         answers: list[bool] = []
 
         def go(_: Any, response: Any) -> Any:
@@ -41,7 +45,8 @@ class Operator:
         # Its answer must leave before the service does.
         spin_until(self._node, lambda: False, 0.1)
         self._node.destroy_service(service)
-        return bool(answers) and all(answers)
+        if not (answers and all(answers)):
+            raise NotRunError("The operator gave no go.")
 
     def _typed(self) -> list[bool]:
         if not self._reads or not select.select([sys.stdin], [], [], 0)[0]:

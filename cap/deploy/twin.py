@@ -1,4 +1,4 @@
-"""The perceived table as a scene to rehearse in, and what differs between two looks at it."""
+"""The perceived table as a scene to rehearse in."""
 
 import itertools
 import math
@@ -7,23 +7,20 @@ from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, nearest_size
+from caprig.monitors.places import Objects
 from caprig.monitors.resting import lowered
-from caprig.monitors.track import symmetry
 from caprig.robot.cell import Cell
 from caprig.robot.documents import explain
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, rotation_from_rpy, rotation_from_vector, transform, vec3, wrap
+from caprig.robot.geometry import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
 from caprig.robot.parts import ObjectState, plain_words
 from caprig.robot.shapes import Shape, Solid
 from caprig.sim.entry import LARGEST, SMALLEST, Entry
 from caprig.sim.layout import overlapped
 from caprig.sim.scene import Scene
-
-Objects = Mapping[str, ObjectState]
 
 NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"
 
@@ -31,7 +28,6 @@ _LEVEL = math.radians(10)
 """A smaller tilt is taken for an error of perception."""
 _HOVERING = 0.012
 _NUDGES = sorted(itertools.product(np.arange(-15, 16) / 1000, repeat=2), key=lambda step: math.hypot(*step))
-_MOVED, _TURNED, _RESIZED = 0.01, math.radians(15), 0.012
 
 
 def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = None) -> Scene:
@@ -64,48 +60,6 @@ def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = No
         raise InputError(
             f"What the camera sees makes no scene: {explain(error.errors()[0], Scene)}"
         ) from error
-
-
-def changes(before: Objects, after: Objects) -> list[str]:
-    """One sentence for each object that has moved, come or gone. They are paired by looks and place."""
-    old, new = list(before.values()), list(after.values())
-    gains = np.array([[_likeness(first, second) for second in new] for first in old]).reshape(
-        len(old), len(new)
-    )
-    rows, columns = linear_sum_assignment(gains, maximize=True)
-    pairs = {old[row]: new[column] for row, column in zip(rows, columns, strict=True) if gains[row, column]}
-    found = [(first.name, _change(first, pairs[first]) if first in pairs else "is gone") for first in old]
-    for thing in new:
-        if thing not in pairs.values():
-            x, y, _ = thing.solid.position
-            found.append((thing.name, f"at ({x:.2f}, {y:.2f}) is new"))
-    return [f"The {name} {change}." for name, change in found if change]
-
-
-def _likeness(first: ObjectState, second: ObjectState) -> float:
-    if (first.color, first.kind) != (second.color, second.kind):
-        return 0.0
-    return 1 / (0.05 + math.dist(first.solid.position, second.solid.position) + _resizing(first, second))
-
-
-def _resizing(first: ObjectState, second: ObjectState) -> float:
-    return float(np.abs(np.sort(first.solid.size) - np.sort(second.solid.size)).max())
-
-
-def _change(first: ObjectState, second: ObjectState) -> str | None:
-    was, now = first.solid, second.solid
-    if second.doubt and not first.doubt:
-        return second.doubt
-    if (distance := math.dist(was.position, now.position)) > _MOVED:
-        return f"has moved by {1000 * distance:.0f} mm"
-    if _resizing(first, second) > _RESIZED:
-        return "has another size"
-    # Two looks may name a box's axes differently, which shows in its reach but not in its yaw.
-    period = min(symmetry(was), symmetry(now), math.pi / 2) if "mesh" not in (was.shape, now.shape) else 0.0
-    turn = abs(wrap(now.yaw - was.yaw, period)) if period else 0.0
-    if turn > _TURNED or max(abs(was.reach(axis) - now.reach(axis)) for axis in was.rotation.T) > _MOVED:
-        return "has turned"
-    return f"is now taken for the {second.name}" if first.name != second.name else None
 
 
 def _names(order: list[str], entries: Mapping[str, Entry]) -> dict[str, str]:

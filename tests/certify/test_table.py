@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from staging import EXAMPLES, block, bowl, example, scene_of, world_of
 
 from caprig.cap.deploy import twin
+from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.monitors.belief import Belief
@@ -120,14 +121,14 @@ def test_any_heap_lays_out(cell):
 
 def test_changes():
     before = seen(table())
-    assert twin.changes(before, seen(table(), seed=5001)) == []
+    assert changes(before, seen(table(), seed=5001)) == []
     after = table(
         red={"yaw": 0.6}, can={"position": [0.6, -0.13]}, bowl=None, new=block("purple", position=[0.4, 0.2])
     )
-    found = " ".join(twin.changes(before, seen(after)))
+    found = " ".join(changes(before, seen(after)))
     for words in ("red block has turned", "cylinder has moved by", "bowl is gone", "(0.40, 0.20) is new"):
         assert words in found
-    assert found.count("The ") == 4 and len(twin.changes({}, before)) == 5
+    assert found.count("The ") == 4 and len(changes({}, before)) == 5
 
 
 def read_back(scene, folder):
