@@ -59,7 +59,7 @@ def _conversation(task: Task, request: str, failed: Sequence[Attempt], what: str
     opening: list[ImageBlockParam | TextBlockParam] = []
     if task.picture:
         opening.append(_image(task.picture))
-    opening += [_text(prompt.scene_text(task), cached=True), _text(request, cached=not failed)]
+    opening += [_text(prompt.task_text(task), cached=True), _text(request, cached=not failed)]
     messages: list[MessageParam] = [{"role": "user", "content": opening}]
     for number, attempt in enumerate(failed, 1):
         report = _text(prompt.failure_text(attempt, what), cached=number == len(failed))

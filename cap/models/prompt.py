@@ -63,7 +63,7 @@ def system_text() -> str:
     return _RULES.format(modules=modules, reference=api_reference())
 
 
-def scene_text(task: Task) -> str:
+def task_text(task: Task) -> str:
     objects = "\n".join(_data(_fields(thing)) for thing in task.objects)
     return (
         f"{_skills_text(task)}Objects seen in one sample layout:\n<objects>\n{objects}\n</objects>\n\n"
@@ -95,7 +95,7 @@ def failure_text(attempt: Attempt, what: str) -> str:
 
 def prompt_text(task: Task) -> str:
     """The request for a program as one text, without the picture."""
-    return f"{system_text()}\n\n{scene_text(task)}\n\n{program_request(task)}\n"
+    return f"{system_text()}\n\n{task_text(task)}\n\n{program_request(task)}\n"
 
 
 def fenced(text: str, language: str = "python") -> str:
