@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from caprig.cap.cli import shared_parser
 from caprig.cap.cli.numbers import length, whole
-from caprig.sim.engine_names import ENGINES
 
 
 def cell(parser: ArgumentParser, required: bool = True) -> None:
@@ -30,7 +30,7 @@ def jog(parser: ArgumentParser) -> None:
     add("object", nargs="*", metavar="OBJECT", help="what to hover 5 cm above, such as red block")
     cell(parser)
     add("--scene", metavar="NAME|FILE", help="a scene whose parts perception may be told of")
-    add("--thresholds", type=Path, metavar="FILE", help="for the monitors")
+    shared_parser.thresholds(parser)
 
 
 def calibrate(parser: ArgumentParser) -> None:
@@ -54,7 +54,7 @@ def sim_cell(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--scene", default="default", metavar="NAME|FILE")
     add("--seed", type=whole(0, 2**63), default=0, metavar="K")
-    add("--engine", choices=ENGINES, default="mujoco")
+    shared_parser.engine(parser)
     add("--image-scale", type=whole(1, 4), default=1, metavar="N", help="times the cell's image size")
     add(
         "--board",

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from caprig.cap.cli import shared_parser
 from caprig.cap.cli.numbers import whole
-from caprig.sim.engine_names import ENGINES
 from caprig.sim.seeds import LAST_FIRST_SEED
 
 
@@ -23,7 +23,8 @@ def arguments(parser: ArgumentParser) -> None:
     )
     add("names", nargs="*", metavar="NAME", help="for add, the file comes first")
     library(parser)
-    add = parser.add_argument_group("for add and verify").add_argument
+    group = parser.add_argument_group("for add and verify")
+    add = group.add_argument
     add(
         "--scene",
         metavar="NAME|FILE",
@@ -34,8 +35,8 @@ def arguments(parser: ArgumentParser) -> None:
     add("--replay", type=whole(0, LAST_FIRST_SEED), metavar="SEED", help="play one trial, and record nothing")
     add("--out", type=Path, metavar="DIR", help="where to leave the replayed or failed trial, as a task")
     add("--cell", metavar="NAME|FILE", help="the arm, camera and limits")
-    add("--arm", metavar="NAME|FILE", help="panda (the default), fr3, xarm6, ur5e, or an arm profile")
-    add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
-    add("--thresholds", type=Path, metavar="FILE", help="for the monitors")
-    add("--jobs", type=whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
+    shared_parser.arm(group)
+    shared_parser.engine(group)
+    shared_parser.thresholds(group)
+    shared_parser.jobs(group)
     parser.set_defaults(no_catalogue=False)

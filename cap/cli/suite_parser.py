@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from caprig.cap.cli import shared_parser
 from caprig.cap.cli.numbers import whole
 
 
@@ -19,9 +20,10 @@ def tasks(parser: ArgumentParser) -> None:
 
 
 def model(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("to grade a model in place of the tasks' programs").add_argument
+    group = parser.add_argument_group("to grade a model in place of the tasks' programs")
+    add = group.add_argument
     add("--model", help="a Claude model, local, or a GGUF file")
-    add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
+    shared_parser.base_url(group)
     add("--rounds", type=whole(1, 50), default=4, metavar="N", help="most programs for a seed (default: 4)")
 
 
