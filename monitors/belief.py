@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from caprig.monitors.body import Body
 from caprig.monitors.cloud import Cloud, cloud_of
+from caprig.monitors.detectors.overview import Overview
+from caprig.monitors.detectors.owl import require_installed
 from caprig.monitors.drawers import Sliding, update_with_drawers
 from caprig.monitors.fitting import flattened, followed
 from caprig.monitors.framing import framing_of
@@ -48,6 +50,10 @@ class Belief:
         """Gives a frame with its pose corrected, so that the table is at z = 0."""
         self.overview: Frame | None = None
         """A fixed camera's first frame, or a wrist camera's latest panorama. Without one nothing is known."""
+        self.described: Overview | None = None
+        """The overview with the objects as they stood in it, if the cell has a detector."""
+        if cell.detector:
+            require_installed()
         self._objects: dict[str, ObjectState] | None = None
 
     @property
@@ -104,6 +110,8 @@ class Belief:
                 track.status = "remembered"
         self._latecomers += added if self.tracks else []
         self.tracks |= {track.name: track for track in added}
+        if self._cell.detector and frame is self.overview:
+            self.described = Overview(frame, {track.name: track.solid for track in self.standing})
         if held and self.held is None:
             self._hold_again(held, carried, state)
         self._objects = None

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -131,6 +131,8 @@ class Cell(Record):
     gate: GateLimits = GateLimits()
     sensor_delay: Annotated[float, Field(ge=0, le=0.5)] = 0.0
     """How old a reading gets in the ordinary way. The stale monitor counts from then."""
+    detector: Literal["owl-vit"] | None = None
+    """Finds objects by description, where no name or kind fits."""
     drivers: Drivers | None = None
 
     @field_validator("arm", mode="before")

@@ -28,7 +28,7 @@ class Host:
         """From the latest belief, which is brought up to date if the hand may have moved something."""
         if any(track.disturbed for track in self.rig.belief.tracks.values()):
             self.rig.look(muted=OBJECT_MONITORS)
-        return answer(query, self.rig.belief.objects, self.rig.cell.work_area)
+        return answer(query, self.rig.belief.objects, self.rig.cell.work_area, self.rig.belief.described)
 
     def act(self, action: r.Action) -> Json:
         try:

@@ -12,7 +12,7 @@ from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.episode import Episode, Setup, play
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Pool, Processes
-from caprig.robot.errors import InputError
+from caprig.robot.errors import InputError, ServiceError
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -21,7 +21,7 @@ def rehearse(source: str, setup: Setup, seed: int) -> Episode:
     """A fault in caprig itself costs this episode, which reports it, and no other."""
     try:
         return play(source, setup, seed)[0]
-    except (InputError, GoalError):
+    except (InputError, ServiceError, GoalError):
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _DISK_FULL:
@@ -92,5 +92,5 @@ def _play(job: Job) -> Episode | Exception:
     """Bad input is raised in its seed's turn, as it would be in one process."""
     try:
         return rehearse(job.source, job.setup, job.seed)
-    except (InputError, GoalError) as error:
+    except (InputError, ServiceError, GoalError) as error:
         return error

@@ -111,7 +111,11 @@ class Execution:
         if self._expression and self.failure is None:
             try:
                 self._goal = bind_goal(
-                    self._expression, rig.belief.objects, rig.cell.work_area, self._library
+                    self._expression,
+                    rig.belief.objects,
+                    rig.cell.work_area,
+                    self._library,
+                    rig.belief.described,
                 )
             except GoalError as error:
                 self._goal = error

@@ -9,6 +9,7 @@ from caprig.cap.program.library import NO_BUNDLE, NO_LIBRARY, Bundle, Library
 from caprig.cap.program.sandbox import Call, Handler
 from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
 from caprig.monitors.conditions import Combined, Condition, Custom, all_of
+from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.judge import Judge
 from caprig.monitors.places import Objects
 from caprig.robot.cell import Area
@@ -33,6 +34,7 @@ class BoundGoal:
     """As it was on the starting scene."""
     bundle: Bundle = NO_BUNDLE
     """The skills whose promises it names."""
+    overview: Overview | None = None
 
     @property
     def holds_at_start(self) -> bool:
@@ -46,18 +48,29 @@ class BoundGoal:
     def on(self, objects: Objects) -> Condition:
         """The condition with users' own tests, if it has any, run again on these objects."""
         if has_own_test(self.condition):
-            return _evaluate(self.expression, self.start, objects, self.work_area, self.bundle)
+            return _evaluate(self.expression, self.start, objects, self.work_area, self.bundle, self.overview)
         return self.condition
 
 
-def bind_goal(expression: str, start: Objects, work_area: Area, library: Library = NO_LIBRARY) -> BoundGoal:
+def bind_goal(
+    expression: str,
+    start: Objects,
+    work_area: Area,
+    library: Library = NO_LIBRARY,
+    overview: Overview | None = None,
+) -> BoundGoal:
     bundle = library.bundle(expression)
     return BoundGoal(
-        expression, start, work_area, _evaluate(expression, start, start, work_area, bundle), bundle
+        expression,
+        start,
+        work_area,
+        _evaluate(expression, start, start, work_area, bundle, overview),
+        bundle,
+        overview,
     )
 
 
-def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
+def _answering(start: Objects, end: Objects, work_area: Area, overview: Overview | None) -> Handler:
     objects = start
 
     def handle(call: Call) -> Json:
@@ -67,7 +80,7 @@ def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
             return None
         request = parse_request(call.name, call.arguments)
         if isinstance(request, Query):
-            return answer(request, objects, work_area)
+            return answer(request, objects, work_area, overview)
         if isinstance(request, Examine) and request.call == "holds":
             return bool(Judge(objects, work_area)(request.condition).holds)
         if not isinstance(request, Observe):
@@ -77,9 +90,11 @@ def _answering(start: Objects, end: Objects, work_area: Area) -> Handler:
     return handle
 
 
-def _evaluate(expression: str, start: Objects, end: Objects, work_area: Area, bundle: Bundle) -> Condition:
-    known = remembered_goal(expression, _answering(start, end, work_area), bundle)
-    result = known or evaluate_and_remember(expression, _answering(start, end, work_area), bundle)
+def _evaluate(
+    expression: str, start: Objects, end: Objects, work_area: Area, bundle: Bundle, overview: Overview | None
+) -> Condition:
+    known = remembered_goal(expression, _answering(start, end, work_area, overview), bundle)
+    result = known or evaluate_and_remember(expression, _answering(start, end, work_area, overview), bundle)
     if isinstance(result, Failure):
         raise GoalError(result.message)
     try:

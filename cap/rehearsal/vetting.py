@@ -27,9 +27,14 @@ def vet_program(source: str, scene: Scene | None, library: Library = NO_LIBRARY)
 
 
 def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
-    """Without the catalogue, perception chooses the names, so they go unchecked."""
+    """Names go unchecked where perception chooses them, without the catalogue, or a detector takes any."""
     types = setup.scene.constant_types | {name: type(value) for name, value in setup.constants.items()}
-    return check_program(source, _known(setup.scene) if setup.use_catalogue else None, types, setup.library)
+    return check_program(
+        source,
+        _known(setup.scene) if setup.use_catalogue and not setup.cell.detector else None,
+        types,
+        setup.library,
+    )
 
 
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:

@@ -105,7 +105,9 @@ class _Sketcher:
         if len(self._sketch.calls) > _MOST_CALLS or isinstance(request, r.Refuse):
             raise Stop("limit", "It does not end.")
         if isinstance(request, r.Query):
-            return answer(request, table.objects, self._cell.work_area)
+            return answer(
+                request, table.objects, self._cell.work_area, self._take.execution.rig.belief.described
+            )
         match request:
             case r.Examine(call="holds"):
                 return table.holds(request.condition)
