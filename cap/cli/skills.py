@@ -1,6 +1,5 @@
 """`caprig skills`."""
 
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from caprig.cap.library.folder import find_library, read_library
 from caprig.cap.library.saved import SavedSkill, dependants, get_skill, home_of, list_skills, remove_skill
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library
+from caprig.cap.program.slicing import closed_up
 from caprig.cap.rehearsal.documents import Document, to_json
 from caprig.robot.errors import InputError
 
@@ -74,7 +74,7 @@ def _show(terminal: Terminal, library: Library, names: list[str]) -> Document:
             for trial in evidence.trials:
                 outcome = "passed" if trial.passed else f"failed: {trial.failure}"
                 terminal.say(f"  seed {trial.seed}  {trial.call}  {outcome}", "" if trial.passed else "red")
-        source = re.sub(r"\n{4,}(?=\S)", "\n\n\n", skill.source).strip("\n") + "\n"
+        source = closed_up(skill.source)
         shown.append(
             summary | {"source": source, "record": skill.record and skill.record.model_dump(mode="json")}
         )

@@ -9,7 +9,7 @@ from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_for
 from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.library.admission import admit, replayable, verify_skill, with_skill
-from caprig.cap.library.declaration import chosen_skill, declarations_in, skills_used
+from caprig.cap.library.declaration import chosen_skill, declarations_in, outermost_of
 from caprig.cap.library.examination import Examination, Rules, objection, play_case
 from caprig.cap.library.folder import stem_in, write_together
 from caprig.cap.library.saved import home_of
@@ -51,9 +51,7 @@ class Trials:
             return self.verify(names)
         results = []
         # One that another uses is admitted along with it.
-        for name in [
-            one for one in names if not any(one in skills_used(source, other) for other in names)
-        ] or names:
+        for name in outermost_of(source, names) or names:
             with goal_errors_as_input():
                 if self._arguments.replay is None:
                     examination = admit(source, self._setup, name, self._rules, self._example)

@@ -1,36 +1,23 @@
 """Admitting a skill to a library, and verifying one that is in it. Nothing here prints."""
 
 import os
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import yaml
-from pydantic import ValidationError
-
-from caprig.cap.library.declaration import Declaration, chosen_skill, declarations_in, extract, skills_used
-from caprig.cap.library.examination import Examination, Rules, examine, trial_setup
+from caprig.cap.library.declaration import chosen_skill, extract, skills_used
+from caprig.cap.library.examination import Examination, Rules, examine
 from caprig.cap.library.folder import locked, read_library, record_path, shelf, update_index, write_together
-from caprig.cap.library.records import Evidence, SkillRecord, Usage, code_of
-from caprig.cap.library.saved import get_skill, home_of
+from caprig.cap.library.grounds import Ground, ground_of, recorded_grounds
+from caprig.cap.library.records import SkillRecord, code_of
+from caprig.cap.library.saved import declaration_of, get_skill, home_of
 from caprig.cap.library.trials import Case, draw_case
-from caprig.cap.library.usages import guessed_usages, observed_usages
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.check import check_program
 from caprig.cap.program.library import Library
-from caprig.cap.program.slicing import is_main_block, only_defines, statements
 from caprig.cap.rehearsal.episode import Setup
-from caprig.cap.rehearsal.vetting import vet_for
-from caprig.robot.documents import explain
 from caprig.robot.errors import InputError
-from caprig.sim.scene import Scene
 
 _RULES = Rules()
-_USAGE_SEED = 0
-
-Ground = tuple[Setup, Sequence[Usage]]
-"""A scene to draw trials from, and how the skill is called in it."""
 
 
 def admit(
@@ -115,54 +102,6 @@ def with_skill(program: str, name: str, library: Library) -> Library:
     if (name in library.files and tenants != [name]) or name in library.unreadable:
         raise InputError(f"{library.path(name)} holds other code. Move that, or give the skill another name.")
     return replace(library, files=library.files | {name: extract(program, name)})
-
-
-def declaration_of(name: str, library: Library) -> Declaration:
-    return declarations_in(library.files[home_of(name, library)])[name]
-
-
-def ground_of(name: str, setup: Setup, example: str | None) -> Ground:
-    """From the example, or else its own file's main block, or else its signature."""
-    setup, own = trial_setup(setup, _USAGE_SEED), setup.library.files[home_of(name, setup.library)]
-    if example is None and any(map(is_main_block, statements(own))):
-        example = re.sub(
-            r"^(\s*from )\.(\w)?",
-            lambda m: f"{m[1]}{LIBRARY}{'.' + m[2] if m[2] else ''}",
-            own,
-            flags=re.MULTILINE,
-        )
-    usages: Sequence[Usage] = ()
-    if example and not only_defines(example):
-        # Names are left to the trials, which say more of one that is written into the skill.
-        if faults := vet_for(example, replace(setup, use_catalogue=False)):
-            raise InputError(
-                f"The program that calls {name}() is refused. Line {faults[0].line}: {faults[0].message}"
-            )
-        usages = observed_usages(name, example, setup, _USAGE_SEED)
-    return setup, usages or guessed_usages(declaration_of(name, setup.library), setup, _USAGE_SEED)
-
-
-def recorded_grounds(name: str, setup: Setup) -> list[Ground]:
-    """If its parameters have changed since, the signature stands in for the recorded usages."""
-    record, skill = get_skill(name, setup.library).record, declaration_of(name, setup.library)
-    own = {one.name for one in skill.parameters}
-    required = {one.name for one in skill.parameters if one.default is None and "*" not in one.passing}
-    grounds = []
-    for evidence in record.scenes if record else ():
-        then = trial_setup(replace(setup, scene=_scene_of(name, evidence)), _USAGE_SEED)
-        fits = evidence.usages and all(required <= set(usage.arguments) <= own for usage in evidence.usages)
-        grounds.append((then, evidence.usages) if fits else ground_of(name, then, None))
-    return grounds
-
-
-def _scene_of(name: str, evidence: Evidence) -> Scene:
-    lead, hint = f"The scene that {name} was verified on cannot be used", "Give one with --scene."
-    try:
-        return Scene.model_validate(yaml.safe_load(evidence.scene))
-    except ValidationError as error:
-        raise InputError(f"{lead}: {explain(error.errors()[0], Scene)} {hint}") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{lead}: it is not YAML. {hint}") from error
 
 
 def _needed_first(program: str, name: str, callers: tuple[str, ...]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 from caprig import skills
 from caprig.cap.program.allowed import API_MODULE, LIBRARY
 from caprig.cap.program.check_skills import ensures_of, parameters_of
-from caprig.cap.program.slicing import narrowed, needs, skills_in, span, statements
+from caprig.cap.program.slicing import closed_up, narrowed, needs, skills_in, span, statements
 from caprig.robot.errors import InputError, suggest
 
 Sort = Literal[
@@ -143,10 +143,15 @@ def chosen_skill(source: str, name: str | None) -> str:
         raise InputError("There is no skill in it. Mark a top-level function with @skill(ensures=...).")
     if name is not None and name not in names:
         raise InputError(f"It defines no skill {name}. {suggest(name, names)}")
-    outermost = [one for one in names if not any(one in skills_used(source, other) for other in names)]
+    outermost = outermost_of(source, names)
     if name is None and len(outermost) != 1:
         raise InputError(f"It defines several skills. Name one of: {', '.join(names)}.")
     return name or outermost[0]
+
+
+def outermost_of(source: str, names: list[str]) -> list[str]:
+    """Those of these skills that none of the others uses."""
+    return [one for one in names if not any(one in skills_used(source, other) for other in names)]
 
 
 def skills_used(source: str, name: str) -> list[str]:
@@ -179,8 +184,7 @@ def extract(source: str, name: str) -> str:
     own = {node.name for node in kept if isinstance(node, ast.FunctionDef | ast.ClassDef)}
     for module, names in ((API_MODULE, sorted(read.intersection(skills.__all__) - own)), (LIBRARY, others)):
         imports += [f"from {module} import {', '.join(names)}"] if names else []
-    text = "\n".join([*filter(None, imports), "", *blocks])
-    return re.sub(r"\n{4,}(?=\S)", "\n\n\n", text).strip("\n") + "\n"
+    return closed_up("\n".join([*filter(None, imports), "", *blocks]))
 
 
 def _annotation(parameter: ast.arg) -> str:

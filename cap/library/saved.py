@@ -10,7 +10,7 @@ from caprig.cap.library.records import SkillRecord, code_of
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library
 from caprig.cap.program.slicing import needed_part, span
-from caprig.robot.errors import InputError, suggest
+from caprig.robot.errors import InputError
 
 Status = Literal["verified", "unverified", "changed", "failed", "broken"]
 
@@ -62,9 +62,12 @@ def get_skill(name: str, library: Library) -> SavedSkill:
 
 def home_of(name: str, library: Library) -> str:
     if name not in library.homes:
-        hint = suggest(name, library.homes) if library.homes else "It has none yet."
-        raise InputError(f"{library.folder or LIBRARY} has no skill {name}. {hint}")
+        raise InputError(library.no_such_skill(name))
     return library.homes[name][0]
+
+
+def declaration_of(name: str, library: Library) -> Declaration:
+    return declarations_in(library.files[home_of(name, library)])[name]
 
 
 def unverified(library: Library, *sources: str) -> list[SavedSkill]:

@@ -64,6 +64,10 @@ class Library:
     def path(self, stem: str) -> str:
         return Bundle(self.folder or LIBRARY).path(stem)
 
+    def no_such_skill(self, name: str) -> str:
+        hint = suggest(name, self.homes) if self.homes else "It has none yet."
+        return f"{self.folder or LIBRARY} has no skill {name}. {hint}"
+
     def bundle(self, *sources: str) -> Bundle:
         """For a program or a goal, or for several together."""
         linker = _Linker(self)
@@ -166,10 +170,7 @@ class _Linker:
                     f"{name} in {library.path(stem)} is no skill. Mark it with @skill(ensures=...), "
                     f"or import it from {LIBRARY}.{stem}."
                 )
-        hint = suggest(name, library.homes) if library.homes else "It has none yet."
-        return " ".join(
-            [f"{library.folder or LIBRARY} has no skill {name}.", hint, *library.unreadable.values()]
-        )
+        return " ".join([library.no_such_skill(name), *library.unreadable.values()])
 
 
 @lru_cache(512)

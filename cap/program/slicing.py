@@ -1,6 +1,7 @@
 """The part of a file that some of its names need. Nothing here runs the file."""
 
 import ast
+import re
 import symtable
 from collections.abc import Collection, Iterable
 from copy import copy
@@ -94,6 +95,18 @@ def needed_part(source: str, names: frozenset[str] | None) -> str:
     return "\n".join(part)
 
 
+def closed_up(source: str) -> str:
+    """With at most two blank lines between its definitions, and none at its ends."""
+    return re.sub(r"\n{4,}(?=\S)", "\n\n\n", source).strip("\n") + "\n"
+
+
+def root_name(node: ast.AST) -> str:
+    """The `a` of `a.b[0]`. Empty if it starts with no name."""
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 def only_defines(source: str) -> bool:
     """Whether it has no statement but imports, definitions, plain constants and docstrings."""
     try:
@@ -143,7 +156,5 @@ def _changed(node: ast.stmt) -> set[str]:
                 | ast.Attribute(value=root, ctx=ast.Store())
                 | ast.Expr(value=ast.Call(func=ast.Attribute(value=root)))
             ):
-                while isinstance(root, ast.Subscript | ast.Attribute):
-                    root = root.value
-                names |= {root.id} if isinstance(root, ast.Name) else set()
-    return names
+                names.add(root_name(root))
+    return names - {""}

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from caprig.cap.program.slicing import root_name
 from caprig.cap.program.source import parse
 
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -118,23 +119,17 @@ def _statement(node: ast.stmt, within: tuple[Statement, ...]) -> Statement:
     changed = [
         n for n in nodes if isinstance(n, ast.Subscript | ast.Attribute) and isinstance(n.ctx, ast.Store)
     ]
-    changes = {_root(target) for target in changed}
+    changes = {root_name(target) for target in changed}
     match node:
         case ast.AugAssign():
             sets, changes = set(), changes | sets
         case ast.Expr(ast.Call(ast.Attribute(value))):
-            changes.add(_root(value))
+            changes.add(root_name(value))
         case ast.FunctionDef(name) | ast.ClassDef(name):
             sets = {name}
     last = max((getattr(inner, "end_lineno", None) or 0 for inner in nodes), default=0)
     lines = range(node.lineno, max(node.lineno, last) + 1)
     return Statement(node, lines, within, frozenset(reads), frozenset(sets), frozenset(changes))
-
-
-def _root(node: ast.AST) -> str:
-    while isinstance(node, ast.Subscript | ast.Attribute):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _parameters(function: Statement) -> set[str]:
