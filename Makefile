@@ -10,8 +10,9 @@ install: .venv/.installed
 demo: install
 	$(BIN)/caprig solve "put the red block on the blue block"
 
+# Containers often have only root, which Jupyter refuses by default. Its token is still required.
 notebook: .venv/.notebook
-	$(BIN)/jupyter lab --ip 127.0.0.1 $(JUPYTER_FLAGS) examples/new_skill.ipynb
+	$(BIN)/jupyter lab --ip 127.0.0.1 --allow-root $(JUPYTER_FLAGS) examples/new_skill.ipynb
 
 test: .venv/.developing
 	$(BIN)/pytest -n auto --maxprocesses 4

@@ -11,7 +11,7 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, evidence, require_writable, save
-from caprig.cap.rehearsal.vetting import vet_goal, vet_program
+from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 
 
@@ -24,7 +24,7 @@ def certify(
     require_writable(folder)
     with goal_errors_as_input():
         show_goal(terminal, require_goal(vet_goal(setup, PRACTICE_SEEDS[0])))
-    diagnostics = vet_program(source, setup.scene if setup.use_catalogue else None, setup.library)
+    diagnostics = vet_for(source, setup)
     show_diagnostics(terminal, arguments.policy, diagnostics)
     attempt = None if diagnostics else certifier.attempt(source, setup)
     episodes = attempt.stages[0].played if attempt else []

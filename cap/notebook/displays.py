@@ -15,6 +15,7 @@ from caprig.cap.report.markup import add, data_url, html
 from caprig.robot.errors import InputError
 
 _CAUSE = ("Likely cause", "First wrong step", "  With ")
+_MOST_SUSPECTS = 3
 
 
 class Shown:
@@ -54,7 +55,7 @@ def add_episode(
 ) -> None:
     """The program with one episode's values and checks, beside its animation."""
     sides = add(parent, "div", "", "sides")
-    add_program(add(sides, "div"), printable(source), episode, suspects)
+    add_program(add(sides, "div"), printable(source), episode, suspects[:_MOST_SUSPECTS])
     if episode:
         words = f"Seed {episode.seed}, which {'passed' if episode.is_clean else 'failed'}."
         try:

@@ -47,7 +47,7 @@ class View(Shown):
 
     def _show(self, root: Element) -> None:
         sides, words = add(root, "div", "", "sides"), f"What perception found on seed {self.seed}."
-        add(screen := add(sides, "div"), "img", src=data_url(self.picture, "png"), alt=words)
+        add(screen := add(sides, "div", "", "wide"), "img", src=data_url(self.picture, "png"), alt=words)
         add(screen, "p", words, "note")
         add_table(add(sides, "div"), ("object", "size (m)", "centre (m)"), self._rows())
 

@@ -18,11 +18,14 @@ _CLASSES = {"green": "good", "red": "bad", "yellow": "odd", "dim": "note"}
 _STYLE = """
 .caprig p, .caprig summary { margin: .35em 0 } .caprig summary { cursor: pointer }
 .caprig .said { white-space: pre-wrap }
-.caprig pre { white-space: pre-wrap; margin: .4em 0; padding: .5em; background: #8881; font-size: 13px }
+div.caprig pre { white-space: pre-wrap; word-break: normal !important; font-size: 13px !important;
+  margin: .4em 0 !important; padding: .5em !important; background: #8881 !important }
+div.caprig .line code { background: none !important; padding: 0 !important }
 .caprig .diff * { display: block; text-decoration: none }
 .caprig ins { background: #18a04833 } .caprig del { background: #f03c3c33 }
 .caprig .sides { display: flex; flex-wrap: wrap; gap: 1em; align-items: start; margin: .6em 0 }
 .caprig .sides > * { flex: 1 1 24em; min-width: 0 } .caprig .sides > :has(img) { flex: 0 1 30em }
+.caprig .sides > .wide:has(img) { flex-basis: 42em }
 .caprig .sides img { border-radius: 4px; margin: 0 }
 .caprig table { margin: .4em 0 !important; table-layout: auto !important; overflow-wrap: normal }
 .caprig th, .caprig td { text-align: left !important; max-width: none !important; padding: .3em .6em }
@@ -31,7 +34,9 @@ _SECONDS_BETWEEN_UPDATES = 0.2
 
 
 def fragment() -> Element:
-    add(root := Element("div", {"class": "caprig"}), "style", asset("fragments.css") + _STYLE)
+    # The other two classes keep Jupyter from setting a user's $dollars$ as mathematics.
+    root = Element("div", {"class": "caprig tex2jax_ignore mathjax_ignore"})
+    add(root, "style", asset("fragments.css") + _STYLE)
     return root
 
 

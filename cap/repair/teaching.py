@@ -49,9 +49,10 @@ class SkillWriter:
         self._as_written: dict[str, str] = {}
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
-        return self._model.write_goal(task, rejected)
+        return self._model.write_goal(self._afresh(task), rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
+        task = self._afresh(task)
         if not self._is_embedded:
             asked = f"{task.instruction}\n\n{_REQUEST.format(name=self._skill)}"
             return self._model.write_program(replace(task, instruction=asked), failed)
@@ -62,6 +63,12 @@ class SkillWriter:
         source = as_skill(reply.source, task, self._skill)
         self._as_written[fingerprint(source)] = reply.source
         return replace(reply, source=source)
+
+    def _afresh(self, task: Task) -> Task:
+        """A saved skill of this name is being replaced, so it is not on offer."""
+        offered = tuple(one for one in task.skills if one.name != self._skill)
+        examples = tuple(one for one in task.examples if f"{self._skill}(" not in one.source)
+        return replace(task, skills=offered, examples=examples)
 
 
 class SkillLoop(Loop):

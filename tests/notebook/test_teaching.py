@@ -10,8 +10,10 @@ from staging import block
 from caprig import cap
 from caprig.cap.library.declaration import declarations_in
 from caprig.cap.library.generalising import as_skill
-from caprig.cap.models.interface import Seen, Task
+from caprig.cap.models.choose import open_model
+from caprig.cap.models.interface import Offered, Seen, Solved, Task
 from caprig.cap.repair import loop
+from caprig.cap.repair.teaching import SkillWriter
 
 ON = 'is_at("red block", on("blue block"))'
 SKILL = '''\
@@ -52,6 +54,16 @@ def test_only_the_skill_that_was_asked_for_is_rehearsed_and_its_promise_stays(tm
     for attempt, cause in zip(taught.attempts, drafts.values(), strict=True):
         assert cause in attempt.report and cause in server.requests[-1].text
     assert "Attempt 8" in repr(taught) and bench.repair(taught) is taught
+
+
+def test_a_skill_that_is_taught_again_is_not_offered():
+    offered = tuple(Offered(name, f"def {name}(): ...", "", ()) for name in ("pack", "perch"))
+    task = Task("go", (), skills=offered, examples=(Solved("again", "pack()", ()),))
+    with ScriptedServer(code(ON), code(SKILL)) as server:
+        writer = SkillWriter(open_model(None, server.url), "pack")
+        writer.write_goal(task, [])
+        writer.write_program(task, [])
+    assert all("perch()" in one.text and "pack()" not in one.text for one in server.requests)
 
 
 def test_a_program_becomes_a_skill_over_the_objects_that_it_names():
