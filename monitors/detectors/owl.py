@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from caprig.robot.errors import InputError, ServiceError
+from caprig.robot.errors import ServiceError
+from caprig.robot.extras import missing_extra
 from caprig.robot.geometry import Array
 
 REPOSITORY = "google/owlvit-base-patch32"
@@ -89,7 +90,7 @@ def owl_vit() -> OwlViT:
 
 def require_installed() -> None:
     if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError("Finding objects by description needs OWL-ViT: pip install 'caprig[owl]'")
+        raise missing_extra("Finding objects by description", "owl")
 
 
 def _downloaded() -> Path:

@@ -10,6 +10,7 @@ import numpy as np
 from caprig.monitors.perception.cells import Borders, Labels, borders_of, cell_means, cells_of
 from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.mending import mended
+from caprig.monitors.perception.novelty import MIN_AREA, MIN_LIFT, is_new, pitch_of_the_new
 from caprig.monitors.perception.peel import MIN_PIXELS
 from caprig.monitors.perception.primitives import Piece
 from caprig.monitors.perception.regions import blobs, grouped, grown, shrunk
@@ -20,14 +21,11 @@ from caprig.robot.camera import Pixels
 from caprig.robot.geometry import Array, Mask
 from caprig.robot.shapes import Solid
 
-_MIN_AREA = 0.00025
-_MIN_LIFT = 0.002
 _SURELY_RAISED = 0.022
 _PARTED = 0.42
 _MAX_SPREAD = 8
 _STRIKING = 1.7
 _INVISIBLE = 6.0
-_EXPLAINED = 0.005
 
 
 def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[Piece]:
@@ -51,21 +49,6 @@ def cluttered_objects(view: View, free: Mask, solids: Sequence[Solid]) -> list[P
     groups = [_with_holes(view, group, left) for group in groups]
     groups += _flat_things(view, free & left & ~grown(taken, 4), unlike)
     return [piece for group in groups if is_new(view, group, solids) for piece in storeys_of(view, group)]
-
-
-def pitch_of_the_new(view: View, free: Mask, solids: Sequence[Solid]) -> float | None:
-    """The width of a pixel on what rises from the table and is no part of `solids`, if anything does."""
-    lift = cv2.blur(np.where(free, np.minimum(view.height, 0.008), np.float32(0)), (5, 5))
-    lifted = [blob for blob in blobs(free & (lift > _MIN_LIFT)) if is_new(view, blob, solids)]
-    return view.pitch(np.concatenate(lifted)) if lifted else None
-
-
-def is_new(view: View, pixels: Pixels, solids: Sequence[Solid]) -> bool:
-    pixels = pixels[view.depth.take(pixels) > 0]
-    if len(pixels) < 2 * MIN_PIXELS or view.area(pixels) < _MIN_AREA:
-        return False
-    points = view.points_at(pixels[:: len(pixels) // 40 + 1])
-    return not any((solid.distance(points) < _EXPLAINED).mean() > 0.6 for solid in solids)
 
 
 def _standing(view: View, free: Mask, cells: Labels, strange: Mask) -> Mask:
@@ -156,12 +139,12 @@ def _flat_things(view: View, free: Mask, unlike: Array) -> list[Pixels]:
     strange = shrunk(grown(free & (unlike > 1), 2), 2)
     things = []
     for blob in blobs(grown(shrunk(strange, 2), 2) & free):
-        if view.area(blob) > _MIN_AREA and np.percentile(unlike.take(blob), 75) > _STRIKING:
+        if view.area(blob) > MIN_AREA and np.percentile(unlike.take(blob), 75) > _STRIKING:
             patch = view.mask(blob)
             around = grown(patch, 10) & ~grown(patch, 4) & free
             if (
                 around.sum() > len(blob) / 4
-                and view.height[patch].mean() > view.height[around].mean() + _MIN_LIFT
+                and view.height[patch].mean() > view.height[around].mean() + MIN_LIFT
             ):
                 # Blur has carried a vivid colour a pixel past its edge.
                 kept = shrunk(patch, 1).take(blob) | (unlike.take(blob) > np.median(unlike.take(blob)) / 2)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.perception.surfaces import Gaps, cross, outline_gaps, surface_gaps
+from caprig.monitors.perception.gaps import Gaps, cross, outline_gaps, surface_gaps
 from caprig.robot.geometry import Array, Mask, rotation_from_vector, transform, vec3
 from caprig.robot.shapes import Solid
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from caprig.monitors.perception.fit import Evidence
-from caprig.monitors.perception.surfaces import cross
+from caprig.monitors.perception.gaps import cross
 from caprig.robot.geometry import Array, rotation_z, transform, vec3
 from caprig.robot.shapes import BOWL_FLARE, WALL, Shape, Solid
 

@@ -23,7 +23,7 @@ def loose_fit(view: View, pixels: Pixels) -> Piece:
     evidence = piece.evidence
     box = guesses.upright_box(evidence, bottom_of(evidence), shape="mesh")
     if not piece.is_tight or not _is_snug(piece.solid, box):
-        solid = _vessel(view, box, evidence) or (piece.solid if _resembles(piece, box) else box)
+        solid = _vessel(box, evidence) or (piece.solid if _resembles(piece, box) else box)
         piece = replace(piece, solid=solid)
     return replace(piece, pixels=pixels)
 
@@ -48,7 +48,7 @@ def _is_snug(solid: Solid, box: Solid) -> bool:
     return bool((np.sort(solid.size) < 1.4 * np.sort(box.size) + 0.004).all())
 
 
-def _vessel(view: View, box: Solid, evidence: Evidence) -> Solid | None:
+def _vessel(box: Solid, evidence: Evidence) -> Solid | None:
     """A bowl of any profile: wider than it is high, with a round rim and nothing but air inside that."""
     points = evidence.points
     width = max(box.size[:2])

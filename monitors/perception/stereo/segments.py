@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from caprig.monitors.perception.cells import Labels
-from caprig.monitors.perception.clutter import is_new, pitch_of_the_new
 from caprig.monitors.perception.irregular import loose_fit
 from caprig.monitors.perception.mending import cups_rejoined
+from caprig.monitors.perception.novelty import is_new, pitch_of_the_new
 from caprig.monitors.perception.primitives import Piece
 from caprig.monitors.perception.regions import grouped, grown
 from caprig.monitors.perception.stacks import storeys_of
