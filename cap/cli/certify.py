@@ -40,6 +40,16 @@ from caprig.robot.profile import ARMS
 
 def run(arguments: Namespace) -> int:
     terminal, source, setup = Terminal(arguments.json), read_program(arguments.policy), setup_from(arguments)
+    attempt, _, document = certify(terminal, arguments, source, setup)
+    if arguments.json:
+        print(document, end="")
+    return 0 if attempt and attempt.certificate else 1
+
+
+def certify(
+    terminal: Terminal, arguments: Namespace, source: str, setup: Setup
+) -> tuple[Attempt | None, Path, str]:
+    """The attempt, the folder that it is saved in, and the result's JSON. The Python API shares it."""
     folder = arguments.out or default_folder(f"certify {arguments.policy.stem}")
     certifier = Certifier(terminal, arguments, folder, arguments.seeds)
     require_writable(folder)
@@ -61,9 +71,7 @@ def run(arguments: Namespace) -> int:
     files = {**evidence(source, attempt.setup, episodes), **files_of(attempt)} if attempt else {}
     save(folder, {POLICY: source, **files, RESULT: document})
     terminal.field("Saved", str(folder))
-    if arguments.json:
-        print(document, end="")
-    return 0 if attempt and attempt.certificate else 1
+    return attempt, folder, document
 
 
 @dataclass(frozen=True)
