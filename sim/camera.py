@@ -101,7 +101,7 @@ class RayCamera:
         is_read = (depth >= _NEAREST) & (noise.chance >= sensing.dropped)
         is_read &= np.abs((normals * rays) @ _ONES) >= _GRAZING
         depth += noise.depth * depth * depth * np.float32(sensing.depth_noise)
-        depth = np.rint(depth * is_read * 1000) / 1000
+        depth = np.asarray(np.rint(depth * is_read * 1000) / 1000, np.float32)
         shaded = shade(model, geoms, normals, sensing)
         shaded += noise.color * np.float32(sensing.color_noise)
         color = np.minimum(np.maximum(shaded, 0, out=shaded), 255, out=shaded).astype(np.uint8)
