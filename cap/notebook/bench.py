@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from caprig.cap.cli.certify import certify
 from caprig.cap.cli.job import Job
 from caprig.cap.cli.options import goal_errors_as_input, jobs_from, library_from, setup_for, setup_from
 from caprig.cap.cli.run import rehearse
@@ -15,7 +16,6 @@ from caprig.cap.library.admission import admit
 from caprig.cap.library.examination import Examination, Rules
 from caprig.cap.library.folder import read_library
 from caprig.cap.library.saved import list_skills
-from caprig.cap.notebook.certifying import certify
 from caprig.cap.notebook.findings import Admission, Certification, Check, Skills, View
 from caprig.cap.notebook.hosting import hosted, plain_errors
 from caprig.cap.notebook.narration import Transcript, working
