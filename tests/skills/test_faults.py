@@ -21,13 +21,13 @@ OFF = Monitoring("off")
     ],
 )
 def test_a_moved_object_is_noticed_at_once_and_the_task_is_still_done(fault, monitor, delay):
-    episode = episode_of(PUT, goal=ON, fault=fault, seed=4)
+    episode = episode_of(PUT, goal=ON, fault=fault, seed=5)
     alarm = episode.alarms[0]
     assert (episode.fault.name, alarm.monitor, alarm.line) == (fault, monitor, 1)
     assert 0 < episode.delay <= delay and alarm.score > alarm.threshold and alarm.evidence
     assert (episode.success, episode.verdict) == (True, "pass")
     assert [step.skill for step in episode.trace.steps[0].steps[-2:]] == ["look again", "redo"]
-    unwatched = episode_of(PUT, goal=ON, fault=fault, seed=4, monitoring=OFF)
+    unwatched = episode_of(PUT, goal=ON, fault=fault, seed=5, monitoring=OFF)
     assert (unwatched.fault, unwatched.success, unwatched.alarms) == (episode.fault, False, [])
 
 
