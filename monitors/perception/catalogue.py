@@ -34,7 +34,8 @@ def identified(piece: Piece, parts: Sequence[Part], around: Surroundings) -> tup
     hidden = is_tilted(piece.solid) or around.view.is_partly_hidden(piece.pixels)
     likeliest = squared_off(piece, around) if hidden else piece
     matches = _matches(likeliest, parts, around, may_grow=False)
-    if hidden and not matches:
+    # With nothing in front of it, a solid still hides its own far side.
+    if not matches:
         matches = _matches(piece, parts, around, may_grow=True)
     return matches[0][0] if matches else likeliest, tuple(part for _, part in matches)
 

@@ -171,3 +171,15 @@ def test_one_frame_always_gives_one_answer(shoot):
 def test_a_frame_without_a_pose_is_refused(shoot):
     with pytest.raises(InputError, match="level it first"):
         detect(replace(shoot(block("red block")).frame, T_base_camera=None))
+
+
+def test_a_part_whose_far_edge_gives_no_depth_is_still_known_but_a_smaller_one_is_not(shoot):
+    shot = shoot(block("red block", 0.05, [0.5, 0.0]))
+    eye, own = shot.frame.T_base_camera[:3, 3], shot.showing("red block")
+    beyond = (shot.points[..., 0] - 0.5) * np.sign(0.5 - eye[0]) > 0.016
+    frame = replace(shot.frame, depth=np.where(own & beyond, 0, shot.frame.depth))
+    (found,) = detect(frame, shot.catalogue, shot.within)
+    assert found.parts == shot.catalogue
+    for size in ([0.038, 0.05, 0.05], [0.05, 0.038, 0.05]):
+        smaller = shoot(block("red block", size, [0.5, 0.0]))
+        assert detect(smaller.frame, shot.catalogue, smaller.within)[0].parts == ()
