@@ -15,6 +15,7 @@ from caprig.monitors.grip import caught, pose_in_hand
 from caprig.monitors.judge import Judge
 from caprig.monitors.levelling import FixedLevelling, WristLevelling
 from caprig.monitors.panorama import Panorama
+from caprig.monitors.places import lookup
 from caprig.monitors.resting import TOUCHING, bears, lowered
 from caprig.monitors.scans import box_round, scanned
 from caprig.monitors.sighting import sight
@@ -182,6 +183,10 @@ class Belief:
     def note_departure(self) -> None:
         for track in self.tracks.values():
             track.touched = False
+
+    def track(self, name: str) -> Track:
+        """For a name that a program gave: one that is not known is a ValueError that offers others."""
+        return self.tracks[lookup(self.objects, name).name]
 
     def loads(self, name: str) -> list[Track]:
         """All that an object bears, directly or not, highest first."""

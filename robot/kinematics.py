@@ -50,6 +50,8 @@ class Kinematics:
         limits = np.where(limited, self.model.jnt_range[: self._count], (-2 * math.pi, 2 * math.pi))
         self.lower: Array = limits[:, 0]
         self.upper: Array = limits[:, 1]
+        self.wrist_middle = (self.lower[-1] + self.upper[-1]) / 2
+        """Of the last joint's range."""
         self._tool = self.model.site(TOOL).id
         self._position, self._rotation = self.data.site_xpos[self._tool], self.data.site_xmat[self._tool]
         self._joints, self._fingers = self.data.qpos[: self._count], self.data.qpos[self._count :]

@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.monitors.conditions import At, Condition, IsAt, LinedUp, On, Place, all_of, listed
 from caprig.monitors.directions import LINES
-from caprig.monitors.places import lookup, resolved
+from caprig.monitors.places import resolved
 from caprig.monitors.track import Track
 from caprig.robot.geometry import Array, transform
 from caprig.skills.events import SkillError
@@ -23,7 +23,7 @@ _ON_THE_LINE = 0.003
 
 def stack(rig: Rig, handling: Handling, names: tuple[str, ...], base: Place | None) -> None:
     belief = rig.belief
-    lowest = belief.tracks[lookup(belief.objects, names[0]).name]
+    lowest = belief.track(names[0])
     if base is not None and not isinstance(base, At) and base.target in names:
         if not isinstance(base, On):
             raise SkillError(f"The {base.target} cannot be both in the tower and its base.")
@@ -42,7 +42,7 @@ def stack(rig: Rig, handling: Handling, names: tuple[str, ...], base: Place | No
 
 
 def line_up(rig: Rig, handling: Handling, names: tuple[str, ...], direction: str) -> None:
-    tracks = [rig.belief.tracks[lookup(rig.belief.objects, name).name] for name in names]
+    tracks = [rig.belief.track(name) for name in names]
     rig.look()
     for track in tracks:
         handling.forget(track)

@@ -4,7 +4,6 @@ import math
 
 from caprig.monitors.conditions import At, Beside, DrawerIs, Inside, IsAt, Place
 from caprig.monitors.drawers import contents, drawer_of
-from caprig.monitors.places import lookup
 from caprig.monitors.resting import TOUCHING
 from caprig.monitors.track import Track
 from caprig.robot.drawer import BAR, PANEL, Drawer
@@ -40,7 +39,7 @@ class Drawers:
         self._rig, self._belief, self._handling = rig, rig.belief, handling
 
     def slide(self, name: str, opened: bool) -> None:
-        rig, track, verb = self._rig, self._track(name), "open" if opened else "close"
+        rig, track, verb = self._rig, self._belief.track(name), "open" if opened else "close"
         drawer_of(track)
         wanted = DrawerIs(test="is_open" if opened else "is_closed", obj=name)
         locate(rig, [track])
@@ -83,9 +82,6 @@ class Drawers:
                 if not belief.held and not self._is_at_end(track, True):
                     with self._rig.step("open_drawer", obj=track.name):
                         self.slide(track.name, True)
-
-    def _track(self, name: str) -> Track:
-        return self._belief.tracks[lookup(self._belief.objects, name).name]
 
     def _is_at_end(self, track: Track, opened: bool) -> bool:
         drawer = drawer_of(track)
@@ -155,7 +151,7 @@ class Drawers:
         """Put the open fingers round the bar, with the hand turned so that it can make the whole stroke."""
         rig, drawer = self._rig, drawer_of(track)
         kinematics, problem = rig.routes.kinematics, PlanError("the camera has no room beside the handle")
-        middle, terrain = (kinematics.lower[-1] + kinematics.upper[-1]) / 2, terrain_without(rig, [])
+        middle, terrain = kinematics.wrist_middle, terrain_without(rig, [])
         turns = [T_base_tool, half_turned(T_base_tool)]
         for T in sorted(turns, key=lambda T: abs(kinematics.natural_guess(T, rig.positions)[-1] - middle)):
             T_end = transform((end - drawer.opening) * drawer.outwards) @ T
@@ -176,8 +172,7 @@ class Drawers:
     def _let_go(self, track: Track) -> None:
         rig = self._rig
         track.disturb()
-        if rig.watchdog:
-            rig.watchdog.belief_changed()
+        rig.belief_changed()
         rig.open(_OPENING)
         rig.rise(rig.T_base_tool[2, 3] + _ABOVE)
 

@@ -101,7 +101,7 @@ def let_go(rig: Rig, solid: Solid, gently: bool) -> None:
 def come_down(rig: Rig, poses: Sequence[Array], hanging: float, then: Array | None = None) -> Array:
     """From above to one of these poses, which it returns. The arm can `then` make that shift in a line."""
     problem, kinematics = PlanError("the hand has no room"), rig.routes.kinematics
-    middle = (kinematics.lower[-1] + kinematics.upper[-1]) / 2
+    middle = kinematics.wrist_middle
 
     def strain(T: Array) -> float:
         wrist = kinematics.natural_guess(T, rig.positions)[-1]
@@ -166,7 +166,7 @@ def _easy_on_the_wrist_first(rig: Rig, spots: Iterable[Spot]) -> Iterator[Spot]:
 
 def _least_twist_first(rig: Rig, T_base_tool: Array) -> list[Array]:
     kinematics, positions = rig.routes.kinematics, rig.positions
-    middle = (kinematics.lower[-1] + kinematics.upper[-1]) / 2
+    middle = kinematics.wrist_middle
     # A wrist near the middle of its range can still turn either way with the object.
     poses = [T_base_tool, half_turned(T_base_tool)]
     wrists = np.array([kinematics.natural_guess(T, positions)[-1] for T in poses])

@@ -1,6 +1,5 @@
 """Pick, place and put, with their checks, their clearing and their retries."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from caprig.monitors.conditions import At, Beside, Holding, Inside, InSlot, IsAt, On, Place, listed
 from caprig.monitors.directions import FREE_SPOT
-from caprig.monitors.places import lookup, point_of, resolved
-from caprig.monitors.track import Track, symmetry
-from caprig.robot.geometry import Array, rotation_z, transform, wrap
+from caprig.monitors.places import point_of, resolved
+from caprig.monitors.track import Track
+from caprig.robot.geometry import Array, transform
 from caprig.robot.planner import PlanError
 from caprig.robot.rules import against_target
 from caprig.robot.shapes import Solid
@@ -19,17 +18,17 @@ from caprig.skills.choices import grasps_for, grasps_of, spot_search
 from caprig.skills.events import Checked, SkillError
 from caprig.skills.grasps import Grasp, fits_gripper
 from caprig.skills.hand import set_down, take
-from caprig.skills.looking import confirmed, examine, locate
+from caprig.skills.looking import examine, locate
 from caprig.skills.nudging import nudge_apart
+from caprig.skills.placement import is_already_there
 from caprig.skills.rig import Rig
-from caprig.skills.spots import SpotSearch, overhang
+from caprig.skills.spots import SpotSearch
 
 _ATTEMPTS = 3
 _MOST_CLEARED = 4
 """Objects moved away from one place, or from round one object."""
 _DEEPEST = 3
 """Objects moved to make room for moving others."""
-_ALREADY_THERE = 0.004
 ANYWHERE = At(where=FREE_SPOT)
 
 
@@ -48,7 +47,7 @@ class Handling:
         """What the program had put somewhere, moved for now to get at something else."""
 
     def pick(self, name: str, T_base_tool: Array | None = None) -> None:
-        rig, track = self._rig, self._track(name)
+        rig, track = self._rig, self._belief.track(name)
         track.is_wanted = True
         if self._belief.held is not track:
             self._require_empty_hand(f"pick up the {name}")
@@ -65,7 +64,7 @@ class Handling:
     def put(
         self, name: str, place: Place, yaw: float | None = None, leeway: float = SpotSearch.leeway
     ) -> None:
-        rig, track = self._rig, self._track(name)
+        rig, track = self._rig, self._belief.track(name)
         track.is_wanted |= not self._busy and place != ANYWHERE
         place = resolved(place, self._belief.objects)
         if not isinstance(place, At) and place.target == name:
@@ -74,9 +73,9 @@ class Handling:
             rig.gate.enforce(against_target(rig.cell, np.array([[*place.where, 0.05]])))
         if self._belief.held is not track:
             self._require_empty_hand(f"put the {name} {place}")
-        locate(self._rig, [track] if isinstance(place, At) else [track, self._track(place.target)])
+        locate(self._rig, [track] if isinstance(place, At) else [track, self._belief.track(place.target)])
         wanted = IsAt(obj=name, place=place)
-        if not self._is_already(track, wanted, yaw):
+        if not is_already_there(rig, track, wanted, yaw):
             self.forget(track)
             self._busy.append(track)
             try:
@@ -88,7 +87,7 @@ class Handling:
 
     def ready(self, name: str, action: str, may_hold: bool = False) -> Track:
         """The object, located and with nothing on it, for a skill that needs a free hand."""
-        track = self._track(name)
+        track = self._belief.track(name)
         if not (may_hold and self._belief.held is track):
             self._require_empty_hand(action)
             locate(self._rig, [track])
@@ -106,7 +105,7 @@ class Handling:
 
     def pick_again(self, name: str, grip_height: float) -> None:
         """With the tool frame as far above its centre as before, which the program may count on."""
-        track = self._track(name)
+        track = self._belief.track(name)
         locate(self._rig, [track])
         T_base_tool = self._free(track).T_base_tool
         T_base_tool[2, 3] = track.solid.position[2] + grip_height
@@ -122,11 +121,12 @@ class Handling:
             self._displaced.append(promise)
 
     def clear_from(self, blocker: Track, *room: Solid) -> None:
+        before = len(self.reserved)
         self.reserved += room
         try:
             self.clear_away(blocker)
         finally:
-            del self.reserved[-len(room) :]
+            del self.reserved[before:]
 
     def forget(self, moved: Track) -> None:
         """Drop the promises that moving this object undoes on purpose."""
@@ -258,31 +258,6 @@ class Handling:
 
     def _search(self, track: Track, leeway: float, grasp: Grasp | None = None) -> SpotSearch:
         return replace(spot_search(self._rig, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
-
-    def _is_already(self, track: Track, wanted: IsAt, yaw: float | None) -> bool:
-        place = wanted.place
-        if place == ANYWHERE or not confirmed(self._rig, wanted):
-            return False
-        if (
-            yaw is not None
-            and (period := symmetry(track.solid))
-            and abs(wrap(yaw - track.solid.yaw, period)) > 0.05
-        ):
-            return False
-        if yaw is None and isinstance(place, InSlot):
-            crosswise = track.solid.at(transform(rotation=rotation_z(math.pi / 2) @ track.solid.rotation))
-            now, turned = (overhang(s, place, self._belief.objects) for s in (track.solid, crosswise))
-            if now > turned + _ALREADY_THERE:
-                return False
-        if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
-            return True
-        point = point_of(place, self._belief.objects, self._rig.cell.work_area, track.solid)
-        return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (
-            2 if isinstance(place, On) else 1
-        )
-
-    def _track(self, name: str) -> Track:
-        return self._belief.tracks[lookup(self._belief.objects, name).name]
 
     def _require_empty_hand(self, action: str) -> None:
         self._belief.feel(self._rig.gate.state())

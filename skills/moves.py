@@ -49,8 +49,7 @@ def _touching(rig: Rig, T_base_tool: Array, speed: float | None) -> None:
     path = np.linspace(rig.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
     held = rig.belief.held
     rig.belief.note_contact(path, hand_reach(rig.cell) + (held.solid.radius if held else 0.0))
-    if rig.watchdog:
-        rig.watchdog.belief_changed()
+    rig.belief_changed()
     rig.push_along(T_base_tool, speed)
 
 

@@ -49,8 +49,7 @@ def nudge_apart(rig: Rig, track: Track, kept: Collection[str]) -> bool:
 
 def _push(rig: Rig, push: _Push) -> None:
     rig.belief.note_contact(np.array([track.solid.position for track in push.row]), 2 * _NEAR)
-    if rig.watchdog:
-        rig.watchdog.belief_changed()
+    rig.belief_changed()
     for T_base_tool, speed in ((transform(push.stroke) @ push.T_base_tool, _SPEED), (push.T_base_tool, None)):
         rig.follow(rig.routes.unchecked_line(rig.positions, T_base_tool, speed), OBJECT_MONITORS)
     rig.rise(push.T_base_tool[2, 3] + _ABOVE)

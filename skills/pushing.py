@@ -177,5 +177,4 @@ def _make_stroke(rig: Rig, track: Track, stroke: Stroke) -> bool:
 
 def _note_pushed(rig: Rig, tracks: list[Track], shift: Array) -> None:
     rig.belief.note_pushed(tracks, shift)
-    if rig.watchdog:
-        rig.watchdog.belief_changed()
+    rig.belief_changed()

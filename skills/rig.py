@@ -94,6 +94,11 @@ class Rig:
             watchdog.belief_changed(look=None if self.cell.camera.on_wrist else self.belief.levelled(frame))
             self.report([reading for reading in shifts.read() if reading.monitor not in muted])
 
+    def belief_changed(self) -> None:
+        """Other than by a look. The monitors then stop expecting what it was before."""
+        if self.watchdog:
+            self.watchdog.belief_changed()
+
     def report(self, readings: list[Reading]) -> None:
         """For signals that are read between motions."""
         if self.watchdog and self.watchdog.judge(readings):
@@ -139,8 +144,7 @@ class Rig:
         )
         if not (self.watchdog and self.watchdog.alarm):
             self.belief.note_closed(self.gate.state())
-        if self.watchdog:
-            self.watchdog.belief_changed()
+        self.belief_changed()
         self._feel()
 
     def open(self, width: float, gently: bool = False) -> None:
@@ -152,8 +156,8 @@ class Rig:
             muted=OBJECT_MONITORS if held else (),
         )
         self.belief.note_opening(before, gently)
-        if self.watchdog and held:
-            self.watchdog.belief_changed()
+        if held:
+            self.belief_changed()
         self._feel()
 
     def _watched(
@@ -187,8 +191,7 @@ class Rig:
         self._declare_payload()
         if held and held is not self.belief.held:
             self.shifted.add(held.name)
-            if self.watchdog:
-                self.watchdog.belief_changed()
+            self.belief_changed()
         self._raise_alarm()
 
     def _raise_alarm(self) -> None:
