@@ -63,7 +63,3 @@ def cloud_of(frame: Frame, cell: Cell, body: Body, state: State) -> Cloud:
 def without_specks(mask: Mask) -> Mask:
     opened = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
     return opened.astype(bool)
-
-
-def grown(mask: Mask, pixels: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)).astype(bool)

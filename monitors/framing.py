@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.cloud import grown
 from caprig.monitors.panorama import Panorama
 from caprig.monitors.perception.detect import Detection
+from caprig.monitors.perception.regions import grown
 from caprig.monitors.sighting import camera_pose, facing_points, pixels_of
 from caprig.monitors.surface import surface_points
 from caprig.robot.camera import Frame

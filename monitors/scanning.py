@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from caprig.monitors.cloud import Cloud, grown
+from caprig.monitors.cloud import Cloud
+from caprig.monitors.perception.regions import grown
 from caprig.monitors.resting import lowered
 from caprig.monitors.scans import FEWEST_POINTS, Scan, box_of, box_round, scanned
 from caprig.monitors.sighting import ON_SURFACE, could_show, sight

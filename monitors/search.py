@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.cloud import Cloud, grown, without_specks
+from caprig.monitors.cloud import Cloud, without_specks
 from caprig.monitors.fitting import refound
 from caprig.monitors.framing import Framing
 from caprig.monitors.perception.colors import could_be
 from caprig.monitors.perception.detect import Detection, detect
+from caprig.monitors.perception.regions import grown
 from caprig.monitors.sighting import ON_SURFACE, could_show, sight
 from caprig.monitors.track import Track, new_tracks
 from caprig.monitors.wholes import with_limbs_joined

@@ -23,6 +23,10 @@ class Intrinsics:
     cx: float
     cy: float
 
+    @property
+    def matrix(self) -> Array:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
     def project(self, points_camera: Array) -> Array:
         """Pixel coordinates (n, 2), column first, of points (n, 3) in front of the camera."""
         depth = np.maximum(points_camera[:, 2:], 1e-6)

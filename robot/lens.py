@@ -16,7 +16,7 @@ class Lens:
         self._real, self._shrink = real, shrink
         optics = (value / shrink for value in (real.fx, real.fy, real.cx, real.cy))
         self.intrinsics = ideal = Intrinsics(real.width // shrink, real.height // shrink, *optics)
-        self._model = _matrix(real), np.array(distortion or [0.0] * 5), np.eye(3), _matrix(ideal)
+        self._model = real.matrix, np.array(distortion or [0.0] * 5), np.eye(3), ideal.matrix
         self._x, self._y = cv2.initUndistortRectifyMap(
             *self._model, (ideal.width, ideal.height), cv2.CV_32FC1
         )
@@ -41,7 +41,3 @@ class Lens:
             for axis, end in zip(back, (width, height), strict=True)
         )
         return np.asarray(rows * width + columns).astype(np.intp)
-
-
-def _matrix(intrinsics: Intrinsics) -> NDArray[np.float64]:
-    return np.array([[intrinsics.fx, 0, intrinsics.cx], [0, intrinsics.fy, intrinsics.cy], [0, 0, 1]])

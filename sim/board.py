@@ -55,9 +55,8 @@ def _seen(lens: Intrinsics, picture: NDArray[np.uint8], size: Vec2, T_camera_boa
     rows, columns = picture.shape
     across, down = size[0] / columns, size[1] / rows
     to_board = np.array([[across, 0, (across - size[0]) / 2], [0, down, (down - size[1]) / 2], [0, 0, 1]])
-    to_pixels = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
     to_samples = np.array([[_SAMPLES, 0, (_SAMPLES - 1) / 2], [0, _SAMPLES, (_SAMPLES - 1) / 2], [0, 0, 1]])
-    homography = to_samples @ to_pixels @ T_camera_board[:3][:, [0, 1, 3]] @ to_board
+    homography = to_samples @ lens.matrix @ T_camera_board[:3][:, [0, 1, 3]] @ to_board
     samples = cv2.warpPerspective(
         picture, homography, (_SAMPLES * lens.width, _SAMPLES * lens.height), borderValue=(255,)
     )

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from caprig.robot.camera import Frame, Intrinsics
+from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError, suggest
 from caprig.robot.geometry import Array, apply, rotation_from_vector, transform
 
@@ -91,7 +91,7 @@ def find_board(frame: Frame, square: float = SQUARE) -> Found | None:
     pixels = np.asarray(refined, float).reshape(-1, 2)
     middle = np.array([_COLUMNS, _ROWS, 0]) * square / 2
     points = np.asarray(pattern.getChessboardCorners(), float)[ids.ravel().astype(int)] - middle
-    matrix = _camera_matrix(frame.intrinsics)
+    matrix = frame.intrinsics.matrix
     solved, turn, shift = cv2.solvePnP(points, pixels, matrix, np.zeros(5), flags=cv2.SOLVEPNP_IPPE)
     if not solved or not np.isfinite([turn, shift]).all():
         return None
@@ -111,7 +111,3 @@ def _depth_ratio(frame: Frame, points_camera: Array, pixels: Array) -> float | N
 def _pattern(square: float) -> Any:
     markers = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
     return cv2.aruco.CharucoBoard((_COLUMNS, _ROWS), square, _MARKER * square, markers)
-
-
-def _camera_matrix(lens: Intrinsics) -> Array:
-    return np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]], float)

@@ -71,7 +71,7 @@ class CameraPublisher:
         else:
             depth = np.where(frame.depth > 0, frame.depth, np.nan).astype("<f4")
         info = CameraInfo(width=optics.width, height=optics.height, distortion_model="plumb_bob", d=[0.0] * 5)
-        info.k = [float(value) for value in (optics.fx, 0, optics.cx, 0, optics.fy, optics.cy, 0, 0, 1)]
+        info.k = optics.matrix.ravel().tolist()
         messages = (
             (self._color, _image(frame.color, "rgb8")),
             (self._depth, _image(depth, encoding)),
