@@ -1,14 +1,14 @@
 """Whether a condition holds: yes, no or unknown. The belief and the truth meet the same definitions."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from caprig.monitors import conditions as c
 from caprig.monitors.directions import FREE_SPOT, LINES
+from caprig.monitors.findings import YES, Finding, decided, doubted_in, every, measured
 from caprig.monitors.places import (
     POINT_TOLERANCE,
     SPOT_TOLERANCE,
@@ -30,28 +30,6 @@ _OPEN, _CLOSED = 0.75, 0.008
 """A drawer is open from this share of its travel, and closed up to this many metres."""
 _ERROR_LEVER = 0.06
 """Turns an error in position into one in angle."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    holds: bool | None
-    """None is unknown."""
-    reason: str = ""
-    """Why it does not hold, or is not known to."""
-    doubted: frozenset[str] = field(default=frozenset(), compare=False)
-    """The objects of which a better view might settle it."""
-
-
-YES = Finding(True)
-
-
-def every(findings: Iterable[Finding]) -> Finding:
-    unknown = []
-    for finding in findings:
-        if finding.holds is False:
-            return finding
-        unknown += [finding] if finding.holds is None else []
-    return replace(unknown[0], doubted=_doubted(unknown)) if unknown else YES
 
 
 @dataclass(frozen=True)
@@ -86,7 +64,7 @@ class Judge:
                 return self._lined_up([self._get(name) for name in condition.objs], condition.direction)
             case c.Custom():
                 known = every(_known(self._get(name)) for name in condition.objs)
-                return _require(condition.holds, "its own test is false") if known.holds else known
+                return decided(condition.holds, "its own test is false") if known.holds else known
 
     def where(self, thing: ObjectState) -> str:
         """Such as "on the table at (0.500, 0.100, 0.020)"."""
@@ -114,11 +92,11 @@ class Judge:
                 return YES
             unknown = any(finding.holds is None for finding in findings)
             reason = "; ".join(finding.reason for finding in findings)
-            return Finding(None if unknown else False, reason, _doubted(findings))
+            return Finding(None if unknown else False, reason, doubted_in(findings))
         whole = every(findings)
         if condition.test == "all" or whole.holds is None:
             return whole
-        return _require(not whole.holds, " and ".join(map(str, condition.parts)))
+        return decided(not whole.holds, " and ".join(map(str, condition.parts)))
 
     def _is_at(self, thing: ObjectState, place: c.Place, tol: float | None) -> Finding:
         targets = [] if isinstance(place, c.At) else [self._get(place.target)]
@@ -126,7 +104,7 @@ class Judge:
             return ready
         offset = thing.solid.position[:2] - point_of(place, self.objects, self.work_area, thing.solid)
         if isinstance(place, c.At | c.Beside):
-            on_table = _require(thing.on_table, f"the {thing.name} is {self.where(thing)}")
+            on_table = decided(thing.on_table, f"the {thing.name} is {self.where(thing)}")
             if isinstance(place, c.Beside):
                 distance = float(np.abs(offset).max())
                 return every([on_table, self._within(thing, distance, tol or POINT_TOLERANCE)])
@@ -159,7 +137,7 @@ class Judge:
         if thing is container or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
         if container.name in thing.rests_on:
-            borne = _require(self._on_floor(thing, container), f"the {thing.name} is {self.where(thing)}")
+            borne = decided(self._on_floor(thing, container), f"the {thing.name} is {self.where(thing)}")
         else:
             beneath = sorted(thing.rests_on - chain)
             contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
@@ -177,7 +155,7 @@ class Judge:
         if thing.solid.shape in ("box", "cylinder", "sphere"):
             tilt = min(tilt, math.pi - tilt)
         reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
-        return _measured(_ANGLE_TOLERANCE - tilt, self.error / _ERROR_LEVER, reason)
+        return measured(_ANGLE_TOLERANCE - tilt, self.error / _ERROR_LEVER, reason)
 
     def _drawer_is(self, thing: ObjectState, opened: bool) -> Finding:
         if not isinstance(drawer := thing.solid, Drawer):
@@ -188,7 +166,7 @@ class Judge:
             f"and {'open is at least' if opened else 'closed is at most'} {limit * 1000:.0f} mm"
         )
         spare = drawer.opening - limit if opened else limit - drawer.opening
-        return _known(thing) if thing.doubt else _measured(spare, self.error, reason)
+        return _known(thing) if thing.doubt else measured(spare, self.error, reason)
 
     def _stacked(self, things: list[ObjectState]) -> Finding:
         if not (ready := every(map(_settled, things))).holds:
@@ -209,40 +187,26 @@ class Judge:
         across = np.array([thing.solid.position[:2] for thing in things]) @ [-np.sin(angles), np.cos(angles)]
         off = float(np.ptp(across, axis=0).min()) / 2
         reason = f"a centre is {off * 1000:.0f} mm from the best {direction} line, and 10 mm are allowed"
-        return _measured(_LINE_TOLERANCE - off, self.error * 0.7, reason)
+        return measured(_LINE_TOLERANCE - off, self.error * 0.7, reason)
 
     def _within(self, thing: ObjectState, distance: float, limit: float, errors: float = 1.0) -> Finding:
         reason = (
             f"the {thing.name} is {self.where(thing)}: {distance * 1000:.0f} mm off, "
             f"and {limit * 1000:g} mm are allowed"
         )
-        return _measured(limit - distance, min(errors * self.error, limit / 2), reason)
+        return measured(limit - distance, min(errors * self.error, limit / 2), reason)
 
     def _centred(self, thing: ObjectState, depth: float, what: str) -> Finding:
         side = "inside" if depth > 0 else "outside"
         reason = f"the centre of the {thing.name} is {abs(depth) * 1000:.0f} mm {side} the edge of {what}"
-        return _measured(depth, self.error * 0.7, reason)
-
-
-def _measured(spare: float, error: float, reason: str) -> Finding:
-    if abs(spare) < error:
-        return Finding(None, f"{reason}, which is too close to call")
-    return _require(spare >= 0, reason)
-
-
-def _require(holds: bool, reason: str) -> Finding:
-    return YES if holds else Finding(False, reason)
+        return measured(depth, self.error * 0.7, reason)
 
 
 def _known(thing: ObjectState) -> Finding:
     return Finding(None, f"the {thing.name} {thing.doubt}", frozenset([thing.name])) if thing.doubt else YES
 
 
-def _doubted(findings: list[Finding]) -> frozenset[str]:
-    return frozenset(name for finding in findings for name in finding.doubted)
-
-
 def _settled(thing: ObjectState) -> Finding:
     if thing.held:
         return Finding(False, f"the {thing.name} is still in the gripper")
-    return _known(thing) if thing.doubt else _require(thing.at_rest, f"the {thing.name} is not at rest")
+    return _known(thing) if thing.doubt else decided(thing.at_rest, f"the {thing.name} is not at rest")

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from caprig.monitors.conditions import Condition, listed
-from caprig.monitors.judge import Finding, every
+from caprig.monitors.findings import Finding, every
 from caprig.monitors.temporal.signals import Monitor
 from caprig.monitors.track import Track
 from caprig.robot.geometry import transform

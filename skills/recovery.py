@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from caprig.monitors.conditions import At, IsAt, On
-from caprig.monitors.judge import Finding
+from caprig.monitors.findings import Finding
 from caprig.monitors.resting import TOUCHING
 from caprig.monitors.temporal.signals import Alarm, Monitor
 from caprig.robot.geometry import Array

@@ -11,7 +11,7 @@ from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
 from caprig.monitors.conditions import all_of
-from caprig.monitors.judge import YES, Finding
+from caprig.monitors.findings import YES, Finding
 from caprig.monitors.temporal.progress import ProgressWatch, share_met
 from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
 from caprig.robot.cell import Cell
