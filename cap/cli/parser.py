@@ -5,11 +5,17 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.cli import live_parser, perceive_parser, replay_parser, skills_parser, suite_parser
+from caprig.cap.cli import (
+    live_parser,
+    perceive_parser,
+    replay_parser,
+    shared_parser,
+    skills_parser,
+    suite_parser,
+)
 from caprig.cap.cli.numbers import chance, level, share, whole
-from caprig.sim.engine_names import ENGINES
 from caprig.sim.faults.names import FAULTS
-from caprig.sim.seeds import CERTIFICATION_SEEDS, LAST_FIRST_SEED
+from caprig.sim.seeds import CERTIFICATION_SEEDS
 
 _EXIT_CODES = (
     "Exit codes: 0 done; 1 the program was refused or fell short; 2 bad input or set-up; "
@@ -117,11 +123,11 @@ def _stress(parser: ArgumentParser) -> None:
         metavar="N",
         help="layouts to choose from (default: 1500)",
     )
-    add("--first-seed", type=whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
+    shared_parser.first_seed(parser)
     add("--mishaps", action="store_true", help="count a drop, a collision or a moved bystander as a failure")
-    add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
-    add("--thresholds", type=Path, metavar="FILE", help="for the monitors")
-    add("--jobs", type=whole(1, 256), metavar="N", help="processes (default: one per core, up to 4)")
+    shared_parser.engine(parser)
+    shared_parser.thresholds(parser)
+    shared_parser.jobs(parser, most=4)
     add(
         "--out",
         type=Path,
@@ -155,15 +161,15 @@ def _setup(parser: ArgumentParser) -> None:
 def _cell(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--cell", metavar="NAME|FILE", help="the arm, camera and limits; wrist has a wrist camera only")
-    add("--arm", metavar="NAME|FILE", help="panda (the default), fr3, xarm6, ur5e, or an arm profile")
+    shared_parser.arm(parser)
     add("--no-catalogue", action="store_true", help="tell perception nothing about the scene's parts")
 
 
 def _rehearsal(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", type=whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
-    add("--engine", choices=ENGINES, default="mujoco", help="the physics (default: mujoco)")
-    add("--first-seed", type=whole(0, LAST_FIRST_SEED), default=0, metavar="K", help="default: 0")
+    shared_parser.engine(parser)
+    shared_parser.first_seed(parser)
     add(
         "--fault",
         choices=FAULTS,
@@ -176,20 +182,15 @@ def _rehearsal(parser: ArgumentParser) -> None:
 def _batch(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--min-success", type=share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)")
-    add("--jobs", type=whole(1, 256), metavar="N", help="processes (default: one per core, up to 8)")
-    add(
-        "--thresholds",
-        type=Path,
-        metavar="FILE",
-        help="for the monitors (default: those of the built-in cell)",
-    )
+    shared_parser.jobs(parser)
+    shared_parser.thresholds(parser)
     add("--out", type=Path, metavar="DIR", help="where to leave the results and the evidence")
 
 
 def _model(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
-    add("--base-url", metavar="URL", help="a server that speaks Claude's Messages API")
+    shared_parser.base_url(parser)
     add("--stronger-model", metavar="MODEL", help="one to turn to when the first has had its rounds")
     add(
         "--rounds",
