@@ -4,6 +4,7 @@ import signal
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from caprig.robot.cell import Cell, load_cell
@@ -35,12 +36,14 @@ def catalogue_from(arguments: Namespace) -> tuple[Part, ...]:
 def node_for(name: str, arguments: Namespace) -> Iterator[Any]:
     """Being terminated, or losing the terminal, ends it as Ctrl-C does: with a word to the gate."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, _interrupt)
+        signal.signal(number, partial(_interrupt, signal.getsignal(number)))
     with ros_node(name, vars(arguments).get("ros_arguments", ())) as node:
         yield node
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(earlier: object, number: int, frame: object) -> None:
     """Once: `ros2 launch` passes on a Ctrl-C that the node has already had."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if callable(earlier):
+        earlier(number, frame)  # The command's own, which notes the exit code.
     raise KeyboardInterrupt
