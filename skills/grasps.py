@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -97,7 +97,7 @@ def half_turned(T_base_tool: Array) -> Array:
 def highest(grasp: Grasp, solid: Solid, gripper: Gripper) -> Grasp:
     """The same grasp, as near the top as still gives a firm hold."""
     rise = max(tool_heights(solid, gripper)[1] - _FIRM - grasp.T_base_tool[2, 3], 0.0)
-    return Grasp(transform((0, 0, rise)) @ grasp.T_base_tool, grasp.opening, grasp.width)
+    return replace(grasp, T_base_tool=transform((0, 0, rise)) @ grasp.T_base_tool)
 
 
 def tool_heights(solid: Solid, gripper: Gripper) -> tuple[float, float]:

@@ -9,10 +9,10 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import BoundGoal
-from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.rehearsal.rates import Rate, seeds_text
 from caprig.monitors.conditions import conjuncts
 
-_MOST_SEEDS, _MOST_LINES = 8, 20
+_MOST_LINES = 20
 
 
 def show_diagnostics(terminal: Terminal, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
@@ -66,8 +66,7 @@ def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: floa
                 episode.seed
             )
     for cause, seeds in sorted(causes.items(), key=lambda item: -len(item[1])):
-        listed = ", ".join(map(str, seeds[:_MOST_SEEDS])) + ", ..." * (len(seeds) > _MOST_SEEDS)
-        terminal.say(f"  {len(seeds)} x {cause} (seed{'s' * (len(seeds) > 1)} {listed})")
+        terminal.say(f"  {len(seeds)} x {cause} ({seeds_text(seeds)})")
 
 
 def show_talk(terminal: Terminal, episode: Episode) -> None:

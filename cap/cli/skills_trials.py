@@ -8,10 +8,11 @@ from pathlib import Path
 from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_for
 from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.cli.terminal import Terminal
+from caprig.cap.files import write_together
 from caprig.cap.library.admission import admit, replayable, verify_skill, with_skill
 from caprig.cap.library.declaration import chosen_skill, declarations_in, outermost_of
 from caprig.cap.library.examination import Examination, Rules, objection, play_case
-from caprig.cap.library.folder import stem_in, write_together
+from caprig.cap.library.folder import stem_in
 from caprig.cap.library.saved import home_of
 from caprig.cap.library.trials import Case
 from caprig.cap.program.allowed import LIBRARY

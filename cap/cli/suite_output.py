@@ -8,8 +8,7 @@ from rich.cells import cell_len
 
 from caprig.cap.cli.options import library_from
 from caprig.cap.cli.terminal import Terminal, printable
-from caprig.cap.files import write_atomically
-from caprig.cap.library.folder import write_together
+from caprig.cap.files import write_atomically, write_together
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.suite.catalogue import Task
 from caprig.cap.suite.junit import junit_xml

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from caprig.cap.files import write_atomically
+from caprig.cap.files import slug, write_atomically
 from caprig.cap.library.folder import EXAMPLES
 from caprig.cap.library.records import code_of
 from caprig.cap.library.saved import unverified
@@ -74,9 +74,10 @@ def keep_example(instruction: str | None, source: str, setup: Setup) -> Path | N
         _Kept(instruction=instruction, source=source, objects=objects, skills=skills),
         plain_words(instruction),
     )
-    slug = "-".join(re.findall(r"[a-z0-9]+", words))[:40].strip("-")
     path = (
-        folder / EXAMPLES / f"{slug or 'example'}-{digest([words, [one.name for one in objects]])[:8]}.json"
+        folder
+        / EXAMPLES
+        / f"{slug(words) or 'example'}-{digest([words, [one.name for one in objects]])[:8]}.json"
     )
     write_atomically(path, kept.model_dump_json(indent=1) + "\n")
     return path

@@ -3,12 +3,12 @@
 import fcntl
 import itertools
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from keyword import iskeyword
 from pathlib import Path
 
-from caprig.cap.files import replacing, write_atomically
+from caprig.cap.files import write_atomically
 from caprig.cap.library.records import SkillRecord
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import NO_LIBRARY, Library
@@ -83,13 +83,6 @@ def locked(folder: Path) -> Iterator[Library]:
             os.close(handle)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
-
-
-def write_together(files: Mapping[Path, str]) -> None:
-    """All are written out before any takes its place, in their order, so a full disk changes nothing."""
-    with ExitStack() as stack:
-        for path, text in reversed(list(files.items())):
-            stack.enter_context(replacing(path)).write_bytes(text.encode(errors="replace"))
 
 
 def shelf(folder: Path, name: str) -> Path:

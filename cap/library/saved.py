@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from caprig.cap.files import write_together
 from caprig.cap.library.declaration import Declaration, declarations_in
-from caprig.cap.library.folder import locked, read_record, record_path, shelf, update_index, write_together
+from caprig.cap.library.folder import locked, read_record, record_path, shelf, update_index
 from caprig.cap.library.records import SkillRecord, code_of
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library

@@ -1,13 +1,14 @@
 """Success rates with their uncertainty."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from scipy.special import betaincinv
 
 CONFIDENCE = 0.95
+_MOST_SEEDS = 8
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,8 @@ class Rate:
         low, high = self.interval
         interval = f"{CONFIDENCE:.0%} interval {math.floor(100 * low)}% to {math.ceil(100 * high)}%"
         return f"{self.successes} of {self.trials} ({100 * self.successes // self.trials}%; {interval})"
+
+
+def seeds_text(seeds: Sequence[int]) -> str:
+    listed = ", ".join(map(str, seeds[:_MOST_SEEDS])) + ", ..." * (len(seeds) > _MOST_SEEDS)
+    return f"seed{'s' * (len(seeds) > 1)} {listed}"

@@ -3,7 +3,6 @@
 import fcntl
 import itertools
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from caprig.cap.files import slug
 from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.animation import FRAMES, animate, stills
 from caprig.cap.rehearsal.documents import episode_record, to_json
@@ -38,8 +38,7 @@ _CONTENTS = (
 
 
 def default_folder(words: str) -> Path:
-    slug = "-".join(re.findall(r"[a-z0-9]+", words.lower()))[:40].strip("-")
-    return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{slug or 'run'}"
+    return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{slug(words) or 'run'}"
 
 
 def require_writable(folder: Path) -> None:

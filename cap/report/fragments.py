@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.trace import Step
-from caprig.cap.report.markup import add, asset, data_url, html
+from caprig.cap.report.markup import add, asset, html
 from caprig.skills.events import Checked
 
 _MOST_NOTES, _MOST_MARKS, _LONGEST_NOTE = 6, 1000, 300
@@ -22,13 +22,6 @@ def program_html(source: str, episode: Episode | None = None, suspects: Sequence
 
 def rates_html(episodes: Sequence[Episode]) -> str:
     add_rates(root := _fragment(), episodes)
-    return html(root)
-
-
-def picture_html(content: bytes, description: str) -> str:
-    """Of a PNG or a GIF."""
-    kind = "gif" if content.startswith(b"GIF") else "png"
-    add(root := _fragment(), "img", src=data_url(content, kind), alt=description)
     return html(root)
 
 

@@ -1,14 +1,14 @@
 """A report in words, for the terminal, the page and the XML alike."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from caprig.cap.rehearsal.rates import CONFIDENCE, Rate
+from caprig.cap.rehearsal.rates import CONFIDENCE, Rate, seeds_text
 from caprig.cap.suite.baseline import fewest_lost
 from caprig.cap.suite.report import Report, TaskReport, model_figures
 
-_STREAK, _MOST_SEEDS = 5, 8
+_STREAK = 5
 
 
 class Remark(NamedTuple):
@@ -54,11 +54,11 @@ def remarks(task: TaskReport) -> Iterator[Remark]:
     if change and change.lost:
         first = next(result for result in task.results if result.seed == change.lost[0])
         weight = "" if change.dropped else f", which is not significant (p = {change.adjusted_p_value:.2g})"
-        yield Remark("Lost", f"{_seeds(change.lost)}{weight}.", task.replay(first))
+        yield Remark("Lost", f"{seeds_text(change.lost)}{weight}.", task.replay(first))
     for cause in task.causes:
         failure = cause.failure
         label = f"{len(cause.seeds)} x {failure.kind}" + (f" at line {failure.line}" if failure.line else "")
-        yield Remark(label, f"{failure.message} ({_seeds(cause.seeds)})", cause.replay)
+        yield Remark(label, f"{failure.message} ({seeds_text(cause.seeds)})", cause.replay)
     if failed := [
         f"{name} {n['failures']} of {n['calls']}" for name, n in task.skills.items() if n["failures"]
     ]:
@@ -67,7 +67,7 @@ def remarks(task: TaskReport) -> Iterator[Remark]:
         mistakes = f"passed {agreement.false_passes} that failed, failed {agreement.false_fails} that passed"
         yield Remark("Monitors", f"{mistakes}, and could not tell on {agreement.unknown}.")
     if lucky := task.lucky:
-        text = f"{' '.join(lucky[0].luck)} ({_seeds([result.seed for result in lucky])})"
+        text = f"{' '.join(lucky[0].luck)} ({seeds_text([result.seed for result in lucky])})"
         yield Remark(f"{len(lucky)} x lucky pass", text, task.replay(lucky[0]))
 
 
@@ -102,11 +102,6 @@ def _against_baseline(report: Report) -> Iterator[Remark]:
         yield Remark("New, so not compared", ", ".join(report.new))
     if report.gone:
         yield Remark("Gone", ", ".join(report.gone))
-
-
-def _seeds(seeds: Sequence[int]) -> str:
-    listed = ", ".join(map(str, seeds[:_MOST_SEEDS])) + ", ..." * (len(seeds) > _MOST_SEEDS)
-    return f"seed{'s' * (len(seeds) > 1)} {listed}"
 
 
 def _percent(share: float) -> str:

@@ -1,7 +1,6 @@
 """Downloads the embedded model once and keeps it, converted, in a cache."""
 
 import fcntl
-import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,7 +11,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from caprig.cap.files import replacing
+from caprig.cap.files import cache_folder, replacing
 from caprig.robot.errors import InputError, ServiceError
 
 
@@ -30,12 +29,6 @@ class Checkpoint:
 
 
 EMBEDDED = Checkpoint("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_020_000_000)
-
-
-def cache_folder() -> Path:
-    if chosen := os.environ.get("CAPRIG_CACHE"):
-        return Path(chosen).expanduser()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "caprig"
 
 
 def cached_weights(checkpoint: Checkpoint) -> Path:
