@@ -39,6 +39,7 @@ def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | None = N
     lines = [
         f"Seed {episode.seed} failed{at_line} ({failure.kind}): {failure.message:.1000}"
         + _quoted(source, failure.line),
+        *([f"The fault {fault.name} struck at {fault.time:.2f} s."] if (fault := episode.fault) else ()),
         *(_findings(source, diagnosis) if diagnosis else ()),
     ]
     if trace is not None:

@@ -111,3 +111,8 @@ def test_a_brief_keeps_to_its_budget_and_keeps_the_cause():
     brief = episode_brief(source, diagnosis.recording.episode, diagnosis)
     assert len(brief.encode()) < 2 * TOKEN_BUDGET
     assert all(words in brief for words in ("Likely cause: line 42", "Seen at the start", "more"))
+
+
+def test_a_brief_says_when_an_injected_fault_struck():
+    episode = play(PUT, replace(setup_for(), fault="freeze"), 0)[0]
+    assert f"The fault freeze struck at {episode.fault.time:.2f} s." in episode_brief(PUT, episode)
