@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from caprig.robot.documents import R, explain, read_text
+from caprig.robot.documents import R, explain, read_bytes, read_text
 from caprig.robot.errors import InputError
 from caprig.robot.fingerprint import digest
 
@@ -22,13 +22,6 @@ def read_json(path: Path, model: type[R], what: str) -> R:
         raise DamagedError(f"{path} is no {what}: {explain(error.errors()[0], model)}") from error
     except (ValueError, RecursionError) as error:
         raise DamagedError(f"{path} is no {what}: it is not JSON.") from error
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def text_digest(path: Path) -> str:

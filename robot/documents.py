@@ -76,6 +76,13 @@ def built_in_or_file(name: str, built_ins: Path, what: str, folder: Path = Path(
     raise UnknownNameError(f"{name!r} is neither a file nor a built-in {what}. {suggest(name, known)}")
 
 
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
 def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from caprig.robot.documents import read_bytes
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array
 
@@ -39,16 +40,9 @@ def hull_vertices(path: Path) -> Array:
             f"The collision mesh {path} is not STL or OBJ. Convert it, and name that in the URDF."
         )
     try:
-        return _hull_vertices(mesh_bytes(path))
+        return _hull_vertices(read_bytes(path))
     except ValueError as error:
         raise InputError(f"The collision mesh {path} is damaged, or has no volume.") from error
-
-
-def mesh_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 @lru_cache(maxsize=64)
@@ -75,7 +69,7 @@ def _package_folders(package: str, urdf: Path) -> Iterator[Path]:
         yield folder / package
         # A clone's folder need not have its package's name.
         manifest = folder / "package.xml"
-        if manifest.is_file() and f"<name>{package}</name>".encode() in mesh_bytes(manifest):
+        if manifest.is_file() and f"<name>{package}</name>".encode() in read_bytes(manifest):
             yield folder
     for variable, inner in (("AMENT_PREFIX_PATH", "share"), ("ROS_PACKAGE_PATH", "")):
         yield from (

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from caprig import skills
 from caprig.cap.program.source import fingerprint
-from caprig.cap.reading import read_bytes, text_digest
+from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
+from caprig.robot.documents import read_bytes
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene import Scene
 

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.reading import read_bytes
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.robot.documents import read_bytes
 from caprig.robot.profile import ArmProfile
 from caprig.robot.urdf import read_urdf
 from caprig.sim.scene_text import scene_text, yaml_text

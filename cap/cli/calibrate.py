@@ -12,7 +12,6 @@ import numpy as np
 from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
-from caprig.cap.reading import read_bytes
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
@@ -20,6 +19,7 @@ from caprig.monitors.calibration.cell_text import recalibrated
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
 from caprig.robot.camera import Frame
 from caprig.robot.cell import Cell
+from caprig.robot.documents import read_bytes
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import Array, quaternion, rotation_vector
 

@@ -10,10 +10,9 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
-from caprig.cap.reading import read_bytes
 from caprig.monitors.temporal.conformal import Recording, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
-from caprig.robot.documents import Version, explain
+from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
 
 _ADVISED = 300

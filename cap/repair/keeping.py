@@ -6,6 +6,7 @@ from dataclasses import replace
 from caprig.cap.models.embedded.model import EmbeddedModel
 from caprig.cap.models.interface import Attempt, Model, Reply, Task
 from caprig.cap.repair.checkpoints import with_checkpoints_of
+from caprig.cap.repair.tasks import refusal_in
 
 
 def keeping_checkpoints(model: Model) -> Model:
@@ -30,7 +31,7 @@ class _Keeping:
             for attempt in failed
         ]
         reply = self._model.write_program(task, own)
-        if not failed or reply.source.startswith("refuse("):
+        if not failed or refusal_in(reply.source) is not None:
             return reply
         source = with_checkpoints_of(failed[0].source, reply.source)
         self._as_written[source] = reply.source

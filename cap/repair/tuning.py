@@ -79,7 +79,7 @@ def _guesses(diagnosis: Diagnosis) -> Iterator[Edit]:
         return
     numbers, source = _suspect_numbers(diagnosis), diagnosis.recording.source
     for unit in UNITS:
-        yield from (n.set_to(n.value * unit) for n in numbers if abs(n.value) > (2 if n.is_whole else 0.7))
+        yield from (n.set_to(n.value * unit) for n in numbers if n.may_be_in_other_units)
     yield from filter(None, (diagnosis.experiments.centred(source, number) for number in numbers))
     for factor in (2, 0.5, -1, 0, 5, 0.2, 20):
         yield from (number.set_to(number.value * float(factor), 1) for number in numbers)
@@ -97,5 +97,5 @@ def _suspect_numbers(diagnosis: Diagnosis) -> list[Number]:
     )
     ranks = {line: rank for rank, line in enumerate(dict.fromkeys([*diagnosis.fed_by, *fed]))}
     numbers = [number for number in Literals(recording.source).numbers if number.spans[0].line in ranks]
-    measures = (number for number in numbers if not number.is_whole or abs(number.value) > 2)
+    measures = (number for number in numbers if number.is_measure)
     return sorted(measures, key=lambda number: ranks[number.spans[0].line])[:_MOST_NUMBERS]

@@ -8,8 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, StrictBool, ValidationError
 from scipy.special import bdtr
 
-from caprig.cap.reading import read_bytes
-from caprig.robot.documents import Version, explain
+from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
 
 SIGNIFICANCE = 0.05

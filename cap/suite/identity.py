@@ -9,8 +9,9 @@ from caprig.cap.library.examples import example_files
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.library.records import code_of
 from caprig.cap.program.library import Library
-from caprig.cap.reading import read_bytes, text_digest
+from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
+from caprig.robot.documents import read_bytes
 from caprig.robot.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene_text import scene_text
 

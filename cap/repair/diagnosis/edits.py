@@ -59,6 +59,15 @@ class Number:
     def is_whole(self) -> bool:
         return isinstance(self.value, int)
 
+    @property
+    def is_measure(self) -> bool:
+        """A small whole number is a count or an index."""
+        return not self.is_whole or abs(self.value) > 2
+
+    @property
+    def may_be_in_other_units(self) -> bool:
+        return self.is_measure and abs(self.value) > 0.7
+
     def set_to(self, value: float, oddness: int = 0) -> Edit:
         text = repr(value if isinstance(value, int) else float(f"{value:.4g}") + 0.0)
         return Edit(tuple((span, text) for span in self.spans), oddness + (len(self.spans) > 1))

@@ -128,7 +128,7 @@ def _slips(numbers: Sequence[Number]) -> Iterator[Edit]:
     for number in numbers:
         if number.is_whole:
             yield from (number.set_to(number.value + step) for step in (1, -1))
-    large = [number for number in numbers if abs(number.value) > (2 if number.is_whole else 0.7)]
+    large = [number for number in numbers if number.may_be_in_other_units]
     for unit in UNITS:
         yield from (number.set_to(number.value * unit, unit == 0.1) for number in large)
         singles = sorted((n for n in large if len(n.spans) == 1), key=lambda number: number.spans)
