@@ -8,6 +8,7 @@ from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.files import state_folder
 from caprig.robot.ros import names
 from caprig.robot.ros.gate.audit import Audit
+from caprig.robot.ros.pauses import forestall_pauses
 
 
 def run(arguments: Namespace) -> int:
@@ -20,6 +21,7 @@ def run(arguments: Namespace) -> int:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: ending.set())
         gate = GateNode(node, cell, audit, arguments.speed == "full")
-        node.get_logger().info(f"at {arguments.speed} speed, logging to {audit.path}")
+        memory = "locked" if forestall_pauses() else "not locked (see `ulimit -l`)"
+        node.get_logger().info(f"at {arguments.speed} speed, memory {memory}, logging to {audit.path}")
         gate.run(ending.is_set)
     return 0

@@ -15,6 +15,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.ros import names
 from caprig.robot.ros.actions import servers_of
 from caprig.robot.ros.messages import clock_of
+from caprig.robot.ros.pauses import forestall_pauses
 from caprig.robot.ros.senses import spin_until
 from caprig.sim.ros.arm import ArmServer
 from caprig.sim.ros.camera import CameraPublisher, Painter
@@ -27,6 +28,8 @@ _LOOKING_FOR_OTHERS = 1.0
 _STEP = TICK / STEPS_PER_TICK
 _MOST_TICKS_AT_ONCE = 5
 _TICKS_KEPT = 500
+_NOTABLE_LAG = 0.08
+"""About half of the age at which a gate takes joint readings for stale."""
 
 
 class SimCell:
@@ -48,21 +51,33 @@ class SimCell:
         self._camera = CameraPublisher(node, world, conditions, painter)
         node.create_service(Trigger, names.TRUTH, self._tell_truth)
         node.create_timer(0.5, lambda: self._require_alone(own=1))
-        self._epoch = clock_of(node) - world.now()
-        self._last_moved = 0.0
+        self._epoch = self._last_moved = self._worst_lag = 0.0
         self._hardest = np.zeros(len(cell.arm.joints))
 
     def run(self) -> None:
         # The camera's thread must hand the interpreter back promptly.
         sys.setswitchinterval(0.0005)
+        forestall_pauses()
+        self._epoch = clock_of(self._node) - self._world.now()
         try:
             while True:
                 behind = clock_of(self._node) - self._epoch - self._world.now()
+                self._report_lag(behind)
                 for _ in range(min(int(behind / TICK), _MOST_TICKS_AT_ONCE)):
                     self._tick()
                 self._node.executor.spin_once(timeout_sec=TICK - behind if behind < TICK else 0.0)
         finally:
             self._camera.close()
+
+    def _report_lag(self, behind: float) -> None:
+        """As it begins and each time that it doubles, so that a stop by the gate has its explanation."""
+        if behind > max(_NOTABLE_LAG, 2 * self._worst_lag):
+            self._worst_lag = behind
+            self._node.get_logger().warning(
+                f"fell {behind:.2f} s behind real time, so the gate may stop the arm. Is this computer busy?"
+            )
+        elif behind < TICK:
+            self._worst_lag = 0.0
 
     def _require_alone(self, own: int) -> None:
         if servers_of(self._node, action := self._world.cell.live.controller) > own:

@@ -2,15 +2,30 @@ import importlib.util
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 import yaml
-from live_rig import BIN, Launched, cell_file, certify
+from live_rig import BIN, SIM, Launched, cell_file, certify
+from stalls import Witness, blaming, sim_lags
 
 from caprig.robot.cell import CELLS
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+_STALLS = pytest.StashKey()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    item.stash[_STALLS] = list
+    with blaming(lambda: item.stash[_STALLS]()):
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    with blaming(item.stash[_STALLS]):
+        return (yield)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -38,8 +53,11 @@ def certified(tmp_path_factory):
 
 
 @pytest.fixture
-def launch(tmp_path):
+def launch(request, tmp_path):
     with ExitStack() as stack:
+        witness, said = stack.enter_context(closing(Witness())), tmp_path / f"{SIM}.txt"
+        said.touch()
+        request.node.stash[_STALLS] = lambda: witness.pauses() + sim_lags(said.read_text())
         yield lambda **arguments: stack.enter_context(Launched(tmp_path, **arguments))
 
 
