@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from caprig.monitors.conditions import At, IsAt, On
+from caprig.monitors.conditions import At, Inside, IsAt, On
 from caprig.monitors.findings import Finding
 from caprig.monitors.resting import TOUCHING
 from caprig.monitors.temporal.signals import Alarm, Monitor
@@ -15,6 +15,7 @@ from caprig.skills.events import AlarmError, MonitorError, SkillError
 from caprig.skills.handling import Handling
 from caprig.skills.looking import all_known, leave_objects, look_until_known
 from caprig.skills.rig import OBJECT_MONITORS, Rig
+from caprig.skills.toppling import stand_again, standing_cylinders
 
 PER_STEP, PER_PROGRAM = 3, 10
 _LANDING = 0.4
@@ -37,6 +38,8 @@ class Recovery:
         self._rig, self._handling = rig, handling
         self._spent = 0
         self._undone: list[IsAt] = []
+        self._stood: set[str] = set()
+        """The cylinders that stood on an end when the step began."""
 
     def perform(self, action: r.Action, carry_out: Callable[[r.Action], Json]) -> Json:
         rig = self._rig
@@ -45,6 +48,7 @@ class Recovery:
             rig.positions, held.name if held else None, float(payload.position[2]) if payload else 0.0
         )
         rig.shifted.clear()
+        self._stood = standing_cylinders(rig)
         try:
             return carry_out(action)
         except AlarmError as error:
@@ -142,6 +146,7 @@ class Recovery:
             if detour:
                 rig.travel(start.positions)
         with rig.step("redo"):
+            stand_again(rig, self._handling, self._stood & _needed_standing(action))
             result = carry_out(action)
         self._redo_earlier_steps()
         return result
@@ -152,6 +157,7 @@ class Recovery:
         while self._undone:
             promise = self._undone[0]
             with self._rig.step("redo earlier", obj=promise.obj, place=promise.place):
+                stand_again(self._rig, self._handling, self._stood & _needed_standing(promise))
                 self._handling.keep(promise)
             self._undone.pop(0)
 
@@ -164,6 +170,22 @@ def stopped_by(alarm: Alarm) -> MonitorError:
 def _refuse_unless_about_objects(alarm: Alarm) -> None:
     if alarm.monitor not in OBJECT_MONITORS:
         raise stopped_by(alarm)
+
+
+def _needed_standing(step: IsAt | r.Action) -> set[str]:
+    """What a step moves or builds on. In a container, a cylinder may as well lie."""
+    match step:
+        case IsAt(place=Inside()) | r.Put(place=Inside()):
+            return set()
+        case IsAt(place=On(target=base)) | r.Put(place=On(target=base)):
+            return {step.obj, base}
+        case r.Stack(base=On(target=base)):
+            return {*step.objs, base}
+        case r.Stack() | r.LineUp():
+            return set(step.objs)
+        case IsAt() | r.Put() | r.Insert() | r.Pick(grasp=None):
+            return {step.obj}
+    return set()
 
 
 def _target(step: IsAt | r.Put) -> str | None:

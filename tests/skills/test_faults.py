@@ -72,6 +72,13 @@ def test_an_earlier_step_that_was_undone_is_redone_before_what_needs_it():
     assert episode.success
 
 
+def test_a_cylinder_that_is_knocked_over_is_stood_up_before_it_bears_anything():
+    episode = episode_of(*example("tower"), 5016, fault="knock")
+    stood = [step for step in steps_of(episode.trace.steps) if step.skill == "stand up again"]
+    assert [(step.arguments["obj"], step.error) for step in stood] == [("green cylinder", None)]
+    assert (episode.success, episode.verdict) == (True, "pass")
+
+
 def test_what_slips_during_a_programs_own_move_is_picked_up_again():
     program = 'pick("red block")\nmove_to((0.45, -0.05, 0.12), speed=0.03)\ncheck(holding("red block"))'
     episode, world = played(program, fault="slip")
