@@ -18,8 +18,9 @@ from caprig.cap.rehearsal.batch import Rehearser, rehearse
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.repair.goal_writing import NoGoalError, write_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop
-from caprig.cap.repair.tasks import NoGoalError, describe_task, write_goal
+from caprig.cap.repair.tasks import describe_task
 from caprig.robot.cell import built_in_cell
 from caprig.sim.scene import load_scene
 

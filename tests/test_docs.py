@@ -5,8 +5,9 @@ import pytest
 from staging import world_of
 
 from caprig.cap.program.reference import api_reference
-from caprig.cap.rehearsal.vetting import vet_program
-from caprig.robot.cell import load_cell
+from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.vetting import vet_for
+from caprig.robot.cell import built_in_cell, load_cell
 from caprig.sim.scene import load_scene
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +23,7 @@ def test_the_api_page_is_current():
 
 @pytest.mark.parametrize("page", ["README.md", "docs/programs.md"])
 def test_the_program_shown_passes_the_check(page):
-    assert vet_program(first_block(page, "python"), load_scene("default")) == []
+    assert vet_for(first_block(page, "python"), Setup(load_scene("default"), built_in_cell())) == []
 
 
 def test_the_scene_and_the_cell_shown_make_a_world(tmp_path):

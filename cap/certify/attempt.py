@@ -52,7 +52,7 @@ class Stage:
         )
 
 
-class Attempt:
+class CertificateAttempt:
     """Making one spends it: it is in the ledger before anything about its outcome can be known."""
 
     def __init__(self, source: str, setup: Setup, claim: Claim, origin: Origin) -> None:

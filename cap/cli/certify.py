@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from caprig.cap.certify.attempt import Attempt, Claim, is_earned
+from caprig.cap.certify.attempt import CertificateAttempt, Claim, is_earned
 from caprig.cap.certify.certificate import Origin
 from caprig.cap.certify.copies import CELL, SCENE, SKILLS, THRESHOLDS
 from caprig.cap.certify.sampling import main_demand
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
 
 def certify(
     terminal: Terminal, arguments: Namespace, source: str, setup: Setup
-) -> tuple[Attempt | None, Path, str]:
+) -> tuple[CertificateAttempt | None, Path, str]:
     """The attempt, the folder that it is saved in, and the result's JSON. The Python API shares it."""
     folder = arguments.out or default_folder(f"certify {arguments.policy.stem}")
     certifier = Certifier(terminal, arguments, folder, arguments.seeds)
@@ -97,14 +97,14 @@ class Certifier:
     def _claim(self) -> Claim:
         return Claim(self.arguments.min_success, self.arguments.confidence, self.episodes)
 
-    def attempt(self, source: str, setup: Setup) -> Attempt:
+    def attempt(self, source: str, setup: Setup) -> CertificateAttempt:
         terminal, arguments = self.terminal, self.arguments
         verify_first(terminal, source, setup, jobs_from(arguments, Rules.trials))
         origin = Origin(
             cell=_lasting_name(arguments.cell or "built_in", CELLS, "cell"),
             arm=arguments.arm and _lasting_name(arguments.arm, ARMS, "arm"),
         )
-        attempt = Attempt(source, setup, self._claim, origin)
+        attempt = CertificateAttempt(source, setup, self._claim, origin)
         main, cross = (stage.demand for stage in attempt.stages)
         terminal.field(
             f"Attempt {attempt.number} on this program",
@@ -143,7 +143,7 @@ def require_goal(goal: BoundGoal | None) -> BoundGoal:
     return goal
 
 
-def summary(attempt: Attempt | None, otherwise: str) -> Document:
+def summary(attempt: CertificateAttempt | None, otherwise: str) -> Document:
     """`otherwise` is why there was no attempt."""
     if attempt is None:
         return {"certified": False, "reason": otherwise, "attempt": None, "samples": [], "certificate": None}
@@ -156,7 +156,7 @@ def summary(attempt: Attempt | None, otherwise: str) -> Document:
     }
 
 
-def files_of(attempt: Attempt) -> dict[str, str | bytes]:
+def files_of(attempt: CertificateAttempt) -> dict[str, str | bytes]:
     """With the traces of the episodes that count against it."""
     played = [episode for stage in attempt.stages for episode in stage.played]
     return {**attempt.files(), **traces([e for e in played if e.mishaps or not is_earned(e)])}

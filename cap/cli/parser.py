@@ -46,7 +46,7 @@ def build_parser() -> ArgumentParser:
 
     loop = _setup, _rehearsal, _model, _then_certify
     command("solve", "Write, check, rehearse and repair a program.", _instruction, *loop)
-    command("check", "Check a program without running it.", _policy, _scene)
+    command("check", "Check a program without running it.", _policy, _scene, _cell)
     run = command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
     suite_parser.cluster(run)
     run.add_argument(

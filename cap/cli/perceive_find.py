@@ -13,7 +13,7 @@ MAX_PHRASES = 100
 
 
 @dataclass(frozen=True)
-class Finding:
+class Answer:
     """One entry of the JSON document. An object is given by its label or, in a cell, by its name."""
 
     phrase: str
@@ -33,14 +33,14 @@ def phrases_of(arguments: Namespace) -> list[str]:
     return phrases
 
 
-def findings(phrases: Sequence[str], finder: Finder[int] | Finder[str]) -> list[Finding]:
+def findings(phrases: Sequence[str], finder: Finder[int] | Finder[str]) -> list[Answer]:
     return [_finding(phrase, finder) for phrase in phrases]
 
 
-def _finding(phrase: str, finder: Finder[int] | Finder[str]) -> Finding:
+def _finding(phrase: str, finder: Finder[int] | Finder[str]) -> Answer:
     matches: list[int | str] = list(finder.find(phrase).matches)
     if len(matches) == 1:
-        return Finding(phrase, matches[0], matches, f"{phrase!r} is object {matches[0]!r}.")
+        return Answer(phrase, matches[0], matches, f"{phrase!r} is object {matches[0]!r}.")
     looks = [f"{key} ({look})" for key, look in finder.looks().items() if key in matches or not matches]
     lead = f"matches {len(matches)} objects" if matches else "is not in view. Seen"
-    return Finding(phrase, None, matches, f"{phrase!r} {lead}: {', '.join(looks) or 'no object'}.")
+    return Answer(phrase, None, matches, f"{phrase!r} {lead}: {', '.join(looks) or 'no object'}.")

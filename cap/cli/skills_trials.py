@@ -10,8 +10,9 @@ from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_together
 from caprig.cap.library.admission import admit, replayable, verify_skill, with_skill
-from caprig.cap.library.declaration import chosen_skill, declarations_in, outermost_of
+from caprig.cap.library.declaration import declarations_in
 from caprig.cap.library.examination import Examination, Rules, objection, play_case
+from caprig.cap.library.extraction import chosen_skill, outermost_of
 from caprig.cap.library.folder import stem_in
 from caprig.cap.library.saved import home_of
 from caprig.cap.library.trials import Case

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from caprig.cap.certify.attempt import Attempt
+from caprig.cap.certify.attempt import CertificateAttempt
 from caprig.cap.cli.certify import Certifier, files_of, summary
 from caprig.cap.cli.job import Job, tokens
 from caprig.cap.cli.options import setup_from
@@ -50,7 +50,7 @@ def run(arguments: Namespace, given: str | None = None) -> int:
     return 0 if (is_certified if certifier else outcome.policy is not None) else 1
 
 
-def _save(terminal: Terminal, job: Job, folder: Path, attempt: Attempt | None) -> str:
+def _save(terminal: Terminal, job: Job, folder: Path, attempt: CertificateAttempt | None) -> str:
     certification = {"certification": summary(attempt, "No attempt was completed.")}
     document = job.document(folder, certification if job.arguments.certify else None)
     if job.outcome.episodes or job.outcome.failed:

@@ -14,7 +14,7 @@ from caprig.cap.models.choose import open_model
 from caprig.cap.rehearsal.pool import Processes
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.suite.baseline import Baseline, compare, read_baseline
-from caprig.cap.suite.catalogue import TASKS, Task, find_tasks
+from caprig.cap.suite.catalogue import TASKS, SuiteTask, find_tasks
 from caprig.cap.suite.grading import Examiner
 from caprig.cap.suite.journal import Journal
 from caprig.cap.suite.report import Report, TaskReport
@@ -86,7 +86,7 @@ def _play(terminal: Terminal, session: Session, journal: Journal, arguments: Nam
                     terminal.note(f"  {name}: {sum(result.success for result in own.values())} of {len(own)}")
 
 
-def _chosen(tasks: list[Task], patterns: list[str] | None) -> list[Task]:
+def _chosen(tasks: list[SuiteTask], patterns: list[str] | None) -> list[SuiteTask]:
     names, chosen = [task.name for task in tasks], set()
     for pattern in patterns or ["*"]:
         if not (matches := [name for name in names if name == pattern or fnmatchcase(name, pattern)]):
@@ -95,7 +95,7 @@ def _chosen(tasks: list[Task], patterns: list[str] | None) -> list[Task]:
     return [task for task in tasks if task.name in chosen]
 
 
-def _baseline(path: Path, tasks: list[Task], seeds: range, folder: Path) -> Baseline:
+def _baseline(path: Path, tasks: list[SuiteTask], seeds: range, folder: Path) -> Baseline:
     """Refuses one that could not fail the run."""
     baseline = read_baseline(path)
     if path.resolve() == (folder / REPORTS[0]).resolve():

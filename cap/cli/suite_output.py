@@ -10,7 +10,7 @@ from caprig.cap.cli.options import library_from
 from caprig.cap.cli.terminal import Terminal, printable
 from caprig.cap.files import write_atomically, write_together
 from caprig.cap.rehearsal.documents import to_json
-from caprig.cap.suite.catalogue import Task
+from caprig.cap.suite.catalogue import SuiteTask
 from caprig.cap.suite.junit import junit_xml
 from caprig.cap.suite.page import html_page
 from caprig.cap.suite.report import Report
@@ -21,7 +21,7 @@ REPORTS = ("suite.json", "junit.xml", "index.html")
 _MOST_REMARKS = 12
 
 
-def show_tasks(terminal: Terminal, tasks: list[Task], as_json: bool) -> None:
+def show_tasks(terminal: Terminal, tasks: list[SuiteTask], as_json: bool) -> None:
     for task in tasks:
         terminal.field(task.name, task.scene.instruction or task.scene.goal or "")
     if as_json:
@@ -65,7 +65,7 @@ def save_reports(folder: Path, report: Report) -> str:
     return document
 
 
-def replay_command(arguments: Namespace, folder: Path, task: Task, result: Result) -> str | None:
+def replay_command(arguments: Namespace, folder: Path, task: SuiteTask, result: Result) -> str | None:
     """None where there is no program to play."""
     program = _written(folder, task.name, result.seed) if result.asking else task.program_path
     if not (result.asking.policy if result.asking else task.source):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
-from caprig.monitors.temporal.conformal import Recording, calibrate
+from caprig.monitors.temporal.conformal import EpisodePeaks, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
 from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> int:
     folders = dict.fromkeys(folder.resolve() for folder in arguments.runs)
     stored = [episode for folder in folders for episode in _episodes(folder)]
     recordings = [
-        Recording(episode.sim_seconds, episode.trace.peaks)
+        EpisodePeaks(episode.sim_seconds, episode.trace.peaks)
         for episode in stored
         if episode.trace
         and episode.trace.peaks

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from caprig.cap.files import write_together
-from caprig.cap.library.declaration import chosen_skill, extract, skills_used
 from caprig.cap.library.examination import Examination, Rules, examine
+from caprig.cap.library.extraction import chosen_skill, extract, skills_used
 from caprig.cap.library.folder import locked, read_library, record_path, shelf, update_index
 from caprig.cap.library.grounds import Ground, ground_of, recorded_grounds
 from caprig.cap.library.records import SkillRecord, code_of

@@ -9,7 +9,13 @@ from typing import Unpack
 
 from caprig.cap.cli.certify import certify
 from caprig.cap.cli.job import Job
-from caprig.cap.cli.options import goal_errors_as_input, jobs_from, library_from, setup_for, setup_from
+from caprig.cap.cli.options import (
+    goal_errors_as_input,
+    jobs_from,
+    library_from,
+    setup_for,
+    setup_from,
+)
 from caprig.cap.cli.run import rehearse
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.library.admission import admit
@@ -25,7 +31,7 @@ from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.source import clean_source, read_program
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import require_writable
-from caprig.cap.rehearsal.vetting import vet_program
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.tasks import describe_task
 from caprig.cap.repair.teaching import require_skill_name
 from caprig.cap.report.scene import scene_picture
@@ -67,7 +73,7 @@ class Bench:
         with hosted():
             arguments, _, source = self._prepare("check", "check()", program, options)
             scene = _scene_of(program, options) or find_scene(arguments.scene)
-            return Check(source, vet_program(source, scene, library_from(arguments)))
+            return Check(source, vet_for(source, setup_for(scene, arguments)))
 
     def run(self, program: Program, **options: Unpack[Options]) -> Run:
         """Rehearse a program on random layouts. If it fails, the result says why."""

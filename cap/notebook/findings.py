@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from caprig.cap.certify.attempt import Attempt
+from caprig.cap.certify.attempt import CertificateAttempt
 from caprig.cap.certify.certificate import Certificate
 from caprig.cap.cli.results import show_diagnostics
 from caprig.cap.cli.skills_notes import show_examination
@@ -166,7 +166,7 @@ class Certification(Shown):
 
     folder: Path
     """What `caprig deploy` takes, if it passed."""
-    _attempt: Attempt | None
+    _attempt: CertificateAttempt | None
     _told: Transcript = field(compare=False)
 
     @property

@@ -8,7 +8,7 @@ from keyword import iskeyword
 
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.check_allowed import check_allowed, check_comments
-from caprig.cap.program.check_names import check_names
+from caprig.cap.program.check_names import check_names, misspellings
 from caprig.cap.program.check_skills import check_declarations, check_top_level
 from caprig.cap.program.check_types import check_goal_types, check_types
 from caprig.cap.program.check_usage import check_arguments, check_goal_usage, check_statements
@@ -18,7 +18,7 @@ from caprig.cap.program.outline import Outline
 from caprig.cap.program.source import parse
 from caprig.monitors.naming import Named
 
-__all__ = ["Diagnostic", "check_file", "check_goal", "check_program"]
+__all__ = ["Diagnostic", "check_file", "check_goal", "check_program", "find_misspellings"]
 
 MAX_CHARACTERS = 100_000
 MAX_NESTING = 150
@@ -44,6 +44,11 @@ def check_program(
     bundle = library.bundle(source)
     linked = _linked(outline, bundle, known, lambda all_: check_types(source, all_, bundle, library.homes))
     return _report(_common(source, outline, known), check_statements(outline), linked)
+
+
+def find_misspellings(source: str, known: Sequence[Named]) -> dict[str, str]:
+    outline = _outline(source, "exec", "")
+    return {} if isinstance(outline, Diagnostic) else misspellings(outline, known)
 
 
 def check_file(stem: str, library: Library) -> list[Diagnostic]:

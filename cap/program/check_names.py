@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.outline import ApiCall, Outline
+from caprig.cap.program.source import names_in
 from caprig.monitors.directions import FREE_SPOT, SPOTS, spot_name
 from caprig.monitors.naming import ANY_KIND, Named, matching, without_number
 from caprig.robot.parts import plain_words
@@ -25,15 +26,24 @@ class _Mention:
 
 
 def check_names(outline: Outline, known: Sequence[Named]) -> Iterator[Diagnostic]:
+    return (Diagnostic(one.line, _absence(one, known)) for one in _absent(outline, known))
+
+
+def misspellings(outline: Outline, known: Sequence[Named]) -> dict[str, str]:
+    """What was probably meant by each name or colour that the check refuses."""
+    guesses = (_guess(mention, known) for mention in _absent(outline, known))
+    return {written: meant for written, meant in guesses if meant}
+
+
+def _absent(outline: Outline, known: Sequence[Named]) -> Iterator[_Mention]:
     mentions = [mention for call in outline.calls.values() for mention in _mentions(call, outline)]
     probed = {_phrase(mention) for mention in mentions if mention.is_probe} | _compared_words(outline)
     for mention in mentions:
         if matching(known, mention.words, mention.color):
             continue
-        singular = _singular(mention, known)
         # A plural is a slip even in a probe: it would never find anything.
-        if singular or not (_phrase(mention) in probed or mention.color in probed):
-            yield Diagnostic(mention.line, _absence(mention, singular, known))
+        if _singular(mention, known) or not (_phrase(mention) in probed or mention.color in probed):
+            yield mention
 
 
 def _mentions(call: ApiCall, outline: Outline) -> Iterator[_Mention]:
@@ -98,7 +108,7 @@ def _is_guarded(node: ast.AST, outline: Outline) -> bool:
         elif isinstance(parent, ast.With):
             caught = [item.context_expr for item in parent.items]
         for kinds in caught:
-            if kinds is None or _CATCHES_A_MISSING_NAME & _names_in(kinds):
+            if kinds is None or _CATCHES_A_MISSING_NAME & names_in(kinds):
                 return True
     return False
 
@@ -133,10 +143,6 @@ def _compared_words(outline: Outline) -> set[str]:
     }
 
 
-def _names_in(node: ast.AST) -> set[str]:
-    return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
-
-
 def _phrase(mention: _Mention) -> str:
     return plain_words(f"{mention.color or ''} {mention.words}")
 
@@ -146,22 +152,32 @@ def _singular(mention: _Mention, known: Sequence[Named]) -> str | None:
     return next((stem for stem in stems if matching(known, stem, mention.color)), None)
 
 
-def _absence(mention: _Mention, singular: str | None, known: Sequence[Named]) -> str:
-    if mention.color and (others := matching(known, mention.words)):
-        colors = sorted({thing.color for thing in others})
+def _other_colors(mention: _Mention, known: Sequence[Named]) -> list[str]:
+    """If only the colour is wrong."""
+    return sorted({thing.color for thing in matching(known, mention.words)}) if mention.color else []
+
+
+def _guess(mention: _Mention, known: Sequence[Named]) -> tuple[str, str | None]:
+    """The words that are wrong, and the closest right ones."""
+    if mention.color and (colors := _other_colors(mention, known)):
+        written, words, choices = mention.color, mention.color, colors
+    else:
+        names = {thing.name for thing in known}
+        kinds = {thing.kind for thing in known} | {f"{thing.color} {thing.kind}" for thing in known}
+        written, words = mention.words, _singular(mention, known) or mention.words
+        choices = sorted({*names, *map(without_number, names), *kinds})
+    return written, next(iter(get_close_matches(plain_words(words), choices, n=1, cutoff=0.8)), None)
+
+
+def _absence(mention: _Mention, known: Sequence[Named]) -> str:
+    hint = f" Did you mean {meant!r}?" if (meant := _guess(mention, known)[1]) else ""
+    if colors := _other_colors(mention, known):
         problem = f"No {mention.words} in this scene is {mention.color!r}."
-        return f"{problem}{_guess(mention.color, colors)} The colours are: {_listing(colors)}."
-    names = sorted({thing.name for thing in known})
-    kinds = {thing.kind for thing in known} | {f"{thing.color} {thing.kind}" for thing in known}
-    guess = _guess(singular or mention.words, sorted({*names, *map(without_number, names), *kinds}))
+        return f"{problem}{hint} The colours are: {_listing(colors)}."
     if spot_name(mention.words) in (*SPOTS, FREE_SPOT):
-        guess = f" For a spot on the table, use at({mention.words!r})."
-    return f"There is no {mention.words!r} in this scene.{guess} It holds: {_listing(names) or 'nothing'}."
-
-
-def _guess(words: str, choices: list[str]) -> str:
-    close = get_close_matches(plain_words(words), choices, n=1, cutoff=0.8)
-    return f" Did you mean {close[0]!r}?" if close else ""
+        hint = f" For a spot on the table, use at({mention.words!r})."
+    names = sorted({thing.name for thing in known})
+    return f"There is no {mention.words!r} in this scene.{hint} It holds: {_listing(names) or 'nothing'}."
 
 
 def _listing(words: list[str]) -> str:

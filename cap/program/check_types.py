@@ -16,7 +16,7 @@ from caprig.cap.program.allowed import BUILTINS, LIBRARY
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.library import Bundle
 from caprig.cap.program.outline import Outline, signatures
-from caprig.cap.program.type_checker import CheckerGaveUp, Finding, run_ty
+from caprig.cap.program.type_checker import CheckerGaveUp, TypeFault, run_ty
 
 _GOAL = "caprig_goal"
 _GOAL_PRELUDE = f"""\
@@ -76,7 +76,7 @@ def check_goal_types(
         yield stem, Diagnostic(max(1, found.line - skipped), found.message)
 
 
-def _explain(finding: Finding, outline: Outline, saved: Collection[str]) -> str | None:
+def _explain(finding: TypeFault, outline: Outline, saved: Collection[str]) -> str | None:
     """The message for a finding, or None if the program may well be right."""
     text = re.sub(r"ndarray\[.*?dtype\[\w+\]\]", "ndarray", finding.text).replace("float*", "float")
     quoted = re.findall(r"`([^`]*)`", text)

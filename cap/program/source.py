@@ -34,6 +34,30 @@ def parse(source: str, mode: str = "exec") -> ast.AST:
         raise SyntaxError("the text holds characters that Python cannot read") from error
 
 
+def nodes_of(source: str) -> list[ast.AST]:
+    """None, if it cannot be parsed."""
+    try:
+        return list(ast.walk(parse(source)))
+    except SyntaxError:
+        return []
+
+
+def names_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def refusal_in(source: str) -> str | None:
+    """The reason, if the code does nothing but refuse."""
+    try:
+        tree = parse(source)
+    except SyntaxError:
+        return None
+    match [node for node in ast.iter_child_nodes(tree) if not isinstance(node, ast.Import | ast.ImportFrom)]:
+        case [ast.Expr(ast.Call(ast.Name("refuse"), [ast.Constant(str(reason))]))]:
+            return reason
+    return None
+
+
 def clean_source(text: str) -> str:
     """The code in `text`, with every line where it was: fences and the prose round them become blank."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

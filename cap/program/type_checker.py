@@ -24,7 +24,7 @@ _TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Finding:
+class TypeFault:
     rule: str
     line: int
     text: str
@@ -36,7 +36,7 @@ class CheckerGaveUp(Exception):
     """ty ran out of time or crashed on this program."""
 
 
-def run_ty(source: str, constants: Mapping[str, type], bundle: Bundle = NO_BUNDLE) -> list[Finding]:
+def run_ty(source: str, constants: Mapping[str, type], bundle: Bundle = NO_BUNDLE) -> list[TypeFault]:
     declared = "".join(f"{name}: {kind.__name__}\n" for name, kind in constants.items())
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
     checked = {"program.py": source, **_package(bundle)}
@@ -74,7 +74,7 @@ def run_ty(source: str, constants: Mapping[str, type], bundle: Bundle = NO_BUNDL
     if result.returncode:
         raise CheckerGaveUp(f"it ended with code {result.returncode}")
     return [
-        Finding(
+        TypeFault(
             entry["check_name"],
             entry["location"]["positions"]["begin"]["line"],
             entry["description"].removeprefix(f"{entry['check_name']}: "),

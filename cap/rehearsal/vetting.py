@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from caprig.cap.program.check import check_goal, check_program
+from caprig.cap.program.check import check_goal, check_program, find_misspellings
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
 from caprig.sim.scene import Scene
@@ -17,24 +16,14 @@ class _Known:
     color: str
 
 
-def vet_program(source: str, scene: Scene | None, library: Library = NO_LIBRARY) -> list[Diagnostic]:
-    """Without a scene, names go unchecked."""
-    return (
-        check_program(source, _known(scene), scene.constant_types, library)
-        if scene
-        else check_program(source, None, None, library)
-    )
-
-
 def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
-    """Names go unchecked where perception chooses them, without the catalogue, or a detector takes any."""
     types = setup.scene.constant_types | {name: type(value) for name, value in setup.constants.items()}
-    return check_program(
-        source,
-        _known(setup.scene) if setup.use_catalogue and not setup.cell.detector else None,
-        types,
-        setup.library,
-    )
+    return check_program(source, _nameable(setup), types, setup.library)
+
+
+def misspelt_in(source: str, setup: Setup) -> dict[str, str]:
+    known = _nameable(setup)
+    return {} if known is None else find_misspellings(source, known)
 
 
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
@@ -48,6 +37,11 @@ def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
         ):
             raise GoalError(lead + " ".join(diagnostic.message for diagnostic in diagnostics))
     return start_world(setup, seed)[1]
+
+
+def _nameable(setup: Setup) -> list[_Known] | None:
+    """Names go unchecked where perception chooses them, without the catalogue, or a detector takes any."""
+    return _known(setup.scene) if setup.use_catalogue and not setup.cell.detector else None
 
 
 def _known(scene: Scene) -> list[_Known]:

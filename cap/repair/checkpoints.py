@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from caprig.cap.program.allowed import API_MODULE
-from caprig.cap.program.check_skills import ensures_of
 from caprig.cap.program.slicing import needs, statements
-from caprig.cap.program.source import parse
+from caprig.cap.program.source import nodes_of
 from caprig.cap.rehearsal.goals import has_own_test
 from caprig.cap.repair.diagnosis.flow import Flow
 from caprig.cap.repair.diagnosis.paper import Paper, Sketch
+from caprig.cap.repair.promises import lost_promise
 from caprig.monitors import conditions as c
 from caprig.monitors.places import POINT_TOLERANCE, SPOT_TOLERANCE
 from caprig.skills import requests as r
@@ -41,16 +41,20 @@ def lost_checkpoint(
     old: str, new: str, get_paper: Callable[[], Paper], broken_lines: Collection[int] = ()
 ) -> str | None:
     """The text of a checkpoint that `new` removes or weakens. `broken_lines` failed the static check."""
-    checks, promises = list(_checks(old)), _promises(old)
-    for name, promise in promises.items():
-        if promise.lineno not in broken_lines and not _is_promise_kept(name, promise, new):
-            return f"{name}()'s ensures={ast.unparse(promise)}"
-    if not checks:
+    if lost := lost_promise(old, new, broken_lines):
+        return lost
+    if not (checks := list(_checks(old))):
         return None
     paper = get_paper()
     before = Sketch(crashed=True) if broken_lines else paper.sketch(old)
     after = paper.sketch(new)
     were, are = list(_checked(before)), list(_checked(after))
+    # A program may crash on paper alone, so the checks that it did not get to must at least be written.
+    made = [
+        other
+        for other in _checks(new)
+        if after.crashed or any(checked.line in _lines(other) for checked in are)
+    ]
     for check in checks:
         lines = _lines(check)
         twins = [other for other in _checks(new) if ast.unparse(other) == ast.unparse(check)]
@@ -58,14 +62,14 @@ def lost_checkpoint(
             by_twin = [checked for checked in are if any(checked.line in _lines(twin) for twin in twins)]
             same_test = any(_inputs(old, check) == _inputs(new, twin) for twin in twins)
             kept = all(_is_kept(checked, are, by_twin, same_test, paper, after) for checked in due)
-        elif not before.crashed or after.crashed:
-            # It is on a branch that this layout does not take, or the new program will fail anyway.
-            kept = bool(twins) or after.crashed
+        elif not before.crashed:
+            kept = bool(twins)  # It is on a branch that this layout does not take.
         elif set(lines) & {*broken_lines, before.crashed_at}:
-            kept = len({checked.line for checked in are}) >= len(checks)
+            kept = len(made) >= len(checks)
         else:
-            alike = [other for other in _checks(new) if paper.goal and _outline(other) == _outline(check)]
-            kept = any(checked.line in _lines(other) for other in (*twins, *alike) for checked in are)
+            kept = ast.unparse(check) in map(ast.unparse, made) or bool(
+                paper.goal and _outline(check) in map(_outline, made)
+            )
         if not kept:
             return ast.unparse(check)
     return None
@@ -91,18 +95,6 @@ def _is_own_definition(node: ast.stmt) -> bool:
     if isinstance(node, ast.ImportFrom) and node.module == API_MODULE:
         return any(alias.asname for alias in node.names)
     return isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
-
-
-def _promises(source: str) -> dict[str, ast.expr]:
-    """What each of a program's own skills ensures."""
-    functions = (node for node in _nodes(source) if isinstance(node, ast.FunctionDef))
-    return {function.name: promise for function in functions if (promise := ensures_of(function))}
-
-
-def _is_promise_kept(name: str, promise: ast.expr, new: str) -> bool:
-    """The skill is still there and in use, and its promise is word for word the same."""
-    is_used = any(isinstance(node, ast.Name) and node.id == name for node in _nodes(new))
-    return is_used and name in (kept := _promises(new)) and ast.unparse(kept[name]) == ast.unparse(promise)
 
 
 def _is_kept(
@@ -172,15 +164,8 @@ def _checked(sketch: Sketch) -> Iterator[_Checked]:
             yield from (_Checked(part, call.line, index > last) for part in c.conjuncts(request.condition))
 
 
-def _nodes(source: str) -> list[ast.AST]:
-    try:
-        return list(ast.walk(parse(source)))
-    except SyntaxError:
-        return []
-
-
 def _checks(source: str) -> Iterator[ast.Call]:
-    return (node for node in _nodes(source) if isinstance(node, ast.Call) and _is_check(node))
+    return (node for node in nodes_of(source) if isinstance(node, ast.Call) and _is_check(node))
 
 
 def _is_check(node: ast.expr) -> bool:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Protocol
 
 from caprig.cap.models.interface import Attempt, Model, NoAnswer, Task, Usage
-from caprig.cap.program.source import clean_source, fingerprint
+from caprig.cap.program.source import clean_source, fingerprint, refusal_in
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.vetting import vet_for
@@ -19,10 +19,9 @@ from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.checkpoints import lost_checkpoint
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.paper import Paper
-from caprig.cap.repair.keeping import is_embedded, keeping_checkpoints
 from caprig.cap.repair.key_frames import key_frames
-from caprig.cap.repair.tasks import refusal_in
-from caprig.cap.repair.tuning import Tuner
+from caprig.cap.repair.rewriting import is_embedded, keeping_checkpoints
+from caprig.cap.repair.tuning import Tuner, respelt
 
 PRACTICE_SEEDS = range(2**32, 2**32 + 10)
 """Above every seed that a user can ask for."""
@@ -134,11 +133,17 @@ class Loop:
         # A plan gets one patch.
         was_patched = bool(diagnosis and self._told and self._told[-1].patch_lines and self._told[-1].frames)
         self._told.append(replace(attempt, patch_lines=()) if was_patched else attempt)
-        if diagnosis is None or not self._demands.tunes:
+        if not self._demands.tunes:
             return False
         # The embedded model cannot patch a line. Without a goal, nothing says which name is meant.
         can_patch = self._demands.rounds > 0 and not is_embedded(self._models[0])
-        for tuned in islice(Tuner(can_patch or not self._task.goal).search(diagnosis), _MOST_TUNED):
+        numbers_only = can_patch or not self._task.goal
+        if diagnosis is None:
+            if numbers_only or not (mended := respelt(source, self._rehearser.setup)):
+                return False
+            self._note(f"With no model: {mended}.")
+            return self._passes_or_is_tuned(mended.source, "names")
+        for tuned in islice(Tuner(numbers_only).search(diagnosis), _MOST_TUNED):
             self._note(f"With no model: {tuned}.")
             if self._passes(
                 tuned.source, "numbers" if all(edit.is_of_numbers for edit in tuned.edits) else "names"

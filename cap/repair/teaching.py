@@ -1,4 +1,4 @@
-"""Asking a model for a skill, and keeping a skill's promise through its repairs."""
+"""Asking a model for a skill."""
 
 import ast
 from collections.abc import Sequence
@@ -7,15 +7,15 @@ from dataclasses import replace
 from keyword import iskeyword
 
 from caprig import skills
-from caprig.cap.library.declaration import declarations_in, extract
+from caprig.cap.library.declaration import declarations_in
+from caprig.cap.library.extraction import extract
 from caprig.cap.library.generalising import as_skill
 from caprig.cap.models.embedded.model import EmbeddedModel
 from caprig.cap.models.interface import Attempt, Model, Reply, Task
-from caprig.cap.program.check_skills import ensures_of
-from caprig.cap.program.slicing import needs, statements
-from caprig.cap.program.source import fingerprint
+from caprig.cap.program.slicing import statements
+from caprig.cap.program.source import names_in
 from caprig.cap.repair.loop import Loop
-from caprig.cap.repair.tasks import refusal_in
+from caprig.cap.repair.rewriting import Rewritten
 from caprig.robot.errors import InputError
 
 _REQUEST = (
@@ -42,27 +42,18 @@ class SkillWriter:
     """A model whose programs define a skill and call it. Its goals are as ever."""
 
     def __init__(self, model: Model, skill: str) -> None:
-        self._model, self._skill = model, skill
-        self._is_embedded = isinstance(model, EmbeddedModel)
-        self.name = model.name
-        self.caveat = f"{model.caveat} {_GENERALISED}" if self._is_embedded else model.caveat
-        self._as_written: dict[str, str] = {}
+        self.name, self.caveat, self._model, self._skill = model.name, model.caveat, model, skill
+        self._request = f"\n\n{_REQUEST.format(name=skill)}"
+        if isinstance(model, EmbeddedModel):
+            self._model = Rewritten(model, lambda source, task, _: as_skill(source, task, skill))
+            self.caveat, self._request = f"{model.caveat} {_GENERALISED}", ""
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
         return self._model.write_goal(self._afresh(task), rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
-        task = self._afresh(task)
-        if not self._is_embedded:
-            asked = f"{task.instruction}\n\n{_REQUEST.format(name=self._skill)}"
-            return self._model.write_program(replace(task, instruction=asked), failed)
-        own = [replace(a, source=self._as_written.get(fingerprint(a.source), a.source)) for a in failed]
-        reply = self._model.write_program(task, own)
-        if refusal_in(reply.source) is not None:
-            return reply
-        source = as_skill(reply.source, task, self._skill)
-        self._as_written[fingerprint(source)] = reply.source
-        return replace(reply, source=source)
+        asked = replace(self._afresh(task), instruction=task.instruction + self._request)
+        return self._model.write_program(asked, failed)
 
     def _afresh(self, task: Task) -> Task:
         """A saved skill of this name is being replaced, so it is not on offer."""
@@ -72,18 +63,15 @@ class SkillWriter:
 
 
 class SkillLoop(Loop):
-    """Also refuses a program that is not the skill that was asked for, or that changes a promise."""
+    """Also refuses a program that is not the skill that was asked for."""
 
     skill: str | None = None
-    _promised: dict[str, list[str]] | None = None
 
     def _objection(self, source: str) -> Attempt | None:
         with suppress(InputError):  # The static check says more of a syntax error.
-            if fault := self._not_the_skill(source) or self._changed_promise(source):
+            if fault := self._not_the_skill(source):
                 return Attempt(source, fault)
-        if (attempt := super()._objection(source)) is None:
-            self._promised = (self._promised or {}) | _promises(source)
-        return attempt
+        return super()._objection(source)
 
     def _not_the_skill(self, source: str) -> str | None:
         if (name := self.skill) is None:
@@ -93,7 +81,7 @@ class SkillLoop(Loop):
         if shortcoming := declaration.shortcoming():
             return f"{name}() cannot be a skill. {shortcoming}"
         rest = [node for node in statements(source) if getattr(node, "name", None) != name]
-        if name not in set().union(*map(_names_in, rest)):
+        if name not in set().union(*map(names_in, rest)):
             return f"The program must call {name}()."
         texts = {n.value for n in ast.walk(ast.parse(extract(source, name))) if isinstance(n, ast.Constant)}
         # A name that is also a kind, as in find_all("bowl"), suits other scenes.
@@ -101,26 +89,3 @@ class SkillLoop(Loop):
         if named := next(fixed, None):
             return f"{name}() has the name {named!r} written into it. Take that object as an argument."
         return None
-
-    def _changed_promise(self, source: str) -> str | None:
-        promises = _promises(source)
-        for name, parts in (self._promised or {}).items():
-            if lost := [part for part in parts if part not in promises.get(name, [])]:
-                return f"The program must keep the checkpoint {name}()'s {lost[0]}. It is gone, or weaker."
-        return None
-
-
-def _promises(source: str) -> dict[str, list[str]]:
-    """Each skill's `ensures`, with the constants and helpers that it reads."""
-    promises = {}
-    for name, declaration in declarations_in(source).items():
-        if ensures := ensures_of(declaration.function):
-            own = {node.arg for node in ast.walk(ensures) if isinstance(node, ast.arg)}
-            read = needs(statements(source), sorted(_names_in(ensures) - own))[0]
-            definitions = (node for node in read if not isinstance(node, ast.Import | ast.ImportFrom))
-            promises[name] = [f"ensures={declaration.ensures}", *map(ast.unparse, definitions)]
-    return promises
-
-
-def _names_in(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}

@@ -1,11 +1,13 @@
-"""Repair without a model: a search over the numbers that fed a failure."""
+"""Repair without a model: a search over the literals that fed a failure."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 
-from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.vetting import misspelt_in
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose
 from caprig.cap.repair.diagnosis.edits import Edit, Literals, Number
 from caprig.cap.repair.diagnosis.experiments import UNITS
@@ -62,6 +64,17 @@ class Tuner:
             goes_on = depth < _MOST_FAULTS and (is_halved or _gets_further(episode, recording.episode, edits))
             if goes_on and (following := diagnose(source, recording.setup, episode)):
                 yield from self.search(following, (*earlier, *edits), depth + 1)
+
+
+def respelt(source: str, setup: Setup) -> Tuned | None:
+    """With the names that the static check offers for those that it refuses."""
+    if not (meant := misspelt_in(source, setup)):
+        return None
+    texts = Literals(source, with_checks=True).texts
+    changes = tuple(
+        (span, json.dumps(meant[text], ensure_ascii=False)) for span, text in texts if text in meant
+    )
+    return Tuned((edit := Edit(changes)).applied_to(source), (edit,)) if changes else None
 
 
 def _gets_further(episode: Episode, before: Episode, edits: Sequence[Edit]) -> bool:

@@ -16,7 +16,7 @@ _SUFFIXES = (".yaml", ".yml")
 
 
 @dataclass(frozen=True)
-class Task:
+class SuiteTask:
     name: str
     """Its path from the folder that was searched, without the suffix."""
     scene: Scene
@@ -30,11 +30,11 @@ class Task:
         return self.path.with_suffix(".py")
 
 
-def built_in_tasks() -> list[Task]:
+def built_in_tasks() -> list[SuiteTask]:
     return find_tasks(TASKS)
 
 
-def find_tasks(path: Path, needs_program: bool = True) -> list[Task]:
+def find_tasks(path: Path, needs_program: bool = True) -> list[SuiteTask]:
     """Those in a folder and its subfolders, by name; or the one whose scene or program `path` is."""
     if path.is_dir():
         files = {file: file.relative_to(path).with_suffix("").as_posix() for file in _scene_files(path)}
@@ -45,7 +45,7 @@ def find_tasks(path: Path, needs_program: bool = True) -> list[Task]:
         raise InputError(f"There is no file or folder {path}.")
     if not files:
         raise InputError(f"{path} holds no tasks. A task is NAME.yaml, with a goal, and NAME.py beside it.")
-    tasks: dict[str, Task] = {}
+    tasks: dict[str, SuiteTask] = {}
     for file, name in files.items():
         if name in tasks:
             raise InputError(f"{tasks[name].path} and {file} are both the task {name!r}. Rename one.")
@@ -78,10 +78,10 @@ def _has_goal(file: Path) -> bool:
     return any(line.lower().partition(":")[0].rstrip() == "goal" for line in read_text(file).splitlines())
 
 
-def _read_task(name: str, file: Path, needs_program: bool) -> Task:
+def _read_task(name: str, file: Path, needs_program: bool) -> SuiteTask:
     scene, program = load_scene(file.absolute() if not file.suffix else file), file.with_suffix(".py")
     if scene.goal is None:
         raise InputError(f"{file} has no goal, so it cannot be graded. Add a line `goal: ...`.")
     if needs_program and not program.exists():
         raise InputError(f"{file} has a goal but no program. Put one beside it, as {program.name}.")
-    return Task(name, scene, read_program(program) if program.exists() else "", file)
+    return SuiteTask(name, scene, read_program(program) if program.exists() else "", file)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.pool import Crash, Job, Pool
-from caprig.cap.suite.catalogue import Task
+from caprig.cap.suite.catalogue import SuiteTask
 from caprig.cap.suite.grading import Examiner
 from caprig.cap.suite.identity import code_digest, hashes_of, shown_to_models
 from caprig.cap.suite.journal import Journal
@@ -20,7 +20,7 @@ class Session:
 
     def __init__(
         self,
-        tasks: Sequence[Task],
+        tasks: Sequence[SuiteTask],
         shared: Setup,
         seeds: range,
         examiner: Examiner | None = None,

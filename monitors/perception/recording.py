@@ -65,7 +65,7 @@ class _CameraInfo(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class RecordedFrame:
     frame: Frame
     """Free of lens distortion, and no wider than perception needs."""
     seen_at: Pixels
@@ -76,7 +76,7 @@ class Recording:
         return mask.take(self.seen_at)
 
 
-def read_recording(color: Path, depth: Path, camera: Path) -> Recording:
+def read_recording(color: Path, depth: Path, camera: Path) -> RecordedFrame:
     info = read_yaml(camera, _CameraInfo)
     colors, depths = _read_color(color), _read_depth(depth)
     if colors.shape[:2] != depths.shape:
@@ -90,13 +90,13 @@ def read_recording(color: Path, depth: Path, camera: Path) -> Recording:
     return _rectified(colors, depths, info)
 
 
-def _rectified(colors: NDArray[np.uint8], depths: NDArray[np.float32], info: _CameraInfo) -> Recording:
+def _rectified(colors: NDArray[np.uint8], depths: NDArray[np.float32], info: _CameraInfo) -> RecordedFrame:
     shrink = math.ceil(max(depths.shape) / _WIDEST)
     if min(depths.shape) // shrink < _NARROWEST:
         raise InputError(f"Images of {_size(depths)} are too small or too narrow to find objects in.")
     fx, _, cx, _, fy, cy = info.camera_matrix.data[:6]
     lens = Lens(Intrinsics(info.image_width, info.image_height, fx, fy, cx, cy), info.distortion, shrink)
-    return Recording(lens.rectified(colors, depths), lens.seen_at())
+    return RecordedFrame(lens.rectified(colors, depths), lens.seen_at())
 
 
 def _read_color(path: Path) -> NDArray[np.uint8]:

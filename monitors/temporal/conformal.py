@@ -28,12 +28,12 @@ _LONG = 2.0
 
 
 @dataclass(frozen=True)
-class Recording:
+class EpisodePeaks:
     seconds: float
     peaks: Mapping[Monitor, float]
 
 
-def calibrate(recordings: Sequence[Recording], false_alarm_rate: float) -> Thresholds:
+def calibrate(recordings: Sequence[EpisodePeaks], false_alarm_rate: float) -> Thresholds:
     needed = math.ceil(1 / false_alarm_rate - 1e-9) - 1
     order = np.random.default_rng(0).permutation(len(recordings))
     peaks = np.array([[recordings[index].peaks[monitor] for monitor in MONITORS] for index in order])

@@ -15,4 +15,4 @@ def forestall_pauses() -> bool:
     """
     gc.collect()
     gc.freeze()
-    return sys.platform == "linux" and ctypes.CDLL(None).mlockall(_MCL_CURRENT) == 0
+    return sys.platform == "linux" and not ctypes.CDLL(None).mlockall(_MCL_CURRENT)

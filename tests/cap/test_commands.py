@@ -10,6 +10,7 @@ from PIL import Image
 from staging import ON, PUT
 
 from caprig.cap.rehearsal.run_folder import save
+from caprig.robot.cell import CELLS
 from caprig.robot.errors import InputError
 
 RUN = ("run", "policy.py", "--scene", "two.yaml", "--seeds", "2")
@@ -168,3 +169,11 @@ def test_ctrl_c_ends_a_run_with_one_line_and_no_folder(caprig):
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("caprig: Interrupted.\n", 130)
     assert not Path("out").exists()
+
+
+def test_check_lets_through_the_names_that_a_run_would(caprig):
+    program = 'pick("the mustard bottle")\n'
+    Path("cell.yaml").write_text((CELLS / "wrist.yaml").read_text() + "detector: owl-vit\n")
+    assert caprig("check", "policy.py", program=program).code == 1
+    assert caprig("check", "policy.py", "--cell", "cell.yaml").code == 0
+    assert caprig("check", "policy.py", "--no-catalogue").code == 0

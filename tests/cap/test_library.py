@@ -8,7 +8,7 @@ from skill_sources import ONTO, PARK, USE, vouch, write
 from staging import two_blocks
 
 from caprig.cap.certify import attempt
-from caprig.cap.certify.attempt import Attempt, Claim
+from caprig.cap.certify.attempt import CertificateAttempt, Claim
 from caprig.cap.certify.certificate import Origin
 from caprig.cap.certify.verify import CertificateError, verify
 from caprig.cap.deploy.refusal import NotRunError
@@ -106,11 +106,11 @@ def test_what_proves_nothing_is_refused(caprig, cell, old, new, words):
 def test_a_certificate_follows_the_skills_that_it_uses(caprig, cell, monkeypatch):
     setup = Setup(two_blocks(), cell, ON, library=write(m=ONTO))
     with pytest.raises(NotRunError, match="mount is not one"):
-        Attempt(USE, setup, Claim(), Origin())
+        CertificateAttempt(USE, setup, Claim(), Origin())
     vouch("mount")
     won = lambda self, source, seeds: (Episode(seed, True, "pass", 1.0, None) for seed in seeds)  # noqa: E731
     monkeypatch.setattr(attempt.Rehearser, "episodes", won)
-    earned = Attempt(USE, setup, Claim(), Origin())
+    earned = CertificateAttempt(USE, setup, Claim(), Origin())
     earned.run(1, lambda episodes, *_: episodes)
     save(Path("out"), {POLICY: USE, **earned.files()})
     write(m=PARK + ONTO)

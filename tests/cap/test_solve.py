@@ -175,6 +175,15 @@ def test_with_no_model_a_wrong_name_is_mended_too(ask):
     assert (result.json["remedies"], result.json["policy"]) == (["given", "names"], f"{PUT}\n")
 
 
+def test_with_no_model_misspelt_names_are_mended_in_the_checkpoints_too(ask):
+    program = f"{PUT}\ncheck({ON})\n"
+    misspelt = program.replace("red block", "red blokc").replace("blue block", "blue blocks")
+    result, _, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", "--json", program=misspelt)
+    assert (result.json["remedies"], result.json["policy"]) == (["given", "names"], program)
+    result, _, _ = ask([], "repair", "policy.py", "--rounds", "0", "--json", program=misspelt)
+    assert (result.code, result.json["remedies"]) == (1, ["given"])
+
+
 def test_no_rounds_asks_no_model(ask):
     result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", program=WRONG)
     assert (result.code, requests, Path("out/policy.py").exists()) == (1, [], False)

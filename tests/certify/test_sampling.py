@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binom
 from staging import ON, PUT, two_blocks
 
-from caprig.cap.certify.attempt import Attempt, Claim
+from caprig.cap.certify.attempt import CertificateAttempt, Claim
 from caprig.cap.certify.certificate import Origin
 from caprig.cap.certify.ledger import STATE_VARIABLE, Ledger
 from caprig.cap.certify.sampling import Demand, error_share, fresh_seed, main_demand
@@ -52,7 +52,7 @@ def test_seeds_are_fresh_and_apart():
 
 def test_attempts_are_counted_before_they_run_whatever_the_layout_of_the_text(cell):
     def begin(source):
-        return Attempt(source, Setup(two_blocks(), cell, ON), Claim(), Origin()).number
+        return CertificateAttempt(source, Setup(two_blocks(), cell, ON), Claim(), Origin()).number
 
     sources = [f"# try {n}\n{PUT}" + "\n" * n for n in range(11)]
     sources.append("from caprig.skills import *\nput( 'red block',\n on('blue block'))")

@@ -3,7 +3,7 @@ import random
 import pytest
 from skill_sources import ONTO, PARK, TOWER, USE, write
 
-from caprig.cap.library.declaration import extract
+from caprig.cap.library.extraction import extract
 from caprig.cap.program.check import check_file, check_goal, check_program
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.library import Library

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from caprig.monitors.temporal.conformal import Recording, calibrate, conformal_quantile
+from caprig.monitors.temporal.conformal import EpisodePeaks, calibrate, conformal_quantile
 from caprig.monitors.temporal.signals import FLOORS, MONITORS, default_thresholds
 from caprig.robot.errors import InputError
 
@@ -14,7 +14,9 @@ def peaks(rng, count, steps):
 
 
 def recordings(rng, count, steps):
-    return [Recording(6.0 * steps, dict(zip(MONITORS, row, strict=True))) for row in peaks(rng, count, steps)]
+    return [
+        EpisodePeaks(6.0 * steps, dict(zip(MONITORS, row, strict=True))) for row in peaks(rng, count, steps)
+    ]
 
 
 def test_the_rate_holds_over_all_monitors_and_for_long_episodes_too():
@@ -40,7 +42,7 @@ def test_too_few_episodes_for_the_rate_are_refused(count):
 
 
 def test_quiet_episodes_give_the_floors():
-    assert calibrate([Recording(6.0, dict.fromkeys(MONITORS, 0.0))] * 200, 0.01).limits == FLOORS
+    assert calibrate([EpisodePeaks(6.0, dict.fromkeys(MONITORS, 0.0))] * 200, 0.01).limits == FLOORS
 
 
 def test_the_shipped_thresholds_come_from_a_calibration_with_long_episodes():

@@ -34,6 +34,10 @@ def papers():
         (f"TOL = 0.001\ncheck({CLOSE})", f"{PUT}\ncheck({ON})"),
         (f"LEAST = 0.05\n{OWN}", f"LEAST = 0.0\n{PUT}\n{OWN}"),
         (f"1 / 0\ncheck({ON})", PUT),
+        (f"1 / 0\ncheck({ON})", f"{PUT}\n1 / 0"),
+        (f"1 / 0\ncheck({ON})", f'1 / 0\n{PUT}\ncheck(upright("red block"))'),
+        (f"if False:\n    check({ON})", f"{PUT}\n1 / 0"),
+        ('check(is_at("rde", on("blue block")))', f"{PUT}\n1 / 0"),
         (
             'a = "red block"\ncheck(is_at(a, on("blue block")))',
             f'a = "green block"\n{PUT}\ncheck(is_at(a, on("blue block")))',
@@ -53,6 +57,7 @@ def test_removing_or_weakening_is_seen(papers, goal, old, new):
         (f"TOL = 0.02\ncheck({CLOSE})", f"TOL = 0.01\n{PUT}\ncheck({CLOSE})"),
         (f"LEAST = 0.05\n{OWN}", f"LEAST = 0.05\n{PUT}\n{OWN}"),
         (f"1 / 0\ncheck({ON})", f"{PUT}\ncheck({ON})"),
+        (f"1 / 0\ncheck({ON})", f"{PUT}\n1 / 0\ncheck({ON})"),
         ('check(is_at("rde", on("blue block")))', f"{PUT}\ncheck({ON})"),
         (
             'pick("red block")\ncheck(holding("red block"))',
@@ -103,3 +108,13 @@ def test_a_skills_promise_is_a_checkpoint(papers, keyword):
         mended.replace("mount(find", "print(find"),
     ):
         assert "mount()" in lost_checkpoint(old, new, lambda: papers[ON])
+
+
+def test_what_a_promise_reads_is_a_part_of_it(papers):
+    old = (
+        "TOL = 0.01\n@skill(ensures=lambda a: is_at(a, at((0.5, 0.0)), tol=TOL))\n"
+        'def centre(a: Object) -> None:\n    "Centre it."\n    pick(a)\ncentre(find("red block"))'
+    )
+    new = old.replace("0.01", "0.5")
+    assert lost_checkpoint(old, new, lambda: papers[ON]) == "centre()'s TOL = 0.01"
+    assert lost_checkpoint(old, new, lambda: papers[ON], broken_lines=[1]) is None

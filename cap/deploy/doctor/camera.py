@@ -94,7 +94,8 @@ def _check_table(frame: Frame, census: Census, cell: Cell) -> list[Finding]:
     readings = joint_readings(census, cell)
     if cell.camera.on_wrist and readings.missing:
         return []
-    believed = cell.camera.pose(Kinematics(cell).gripper_pose(readings.state().positions))
+    positions = np.array(cell.arm.home) if readings.missing else readings.state().positions
+    believed = cell.camera.pose(Kinematics(cell).gripper_pose(positions))
     try:
         measured = camera_pose(level(replace(frame, T_base_camera=believed)))
     except InputError as error:

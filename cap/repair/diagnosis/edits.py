@@ -74,11 +74,11 @@ class Number:
 
 
 class Literals:
-    """Those inside a `check(...)` or an f-string are left out."""
+    """Those inside an f-string are left out, and by default those inside a `check(...)`."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, with_checks: bool = False) -> None:
         self._lines = [line.encode(errors="surrogatepass") for line in source.split("\n")]
-        self._nodes = [node for node in _walk(parse(source)) if node.lineno == node.end_lineno]
+        self._nodes = [node for node in _walk(parse(source), with_checks) if node.lineno == node.end_lineno]
 
     @property
     def numbers(self) -> list[Number]:
@@ -115,13 +115,11 @@ def combined(edits: Sequence[Edit]) -> Edit:
     )
 
 
-def _walk(node: ast.AST) -> Iterator[ast.expr]:
+def _walk(node: ast.AST, with_checks: bool) -> Iterator[ast.expr]:
     match node:
-        case (
-            ast.Call(ast.Name("check") | ast.Attribute(_, "check"))
-            | ast.JoinedStr()
-            | ast.Expr(ast.Constant())
-        ):
+        case ast.Call(ast.Name("check") | ast.Attribute(_, "check")) if not with_checks:
+            return
+        case ast.JoinedStr() | ast.Expr(ast.Constant()):
             return
         case ast.FunctionDef():
             # A decorator holds what a skill promises.
@@ -131,7 +129,7 @@ def _walk(node: ast.AST) -> Iterator[ast.expr]:
     if isinstance(node, ast.expr):
         yield node
     for child in children:
-        yield from _walk(child)
+        yield from _walk(child, with_checks)
 
 
 def _number(node: ast.AST) -> float | None:

@@ -100,20 +100,19 @@ class Recording:
 
     def _record(self, call: Call) -> Json:
         execution = self.take.execution
-        before, answer = Moment.of(execution.rig), None
+        action, answer = _action_of(call), None
+        before = action and Moment.of(execution.rig)
         try:
             answer = execution.handle(call)
         except _RAISED_BY_CALLS as error:
             answer = error
         self.calls.append(call)
         self._answers.append(answer)
-        with suppress(ValueError):
-            if not isinstance(action := parse_request(call.name, call.arguments), Query):
-                problem, after = (
-                    str(answer) if isinstance(answer, Exception) else None,
-                    Moment.of(execution.rig),
-                )
-                self.acts.append(Act(len(self.acts), action, call.lines, before, after, problem))
+        if action and before:
+            problem = str(answer) if isinstance(answer, Exception) else None
+            self.acts.append(
+                Act(len(self.acts), action, call.lines, before, Moment.of(execution.rig), problem)
+            )
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -132,6 +131,15 @@ class Recording:
                 del self._snapshots[next(iter(self._snapshots))]
             self._snapshots[count] = copy.deepcopy(take)
         return take
+
+
+def _action_of(call: Call) -> Action | None:
+    """None for a query, or a call that is malformed."""
+    try:
+        request = parse_request(call.name, call.arguments)
+    except ValueError:
+        return None
+    return None if isinstance(request, Query) else request
 
 
 def _is_same(call: Call, other: Call) -> bool:
