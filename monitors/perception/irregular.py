@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from caprig.monitors.perception import guesses
-from caprig.monitors.perception.fit import Evidence, distances
+from caprig.monitors.perception.fit import distances
 from caprig.monitors.perception.primitives import Piece, best_primitive, bottom_of
 from caprig.monitors.perception.regions import shrunk, surfaces
+from caprig.monitors.perception.vessels import bowl_of
 from caprig.monitors.perception.view import View
 from caprig.robot.camera import Pixels
 from caprig.robot.shapes import Solid
 
 _CLOSE_SHARE = 0.85
-_RIM = 0.012
 
 
 def loose_fit(view: View, pixels: Pixels) -> Piece:
@@ -23,7 +23,9 @@ def loose_fit(view: View, pixels: Pixels) -> Piece:
     evidence = piece.evidence
     box = guesses.upright_box(evidence, bottom_of(evidence), shape="mesh")
     if not piece.is_tight or not _is_snug(piece.solid, box):
-        solid = _vessel(box, evidence) or (piece.solid if _resembles(piece, box) else box)
+        solid = bowl_of(view.points_at(core), view.eye, box.bottom) or (
+            piece.solid if _resembles(piece, box) else box
+        )
         piece = replace(piece, solid=solid)
     return replace(piece, pixels=pixels)
 
@@ -46,20 +48,3 @@ def _resembles(piece: Piece, box: Solid) -> bool:
 
 def _is_snug(solid: Solid, box: Solid) -> bool:
     return bool((np.sort(solid.size) < 1.4 * np.sort(box.size) + 0.004).all())
-
-
-def _vessel(box: Solid, evidence: Evidence) -> Solid | None:
-    """A bowl of any profile: wider than it is high, with a round rim and nothing but air inside that."""
-    points = evidence.points
-    width = max(box.size[:2])
-    rim = points[points[:, 2] > box.top - _RIM]
-    if width < max(1.4 * box.size[2], 0.07) or box.size[2] < 1.5 * _RIM or len(rim) < 10:
-        return None
-    centre, radius = guesses.round_fit(rim[:, :2])
-    scatter = np.abs(np.linalg.norm(rim[:, :2] - centre, axis=1) - radius)
-    if np.percentile(scatter, 80) > 0.12 * radius or not 0.8 < 2 * radius / width < 1.2:
-        return None
-    width = 2 * float(np.percentile(np.linalg.norm(points[:, :2] - centre, axis=1), 98))
-    T_base_bowl = np.eye(4)
-    T_base_bowl[:3, 3] = (*centre, box.position[2])
-    return Solid("bowl", (width, width, box.size[2]), T_base_bowl)
