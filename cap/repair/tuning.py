@@ -29,7 +29,7 @@ class Tuned:
 
 class Tuner:
     def __init__(self, numbers_only: bool = True) -> None:
-        """Otherwise it also tries other names, and neighbours in a list the other way round."""
+        """Otherwise it also tries other names and variables, and two of them the other way round."""
         self.trials, self._numbers_only = 0, numbers_only
         self._tried: set[str] = set()
 

@@ -54,6 +54,27 @@ def test_a_wrong_offset_is_traced_into_its_helper_and_mended():
     assert next(Tuner().search(diagnosis)).source == BY_HAND
 
 
+MOUNT = """\
+def mount(thing, base):
+    pick(thing)
+    place(on(base))
+red, blue, green = find("red block"), find("blue block"), find("green block")
+mount(red, blue)
+mount(green, red)
+"""
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "line"),
+    [("mount(green, red)", "mount(red, green)", 6), ("mount(green, red)", "mount(green, green)", 6)],
+    ids=["arguments exchanged", "another variable"],
+)
+def test_a_mix_up_of_variables_is_blamed_on_the_caller_and_mended(right, wrong, line):
+    diagnosis = diagnosed(MOUNT.replace(right, wrong), TOWER)
+    assert (diagnosis.suspects[0], diagnosis.helper) == (line, None)
+    assert next(Tuner(numbers_only=False).search(diagnosis)).source == MOUNT
+
+
 @pytest.mark.parametrize(
     ("source", "goal", "line", "words"),
     [

@@ -1,11 +1,11 @@
-"""A program's literals, and small changes to them that leave the rest of its text as it is."""
+"""A program's literals and variables, and small changes to them that leave the rest of its text as it is."""
 
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, groupby, pairwise
 
-from caprig.cap.program.source import parse
+from caprig.cap.program.source import nodes_of, parse
 
 
 @dataclass(frozen=True, order=True)
@@ -45,6 +45,9 @@ class Edit:
         return b"\n".join(lines).decode(errors="surrogatepass")
 
     def __str__(self) -> str:
+        match self.changes:
+            case [(first, text), (second, other)] if (text, other) == (second.text, first.text):
+                return f"{first.text} and {second.text} exchanged on line {first.line}"
         return " and ".join(f"{text} for {span.text} on line {span.line}" for span, text in self.changes)
 
 
@@ -79,6 +82,11 @@ class Literals:
     def __init__(self, source: str, with_checks: bool = False) -> None:
         self._lines = [line.encode(errors="surrogatepass") for line in source.split("\n")]
         self._nodes = [node for node in _walk(parse(source), with_checks) if node.lineno == node.end_lineno]
+        self._variables = {
+            node.arg if isinstance(node, ast.arg) else node.id
+            for node in nodes_of(source)
+            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+        }
 
     @property
     def numbers(self) -> list[Number]:
@@ -103,6 +111,36 @@ class Literals:
                 for first, second in pairwise(map(self._span, node.elts)):
                     if first.text != second.text:
                         yield Edit(((first, second.text), (second, first.text)), 1)
+
+    @property
+    def mix_ups(self) -> Iterator[Edit]:
+        """Two subjects on one line the other way round, then one variable for another."""
+        subjects = sorted(self._subjects())
+        for _, on_line in groupby(subjects, key=lambda span: span.line):
+            for first, second in combinations(on_line, 2):
+                if first.text != second.text:
+                    yield Edit(((first, second.text), (second, first.text)), 1)
+        variables = [span for span in subjects if span.text in self._variables]
+        for span in variables:
+            others = dict.fromkeys(
+                other.text for other in sorted(variables, key=lambda s: abs(s.line - span.line))
+            )
+            yield from (Edit(((span, other),), 1) for other in others if other != span.text)
+
+    def _subjects(self) -> Iterator[Span]:
+        """The names and variables that are handed to a call, or asked for an attribute."""
+        for node in self._nodes:
+            match node:
+                case ast.Call(args=operands):
+                    pass
+                case ast.Attribute(value=ast.Name() as owner):
+                    operands = [owner]
+                case _:
+                    continue
+            for operand in operands:
+                is_text = isinstance(operand, ast.Constant) and isinstance(operand.value, str)
+                if is_text or (isinstance(operand, ast.Name) and operand.id in self._variables):
+                    yield self._span(operand)
 
     def _span(self, node: ast.expr) -> Span:
         start, end = node.col_offset, node.end_col_offset or 0

@@ -72,6 +72,7 @@ class Experiments:
         if not numbers_only:
             others = sorted([*self._renamings(literals), *literals.swaps], key=lambda e: e.line not in lines)
             edits += others[:_MOST_OTHER_EDITS]
+            edits += sorted(literals.mix_ups, key=lambda e: e.line not in lines)[:_MOST_OTHER_EDITS]
 
         def score(edit: Edit, papers: list[Paper]) -> float:
             cost = sum(paper.sketch(edit.applied_to(source)).cost for paper in papers) / len(papers)
