@@ -10,6 +10,7 @@ from caprig.monitors.perception.colors import FAMILIES
 from caprig.monitors.perception.peel import MIN_PIXELS, explain, lies_on
 from caprig.monitors.perception.primitives import Piece, best_primitive, fit_from, is_tilted
 from caprig.monitors.perception.regions import surfaces
+from caprig.monitors.perception.trays import trays_among, with_all_its_walls
 from caprig.monitors.perception.view import View
 from caprig.robot.camera import Pixels
 from caprig.robot.geometry import Mask
@@ -30,16 +31,27 @@ def plain_objects(view: View, catalogue: Sequence[Part]) -> list[Piece]:
     specks = view.raised & view.wanted & ~view.mask(np.concatenate(large)) & (view.height > 0.01)
     pending = [patch for patch in large if _border_share(view, patch, specks) < _MAX_MOTTLED]
     pieces: list[Piece] = []
+    unexplained: list[Pixels] = []
     while pending:
         patch = pending.pop(0)
         family = view.family.take(patch[0])
         names = {FAMILIES[family]} | ({"white"} if family == 0 else set())
         expected = {part.shape for part in catalogue if names & set(part.colors)}
-        for piece in explain(view, patch, expected) if _could_stand(view, patch) else []:
+        explained = explain(view, patch, expected) if _could_stand(view, patch) else []
+        unexplained += [] if explained else [patch]
+        for found in explained:
+            piece = found
+            if found.solid.shape == "tray":
+                piece = with_all_its_walls(view, found, [*unexplained, *pending])
+                taken = view.mask(piece.pixels)
+                unexplained, pending = (
+                    [p for p in some if not taken.take(p[0])] for some in (unexplained, pending)
+                )
             # A rim, or something in front, may have cut the object into several patches.
             own = [_shows(view, other, piece, family) for other in pending]
             pieces.append(_with(view, piece, [p for p, is_own in zip(pending, own, strict=True) if is_own]))
             pending = [p for p, is_own in zip(pending, own, strict=True) if not is_own]
+    pieces += trays_among(view, unexplained)
     return _without_labels(view, [piece for piece in _rejoined(view, pieces) if _is_crisp(piece)])
 
 

@@ -3,8 +3,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from staging import world_of
 
+from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.perception.detect import detect
+from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
 from caprig.robot.geometry import wrap
 from caprig.robot.parts import COLORS
@@ -183,3 +186,11 @@ def test_a_part_whose_far_edge_gives_no_depth_is_still_known_but_a_smaller_one_i
     for size in ([0.038, 0.05, 0.05], [0.05, 0.038, 0.05]):
         smaller = shoot(block("red block", size, [0.5, 0.0]))
         assert detect(smaller.frame, shot.catalogue, smaller.within)[0].parts == ()
+
+
+@pytest.mark.parametrize("seed", [73, 81, 5413])
+def test_a_tray_whose_wall_shows_apart_is_measured_whole(seed):
+    scene = find_scene("kit_tray").for_seed(seed)
+    found = detect(level(world_of(scene, seed).frame()))
+    (tray,) = (one.solid for one in found if one.solid.is_container)
+    assert np.allclose(sorted(tray.size), (0.018, 0.116, 0.19), atol=0.003)
