@@ -19,18 +19,11 @@ from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
-from caprig.cap.rehearsal.run_folder import (
-    POLICY,
-    RESULT,
-    default_folder,
-    evidence,
-    require_writable,
-    save,
-    traces,
-)
+from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, require_writable, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.loop import PRACTICE_SEEDS
+from caprig.cap.report.evidence import evidence, traces
 from caprig.robot.cell import CELLS
 from caprig.robot.documents import built_in_or_file
 from caprig.robot.errors import InputError

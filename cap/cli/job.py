@@ -17,12 +17,13 @@ from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
-from caprig.cap.rehearsal.run_folder import POLICY, evidence
+from caprig.cap.rehearsal.run_folder import POLICY
 from caprig.cap.rehearsal.vetting import vet_goal
 from caprig.cap.repair.goal_writing import NoGoalError, write_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Outcome
 from caprig.cap.repair.tasks import describe_task
 from caprig.cap.repair.teaching import SkillLoop, SkillWriter
+from caprig.cap.report.evidence import evidence
 from caprig.robot.errors import InputError
 
 

@@ -14,9 +14,10 @@ from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate
-from caprig.cap.rehearsal.run_folder import POLICY, RESULT, evidence, require_writable, save
+from caprig.cap.rehearsal.run_folder import POLICY, RESULT, require_writable, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import explain
+from caprig.cap.report.evidence import evidence
 
 
 @dataclass(frozen=True)

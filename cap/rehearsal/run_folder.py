@@ -5,17 +5,12 @@ import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from caprig.cap.files import slug
-from caprig.cap.models.interface import Attempt
-from caprig.cap.rehearsal.animation import FRAMES, animate, stills
-from caprig.cap.rehearsal.documents import episode_record, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
-from caprig.cap.rehearsal.reel import shoot
 from caprig.robot.errors import InputError
 
 POLICY, ANIMATION, RESULT = "policy.py", "episode.gif", "result.json"
@@ -48,34 +43,6 @@ def require_writable(folder: Path) -> None:
         raise InputError(f"Cannot write to {folder}: {nearest} is not a folder.")
     with _writing(folder), tempfile.TemporaryFile(dir=nearest):
         pass
-
-
-def evidence(
-    source: str,
-    setup: Setup,
-    episodes: Sequence[Episode],
-    attempts: Sequence[Attempt] = (),
-    brief: str = "",
-    suspects: Sequence[int] = (),
-) -> dict[str, str | bytes]:
-    """Files for `save`. The report shows a failed episode and a clean one; the GIF, the commoner kind."""
-    # These two build on this module's names.
-    from caprig.cap.report.page import report_page
-    from caprig.cap.report.stored import setup_files
-
-    files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
-    mostly, shots = 2 * sum(episode.is_clean for episode in episodes) >= len(episodes), []
-    for clean in (False, True):
-        if seeds := [episode.seed for episode in episodes if episode.is_clean == clean and episode.trace]:
-            reel = shoot(source, setup, seeds[0])
-            shots.append(shot := (reel, list(stills(reel, FRAMES if clean == mostly else FRAMES // 2))))
-            if clean == mostly:
-                files[ANIMATION] = animate(source, setup, seeds[0], shot)
-    return files | {REPORT: report_page(source, setup, episodes, shots, attempts, brief, suspects)}
-
-
-def traces(episodes: Sequence[Episode]) -> dict[str, str]:
-    return {f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes}
 
 
 def save(folder: Path, files: Mapping[str, str | bytes]) -> None:

@@ -13,7 +13,8 @@ from staging import block
 from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.cap.rehearsal.reel import shoot
-from caprig.cap.rehearsal.run_folder import evidence, recover, save, traces
+from caprig.cap.rehearsal.run_folder import recover, save
+from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.fragments import program_html, rates_html
 from caprig.cap.report.stored import read_run, setup_files
 from caprig.robot.cell import load_cell

@@ -1,0 +1,36 @@
+"""The files that show what a run did: its set-up, its traces, an animation and the report."""
+
+from collections.abc import Sequence
+
+from caprig.cap.models.interface import Attempt
+from caprig.cap.rehearsal.animation import FRAMES, animate, stills
+from caprig.cap.rehearsal.documents import episode_record, to_json
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.reel import shoot
+from caprig.cap.rehearsal.run_folder import ANIMATION, REPORT
+from caprig.cap.report.page import report_page
+from caprig.cap.report.stored import setup_files
+
+
+def evidence(
+    source: str,
+    setup: Setup,
+    episodes: Sequence[Episode],
+    attempts: Sequence[Attempt] = (),
+    brief: str = "",
+    suspects: Sequence[int] = (),
+) -> dict[str, str | bytes]:
+    """For `run_folder.save`. The report shows a failed episode and a clean one; the GIF, the commoner kind."""
+    files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
+    mostly, shots = 2 * sum(episode.is_clean for episode in episodes) >= len(episodes), []
+    for clean in (False, True):
+        if seeds := [episode.seed for episode in episodes if episode.is_clean == clean and episode.trace]:
+            reel = shoot(source, setup, seeds[0])
+            shots.append(shot := (reel, list(stills(reel, FRAMES if clean == mostly else FRAMES // 2))))
+            if clean == mostly:
+                files[ANIMATION] = animate(source, setup, seeds[0], shot)
+    return files | {REPORT: report_page(source, setup, episodes, shots, attempts, brief, suspects)}
+
+
+def traces(episodes: Sequence[Episode]) -> dict[str, str]:
+    return {f"traces/seed-{episode.seed}.json": to_json(episode_record(episode)) for episode in episodes}
