@@ -1,4 +1,4 @@
-"""Trains the networks of caprig.monitors.perception.stereo on simulated clutter. It needs torch.
+"""Trains the networks of caprig.monitors.perception.stereo on simulated clutter. It needs torch, and 16 GB.
 
 python benchmarks/clutter_training.py [--frames N]
 """
@@ -6,12 +6,13 @@ python benchmarks/clutter_training.py [--frames N]
 import argparse
 import json
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import count, islice, pairwise
 
 import common  # noqa: F401
 import numpy as np
 import torch
 from clutter_camera import shot
+from clutter_scenes import FAMILIES
 
 from caprig.cap.files import write_atomically
 from caprig.monitors.perception.stereo.foreground import STRANGENESS, cell_features
@@ -144,10 +145,17 @@ def save(networks):
     write_atomically(WEIGHTS, json.dumps({"version": 1, **layers}, separators=(",", ":")) + "\n")
 
 
+def training_seeds(frames):
+    """Few borders lie between a thing and its load, so the scenes that have them come twice as often."""
+    for_loads = [FAMILIES.index(name) for name in ("stacked", "nested")]
+    rounds = ((seed, *divmod(seed, len(FAMILIES))) for seed in count(FIRST_SEED))
+    return islice((seed for seed, turn, family in rounds if turn % 2 or family in for_loads), frames)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=335)
-    seeds = range(FIRST_SEED, FIRST_SEED + max(parser.parse_args().frames, 1))
+    parser.add_argument("--frames", type=int, default=1100)
+    seeds = training_seeds(max(parser.parse_args().frames, 1))
     torch.set_num_threads(1)
     save(train([lesson(shot(seed), 2 if seed % 5 == 0 else 1) for seed in seeds]))
 
