@@ -1,5 +1,6 @@
 """Inferring an object that the camera barely sees, or not at all, from another that it holds up."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from caprig.monitors.perception.detect import Detection
 from caprig.monitors.resting import bears, lowered
 from caprig.monitors.sighting import points_at, sight
 from caprig.monitors.track import Track, new_tracks
-from caprig.robot.footprint import depth_within, footprint
+from caprig.robot.footprint import depth_within, footprint, separation
 from caprig.robot.geometry import transform, vec3
 from caprig.robot.parts import Part
 from caprig.robot.shapes import Solid
@@ -38,12 +39,20 @@ def with_hidden_supports(
 
 
 def _is_misread_sliver(track: Track, others: Sequence[Track], catalogue: Sequence[Part]) -> bool:
-    """Too little of it shows from under a load to trust an odd shape."""
+    """Too little of it shows from under a load to trust an odd shape, or that it is not its neighbour."""
     in_catalogue = any(part.kind == track.kind and track.color in part.colors for part in catalogue)
     odd = not in_catalogue if catalogue else track.solid.shape == "mesh"
+    odd = odd or any(_is_a_corner_of(track, other) for other in others)
     above = (other.solid for other in others if other.solid.bottom > track.solid.position[2])
     covered = any(depth_within(footprint(load), track.solid.position[:2]) > 0 for load in above)
     return odd and covered and track.in_view_when_measured < _SLIVER
+
+
+def _is_a_corner_of(track: Track, other: Track) -> bool:
+    own, whole = track.solid, other.solid
+    is_lesser = track.color == other.color and math.prod(own.size) < math.prod(whole.size)
+    is_level = whole.bottom < own.position[2] < whole.top
+    return is_lesser and is_level and separation(footprint(own), footprint(whole)) < 0
 
 
 def _support_of(

@@ -167,3 +167,7 @@ def test_unknown_stops_the_program(use):
     scene = scene_of(block("red", 0.025, position=[0.64, 0]), block("blue", 0.06, on_top_of="red block"))
     episode = episode_of(use.format('upright("red block")'), scene)
     assert (episode.verdict, episode.failure.kind) == ("unknown", "checkpoint")
+
+
+def test_the_corner_of_a_covered_block_is_no_second_block():
+    assert episode_of(*example("covered"), 33).success
