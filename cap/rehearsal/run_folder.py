@@ -1,4 +1,4 @@
-"""The folder in which a command leaves its program and the evidence."""
+"""The folder in which a command leaves its files, all at once and without losing earlier ones."""
 
 import fcntl
 import itertools

@@ -20,7 +20,7 @@ def evidence(
     brief: str = "",
     suspects: Sequence[int] = (),
 ) -> dict[str, str | bytes]:
-    """For `run_folder.save`. The report shows a failed episode and a clean one; the GIF, the commoner kind."""
+    """The report shows a failed episode and a clean one; the GIF, the commoner kind."""
     files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
     mostly, shots = 2 * sum(episode.is_clean for episode in episodes) >= len(episodes), []
     for clean in (False, True):

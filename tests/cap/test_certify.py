@@ -17,8 +17,9 @@ from caprig.cap.certify.ledger import Ledger
 from caprig.cap.certify.verify import CertificateError, verify
 from caprig.cap.cli import certify
 from caprig.cap.program.failure import Failure
-from caprig.cap.rehearsal import batch, run_folder
+from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.report import evidence
 from caprig.monitors.temporal.signals import default_thresholds
 from caprig.robot.cell import CELLS, load_cell
 from caprig.robot.errors import InputError
@@ -34,7 +35,7 @@ WEDGE = "v 0 0 0\nv .04 0 0\nv 0 .04 0\nv 0 0 .04\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 
 
 @pytest.fixture(autouse=True)
 def _no_animation(monkeypatch):
-    monkeypatch.setattr(run_folder, "animate", lambda *_: b"tested with caprig run")
+    monkeypatch.setattr(evidence, "animate", lambda *_: b"tested with caprig run")
 
 
 @pytest.fixture

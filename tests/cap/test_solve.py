@@ -7,8 +7,9 @@ import pytest
 from scripted_server import Answer, Failure, ScriptedServer, code
 from staging import ON, PUT
 
-from caprig.cap.rehearsal import batch, run_folder
+from caprig.cap.rehearsal import batch
 from caprig.cap.repair import loop
+from caprig.cap.report import evidence
 
 INSTRUCTION = "put the red block on the blue block"
 WRONG = f'spot = at("center")\ncheck({ON})'
@@ -23,7 +24,7 @@ def ask(caprig, monkeypatch):
         batch, "play", lambda source, setup, seed: played.append((source, seed)) or play(source, setup, seed)
     )
     monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:2])
-    monkeypatch.setattr(run_folder, "animate", lambda *_: b"tested with caprig run")
+    monkeypatch.setattr(evidence, "animate", lambda *_: b"tested with caprig run")
 
     def run(script, *arguments, **options):
         with ScriptedServer(*script) as server:
