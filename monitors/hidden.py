@@ -52,7 +52,7 @@ def _is_a_corner_of(track: Track, other: Track) -> bool:
     own, whole = track.solid, other.solid
     is_lesser = track.color == other.color and math.prod(own.size) < math.prod(whole.size)
     is_level = whole.bottom < own.position[2] < whole.top
-    return is_lesser and is_level and separation(footprint(own), footprint(whole)) < 0
+    return bool(is_lesser and is_level and separation(footprint(own), footprint(whole)) < 0)
 
 
 def _support_of(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.perception.fit import thinned
+from caprig.monitors.perception.guesses import round_fit
 from caprig.robot.geometry import Array, transform
 from caprig.robot.shapes import Solid
 
@@ -68,4 +69,6 @@ def _best_circle(points: Array) -> _Rim | None:
     if not fits.any():
         return None
     best = int(np.argmax(np.where(fits, arcs - 2 * astray, -np.inf)))
-    return _Rim(centres[best], float(radii[best]), float(heights[best]))
+    # Three points place it only roughly.
+    near = (np.abs(beyond[best]) < 2 * _OFF_RIM) & (np.abs(above[best]) < _OFF_RIM)
+    return _Rim(*round_fit(points[near, :2]), float(heights[best]))
