@@ -64,7 +64,8 @@ class Judge:
                 return self._lined_up([self._get(name) for name in condition.objs], condition.direction)
             case c.Custom():
                 known = every(_known(self._get(name)) for name in condition.objs)
-                return decided(condition.holds, "its own test is false") if known.holds else known
+                reason = f"it is not so that {condition.description}"
+                return decided(condition.holds, reason) if known.holds else known
 
     def where(self, thing: ObjectState) -> str:
         """Such as "on the table at (0.500, 0.100, 0.020)"."""
