@@ -139,7 +139,8 @@ class Loop:
         can_patch = self._demands.rounds > 0 and not is_embedded(self._models[0])
         numbers_only = can_patch or not self._task.goal
         if diagnosis is None:
-            if numbers_only or not (mended := respelt(source, self._rehearser.setup)):
+            mended = None if numbers_only else respelt(source, self._rehearser.setup)
+            if mended is None or any(mended.source == earlier.source for earlier in self.outcome.failed):
                 return False
             self._note(f"With no model: {mended}.")
             return self._passes_or_is_tuned(mended.source, "names")

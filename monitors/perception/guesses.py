@@ -53,13 +53,10 @@ def bowl(evidence: Evidence, bottom: float) -> Solid | None:
     points = evidence.points[evidence.points[:, 2] > bottom + 2 * WALL]
     if len(points) < 12:
         return None
-    # Circles through three points each, from the equation x² + y² = 2ax + 2by + c.
     middle = points[:, :2].mean(axis=0)
     flat = points[:, :2] - middle
     terms, squares = np.column_stack([2 * flat, np.ones(len(flat))]), (flat**2).sum(axis=1)
-    triples = np.random.default_rng(0).integers(len(flat), size=(40, 3))
-    circles = np.linalg.solve(terms[triples] + 1e-9 * np.eye(3), squares[triples, None])[..., 0]
-    radii = np.sqrt(np.maximum(circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1), 1e-9))
+    circles, radii = circles_through(flat[np.random.default_rng(0).integers(len(flat), size=(40, 3))])
     on_wall = np.abs(squares - circles @ terms.T) / (2 * radii[:, None]) < 2 * WALL
     wall = points[on_wall[np.argmax(on_wall.sum(axis=1) * (radii < 0.25))]]
     if len(wall) < 12:
@@ -112,6 +109,13 @@ def top_of(evidence: Evidence) -> float:
     heights = np.sort(evidence.points[:, 2])
     highest = heights[heights > heights[-1 - len(heights) // 50] - 3 * evidence.noise]
     return float(highest[len(highest) // 2])
+
+
+def circles_through(triples: Array) -> tuple[Array, Array]:
+    """For triples of points (k, 3, 2): a, b and c of x² + y² = 2ax + 2by + c, and the radii."""
+    terms = np.concatenate([2 * triples, np.ones((len(triples), 3, 1))], axis=2) + 1e-9 * np.eye(3)
+    circles = np.linalg.solve(terms, (triples**2).sum(axis=2, keepdims=True))[..., 0]
+    return circles, np.sqrt(np.maximum(circles[:, 2] + (circles[:, :2] ** 2).sum(axis=1), 1e-9))
 
 
 def round_fit(points: Array) -> tuple[Array, float]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.perception.fit import thinned
-from caprig.monitors.perception.guesses import round_fit
+from caprig.monitors.perception.guesses import circles_through, round_fit
 from caprig.robot.geometry import Array, transform
 from caprig.robot.shapes import Solid
 
@@ -53,11 +53,8 @@ def _best_circle(points: Array) -> _Rim | None:
         return None
     middle = high[:, :2].mean(axis=0)
     triples = high[np.random.default_rng(0).integers(len(high), size=(_TRIES, 3))]
-    flat = triples[..., :2] - middle
-    terms = np.concatenate([2 * flat, np.ones((_TRIES, 3, 1))], axis=2) + 1e-9 * np.eye(3)
-    solved = np.linalg.solve(terms, (flat**2).sum(axis=2, keepdims=True))[..., 0]
-    centres, heights = middle + solved[:, :2], triples[..., 2].mean(axis=1)
-    radii = np.sqrt(np.maximum(solved[:, 2] + (solved[:, :2] ** 2).sum(axis=1), 0.0))
+    circles, radii = circles_through(triples[..., :2] - middle)
+    centres, heights = middle + circles[:, :2], triples[..., 2].mean(axis=1)
     offsets = points[:, :2] - centres[:, None]
     beyond, above = np.linalg.norm(offsets, axis=2) - radii[:, None], points[:, 2] - heights[:, None]
     on_rim = (np.abs(beyond) < _ON_RIM) & (np.abs(above) < _ON_RIM)
