@@ -1,5 +1,6 @@
 """Keeping a node that has deadlines from pausing for its own housekeeping."""
 
+import atexit
 import ctypes
 import gc
 import sys
@@ -15,4 +16,6 @@ def forestall_pauses() -> bool:
     """
     gc.collect()
     gc.freeze()
+    # A node that is never collected does not say goodbye, and its peers go on counting its servers.
+    atexit.register(gc.unfreeze)
     return sys.platform == "linux" and not ctypes.CDLL(None).mlockall(_MCL_CURRENT)
