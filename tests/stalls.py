@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 NOTABLE = 0.08
 _LAG = re.compile(r"fell ([\d.]+) s behind real time")
+_LATE = re.compile(r"the age of the joint readings is ([\d.]+) s")
 
 
 class StalledError(Exception):
@@ -21,6 +22,11 @@ class StalledError(Exception):
 
 def sim_lags(output):
     return [float(seconds) for seconds in _LAG.findall(output)]
+
+
+def late_readings(output):
+    """On saturated cores, joint states that were sent on time can still reach the gate late."""
+    return [float(seconds) for seconds in _LATE.findall(output)]
 
 
 class Witness:

@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 import yaml
-from live_rig import BIN, SIM, Launched, cell_file, certify
-from stalls import Witness, blaming, sim_lags
+from live_rig import BIN, GATE, SIM, Launched, cell_file, certify
+from stalls import Witness, blaming, late_readings, sim_lags
 
 from caprig.robot.cell import CELLS
 
@@ -55,9 +55,14 @@ def certified(tmp_path_factory):
 @pytest.fixture
 def launch(request, tmp_path):
     with ExitStack() as stack:
-        witness, said = stack.enter_context(closing(Witness())), tmp_path / f"{SIM}.txt"
-        said.touch()
-        request.node.stash[_STALLS] = lambda: witness.pauses() + sim_lags(said.read_text())
+        witness = stack.enter_context(closing(Witness()))
+
+        def said(name):
+            return path.read_text() if (path := tmp_path / f"{name}.txt").exists() else ""
+
+        request.node.stash[_STALLS] = lambda: (
+            witness.pauses() + sim_lags(said(SIM)) + late_readings(said(GATE))
+        )
         yield lambda **arguments: stack.enter_context(Launched(tmp_path, **arguments))
 
 

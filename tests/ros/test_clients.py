@@ -5,9 +5,9 @@ import time
 
 import numpy as np
 import pytest
-from live_rig import SIM, cell_file
+from live_rig import GATE, SIM, cell_file
 from plain_client import PlainClient
-from stalls import sim_lags
+from stalls import late_readings, sim_lags
 
 from caprig.robot.cell import load_cell
 from caprig.robot.ros import names
@@ -68,6 +68,7 @@ def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
     assert cell.entries("stop not confirmed")
     assert cell.truth()["last_moved"] - since < 0.7
     assert max(sim_lags(cell.output(SIM))) > 1.0
+    assert late_readings(cell.output(GATE))
 
 
 def test_a_simulated_cell_will_not_run_beside_other_drivers(launch):
