@@ -25,7 +25,7 @@ def sim_lags(output):
 
 
 def late_readings(output):
-    """On saturated cores, joint states that were sent on time can still reach the gate late."""
+    """Fast DDS can hold up joint states that were sent on time, and no sleeper sees that."""
     return [float(seconds) for seconds in _LATE.findall(output)]
 
 

@@ -6,6 +6,8 @@
       <transport_id>memory</transport_id>
       <type>SHM</type>
       <segment_size>16777216</segment_size>
+      <!-- A new process may sleep for a third of this, deaf, when it first writes to an idle peer. See docs/gate.md. -->
+      <healthy_check_timeout_ms>210</healthy_check_timeout_ms>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="tests" is_default_profile="true">
