@@ -1,4 +1,5 @@
 import os
+import signal
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
@@ -10,6 +11,9 @@ from caprig.robot.cell import built_in_cell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SLOW = ("model", "rgbd", "slow", "ros", "ray", "browser", "notebook")
 FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
