@@ -12,19 +12,27 @@ Rewrite = Callable[[str, Task, Sequence[Attempt]], str]
 """From a program as it was written, its task and the earlier failures."""
 
 
-class Rewritten:
+class Wrapper:
+    """A model that asks another, and goes by its name."""
+
+    def __init__(self, model: Model) -> None:
+        self.name, self.caveat, self.inner = model.name, model.caveat, model
+
+
+class Rewritten(Wrapper):
     """The model is shown its failures as it wrote them, so that it does not write them again."""
 
     def __init__(self, model: Model, rewrite: Rewrite) -> None:
-        self.name, self.caveat, self._model, self._rewrite = model.name, model.caveat, model, rewrite
+        super().__init__(model)
+        self._rewrite = rewrite
         self._as_written: dict[str, str] = {}
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
-        return self._model.write_goal(task, rejected)
+        return self.inner.write_goal(task, rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
         own = [replace(a, source=self._as_written.get(fingerprint(a.source), a.source)) for a in failed]
-        reply = self._model.write_program(task, own)
+        reply = self.inner.write_program(task, own)
         if refusal_in(reply.source) is not None:
             return reply
         source = self._rewrite(reply.source, task, failed)
@@ -38,7 +46,7 @@ def keeping_checkpoints(model: Model) -> Model:
 
 
 def is_embedded(model: Model) -> bool:
-    return isinstance(model, EmbeddedModel | Rewritten)
+    return is_embedded(model.inner) if isinstance(model, Wrapper) else isinstance(model, EmbeddedModel)
 
 
 def _with_first_checkpoints(source: str, _: Task, failed: Sequence[Attempt]) -> str:

@@ -15,7 +15,7 @@ from caprig.cap.models.interface import Attempt, Model, Reply, Task
 from caprig.cap.program.slicing import statements
 from caprig.cap.program.source import names_in
 from caprig.cap.repair.loop import Loop
-from caprig.cap.repair.rewriting import Rewritten
+from caprig.cap.repair.rewriting import Rewritten, Wrapper
 from caprig.robot.errors import InputError
 
 _REQUEST = (
@@ -38,22 +38,22 @@ def require_skill_name(name: object) -> str:
     return name
 
 
-class SkillWriter:
+class SkillWriter(Wrapper):
     """A model whose programs define a skill and call it. Its goals are as ever."""
 
     def __init__(self, model: Model, skill: str) -> None:
-        self.name, self.caveat, self._model, self._skill = model.name, model.caveat, model, skill
-        self._request = f"\n\n{_REQUEST.format(name=skill)}"
+        super().__init__(model)
+        self._skill, self._request = skill, f"\n\n{_REQUEST.format(name=skill)}"
         if isinstance(model, EmbeddedModel):
-            self._model = Rewritten(model, lambda source, task, _: as_skill(source, task, skill))
+            self.inner = Rewritten(model, lambda source, task, _: as_skill(source, task, skill))
             self.caveat, self._request = f"{model.caveat} {_GENERALISED}", ""
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
-        return self._model.write_goal(self._afresh(task), rejected)
+        return self.inner.write_goal(self._afresh(task), rejected)
 
     def write_program(self, task: Task, failed: Sequence[Attempt]) -> Reply:
         asked = replace(self._afresh(task), instruction=task.instruction + self._request)
-        return self._model.write_program(asked, failed)
+        return self.inner.write_program(asked, failed)
 
     def _afresh(self, task: Task) -> Task:
         """A saved skill of this name is being replaced, so it is not on offer."""

@@ -13,6 +13,7 @@ from caprig.cap.library.generalising import as_skill
 from caprig.cap.models.choose import open_model
 from caprig.cap.models.interface import Offered, Seen, Solved, Task
 from caprig.cap.repair import loop
+from caprig.cap.repair.rewriting import is_embedded
 from caprig.cap.repair.teaching import SkillWriter
 
 ON = 'is_at("red block", on("blue block"))'
@@ -64,6 +65,13 @@ def test_a_skill_that_is_taught_again_is_not_offered():
         writer.write_goal(task, [])
         writer.write_program(task, [])
     assert all("perch()" in one.text and "pack()" not in one.text for one in server.requests)
+
+
+def test_the_embedded_model_is_known_through_a_skill_writer():
+    """It cannot patch a line, so repair mends its names itself."""
+    with ScriptedServer() as server:
+        assert not is_embedded(SkillWriter(open_model(None, server.url), "pack"))
+    assert is_embedded(SkillWriter(open_model("local", None), "pack"))
 
 
 def test_a_program_becomes_a_skill_over_the_objects_that_it_names():
