@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from caprig.cap.certify.attempt import CertificateAttempt
+from caprig.cap.cli.assignment import Assignment, tokens
 from caprig.cap.cli.certify import Certifier, files_of, summary
-from caprig.cap.cli.job import Job, tokens
 from caprig.cap.cli.options import setup_from
 from caprig.cap.cli.results import show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
@@ -14,18 +14,21 @@ from caprig.robot.errors import ServiceError
 
 
 def run(arguments: Namespace, given: str | None = None) -> int:
-    terminal, job = Terminal(arguments.json), Job(arguments, setup_from(arguments, arguments.instruction))
-    folder = arguments.out or default_folder(job.instruction)
+    terminal, assignment = (
+        Terminal(arguments.json),
+        Assignment(arguments, setup_from(arguments, arguments.instruction)),
+    )
+    folder = arguments.out or default_folder(assignment.instruction)
     certifier = Certifier(terminal, arguments, folder) if arguments.certify else None
     require_writable(folder)
     try:
-        job.work(terminal, given)
+        assignment.work(terminal, given)
     except (ServiceError, KeyboardInterrupt) as error:
-        if job.outcome.failed:
-            job.outcome.reason = str(error) or "Interrupted."
-            _save(terminal, job, folder, None)
+        if assignment.outcome.failed:
+            assignment.outcome.reason = str(error) or "Interrupted."
+            _save(terminal, assignment, folder, None)
         raise
-    outcome, attempt = job.outcome, None
+    outcome, attempt = assignment.outcome, None
     terminal.say()
     if outcome.policy is None:
         terminal.field("Not solved", outcome.reason, "red")
@@ -36,26 +39,28 @@ def run(arguments: Namespace, given: str | None = None) -> int:
             f"  Seeds {outcome.episodes[0].seed} to {outcome.episodes[-1].seed}, which repair never saw.",
             "dim",
         )
-    job.keep_as_example(terminal)
+    assignment.keep_as_example(terminal)
     terminal.field("Tokens", tokens(outcome.usage))
     try:
         if certifier and outcome.policy is not None:
-            attempt = certifier.attempt(outcome.policy, job.setup)
+            attempt = certifier.attempt(outcome.policy, assignment.setup)
     finally:
         # The program has been paid for, whatever becomes of its certificate.
-        document = _save(terminal, job, folder, attempt)
+        document = _save(terminal, assignment, folder, attempt)
     if arguments.json:
         print(document, end="")
     is_certified = attempt is not None and attempt.certificate is not None
     return 0 if (is_certified if certifier else outcome.policy is not None) else 1
 
 
-def _save(terminal: Terminal, job: Job, folder: Path, attempt: CertificateAttempt | None) -> str:
+def _save(
+    terminal: Terminal, assignment: Assignment, folder: Path, attempt: CertificateAttempt | None
+) -> str:
     certification = {"certification": summary(attempt, "No attempt was completed.")}
-    document = job.document(folder, certification if job.arguments.certify else None)
-    if job.outcome.episodes or job.outcome.failed:
+    document = assignment.document(folder, certification if assignment.arguments.certify else None)
+    if assignment.outcome.episodes or assignment.outcome.failed:
         terminal.note("Saving the traces and the report...")
-    files = {RESULT: document, **job.files(), **(files_of(attempt) if attempt else {})}
+    files = {RESULT: document, **assignment.files(), **(files_of(attempt) if attempt else {})}
     save(folder, files)
     names = sorted({name.replace("/", "/ ").split()[0] for name in files})
     terminal.field("Saved", f"{folder} ({', '.join(names)})")

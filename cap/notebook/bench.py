@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from caprig.cap.cli.assignment import Assignment
 from caprig.cap.cli.certify import certify
-from caprig.cap.cli.job import Job
 from caprig.cap.cli.options import (
     goal_errors_as_input,
     jobs_from,
@@ -109,13 +109,18 @@ class Bench:
                 "repair", "repair()", program, options, may_be_empty=True
             )
             if earlier and instruction is None:
-                # Without these words the job would ask for no goal, and the earlier one may have wanted one.
-                is_told = earlier._job.arguments.instruction or earlier._job.arguments.command == "solve"
+                # Without these words no goal would be asked for, and the earlier one may have wanted one.
+                is_told = (
+                    earlier._assignment.arguments.instruction
+                    or earlier._assignment.arguments.command == "solve"
+                )
                 instruction = earlier.instruction if is_told else None
             arguments.instruction = _words(instruction)
-            job = Job(arguments, _setup(arguments, program, options), earlier._job.skill if earlier else None)
-            author = earlier._goal_author if earlier and earlier.goal == job.setup.goal else None
-            return _solution(terminal, job, chosen, source or None, author)
+            assignment = Assignment(
+                arguments, _setup(arguments, program, options), earlier._assignment.skill if earlier else None
+            )
+            author = earlier._goal_author if earlier and earlier.goal == assignment.setup.goal else None
+            return _solution(terminal, assignment, chosen, source or None, author)
 
     def save_skill(self, program: Program, name: str | None = None, **options: Unpack[Options]) -> Admission:
         """Try a program's `@skill` on `seeds` other scenes and arguments, and save it if it passes."""
@@ -123,8 +128,8 @@ class Bench:
             arguments, _, source = self._prepare(
                 "skills", "save_skill()", program, options, may_be_empty=True
             )
-            if isinstance(program, Solution) and program._job.skill:
-                name = name or program._job.skill
+            if isinstance(program, Solution) and program._assignment.skill:
+                name = name or program._assignment.skill
                 if not program.passed:
                     return Admission(Examination(name, reason=f"Its draft has not passed. {program.reason}"))
             folder = arguments.skills or Path(library_from(arguments).folder or LIBRARY)
@@ -159,7 +164,7 @@ class Bench:
         arguments, chosen = self._arguments("solve", taker, {}, options)
         arguments.instruction = _words(instruction)
         return _solution(
-            terminal, Job(arguments, setup_from(arguments, arguments.instruction), skill), chosen
+            terminal, Assignment(arguments, setup_from(arguments, arguments.instruction), skill), chosen
         )
 
     def _prepare(
@@ -220,21 +225,21 @@ def _setup(arguments: Namespace, program: Program, options: Options) -> Setup:
 
 def _solution(
     terminal: Terminal,
-    job: Job,
+    assignment: Assignment,
     options: Mapping[str, object],
     given: str | None = None,
     author: str | None = None,
 ) -> Solution:
-    author, out = job.model.name if job.goal_by_model else author, job.arguments.out
+    author, out = assignment.model.name if assignment.goal_by_model else author, assignment.arguments.out
     try:
-        job.work(terminal, given)
+        assignment.work(terminal, given)
     except (ServiceError, KeyboardInterrupt) as error:
-        if out and job.outcome.failed:
-            job.outcome.reason = str(error) or "Interrupted."
-            Solution(job, options, author).save(out)
+        if out and assignment.outcome.failed:
+            assignment.outcome.reason = str(error) or "Interrupted."
+            Solution(assignment, options, author).save(out)
         raise
-    job.keep_as_example(terminal)
-    solution = Solution(job, options, author)
+    assignment.keep_as_example(terminal)
+    solution = Solution(assignment, options, author)
     if out:
         solution.save(out)
     return solution

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from caprig.cap.cli.job import Job, tokens
+from caprig.cap.cli.assignment import Assignment, tokens
 from caprig.cap.cli.results import show_diagnostics, show_goal, show_rate, show_talk
 from caprig.cap.cli.run import Rehearsal
 from caprig.cap.cli.skills_notes import warn_of_unverified
@@ -135,10 +135,21 @@ class Run(Rehearsed):
 class Solution(Rehearsed):
     """What `solve`, `teach` or `repair` arrived at, and the attempts on the way."""
 
-    def __init__(self, job: Job, options: Mapping[str, object], goal_author: str | None) -> None:
-        outcome = job.outcome
-        self._job, self._setup, self._options, self._goal_author = job, job.setup, options, goal_author
-        self.instruction, self.model, self.usage = job.instruction, job.model.name, outcome.usage
+    def __init__(
+        self, assignment: Assignment, options: Mapping[str, object], goal_author: str | None
+    ) -> None:
+        outcome = assignment.outcome
+        self._assignment, self._setup, self._options, self._goal_author = (
+            assignment,
+            assignment.setup,
+            options,
+            goal_author,
+        )
+        self.instruction, self.model, self.usage = (
+            assignment.instruction,
+            assignment.model.name,
+            outcome.usage,
+        )
         self.attempts, self.remedies = outcome.failed, outcome.remedies
         self.passed, self.reason = outcome.policy is not None, outcome.reason
         self.episodes, self.suspects = outcome.episodes, outcome.suspects
@@ -150,17 +161,17 @@ class Solution(Rehearsed):
         return self.instruction
 
     def _files(self, folder: Path) -> dict[str, str | bytes]:
-        return {RESULT: self._job.document(folder), **self._job.files()}
+        return {RESULT: self._assignment.document(folder), **self._assignment.files()}
 
     def _opening(self, terminal: Transcript) -> None:
-        job = self._job
+        assignment = self._assignment
         terminal.field("Instruction", self.instruction)
         if self._asked_a_model():
             terminal.field("Model", self.model)
-            if job.model.caveat:
-                terminal.say(f"  {job.model.caveat}", "yellow")
-        if job.goal:
-            show_goal(terminal, job.goal, self._goal_author)
+            if assignment.model.caveat:
+                terminal.say(f"  {assignment.model.caveat}", "yellow")
+        if assignment.goal:
+            show_goal(terminal, assignment.goal, self._goal_author)
 
     def _closing(self, terminal: Transcript) -> None:
         if not self.passed:
@@ -173,7 +184,7 @@ class Solution(Rehearsed):
 
     def _asked_a_model(self) -> bool:
         is_own = set(self.remedies) <= {"given", "numbers"} and self.passed
-        return self._job.goal_by_model or (bool(self._job.arguments.rounds) and not is_own)
+        return self._assignment.goal_by_model or (bool(self._assignment.arguments.rounds) and not is_own)
 
     def _versions(self) -> list[tuple[str, str, str]]:
         """Each attempt's heading, program and report."""
@@ -199,7 +210,7 @@ class Solution(Rehearsed):
             terminal.say(report)
             previous = source
         if self.passed:
-            show_rate(terminal, self.episodes, self._job.arguments.min_success)
+            show_rate(terminal, self.episodes, self._assignment.arguments.min_success)
         self._closing(terminal)
 
     def _show(self, root: Element) -> None:
@@ -219,6 +230,6 @@ class Solution(Rehearsed):
         if self.source is not None:
             if self.source != previous:
                 add(add(root, "p"), "strong", "The last program that was rehearsed")
-            self._add_outcome(root, self.source, self._job.arguments.min_success)
+            self._add_outcome(root, self.source, self._assignment.arguments.min_success)
         self._closing(told := Transcript())
         told.add_to(root)

@@ -68,7 +68,7 @@ def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str |
 
 
 @dataclass(frozen=True)
-class Run:
+class StoredRun:
     folder: Path
     setup: Setup
     source: str
@@ -102,7 +102,7 @@ class Run:
         return _read(path) if path.exists() else None
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path) -> StoredRun:
     recover(folder)
     if not (path := folder / SETUP).is_file():
         raise InputError(f"{folder} is not a run folder with an episode in it: there is no {path}.")
@@ -124,7 +124,7 @@ def read_run(folder: Path) -> Run:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise InputError(f"{path} cannot be used: {where}: {problem['msg']}.") from error
-    return Run(folder, setup, read_text(folder / POLICY) if stored.program is None else stored.program)
+    return StoredRun(folder, setup, read_text(folder / POLICY) if stored.program is None else stored.program)
 
 
 def _read(path: Path) -> Document:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.cap.deploy.doctor.findings import Finding, faults_of_topic, rate_of, summed_up
+from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, summed_up
 from caprig.robot.cell import Cell
 from caprig.robot.kinematics import Kinematics
 from caprig.robot.ros import names
@@ -25,7 +25,7 @@ def joint_readings(census: Census, cell: Cell) -> JointReadings:
     return readings
 
 
-def check_joints(census: Census, cell: Cell) -> list[Finding]:
+def check_joints(census: Census, cell: Cell) -> list[Remark]:
     drivers = cell.live
     faults: list[str] = []
     least = dict.fromkeys(drivers.gripper_states, _GRIPPER_RATE) | dict.fromkeys(
@@ -70,7 +70,7 @@ def _faults_of_values(census: Census, cell: Cell) -> Iterator[str]:
         yield "The joint states carry no efforts: set `efforts: ignored` in the cell's drivers."
 
 
-def check_slider(census: Census, cell: Cell) -> list[Finding]:
+def check_slider(census: Census, cell: Cell) -> list[Remark]:
     if (name := cell.live.speed_slider) is None:
         return []
     if faults := list(faults_of_topic(census, name, "Float64", 0.0, math.inf)):
@@ -80,7 +80,7 @@ def check_slider(census: Census, cell: Cell) -> list[Finding]:
     return summed_up("speed slider", [] if 5 <= value <= 100.1 else paused, f"{value:.0f}%")
 
 
-def check_action(census: Census, subject: str, action: str, kind: str) -> list[Finding]:
+def check_action(census: Census, subject: str, action: str, kind: str) -> list[Remark]:
     served = {
         name.removesuffix("/_action/feedback"): topic
         for name, topic in census.topics.items()
@@ -102,14 +102,14 @@ def check_action(census: Census, subject: str, action: str, kind: str) -> list[F
     side_door = census.topics.get(f"{action.rsplit('/', 1)[0]}/joint_trajectory")
     if clients := sorted({*topic.subscribers, *(side_door.publishers if side_door else ())} - {names.GATE}):
         findings.append(
-            Finding(subject, "warning", f"Other clients can move it past the gate: {', '.join(clients)}.")
+            Remark(subject, "warning", f"Other clients can move it past the gate: {', '.join(clients)}.")
         )
     return findings
 
 
-def check_gate(census: Census, cell: Cell) -> list[Finding]:
+def check_gate(census: Census, cell: Cell) -> list[Remark]:
     if (gate := census.gate) is None:
-        return [Finding("gate", "warning", "It is not running, so caprig cannot move the arm.")]
+        return [Remark("gate", "warning", "It is not running, so caprig cannot move the arm.")]
     faults = ["Two gates are running."] * (len(census.topics[names.STATUS].publishers) > 1)
     if parts := gate.differences(cell):
         faults.append(
@@ -118,5 +118,5 @@ def check_gate(census: Census, cell: Cell) -> list[Finding]:
     findings = summed_up("gate", faults, f"{gate.mode}, at {'full' if gate.full_speed else 'reduced'} speed")
     if gate.mode == "stopped":
         reset = f"It has stopped, until {names.call_command(names.RESET)}."
-        return [*(findings if faults else ()), Finding("gate", "warning", f"{reset} {gate.refusal}")]
+        return [*(findings if faults else ()), Remark("gate", "warning", f"{reset} {gate.refusal}")]
     return findings

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from caprig.cap.deploy.doctor.arm import joint_readings
-from caprig.cap.deploy.doctor.findings import Finding, faults_of_topic, rate_of, summed_up
+from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, summed_up
 from caprig.monitors.perception.table import level
 from caprig.monitors.sighting import camera_pose
 from caprig.monitors.temporal.signals import FLOORS
@@ -26,7 +26,7 @@ _FOCAL_ERROR = 0.05
 _HEIGHT_ERROR, _TILT_ERROR = 0.012, 1.5
 
 
-def check_camera(census: Census, cell: Cell) -> list[Finding]:
+def check_camera(census: Census, cell: Cell) -> list[Remark]:
     topics, oldest = cell.live.camera, FLOORS["stale"] + cell.sensor_delay
     faults = [
         *faults_of_topic(census, topics.color, "Image", _LEAST_RATE, oldest),
@@ -90,7 +90,7 @@ def _faults_of_optics(frame: Frame, cell: Cell) -> Iterator[str]:
         )
 
 
-def _check_table(frame: Frame, census: Census, cell: Cell) -> list[Finding]:
+def _check_table(frame: Frame, census: Census, cell: Cell) -> list[Remark]:
     readings = joint_readings(census, cell)
     if cell.camera.on_wrist and readings.missing:
         return []

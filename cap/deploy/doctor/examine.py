@@ -4,12 +4,12 @@ from typing import Any
 
 from caprig.cap.deploy.doctor.arm import check_action, check_gate, check_joints, check_slider
 from caprig.cap.deploy.doctor.camera import check_camera
-from caprig.cap.deploy.doctor.findings import Finding
+from caprig.cap.deploy.doctor.findings import Remark
 from caprig.robot.cell import Cell
 from caprig.robot.ros.census import take_census
 
 
-def examine_cell(node: Any, cell: Cell, patience: float = 4.0) -> list[Finding]:
+def examine_cell(node: Any, cell: Cell, patience: float = 4.0) -> list[Remark]:
     """It only listens."""
     census, drivers = take_census(node, cell, patience), cell.live
     return [

@@ -12,7 +12,7 @@ _AHEAD = 0.03
 
 
 @dataclass(frozen=True)
-class Finding:
+class Remark:
     subject: str
     level: Literal["ok", "warning", "problem"]
     message: str
@@ -55,7 +55,7 @@ def rate_of(census: Census, name: str) -> float:
     return len(set(census.topics[name].stamps)) / LISTENING
 
 
-def summed_up(subject: str, faults: list[str], otherwise: str) -> list[Finding]:
-    return [Finding(subject, "problem", fault) for fault in dict.fromkeys(faults)] or [
-        Finding(subject, "ok", otherwise)
+def summed_up(subject: str, faults: list[str], otherwise: str) -> list[Remark]:
+    return [Remark(subject, "problem", fault) for fault in dict.fromkeys(faults)] or [
+        Remark(subject, "ok", otherwise)
     ]

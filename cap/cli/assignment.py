@@ -48,7 +48,7 @@ class _Commentary:
             self.terminal.say(indent(details, "  "))
 
 
-class Job:
+class Assignment:
     def __init__(self, arguments: Namespace, setup: Setup, skill: str | None = None) -> None:
         """With `skill`, every program must define a skill of that name, and call it."""
         is_repair = arguments.command == "repair"
