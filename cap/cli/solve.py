@@ -14,10 +14,8 @@ from caprig.robot.errors import ServiceError
 
 
 def run(arguments: Namespace, given: str | None = None) -> int:
-    terminal, assignment = (
-        Terminal(arguments.json),
-        Assignment(arguments, setup_from(arguments, arguments.instruction)),
-    )
+    terminal = Terminal(arguments.json)
+    assignment = Assignment(arguments, setup_from(arguments, arguments.instruction))
     folder = arguments.out or default_folder(assignment.instruction)
     certifier = Certifier(terminal, arguments, folder) if arguments.certify else None
     require_writable(folder)

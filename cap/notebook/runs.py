@@ -139,17 +139,10 @@ class Solution(Rehearsed):
         self, assignment: Assignment, options: Mapping[str, object], goal_author: str | None
     ) -> None:
         outcome = assignment.outcome
-        self._assignment, self._setup, self._options, self._goal_author = (
-            assignment,
-            assignment.setup,
-            options,
-            goal_author,
-        )
-        self.instruction, self.model, self.usage = (
-            assignment.instruction,
-            assignment.model.name,
-            outcome.usage,
-        )
+        self._assignment, self._setup = assignment, assignment.setup
+        self._options, self._goal_author = options, goal_author
+        self.instruction, self.model = assignment.instruction, assignment.model.name
+        self.usage = outcome.usage
         self.attempts, self.remedies = outcome.failed, outcome.remedies
         self.passed, self.reason = outcome.policy is not None, outcome.reason
         self.episodes, self.suspects = outcome.episodes, outcome.suspects
