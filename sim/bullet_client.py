@@ -1,7 +1,10 @@
 """A private PyBullet simulation, which ends with its last reference."""
 
+import ctypes
 import os
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -9,20 +12,33 @@ from typing import Any
 from caprig.robot.errors import InputError
 from caprig.robot.extras import missing_extra
 
+STDOUT, STDERR = 1, 2
+
+
+@contextmanager
+def silenced(descriptor: int) -> Iterator[None]:
+    """Drops what C code writes to a file descriptor, which replacing `sys.stdout` would not."""
+    flush_c_buffers = partial(ctypes.CDLL(None).fflush, None)
+    flush_c_buffers()
+    kept = os.dup(descriptor)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), descriptor)
+        yield
+    finally:
+        flush_c_buffers()
+        os.dup2(kept, descriptor)
+        os.close(kept)
+
 
 @cache
 def load_pybullet() -> Any:
-    # It announces its build time from C as it is imported.
-    kept = os.dup(2)
     try:
-        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 2)
-        return import_module("pybullet")
+        # It announces its build time as it is imported.
+        with silenced(STDERR):
+            return import_module("pybullet")
     except ImportError as error:
         raise missing_extra("The pybullet engine", "pybullet") from error
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 class Client:

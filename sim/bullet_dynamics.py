@@ -8,7 +8,7 @@ import numpy as np
 from caprig.robot.geometry import Array, quaternion
 from caprig.robot.model import FINGERS, PALM, TABLE
 from caprig.sim.bullet_bodies import link_indices, load_tree
-from caprig.sim.bullet_client import Client
+from caprig.sim.bullet_client import STDOUT, Client, silenced
 from caprig.sim.dynamics import TOUCH, Touch
 from caprig.sim.layout import Layout
 from caprig.sim.physics import FINGER_STIFFNESS, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
@@ -96,6 +96,14 @@ class BulletDynamics:
             arm, left, arm, right, client.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
         )
         client.changeConstraint(gears, gearRatio=-1, erp=0.2, maxForce=1000)
+        # The first call builds a model, and warns of any axis that rounding has left off unit length.
+        with silenced(STDOUT):
+            self._gravity_at(start)
+
+    def _gravity_at(self, positions: Array) -> list[float]:
+        still = [0.0] * len(positions)
+        torques = self._client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
+        return list(torques[: self._count])
 
     def step(self, aims: Array) -> None:
         client = self._client
@@ -122,9 +130,7 @@ class BulletDynamics:
         self._finger_aim = width, force
 
     def _drive_arm(self, aim: Array, positions: Array, velocities: Array) -> None:
-        client, still = self._client, [0.0] * len(positions)
-        gravity = client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
-        self._gravity = gravity[: self._count]
+        client, self._gravity = self._client, self._gravity_at(positions)
         client.setJointMotorControlArray(self._arm, self._joints, client.TORQUE_CONTROL, forces=self._gravity)
         wanted = (aim - positions[: self._count]) / SERVO_LEAD
         torques = self._limits

@@ -152,6 +152,19 @@ def test_pybullet_prints_nothing():
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+def test_only_what_c_prints_while_silenced_is_dropped():
+    script = """
+import ctypes
+from caprig.sim.bullet_client import STDOUT, silenced
+printf = ctypes.CDLL(None).printf
+printf(b"before ")
+with silenced(STDOUT):
+    printf(b"during ")
+printf(b"after")
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).stdout == b"before after"
+
+
 @pytest.mark.slow
 def test_pybullet_reproduces_a_seed_whatever_ran_before_it_and_wherever(cell):
     source, scene, goal = example("block_on_block")
