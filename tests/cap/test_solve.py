@@ -49,6 +49,7 @@ def test_the_goal_is_written_first_shown_and_attributed(ask):
     assert requests[0].body["messages"][0]["content"][0]["type"] == "image"
 
 
+@pytest.mark.slow
 def test_failures_go_back_and_the_rate_comes_from_other_seeds(ask):
     script = [code('put("red blok", on("blue block"))'), code(WRONG), code(f"# again\n{WRONG}"), code(RIGHT)]
     result, requests, played = ask(script, "solve", INSTRUCTION, "--goal", ON, "--json")
@@ -112,12 +113,14 @@ def test_attempts_are_kept_when_the_service_fails(ask):
 @pytest.mark.parametrize(
     ("instruction", "script"), [("Put the red block on the blue block.", []), ("stack them", [code(ON)])]
 )
+@pytest.mark.slow
 def test_a_scenes_goal_goes_with_its_own_instruction(ask, instruction, script):
     Path("task.yaml").write_text(f"instruction: {INSTRUCTION}\ngoal: {ON}\n{Path('two.yaml').read_text()}")
     result, _, _ = ask([*script, code(PUT)], "solve", instruction, "--scene", "task.yaml", "--json")
     assert (result.code, result.json["goal_written_by_model"]) == (0, bool(script))
 
 
+@pytest.mark.slow
 def test_repair_mends_a_copy(ask):
     result, requests, _ = ask([code(RIGHT)], "repair", "policy.py", "--goal", ON, program=WRONG)
     assert (result.code, Path("policy.py").read_text(), Path("out/policy.py").read_text()) == (
@@ -134,12 +137,14 @@ def test_repair_asks_nothing_about_a_program_that_works(ask):
 
 
 @pytest.mark.parametrize("goal", [(), ("--goal", ON)])
+@pytest.mark.slow
 def test_a_repair_must_keep_the_checkpoints(ask, goal):
     result, requests, played = ask([code(PUT), code(RIGHT)], "repair", "policy.py", *goal, program=WRONG)
     assert result.code == 0 and "must keep the checkpoint" in requests[1].text
     assert PUT not in {source.strip() for source, _ in played}
 
 
+@pytest.mark.slow
 def test_a_wrong_number_is_mended_without_asking_the_model(ask):
     program = 'X = 45  # cm, by mistake\nput("red block", at((X, 0.1)))\n'
     goal = 'is_at("red block", at((0.45, 0.1)))'
@@ -153,6 +158,7 @@ def test_a_wrong_number_is_mended_without_asking_the_model(ask):
     assert seeds[0] == played[0][1] and seeds[-2:] == [0, 1]
 
 
+@pytest.mark.slow
 def test_remedies_go_from_a_patch_to_a_new_plan_to_a_stronger_model(ask):
     script = [
         code('put("red block", at("left side"))'),
@@ -170,12 +176,14 @@ def test_remedies_go_from_a_patch_to_a_new_plan_to_a_stronger_model(ask):
     assert "at or beside line 1" in patch[-1]["text"] and "another plan" in plan[-1]["text"]
 
 
+@pytest.mark.slow
 def test_with_no_model_a_wrong_name_is_mended_too(ask):
     program = 'put("blue block", on("blue block"))\n'
     result, _, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", "--json", program=program)
     assert (result.json["remedies"], result.json["policy"]) == (["given", "names"], f"{PUT}\n")
 
 
+@pytest.mark.slow
 def test_with_no_model_misspelt_names_are_mended_in_the_checkpoints_too(ask):
     program = f"{PUT}\ncheck({ON})\n"
     misspelt = program.replace("red block", "red blokc").replace("blue block", "blue blocks")
