@@ -28,6 +28,12 @@ class Trajectory:
     def duration(self) -> float:
         return float(self.times[-1])
 
+    @property
+    def moving_time(self) -> float:
+        """Its duration without any rest at its end."""
+        moving = (self.positions != self.positions[-1]).any(axis=1) | self.velocities.any(axis=1)
+        return float(self.times[min(np.flatnonzero(moving).max(initial=-1) + 1, len(self.times) - 1)])
+
     def at(self, times: Array) -> "Trajectory":
         """The same motion with knots at `times`. It holds still after its end."""
         index = np.clip(np.searchsorted(self.times, times, side="right") - 1, 0, len(self.times) - 2)

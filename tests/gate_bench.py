@@ -58,9 +58,16 @@ class Link:
 
 
 class ArmLink(Link):
+    delay = 0.0
+
     def send(self, trajectory, start):
+        arrival = self.bench.now() + self.delay
+        # As ros2_control's controller does, whatever its speed slider says.
+        if start + trajectory.duration < arrival:
+            self.sent.append((trajectory, start, Errand("rejected")))
+            return self.sent[-1][-1]
         if self.obeys:
-            self.bench.controller.take(Command(self.bench.now(), start, trajectory))
+            self.bench.controller.take(Command(arrival, start, trajectory))
         return super().send(trajectory, start)
 
     def cancel(self):

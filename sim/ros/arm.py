@@ -28,7 +28,7 @@ class ArmServer:
         self._server = serve(node, FollowJointTrajectory, cell.live.controller, self._take, self._accepts)
         self.goals = 0
         self.latest_goals: list[tuple[float, float]] = []
-        """When each arrived, and how long it was."""
+        """When each arrived, and how long its motion was."""
         self.most_held = 0.0
         """The most motion that it has had before it, in seconds."""
 
@@ -73,8 +73,9 @@ class ArmServer:
         )
         self._end("aborted", _Result(error_code=_Result.INVALID_GOAL, error_string="preempted"))
         self._order, self._command = order, Command(now, seconds(message.header.stamp), trajectory)
-        self.goals, self.latest_goals = self.goals + 1, [*self.latest_goals[-9:], (now, trajectory.duration)]
-        self.most_held = max(self.most_held, trajectory.duration / max(self.controller.slider, 0.01))
+        motion = trajectory.moving_time
+        self.goals, self.latest_goals = self.goals + 1, [*self.latest_goals[-9:], (now, motion)]
+        self.most_held = max(self.most_held, motion / max(self.controller.slider, 0.01))
         if self._conditions.fault != "hang":
             self.controller.take(self._command)
         if self._conditions.fault == "early-success":

@@ -179,7 +179,19 @@ def test_a_speed_slider_stretches_the_move_but_not_what_the_controller_holds(sli
     bench.controller.slider, asked_for = slider, bench.trajectory((0.05, 0, 0)).duration
     assert bench.finish(bench.move((0.05, 0, 0))) == ("succeeded", None)
     assert bench.world.now() > asked_for / slider
-    assert max(part.duration for part, _, _ in bench.arm.sent) / slider <= 0.53
+    assert max(part.moving_time for part, _, _ in bench.arm.sent) / slider <= 0.53
+
+
+@pytest.mark.parametrize(("slider", "delay"), [(1.0, 0.1), (0.3, 0.08), (0.05, 0.02)])
+def test_short_stretches_that_arrive_late_are_not_rejected(slider, delay):
+    bench = Bench(load_cell(cell_file("ur5e")))
+    bench.controller.slider, bench.arm.delay = slider, delay
+    assert bench.finish(bench.move((0.02, 0, 0))) == ("succeeded", None)
+    asked = bench.move((0.1, 0, 0), seconds=0.3)
+    bench.keeper.stop()
+    assert bench.finish(asked) == ("stopped", "stop")
+    assert {errand.status for _, _, errand in bench.arm.sent} == {"accepted"}
+    assert bench.arm.cancels == 0
 
 
 def test_a_paused_robot_is_stopped_so_that_it_cannot_resume():

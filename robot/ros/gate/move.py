@@ -36,6 +36,17 @@ def stretch(plan: Trajectory, start: float, lead: float, max_acceleration: Array
     return Trajectory(times, positions, velocities)
 
 
+def _with_rest(part: Trajectory) -> Trajectory:
+    """The controller rejects a goal that ends in the past, and reckons that without the speed slider.
+
+    So a short stretch rests at its end, for as long as the gate waits for a stretch to be taken.
+    """
+    if part.duration > LEAD - PERIOD - _SAME_KNOT:
+        return part
+    positions, velocities = (np.vstack([rows, rows[-1]]) for rows in (part.positions, part.velocities))
+    return Trajectory(np.append(part.times, LEAD - PERIOD), positions, velocities)
+
+
 class Move:
     """Each stretch is stamped with the time of its first point, so it joins the one before without a step."""
 
@@ -91,7 +102,8 @@ class Move:
         real, start = self.plan.slowed(self._slider), self.commanded / self._slider
         part = stretch(real, start, lead / self._slider, self._max_acceleration).slowed(1 / self._slider)
         tail = self.commanded + lead if self.commanded + lead < self.plan.duration else np.inf
-        self._sent = [*self._sent[-3:], (self._link.send(part, now), tail, self.commanded + part.duration)]
+        errand = self._link.send(_with_rest(part), now)
+        self._sent = [*self._sent[-3:], (errand, tail, self.commanded + part.duration)]
         return part
 
     def _against_controller(self) -> Refusal | None:
