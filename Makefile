@@ -23,7 +23,7 @@ test-slow: .venv/.developing
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
-	.venv-ros/bin/pytest -m ros tests/ros --reruns 4 --only-rerun StalledError -rfER
+	.venv-ros/bin/pytest -m ros tests/ros
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

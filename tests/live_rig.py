@@ -6,11 +6,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from launching import LAUNCH, declared_nodes
+from patient_clock import RealClock
 
 from caprig.robot.ros import names
 from caprig.robot.ros.runtime import ros_node
@@ -55,9 +55,9 @@ def certify(folder, cell, *options):
 class Launched(ExitStack):
     """sim.launch.xml. The executor waits for `start`, and `without` names other nodes that do."""
 
-    def __init__(self, folder, without=(), **arguments):
+    def __init__(self, folder, without=(), clock=RealClock, **arguments):
         super().__init__()
-        self.folder, self.processes, self._services = folder, {}, {}
+        self.folder, self.clock, self.processes, self._services = folder, clock, {}, {}
         self.log, self._gos = folder / "gate.jsonl", 0
         self._nodes = declared_nodes("sim.launch.xml", **{"scene": SCENE, "log": self.log, **arguments})
         self._first = [name for name in self._nodes if name not in (EXECUTOR, *without)]
@@ -112,15 +112,17 @@ class Launched(ExitStack):
             self.processes[name].wait()
 
     def until(self, condition, timeout=60):
-        deadline = time.monotonic() + timeout
+        deadline = self.clock.monotonic() + timeout
         while not (found := condition()):
-            assert time.monotonic() < deadline, "\n".join(f"{n}: {self.output(n)}" for n in self.processes)
+            assert self.clock.monotonic() < deadline, "\n".join(
+                f"{n}: {self.output(n)}" for n in self.processes
+            )
             self.node.executor.spin_once(timeout_sec=0.02)
         return found
 
     def pause(self, seconds):
-        end = time.monotonic() + seconds
-        self.until(lambda: time.monotonic() > end, seconds + 1)
+        end = self.clock.monotonic() + seconds
+        self.until(lambda: self.clock.monotonic() > end, seconds + 1)
 
     def call(self, service, request=None, kind=None):
         client = self._client(service, kind)
@@ -181,7 +183,7 @@ class Launched(ExitStack):
     def _spawn(self, name, words, environment, typed=""):
         with (self.folder / f"{name}.txt").open("a" if name == SIM else "w") as output:
             self.processes[name] = process = subprocess.Popen(
-                [BIN / words[0], *words[1:]],
+                [*self.clock.launcher, BIN / words[0], *words[1:]],
                 env=os.environ | environment | self._isolation,
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -197,7 +199,7 @@ class Launched(ExitStack):
 def _end(process):
     process.send_signal(signal.SIGINT)
     try:
-        process.wait(8)
+        process.wait(30)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

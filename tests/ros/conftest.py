@@ -2,30 +2,16 @@ import importlib.util
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 import yaml
-from live_rig import BIN, GATE, SIM, Launched, cell_file, certify
-from stalls import Witness, blaming, late_readings, sim_lags
+from live_rig import BIN, Launched, cell_file, certify
+from patient_clock import RealClock, kept_in
 
 from caprig.robot.cell import CELLS
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
-_STALLS = pytest.StashKey()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup(item):
-    item.stash[_STALLS] = list
-    with blaming(lambda: item.stash[_STALLS]()):
-        return (yield)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    with blaming(item.stash[_STALLS]):
-        return (yield)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -53,17 +39,13 @@ def certified(tmp_path_factory):
 
 
 @pytest.fixture
-def launch(request, tmp_path):
+def launch(tmp_path):
     with ExitStack() as stack:
-        witness = stack.enter_context(closing(Witness()))
-
-        def said(name):
-            return path.read_text() if (path := tmp_path / f"{name}.txt").exists() else ""
-
-        request.node.stash[_STALLS] = lambda: (
-            witness.pauses() + sim_lags(said(SIM)) + late_readings(said(GATE))
-        )
-        yield lambda **arguments: stack.enter_context(Launched(tmp_path, **arguments))
+        clock = RealClock
+        if not os.environ.get("CAPRIG_REAL_TIME"):
+            clock = stack.enter_context(kept_in(tmp_path / "clock"))
+            stack.enter_context(clock.in_charge())
+        yield lambda **arguments: stack.enter_context(Launched(tmp_path, clock=clock, **arguments))
 
 
 @pytest.fixture

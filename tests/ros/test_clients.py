@@ -1,13 +1,12 @@
 """The gate in front of a client that is not caprig's."""
 
+import re
 import signal
-import time
 
 import numpy as np
 import pytest
 from live_rig import GATE, SIM, cell_file
 from plain_client import PlainClient
-from stalls import late_readings, sim_lags
 
 from caprig.robot.cell import load_cell
 from caprig.robot.ros import names
@@ -59,7 +58,7 @@ def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
     sent = client.send(HOME + 0.8 * TURN, 4.0)
     cell.pause(1.5)
     cell.processes[SIM].send_signal(signal.SIGSTOP)
-    since = time.time()
+    since = cell.clock.time()
     try:
         assert "joint states" in client.result(sent).error_string
     finally:
@@ -67,8 +66,8 @@ def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
     cell.until(lambda: cell.entries("at rest"))
     assert cell.entries("stop not confirmed")
     assert cell.truth()["last_moved"] - since < 0.7
-    assert max(sim_lags(cell.output(SIM))) > 1.0
-    assert late_readings(cell.output(GATE))
+    assert max(map(float, re.findall(r"fell ([\d.]+) s behind", cell.output(SIM)))) > 1.0
+    assert "the age of the joint readings" in cell.output(GATE)
 
 
 def test_a_simulated_cell_will_not_run_beside_other_drivers(launch):

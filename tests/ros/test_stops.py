@@ -2,7 +2,6 @@
 
 import re
 import signal
-import time
 
 import numpy as np
 import pytest
@@ -44,7 +43,7 @@ def rules(cell):
 
 def test_a_stop_request_latches_and_the_failure_is_kept_as_a_task(moving):
     assert moving.call(names.STOP).success
-    stays_stopped(moving, since := time.time(), within=0.4)
+    stays_stopped(moving, since := moving.clock.time(), within=0.4)
     assert moving.exit_code(EXECUTOR) == 1
     assert "a stop was requested" in moving.output(EXECUTOR)
     assert moving.entries("at rest")
@@ -62,7 +61,7 @@ def test_a_stop_request_latches_and_the_failure_is_kept_as_a_task(moving):
 @pytest.mark.parametrize("victims", [[EXECUTOR], [GATE], [EXECUTOR, GATE]], ids=" and ".join)
 def test_killed_processes(moving, victims):
     moving.kill(*victims)
-    stays_stopped(moving, time.time(), within=0.7)
+    stays_stopped(moving, moving.clock.time(), within=0.7)
     if victims == [EXECUTOR]:
         assert rules(moving) == ["heartbeat"]
     if victims == [GATE]:
@@ -78,7 +77,7 @@ def test_killed_processes(moving, victims):
 @pytest.mark.parametrize("victim", [EXECUTOR, GATE])
 def test_ctrl_c(moving, victim):
     moving.processes[victim].send_signal(signal.SIGINT)
-    stays_stopped(moving, time.time(), within=0.5)
+    stays_stopped(moving, moving.clock.time(), within=0.5)
     assert moving.exit_code(EXECUTOR) == (130 if victim == EXECUTOR else 1)
     assert rules(moving) == ["disarmed" if victim == EXECUTOR else "shutdown"]
     assert (moving.folder / "out/recording/metadata.yaml").exists()
@@ -98,7 +97,7 @@ def test_ctrl_c(moving, victim):
 )
 def test_faults_in_mid_motion(moving, fault, cause):
     moving.set(fault=fault)
-    stays_stopped(moving, time.time(), within=0.8, smoothly=fault in ("freeze-joints", "lose-camera"))
+    stays_stopped(moving, moving.clock.time(), within=0.8, smoothly=fault in ("freeze-joints", "lose-camera"))
     assert moving.exit_code(EXECUTOR) == 1
     assert re.search(cause, moving.output(EXECUTOR)), moving.output(EXECUTOR)
 
