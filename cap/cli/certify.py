@@ -106,7 +106,7 @@ class Certifier:
             f"{100 * (1 - arguments.confidence):.3g}% chance of error",
         )
         with goal_errors_as_input():
-            attempt.run(jobs_from(arguments, main.episodes), terminal.progress)
+            attempt.run(jobs_from(arguments, max(main.episodes, cross.episodes)), terminal.progress)
         if attempt.certificate:
             terminal.field("Certified", str(attempt.certificate), "green")
             if arguments.command == "certify":

@@ -11,11 +11,11 @@ import yaml
 from scripted_server import ScriptedServer, code
 from staging import ON, PUT, block
 
-from caprig.cap.certify import bindings, sampling
+from caprig.cap.certify import attempt, bindings, sampling
 from caprig.cap.certify.certificate import Certificate
 from caprig.cap.certify.ledger import Ledger
 from caprig.cap.certify.verify import CertificateError, verify
-from caprig.cap.cli import certify
+from caprig.cap.cli import certify, options
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.episode import Episode
@@ -70,6 +70,20 @@ def test_real_episodes_earn_a_certificate_and_replay(caprig, monkeypatch):
     files = [f"--{name}=out/certified/{name}.yaml" for name in ("scene", "cell", "thresholds")]
     again = caprig("run", "out/policy.py", *files, "--replay", str(recorded["seed"]), "--json")
     assert again.json["episodes"] == [recorded]
+
+
+def test_the_cross_check_uses_the_cores_though_the_claim_is_small(caprig, monkeypatch):
+    jobs = {}
+
+    def rehearser(setup, count):
+        jobs[setup.engine] = count
+        return batch.Rehearser(setup)
+
+    monkeypatch.setattr(options, "available_cores", lambda: 2)
+    monkeypatch.setattr(attempt, "Rehearser", rehearser)
+    monkeypatch.setattr(batch, "play", lambda _, __, seed: (replace(GOOD, seed=seed), None))
+    caprig("certify", "policy.py", *TASK[:-2], "--seeds", "8", "--min-success", "0.5", program=PUT)
+    assert jobs["pybullet"] == 2
 
 
 def test_a_gate_refusal_ends_it_and_the_printed_command_shows_it_again(caprig):
