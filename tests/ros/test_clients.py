@@ -66,8 +66,8 @@ def test_a_driver_that_freezes_whole_and_wakes_up_does_not_resume(launch):
     cell.until(lambda: cell.entries("at rest"))
     assert cell.entries("stop not confirmed")
     assert cell.truth()["last_moved"] - since < 0.7
-    assert max(map(float, re.findall(r"fell ([\d.]+) s behind", cell.output(SIM)))) > 1.0
-    assert "the age of the joint readings" in cell.output(GATE)
+    assert max(map(float, re.findall(r"fell ([\d.]+) s behind real time", cell.output(SIM)))) > 1.0
+    assert re.search(r"the age of the joint readings is [\d.]+ s", cell.output(GATE))
 
 
 def test_a_simulated_cell_will_not_run_beside_other_drivers(launch):
