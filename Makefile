@@ -42,7 +42,8 @@ thresholds: install
 		$(BIN)/caprig run examples/policies/$$task.py --scene examples/scenes/$$task.yaml --monitors record \
 			--first-seed 1000000 --seeds 300 --out runs/calibration/$$task || exit; \
 	done
-	$(BIN)/caprig thresholds runs/calibration/* --out monitors/temporal/thresholds.yaml
+	$(BIN)/caprig thresholds runs/calibration/* --out runs/thresholds.yaml
+	mv runs/thresholds.yaml monitors/temporal/thresholds.yaml
 
 constraints: | $(UV)
 	$(UV) pip compile pyproject.toml --extra dev --extra notebook --universal --no-header --no-annotate --quiet -o constraints.txt

@@ -105,7 +105,7 @@ def is_faulty(mutant):
     if all(ast.unparse(step).startswith("check(") for step in steps):
         return False
     setup = references()[mutant.program][1]
-    fails = (not rehearse(mutant.source, setup, seed).is_clean for seed in SEEDS)
+    fails = (not rehearse(mutant.source, setup, seed).passed for seed in SEEDS)
     return not vet_for(mutant.source, setup) and all(fails)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from caprig.robot.documents import R, explain, read_bytes, read_text
+from caprig.robot.documents import MAX_BYTES, R, explain, read_bytes, read_text
 from caprig.robot.errors import InputError
 from caprig.robot.fingerprint import digest
 
@@ -14,10 +14,10 @@ class DamagedError(InputError):
     """A file can be read, but is not the record that it should be."""
 
 
-def read_json(path: Path, model: type[R], what: str) -> R:
+def read_json(path: Path, model: type[R], what: str, most_bytes: int = MAX_BYTES) -> R:
     """`what` is the record's name in words."""
     try:
-        return model.model_validate(json.loads(read_text(path)))
+        return model.model_validate(json.loads(read_text(path, most_bytes)))
     except ValidationError as error:
         raise DamagedError(f"{path} is no {what}: {explain(error.errors()[0], model)}") from error
     except (ValueError, RecursionError) as error:

@@ -1,12 +1,18 @@
+import json
 import os
 import signal
+from dataclasses import dataclass
+from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 import pytest
+import yaml
 from hypothesis import settings
+from staging import block
 
+from caprig.cap.cli.main import main
 from caprig.robot.cell import built_in_cell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -42,3 +48,32 @@ def pytest_runtest_makereport(item):
     if FORBID_SKIPS and report.skipped and any(map(item.get_closest_marker, SLOW)):
         report.outcome, report.longrepr = "failed", f"must not be skipped here: {report.longrepr[-1]}"
     return report
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def caprig(capsys, tmp_path, monkeypatch):
+    """Runs a command in a fresh folder that has `two.yaml`, a scene of two blocks."""
+    monkeypatch.chdir(tmp_path)
+    Path("two.yaml").write_text(yaml.safe_dump({"objects": [block("red"), block("blue")]}))
+
+    def run(*arguments, program=None):
+        if program is not None:
+            Path("policy.py").write_text(program)
+        try:
+            code = main(arguments)
+        except SystemExit as stop:
+            code = stop.code
+        return Result(code, *capsys.readouterr())
+
+    return run

@@ -146,7 +146,7 @@ class CertificateAttempt:
 
 
 def is_earned(episode: Episode) -> bool:
-    return episode.success is True and episode.is_clean and not episode.met_at_start
+    return episode.passed and not episode.met_at_start
 
 
 def veto(episode: Episode) -> str | None:

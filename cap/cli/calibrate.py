@@ -12,6 +12,7 @@ import numpy as np
 from caprig.cap.cli.live_options import live_cell_from, node_for
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
+from caprig.cap.ownership import record_output, require_replaceable, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
@@ -27,7 +28,7 @@ from caprig.robot.geometry import Array, quaternion, rotation_vector
 def run(arguments: Namespace) -> int:
     terminal, square = Terminal(arguments.json), arguments.square or SQUARE
     if arguments.board:
-        write_atomically(arguments.board, printable_board(arguments.board.suffix))
+        write_output(arguments.board, printable_board(arguments.board.suffix))
         terminal.field("Saved", f"{arguments.board}. Print it at 100% and glue it to something flat.")
         if arguments.json:
             print(to_json({"out": arguments.board}), end="")
@@ -40,6 +41,8 @@ def run(arguments: Namespace) -> int:
     # As it is, so that its line ends stay.
     text, out = read_bytes(path).decode(), arguments.out or path
     require_writable(out.parent)
+    if out.resolve() != path.resolve():
+        require_replaceable(out)
     with node_for("caprig_calibrate", arguments) as node:
         views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, square)
     found = calibrate(views, cell.camera.on_wrist, square)
@@ -98,4 +101,5 @@ def _replace(terminal: Terminal, path: Path, text: str) -> None:
         write_atomically(backup := next(name for name in backups if not name.exists()), path.read_bytes())
         kept = f", and the old one as {backup.name}"
     write_atomically(path, text)
+    record_output(path)
     terminal.field("Saved", f"{path}{kept}")

@@ -19,7 +19,7 @@ from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
-from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, require_writable, save
+from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, require_run_folder, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.loop import PRACTICE_SEEDS
@@ -45,7 +45,7 @@ def certify(
     """The attempt, the folder that it is saved in, and the result's JSON. The Python API shares it."""
     folder = arguments.out or default_folder(f"certify {arguments.policy.stem}")
     certifier = Certifier(terminal, arguments, folder, arguments.seeds)
-    require_writable(folder)
+    require_run_folder(folder, source)
     with goal_errors_as_input():
         show_goal(terminal, require_goal(vet_goal(setup, PRACTICE_SEEDS[0])))
     diagnostics = vet_for(source, setup)

@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
         document = _conclude(terminal, deployment, reason)
     if arguments.json:
         print(document, end="")
-    return 0 if deployment.episode and deployment.episode.verdict == "pass" else 1
+    return 0 if deployment.episode and deployment.episode.passed else 1
 
 
 def _verified(arguments: Namespace) -> Certified:

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.table import Table
 
 from caprig.cap.cli.perceive_find import findings, phrases_of
-from caprig.cap.files import replacing
+from caprig.cap.ownership import output_file
 from caprig.monitors.detectors.finder import Finder
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.perception.recording import read_recording
@@ -107,7 +107,7 @@ def _write_labels(path: Path, masks: list[Mask], shape: tuple[int, ...]) -> None
     labels = np.zeros(shape, np.uint8 if len(masks) < 256 else np.uint16)
     for label, mask in enumerate(masks, start=1):
         labels[mask] = label
-    with replacing(path) as scratch:
+    with output_file(path) as scratch:
         Image.fromarray(labels).save(scratch, "PNG")
 
 

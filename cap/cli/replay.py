@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from caprig.cap.cli.options import goal_errors_as_input
 from caprig.cap.cli.terminal import Terminal
+from caprig.cap.ownership import require_replaceable
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.reel import Reel, shoot
 from caprig.cap.rehearsal.run_folder import require_writable
@@ -23,6 +24,7 @@ def run(arguments: Namespace) -> int:
         require_video_name(arguments.video)
     for path, _ in outputs:
         require_writable(path.parent)
+        require_replaceable(path)
     if arguments.viewer:
         require_display()
     source = stored.attempt(arguments.attempt) if arguments.attempt else stored.source
@@ -68,7 +70,7 @@ def run(arguments: Namespace) -> int:
 
 def _tell(terminal: Terminal, reel: Reel) -> None:
     episode = reel.episode
-    outcome = "succeeded" if episode.counts else "failed"
+    outcome = "passed" if episode.passed else "failed"
     terminal.field(
         f"Seed {episode.seed}", f"{outcome} in {episode.sim_seconds:.1f} s, verdict {episode.verdict}"
     )

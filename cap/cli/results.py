@@ -34,10 +34,13 @@ def show_goal(terminal: Terminal, goal: BoundGoal, author: str | None = None) ->
 
 
 def show_rate(terminal: Terminal, episodes: Sequence[Episode], min_success: float) -> None:
-    rate = Rate.of(episode.counts for episode in episodes)
+    rate = Rate.of(episode.passed for episode in episodes)
     graded = episodes[0].success is not None
     basis = "by the simulator's true state" if graded else "by the monitors' verdict, as there is no goal"
     terminal.field("Success", f"{rate}, {basis}", "green" if rate.share >= min_success else "red")
+    stopped = sum(bool(episode.success) and not episode.passed for episode in episodes)
+    if stopped:
+        terminal.say(f"  In {stopped} the goal was met, but the program did not run to its end.", "red")
     verdicts = Counter(episode.verdict for episode in episodes)
     summary = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     if mistaken := sum(episode.verdict == "pass" and episode.success is False for episode in episodes):

@@ -14,7 +14,7 @@ from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate
-from caprig.cap.rehearsal.run_folder import POLICY, RESULT, require_writable, save
+from caprig.cap.rehearsal.run_folder import POLICY, RESULT, require_run_folder, save
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import explain
 from caprig.cap.report.evidence import evidence
@@ -34,7 +34,7 @@ class Rehearsal:
 
     @property
     def passed(self) -> bool:
-        return bool(self.episodes) and Rate.of(one.counts for one in self.episodes).share >= self.min_success
+        return bool(self.episodes) and Rate.of(one.passed for one in self.episodes).share >= self.min_success
 
     def document(self) -> str:
         findings = {
@@ -53,7 +53,7 @@ class Rehearsal:
 def run(arguments: Namespace) -> int:
     terminal, source, setup = Terminal(arguments.json), read_program(arguments.policy), setup_from(arguments)
     if arguments.out:
-        require_writable(arguments.out)
+        require_run_folder(arguments.out, source)
     rehearsal = rehearse(terminal, arguments, source, setup)
     if rehearsal.brief:
         terminal.say(f"\n{rehearsal.brief}")

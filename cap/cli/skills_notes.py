@@ -48,5 +48,8 @@ def show_examination(terminal: Terminal, examination: Examination) -> None:
     if examination.passed:
         text = f"{examination.skill} ({examination.path}) passed {examination.evidence}"
         terminal.field("Verified", f"{text}, by the simulator's true state", "green")
+        if examination.replaced:
+            earlier = f"the earlier {examination.skill}, which is kept as {examination.replaced}"
+            terminal.field("Replaced", earlier, "yellow")
     else:
         terminal.field("Refused", f"{examination.skill}. {examination.reason}", "red")

@@ -8,7 +8,6 @@ from pathlib import Path
 from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_for
 from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.cli.terminal import Terminal
-from caprig.cap.files import write_together
 from caprig.cap.library.admission import admit, replayable, verify_skill, with_skill
 from caprig.cap.library.declaration import declarations_in
 from caprig.cap.library.examination import Examination, Rules, objection, play_case
@@ -16,6 +15,7 @@ from caprig.cap.library.extraction import chosen_skill, outermost_of
 from caprig.cap.library.folder import stem_in
 from caprig.cap.library.saved import home_of
 from caprig.cap.library.trials import Case
+from caprig.cap.ownership import write_outputs
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library
 from caprig.cap.program.source import read_program
@@ -104,6 +104,7 @@ class Trials:
             "seed": examination.seed,
             "replay": replay,
             "file": examination.path,
+            "replaced": examination.replaced,
             "evidence": examination.evidence and examination.evidence.model_dump(mode="json"),
         }
 
@@ -140,6 +141,6 @@ class Trials:
             sources = case.setup.library.document(case.program)["files"]
             program, scene = folder / "trial.py", folder / "trial.yaml"
             files = {folder / LIBRARY / f"{stem}.py": source for stem, source in sources.items()}
-            write_together({**files, scene: scene_text(case.setup.scene), program: case.program})
+            write_outputs({**files, scene: scene_text(case.setup.scene), program: case.program})
             command = ["caprig", "run", str(program), "--scene", str(scene), "--first-seed", str(case.seed)]
             self._terminal.field("Saved", f"{folder}, for `{shlex.join(command)} --seeds 1`")

@@ -9,7 +9,7 @@ from caprig.cap.cli.certify import Certifier, files_of, summary
 from caprig.cap.cli.options import setup_from
 from caprig.cap.cli.results import show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
-from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_writable, save
+from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_run_folder, save
 from caprig.robot.errors import ServiceError
 
 
@@ -18,7 +18,7 @@ def run(arguments: Namespace, given: str | None = None) -> int:
     assignment = Assignment(arguments, setup_from(arguments, arguments.instruction))
     folder = arguments.out or default_folder(assignment.instruction)
     certifier = Certifier(terminal, arguments, folder) if arguments.certify else None
-    require_writable(folder)
+    require_run_folder(folder)
     try:
         assignment.work(terminal, given)
     except (ServiceError, KeyboardInterrupt) as error:

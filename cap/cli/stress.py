@@ -1,6 +1,7 @@
 """`caprig stress`."""
 
 import itertools
+import os
 from argparse import Namespace
 from collections import deque
 from dataclasses import replace
@@ -92,7 +93,7 @@ def _with_constants(source: str, setup: Setup) -> str:
 
 def _save(folder: Path, stem: str, scene: str, source: str) -> Path:
     paths = (folder / f"{stem}_failure_{number}.yaml" for number in itertools.count(1))
-    path = next(path for path in paths if not path.exists() and not path.with_suffix(".py").exists())
+    path = next(path for path in paths if not any(map(os.path.lexists, (path, path.with_suffix(".py")))))
     write_atomically(path.with_suffix(".py"), source)
     write_atomically(path, scene)
     return path

@@ -8,7 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from caprig.cap.cli.options import cluster_from, jobs_from, setup_for
-from caprig.cap.cli.suite_output import REPORTS, replay_command, save_reports, show_report, show_tasks
+from caprig.cap.cli.suite_output import (
+    REPORTS,
+    replay_command,
+    require_free,
+    save_reports,
+    show_report,
+    show_tasks,
+)
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.models.choose import open_model
 from caprig.cap.rehearsal.pool import Processes
@@ -36,6 +43,7 @@ def run(arguments: Namespace) -> int:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     baseline = _baseline(arguments.baseline, tasks, seeds, folder) if arguments.baseline else None
     require_writable(folder)
+    require_free(folder, tasks if grades_model else [], seeds)
     least = _MIN_SUCCESS if arguments.min_success is None else arguments.min_success
     examiner = None
     if grades_model:
@@ -45,7 +53,7 @@ def run(arguments: Namespace) -> int:
     session = Session(tasks, setup_for(tasks[0].scene, arguments), seeds, examiner, arguments.base_url)
     with Journal(folder, session.keys) as journal:
         _play(terminal, session, journal, arguments)
-        outcomes = {name: {s: r.success for s, r in own.items()} for name, own in session.results.items()}
+        outcomes = {name: {s: r.passed for s, r in own.items()} for name, own in session.results.items()}
         changes = compare(baseline or {}, outcomes, session.hashes)
         reports = [
             TaskReport(
@@ -83,7 +91,7 @@ def _play(terminal: Terminal, session: Session, journal: Journal, arguments: Nam
             for name in terminal.progress(played, session.remaining, "Rehearsing"):
                 # A log has no bar, and CI takes a long silence for a hang.
                 if len(own := session.results[name]) == arguments.seeds and not sys.stderr.isatty():
-                    terminal.note(f"  {name}: {sum(result.success for result in own.values())} of {len(own)}")
+                    terminal.note(f"  {name}: {sum(result.passed for result in own.values())} of {len(own)}")
 
 
 def _chosen(tasks: list[SuiteTask], patterns: list[str] | None) -> list[SuiteTask]:

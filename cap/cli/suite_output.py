@@ -2,13 +2,15 @@
 
 import shlex
 from argparse import Namespace
+from itertools import product
 from pathlib import Path
 
 from rich.cells import cell_len
 
 from caprig.cap.cli.options import library_from
 from caprig.cap.cli.terminal import Terminal, printable
-from caprig.cap.files import write_atomically, write_together
+from caprig.cap.files import write_together
+from caprig.cap.ownership import require_replaceable, require_signed, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.suite.catalogue import SuiteTask
 from caprig.cap.suite.junit import junit_xml
@@ -17,7 +19,13 @@ from caprig.cap.suite.report import Report
 from caprig.cap.suite.results import Result
 from caprig.cap.suite.wording import conclusions, remarks, table
 
-REPORTS = ("suite.json", "junit.xml", "index.html")
+_SIGNATURES = {
+    "suite.json": rb'\A\{\s*"version": \d+,\s*"caprig": ',
+    "junit.xml": rb'<testsuites>\s*<testsuite name="caprig suite"',
+    "index.html": rb"<title>caprig suite: (passed|failed)</title>",
+}
+"""Reports are passed between machines, so each is known as caprig's by how it begins."""
+REPORTS = tuple(_SIGNATURES)
 _MOST_REMARKS = 12
 
 
@@ -52,13 +60,21 @@ def show_report(terminal: Terminal, report: Report, folder: Path) -> None:
     terminal.field("Saved", f"{folder} ({', '.join(REPORTS)})")
 
 
+def require_free(folder: Path, asked: list[SuiteTask], seeds: range) -> None:
+    """Before any work. `asked` are the tasks for which a model writes the programs."""
+    for name, signature in _SIGNATURES.items():
+        require_signed(folder / name, signature)
+    for task, seed in product(asked, seeds):
+        require_replaceable(_written(folder, task.name, seed))
+
+
 def save_reports(folder: Path, report: Report) -> str:
     """Gives the JSON."""
+    require_free(folder, [], report.seeds)
     for task in report.tasks:
         for result in task.results:
             if result.asking and result.asking.policy:
-                program = result.asking.policy.encode(errors="replace")
-                write_atomically(_written(folder, task.name, result.seed), program)
+                write_output(_written(folder, task.name, result.seed), result.asking.policy)
     document = report.to_json()
     texts = document, junit_xml(report), printable(html_page(report))
     write_together({folder / name: text for name, text in zip(REPORTS, texts, strict=True)})

@@ -9,7 +9,8 @@ import yaml
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from caprig.cap.cli.terminal import Terminal
-from caprig.cap.files import write_atomically
+from caprig.cap.ownership import write_output
+from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.monitors.temporal.conformal import EpisodePeaks, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
 from caprig.robot.documents import Version, explain, read_bytes
@@ -29,6 +30,7 @@ class _Episode(BaseModel):
     success: bool | None
     verdict: str
     sim_seconds: FiniteFloat
+    failure: Failure | None = None
     fault: object
     alarms: list[object]
     trace: _Trace | None
@@ -45,9 +47,10 @@ def run(arguments: Namespace) -> int:
         and episode.trace.peaks
         and not episode.fault
         and (episode.verdict == "pass" if episode.success is None else episode.success)
+        and ran_to_its_end(episode.failure)
     ]
     thresholds = calibrate(recordings, arguments.false_alarm_rate)
-    write_atomically(arguments.out, yaml.safe_dump(thresholds.model_dump(), sort_keys=False))
+    write_output(arguments.out, yaml.safe_dump(thresholds.model_dump(), sort_keys=False))
     terminal.field("Episodes", f"{len(recordings)} successful ones of {len(stored)}")
     for monitor, limit in thresholds.limits.items():
         terminal.say(f"  {monitor:9} {limit:g}")

@@ -125,6 +125,6 @@ class Deployment:
         """A failure is kept as a task: the table as it was before the run, with the program beside it."""
         if self.episode:
             write_atomically(self.folder / TRACE, to_json(episode_record(self.episode)))
-            if self.episode.verdict != "pass":
+            if not self.episode.passed:
                 write_atomically(self.folder / f"{FAILURE}.py", self.certified.source)
                 write_atomically(self.folder / f"{FAILURE}.yaml", scene_text(twin.scene))

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from caprig.cap.envs.common import layout_seed, progress, setup_of
 from caprig.cap.models.interface import Attempt
 from caprig.cap.models.prompt import failure_text, prompt_text
+from caprig.cap.program.failure import ran_to_its_end
 from caprig.cap.program.source import clean_source, parse
 from caprig.cap.rehearsal.documents import episode_summary
 from caprig.cap.rehearsal.episode import play, start_world
@@ -95,9 +96,9 @@ class ProgramEnv(gymnasium.Env[str, str]):
             return stages, static_brief(source, diagnostics), {}
         episode, world = play(source, self._drawn, self._seed)
         stages["type_checks"] = 1.0
-        stages["runs"] = float(episode.failure is None or episode.failure.kind == "goal")
+        stages["runs"] = float(ran_to_its_end(episode.failure))
         stages["progress"] = (
             1.0 if episode.success else min(max(progress(self._goal, world.truth()), 0.0), 0.99)
         )
-        stages["goal"] = float(bool(episode.success))
-        return stages, "" if episode.is_clean else episode_brief(source, episode), episode_summary(episode)
+        stages["goal"] = float(episode.passed)
+        return stages, "" if episode.passed else episode_brief(source, episode), episode_summary(episode)

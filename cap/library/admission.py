@@ -134,7 +134,8 @@ def _keep(result: Examination, library: Library, is_new: bool = False) -> None:
         if is_new:
             with_skill(library.files[name], name, current)
             if current.files.get(name, library.files[name]) != library.files[name]:
-                files[shelf(folder, name)] = current.files[name]
+                kept = shelf(folder, name)
+                files[kept], result.replaced = current.files[name], str(kept)
             files[path] = library.files[name]
         elif not os.path.lexists(path):
             raise InputError(f"{path} was removed while {name} was being verified.")

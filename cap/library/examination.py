@@ -47,6 +47,8 @@ class Examination:
     """With `case`, the trial that shows why."""
     path: str | None = None
     """Its file, once it is in the library."""
+    replaced: str | None = None
+    """Where the version that it replaced is kept."""
     before: list["Examination"] = field(default_factory=list)
     """Of the skills that it uses, where they came with it."""
 
@@ -100,7 +102,7 @@ def objection(episode: Episode | GoalError) -> str | None:
         failure is None or failure.kind in ("checkpoint", "goal")
     ):
         return f"It does nothing: it never moved the arm. {failure.message if failure else ''}".strip()
-    if episode.success and episode.is_clean:
+    if episode.passed:
         return None
     return failure.message if failure else "Its promise was not kept."
 

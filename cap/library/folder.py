@@ -19,6 +19,7 @@ from caprig.robot.errors import InputError
 MAX_FILES, MAX_CHARACTERS = 1000, 10_000_000
 VERIFIED, REMOVED, EXAMPLES = "verified", "removed", "examples"
 _INDEX, _MARK = "__init__", "  # kept by caprig, for editors"
+_HEADING = '"""Skills for caprig programs."""\n'
 
 
 def find_library(named: str | Path | None = None, beside: Path | None = None) -> Library:
@@ -92,11 +93,16 @@ def shelf(folder: Path, name: str) -> Path:
 
 
 def update_index(folder: Path) -> None:
-    """Lets editors follow `from my_skills import x`. The user's own lines in `__init__.py` stay."""
+    """Lets editors follow `from my_skills import x`. An `__init__.py` that the user made is left alone.
+
+    Lines that they added to caprig's stay.
+    """
     library = read_library(folder)
     if _INDEX in library.unreadable:
         return
-    before = library.files.get(_INDEX, '"""Skills for caprig programs."""\n')
+    before = library.files.get(_INDEX, _HEADING)
+    if not before.startswith(_HEADING) and _MARK not in before:
+        return
     own = "\n".join(line for line in before.split("\n") if not line.endswith(_MARK)).rstrip()
     exports = [
         f"from .{stem} import {name} as {name}{_MARK}"

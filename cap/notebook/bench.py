@@ -30,7 +30,7 @@ from caprig.cap.notebook.runs import Rehearsed, Run, Solution
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.source import clean_source, read_program
 from caprig.cap.rehearsal.episode import Setup
-from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.cap.rehearsal.run_folder import require_run_folder, require_writable
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.tasks import describe_task
 from caprig.cap.repair.teaching import require_skill_name
@@ -79,6 +79,8 @@ class Bench:
         """Rehearse a program on random layouts. If it fails, the result says why."""
         with working() as terminal:
             arguments, chosen, source = self._prepare("run", "run()", program, options)
+            if arguments.out:
+                require_run_folder(arguments.out, source)
             result = Run(rehearse(terminal, arguments, source, _setup(arguments, program, options)), chosen)
             if arguments.out and result.episodes:
                 result.save(arguments.out)
@@ -231,6 +233,8 @@ def _solution(
     author: str | None = None,
 ) -> Solution:
     author, out = assignment.model.name if assignment.goal_by_model else author, assignment.arguments.out
+    if out:
+        require_run_folder(out)
     try:
         assignment.work(terminal, given)
     except (ServiceError, KeyboardInterrupt) as error:

@@ -46,7 +46,7 @@ class Shown:
 def telling_episode(episodes: Sequence[Episode], passed: bool, brief: str = "") -> Episode | None:
     """The one that the brief is about, or else the first that went as the whole did."""
     played = [episode for episode in episodes if episode.trace]
-    ranked = sorted(played, key=lambda one: (f"Seed {one.seed} failed" not in brief, one.is_clean != passed))
+    ranked = sorted(played, key=lambda one: (f"Seed {one.seed} failed" not in brief, one.passed != passed))
     return next(iter(ranked), None)
 
 
@@ -57,7 +57,7 @@ def add_episode(
     sides = add(parent, "div", "", "sides")
     add_program(add(sides, "div"), printable(source), episode, suspects[:_MOST_SUSPECTS])
     if episode:
-        words = f"Seed {episode.seed}, which {'passed' if episode.is_clean else 'failed'}."
+        words = f"Seed {episode.seed}, which {'passed' if episode.passed else 'failed'}."
         try:
             url = data_url(animate(source, setup, episode.seed), "gif")
         except InputError as error:  # Its meshes may have gone since.

@@ -55,7 +55,7 @@ class Rehearsed(Shown):
 
     @property
     def rate(self) -> Rate | None:
-        return Rate.of(episode.counts for episode in self.episodes) if self.episodes else None
+        return Rate.of(episode.passed for episode in self.episodes) if self.episodes else None
 
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Leave the run folder that the command would, by default under `runs/`."""

@@ -17,6 +17,11 @@ class Failure:
     message: str
 
 
+def ran_to_its_end(failure: Failure | None) -> bool:
+    """A goal is judged after the last line, so missing it stops nothing."""
+    return failure is None or failure.kind == "goal"
+
+
 class Stop(Exception):
     """Raised by a handler to end the program. The program is killed, so it cannot catch this."""
 

@@ -20,7 +20,8 @@ def to_json(document: Document) -> str:
 
 
 def episode_summary(episode: Episode) -> Document:
-    return {field.name: getattr(episode, field.name) for field in fields(episode) if field.name not in _BULKY}
+    names = [field.name for field in fields(episode) if field.name not in _BULKY]
+    return {name: getattr(episode, name) for name in ("seed", "passed", *names)}
 
 
 def episode_record(episode: Episode) -> Document:
@@ -30,7 +31,7 @@ def episode_record(episode: Episode) -> Document:
 def rehearsal_summary(episodes: Sequence[Episode]) -> Document:
     if not episodes:
         return {"rate": None, "episodes": []}
-    rate = Rate.of(episode.counts for episode in episodes)
+    rate = Rate.of(episode.passed for episode in episodes)
     return {
         "rate": {
             "judged_by": "verdict" if episodes[0].success is None else "truth",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from caprig.cap.program.failure import Failure
+from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
@@ -105,9 +105,10 @@ class Episode:
             pending += reversed(step.steps)
 
     @property
-    def counts(self) -> bool:
-        """Towards the success rate: by the truth or, without a goal, by the verdict."""
-        return self.verdict == "pass" if self.success is None else self.success
+    def passed(self) -> bool:
+        """The goal is met, by the truth or else by the verdict, and the program ran to its end."""
+        is_met = self.verdict == "pass" if self.success is None else self.success
+        return is_met and ran_to_its_end(self.failure)
 
     @property
     def delay(self) -> float | None:
@@ -118,11 +119,6 @@ class Episode:
             else []
         )
         return min(later, default=None)
-
-    @property
-    def is_clean(self) -> bool:
-        """It counts, and the program ran to its end."""
-        return self.counts and (self.failure is None or self.failure.kind == "goal")
 
 
 def start_world(setup: Setup, seed: int) -> tuple[World, BoundGoal | None]:

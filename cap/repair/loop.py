@@ -199,7 +199,7 @@ class Loop:
         with closing(self._rehearser.episodes(source, seeds)) as played:
             for episode in self._observer.rehearsing(played, len(seeds), label):
                 episodes.append(episode)
-                failures += [] if episode.is_clean else [episode]
+                failures += [] if episode.passed else [episode]
                 if stop_early and len(failures) > allowed:
                     break
         outcome.last_rehearsed, outcome.episodes, outcome.suspects = source, episodes, []

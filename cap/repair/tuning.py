@@ -56,7 +56,7 @@ class Tuner:
                 continue
             self.trials += 1
             episode = recording.resume(source)
-            if episode.is_clean:
+            if episode.passed:
                 yield Tuned(source, (*earlier, *edits))
                 continue
             is_halved = sketch.wrongness < original.wrongness / 2

@@ -22,9 +22,9 @@ def evidence(
 ) -> dict[str, str | bytes]:
     """The report shows a failed episode and a clean one; the GIF, the commoner kind."""
     files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
-    mostly, shots = 2 * sum(episode.is_clean for episode in episodes) >= len(episodes), []
+    mostly, shots = 2 * sum(episode.passed for episode in episodes) >= len(episodes), []
     for clean in (False, True):
-        if seeds := [episode.seed for episode in episodes if episode.is_clean == clean and episode.trace]:
+        if seeds := [episode.seed for episode in episodes if episode.passed == clean and episode.trace]:
             reel = shoot(source, setup, seeds[0])
             shots.append(shot := (reel, list(stills(reel, FRAMES if clean == mostly else FRAMES // 2))))
             if clean == mostly:

@@ -16,7 +16,7 @@ import numpy as np
 
 from caprig.cap.deploy.bag import Bag
 from caprig.cap.deploy.recording import Sampler, record_trace
-from caprig.cap.files import replacing, write_atomically
+from caprig.cap.ownership import output_file, write_output
 from caprig.cap.rehearsal.animation import captioned, gif, stills
 from caprig.cap.rehearsal.reel import Reel
 from caprig.robot.camera import Frame
@@ -36,11 +36,11 @@ def write_video(reel: Reel, path: Path) -> None:
     """MP4 and WebM run in real time. A GIF is the short one of a run folder."""
     require_video_name(path)
     if not (codec := _CODECS.get(path.suffix.lower())):
-        write_atomically(path, gif(reel))
+        write_output(path, gif(reel))
         return
     pictures = captioned(reel, stills(reel, round(reel.world.now() * _RATE) + 1))
     first, count = next(pictures), 0
-    with replacing(path) as scratch:
+    with output_file(path) as scratch:
         scratch.touch()
         writer = cv2.VideoWriter(str(scratch.absolute()), cv2.VideoWriter.fourcc(*codec), _RATE, first.size)
         try:
@@ -61,7 +61,7 @@ def write_mcap(reel: Reel, path: Path) -> None:
     world, cell = reel.world, reel.setup.cell
     history, count = np.array(world.history), len(cell.joint_names)
     speeds = np.diff(history, axis=0, prepend=history[:1]) / TICK
-    with replacing(path) as scratch, tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
+    with output_file(path) as scratch, tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
         with Bag(Path(folder, "bag"), cell.joint_names, 0.0) as bag:
             sampler = Sampler(bag, cell)
             for tick, (positions, speed) in enumerate(zip(history, speeds, strict=True)):

@@ -45,11 +45,11 @@ def add_rates(parent: Element, episodes: Sequence[Episode]) -> None:
         add(parent, "p", "No episode was played.")
         return
     basis = "the monitors' verdict" if episodes[0].success is None else "the simulator's truth"
-    rate = Rate.of(episode.counts for episode in episodes)
+    rate = Rate.of(episode.passed for episode in episodes)
     add(add(parent, "p"), "strong", f"Succeeded in {rate}").tail = f", by {basis}."
     marks, failed = add(parent, "div", "", "seeds"), defaultdict(list)
     for episode in episodes[:_MOST_MARKS]:
-        style, sign = ("good", "✓") if episode.counts else ("bad", "✗")
+        style, sign = ("good", "✓") if episode.passed else ("bad", "✗")
         why = episode.failure.message if episode.failure else ""
         add(
             marks, "span", f"{sign} {episode.seed}", style, title=f"Verdict: {episode.verdict}. {why}".strip()

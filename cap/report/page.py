@@ -47,7 +47,7 @@ def report_page(
         add(body, "h2", "What went wrong")
         add(body, "pre", brief, "brief")
     for reel, pictures in shots:
-        add_player(body, reel, pictures, () if reel.episode.is_clean else suspects)
+        add_player(body, reel, pictures, () if reel.episode.passed else suspects)
     if not shots:
         add_program(body, source, None, suspects)
     _add_attempts(body, attempts, source)

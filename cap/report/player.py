@@ -18,7 +18,7 @@ _Row = tuple[float, float, int | None, int, str, str]
 def add_player(parent: Element, reel: Reel, pictures: Sequence[Still], suspects: Sequence[int]) -> None:
     episode, length = reel.episode, max(reel.world.now(), 0.001)
     section = add(parent, "section", "", "episode")
-    outcome, style = ("passed", "good") if episode.is_clean else ("failed", "bad")
+    outcome, style = ("passed", "good") if episode.passed else ("failed", "bad")
     add(section, "h2", f"Seed {episode.seed} {outcome}", style)
     add(
         section,

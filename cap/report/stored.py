@@ -12,6 +12,7 @@ from caprig.cap.certify.copies import copies_of
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.documents import VERSION, Document, episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.manifest import MAX_RECORD_BYTES
 from caprig.cap.rehearsal.run_folder import CERTIFIED, POLICY, SETUP, SETUP_FILES, recover
 from caprig.monitors.temporal.signals import Monitoring, Thresholds
 from caprig.robot.cell import Cell
@@ -19,8 +20,6 @@ from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError
 from caprig.sim.engine_names import Engine
 from caprig.sim.scene import Scene
-
-MAX_RECORD_BYTES = 200_000_000
 
 
 class _Stored(BaseModel):

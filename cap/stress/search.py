@@ -15,7 +15,7 @@ _ROUND = 4
 
 
 def has_failed(episode: Episode) -> bool:
-    return not episode.is_clean
+    return not episode.passed
 
 
 def search(

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, StrictBool, ValidationError
 from scipy.special import bdtr
 
+from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
 
@@ -18,6 +19,12 @@ SIGNIFICANCE = 0.05
 class _Outcome(BaseModel):
     seed: int
     success: StrictBool
+    failure: Failure | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Derived, since a report from 0.2 does not state it."""
+        return self.success and ran_to_its_end(self.failure)
 
 
 class EarlierTask(BaseModel):
@@ -62,7 +69,7 @@ def compare(
 ) -> dict[str, Comparison]:
     """For each task that both have. Those without a seed in common are not tested, and so not counted."""
     pairs = {
-        name: {old.seed: (old.success, now[old.seed]) for old in baseline[name].episodes if old.seed in now}
+        name: {old.seed: (old.passed, now[old.seed]) for old in baseline[name].episodes if old.seed in now}
         for name, now in outcomes.items()
         if name in baseline
     }

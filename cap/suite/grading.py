@@ -64,5 +64,5 @@ class Examiner:
         }
         unsolved = Result(seed, False, "fail", 0.0, Failure("refused", None, outcome.reason))
         last = next(reversed(tally.programs.values()), None)
-        asking = Asking(played.get(first or "", unsolved).success, tally.rounds, outcome.usage, last)
+        asking = Asking(played.get(first or "", unsolved).passed, tally.rounds, outcome.usage, last)
         return replace(played.get(outcome.policy or "", unsolved), asking=asking)

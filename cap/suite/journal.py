@@ -10,11 +10,14 @@ from typing import Literal, Self
 from pydantic import ValidationError
 
 from caprig.cap.files import write_atomically
+from caprig.cap.ownership import require_signed
 from caprig.cap.suite.results import Result
 from caprig.robot.documents import Record
 from caprig.robot.errors import InputError
 
 PROGRESS = "progress.jsonl"
+_SIGNATURE = rb'\A(\n\{"version":\d+,"task":|\Z)'
+"""A run that is killed as it adds its first line leaves an empty file."""
 
 
 class _Line(Record):
@@ -33,6 +36,7 @@ class Journal:
     def __enter__(self) -> Self:
         folder = self._path.parent
         with self._using():
+            require_signed(self._path, _SIGNATURE)
             folder.mkdir(parents=True, exist_ok=True)
             self._lock = os.open(folder, os.O_RDONLY)
         try:

@@ -64,7 +64,7 @@ def _section(parent: Element, task: TaskReport) -> None:
     add(parent, "h2", task.name, "failed" if task.objection else "")
     marks = add(parent, "div", "", "marks")
     for result in task.results[:_MOST_MARKS]:
-        sign, kind = ("!", "lucky") if result.luck else ("", "pass") if result.success else ("x", "fail")
+        sign, kind = ("!", "lucky") if result.luck else ("", "pass") if result.passed else ("x", "fail")
         why = " ".join(result.luck) or (result.failure.message if result.failure else "")
         add(marks, "span", sign, kind).set("title", f"Seed {result.seed}: {kind}. {why}".strip())
     for remark in remarks(task):

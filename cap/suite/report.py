@@ -48,7 +48,7 @@ class TaskReport:
 
     @property
     def rate(self) -> Rate:
-        return Rate.of(result.success for result in self.results)
+        return Rate.of(result.passed for result in self.results)
 
     def pass_k(self, k: int) -> float:
         """An unbiased estimate of the chance that k fresh layouts all pass."""
@@ -56,7 +56,7 @@ class TaskReport:
 
     @property
     def agreement(self) -> Agreement:
-        count = Counter((result.verdict, result.success) for result in self.results)
+        count = Counter((result.verdict, result.passed) for result in self.results)
         agreed, unknown = (
             count["pass", True] + count["fail", False],
             count["unknown", True] + count["unknown", False],
@@ -74,7 +74,7 @@ class TaskReport:
         """The commonest first."""
         groups: dict[object, Cause] = {}
         for result in self.results:
-            if result.failure and not result.success:
+            if result.failure and not result.passed:
                 if (key := cause_of(result.failure)) not in groups:
                     groups[key] = Cause(result.failure, [], self.replay(result))
                 groups[key].seeds.append(result.seed)
@@ -113,7 +113,7 @@ def model_figures(results: list[Result]) -> ModelFigures:
     asked = [result.asking for result in results if result.asking]
     return ModelFigures(
         Rate(sum(asking.first_try for asking in asked), len(results)),
-        Rate.of(result.success for result in results),
+        Rate.of(result.passed for result in results),
         sum(asking.rounds for asking in asked) / max(len(asked), 1),
         sum((asking.usage for asking in asked), Usage()),
     )
@@ -151,7 +151,7 @@ class Report:
                 "first_seed": self.seeds.start,
                 "seeds": len(self.seeds),
                 "engine": self.engine,
-                "rate": _rate(Rate.of(result.success for result in self.results)),
+                "rate": _rate(Rate.of(result.passed for result in self.results)),
                 "model": self.model and {"name": self.model, **_model(self.results)},
                 "baseline": against if self.baseline else None,
                 "tasks": [self._task(task) for task in self.tasks],
@@ -159,7 +159,15 @@ class Report:
         )
 
     def _task(self, task: TaskReport) -> Document:
-        kept = ("seed", "success", "verdict", "sim_seconds", "failure", *["asking"] * bool(self.model))
+        kept = (
+            "seed",
+            "passed",
+            "success",
+            "verdict",
+            "sim_seconds",
+            "failure",
+            *["asking"] * bool(self.model),
+        )
         return {
             "name": task.name,
             "passed": task.objection is None,

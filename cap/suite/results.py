@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from caprig.cap.models.interface import Usage
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.failure import Failure
+from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.rehearsal.batch import broken, rehearse
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.execution import Verdict
@@ -39,11 +39,15 @@ class Result:
     sim_seconds: float
     failure: Failure | None
     luck: tuple[str, ...] = ()
-    """Why a success is not to be relied on."""
+    """Why a pass is not to be relied on."""
     calls: dict[str, int] = field(default_factory=dict)
     failed_calls: dict[str, int] = field(default_factory=dict)
     """By skill, with the steps inside a skill, and those that a retry made good."""
     asking: Asking | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.success and ran_to_its_end(self.failure)
 
     @property
     def is_error(self) -> bool:
@@ -54,15 +58,13 @@ def result_of(episode: Episode) -> Result:
     steps = list(episode.all_steps())
     luck = [mishap.message for mishap in episode.mishaps]
     luck += ["The goal held before the program began."] * episode.met_at_start
-    if episode.failure and episode.failure.kind != "goal":
-        luck.append(f"The program was stopped: {episode.failure.message}")
     return Result(
         episode.seed,
         bool(episode.success),
         episode.verdict,
         episode.sim_seconds,
         episode.failure,
-        tuple(luck) if episode.success else (),
+        tuple(luck) if episode.passed else (),
         dict(Counter(step.skill for step in steps if step.line or step.error)),
         dict(Counter(step.skill for step in steps if step.error)),
     )

@@ -73,7 +73,7 @@ def remarks(task: TaskReport) -> Iterator[Remark]:
 
 def conclusions(report: Report) -> Iterator[Remark]:
     if results := report.results:
-        yield Remark("Success", f"{Rate.of(r.success for r in results)}, by the simulator's true state")
+        yield Remark("Success", f"{Rate.of(r.passed for r in results)}, by the simulator's true state")
     if report.model:
         figures = model_figures(results)
         rates = f"first try {figures.first_try}; after repair {figures.after_repair}"

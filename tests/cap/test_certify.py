@@ -140,7 +140,7 @@ def test_what_cannot_succeed_is_refused_and_costs_no_attempt(caprig, options, wo
 def test_without_pybullet_it_says_what_to_install(scripted, monkeypatch):
     monkeypatch.setattr(certify, "find_spec", lambda _: None)
     result, played = scripted({})
-    assert result.code == 2 and "caprig[pybullet]" in result.err and not played
+    assert result.code == 2 and " 'pybullet<4," in result.err and not played
 
 
 @pytest.mark.slow

@@ -90,12 +90,11 @@ def test_bad_input_exits_2_with_one_message(caprig, arguments, words):
 
 
 def test_a_run_folder_has_the_evidence_and_keeps_what_it_replaces(caprig):
-    Path("out").mkdir()
-    Path("out/policy.py").write_text("mine")
+    save(Path("out"), {"policy.py": "before"})
     assert caprig(*RUN, "--out", "out", program=PUT).code == 0
     assert (Path("out/policy.py").read_text(), Path("out/earlier/1/policy.py").read_text()) == (
         f"{PUT}\n",
-        "mine",
+        "before",
     )
     trace = json.loads(Path("out/traces/seed-1.json").read_text())
     assert (trace["version"], trace["trace"]["steps"][0]["skill"], len(trace["layout"]["bodies"])) == (
@@ -115,7 +114,8 @@ def test_a_failed_write_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(InputError, match="No space left"):
         save(tmp_path, {"result.json": "new"})
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("result.json", "old")]
+    assert [(path.name, path.read_text()) for path in tmp_path.glob("[!.]*")] == [("result.json", "old")]
+    assert len(list(tmp_path.glob(".*"))) == 1
 
 
 def test_thresholds_are_calibrated_from_a_recorded_run_and_then_used(caprig):

@@ -123,7 +123,7 @@ def test_a_save_cut_short_at_any_rename_leaves_a_whole_run(tmp_path, monkeypatch
     names, rename = ("policy.py", "traces/a", "result.json"), Path.rename
     for cut in itertools.count():
         save(run := tmp_path / str(cut), dict.fromkeys(names, "old"))
-        (run / ".partial-stale").mkdir()
+        (run / ".caprig-partial-stale").mkdir()
         calls = itertools.count()
 
         def cutting(path, target, cut=cut, calls=calls):
@@ -141,7 +141,7 @@ def test_a_save_cut_short_at_any_rename_leaves_a_whole_run(tmp_path, monkeypatch
         if killed:
             recover(run)
         assert {(run / name).read_text() for name in names} == {"new" if cut else "old"}
-        assert not list(run.glob(".*"))
+        assert [path.name for path in run.glob(".*")] == [".caprig-manifest.json"]
         assert not cut or {(run / "earlier/1" / name).read_text() for name in names} == {"old"}
     assert cut > 6
 

@@ -163,7 +163,7 @@ def test_a_missing_extra_and_a_busy_folder_are_named(suite, monkeypatch):
     with Journal(OUT, {}):
         assert "Another suite is running" in suite().err
     monkeypatch.setitem(sys.modules, "ray", None)
-    assert "pip install 'caprig[ray]'" in suite("--ray", "127.0.0.1:1").err
+    assert " 'ray<3," in suite("--ray", "127.0.0.1:1").err
 
 
 def test_variables_are_drawn_once_for_a_prompt_and_refused_for_a_certificate(caprig):

@@ -17,6 +17,7 @@ from scripted_server import ScriptedServer, code
 from caprig.cap.cli.interruption import Interruption
 from caprig.cap.cli.main import main
 from caprig.cap.library.folder import find_library
+from caprig.cap.rehearsal.run_folder import save
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -137,13 +138,15 @@ def files_of_at_most(size):
 def test_a_full_disk_gives_one_message_and_keeps_the_earlier_run(name, size, monkeypatch):
     # Python would leave cut-off bytecode.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    Path("out").mkdir()
-    Path("out/result.json").write_text("earlier")
+    save(Path("out"), {"result.json": "earlier"})
     with started(name, "--seeds", "1", "--jobs", "1", preexec_fn=files_of_at_most(size)) as process:
         out, err = process.communicate(timeout=120)
     assert process.returncode == 2 and "Traceback" not in err, err
     assert json.loads(out)["error"].startswith("Cannot ")
-    assert (left_in("out"), Path("out/result.json").read_text()) == (["result.json"], "earlier")
+    assert (left_in("out"), Path("out/result.json").read_text()) == (
+        [".caprig-manifest.json", "result.json"],
+        "earlier",
+    )
 
 
 def test_output_to_a_full_disk_gives_one_message():

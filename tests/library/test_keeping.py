@@ -9,6 +9,7 @@ from skill_sources import ONTO, PARK, TOWER, USE, vouch, write
 from staging import two_blocks
 
 from caprig.cap.certify.bindings import library_bindings
+from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.library import admission
 from caprig.cap.library.examination import Examination
 from caprig.cap.library.examples import keep_example, similar_examples
@@ -21,6 +22,7 @@ from caprig.cap.models.embedded.writing import GOAL, PROGRAM
 from caprig.cap.models.embedded.writing import write as answer
 from caprig.cap.models.interface import Seen, Task
 from caprig.cap.models.prompt import prompt_text
+from caprig.cap.notebook.narration import Transcript
 from caprig.cap.program.check import check_goal, check_program
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.episode import Setup
@@ -66,10 +68,7 @@ def test_removing_loses_nothing_and_names_dependants():
     assert (removal.dependants, removal.kept_at.read_text()) == (("tower",), PARK + ONTO)
     assert statuses() == {"park": "unverified", "tower": "broken"}
     assert remove_skill("tower", library).kept_at.read_text() == TOWER
-    assert (
-        Path("my_skills/__init__.py").read_text().split("  #")[0]
-        == "MINE = 1\n\nfrom .both import park as park"
-    )
+    assert Path("my_skills/__init__.py").read_text() == "MINE = 1\n"
 
 
 def test_writers_at_once_and_a_full_disk_lose_nothing(cell, monkeypatch):
@@ -84,6 +83,11 @@ def test_writers_at_once_and_a_full_disk_lose_nothing(cell, monkeypatch):
         list(pool.map(lambda name: admission.admit(PARK.replace("park", name), setup), names))
     assert statuses() == dict.fromkeys(["mount", *names], "verified")
     assert all(name in Path("my_skills/__init__.py").read_text() for name in names)
+
+    again = admission.admit(PARK.replace("park", "park0") + "    home()\n", setup)
+    assert Path(again.replaced).read_text() != Path(again.path).read_text()
+    show_examination(told := Transcript(), again)
+    assert "the earlier park0, which is kept as my_skills/removed/park0.1.py" in str(told.lines)
 
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -70,7 +70,7 @@ def test_an_overview_gives_each_object_its_pixels_and_tells_colour_and_size_with
 
 def test_a_missing_extra_answers_with_its_install_command(monkeypatch):
     monkeypatch.setattr(owl, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'caprig\[owl\]'"):
+    with pytest.raises(InputError, match=r"pip install .*'transformers<"):
         run(argparse.Namespace(color="c", depth="d", camera="k", labels=None, find=["the mug"]))
 
 

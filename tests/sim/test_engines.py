@@ -142,7 +142,7 @@ def test_a_pybullet_world_takes_its_client_with_it():
 def test_without_pybullet_the_install_command_is_given(monkeypatch):
     monkeypatch.setitem(sys.modules, "pybullet", None)
     bullet_client.load_pybullet.cache_clear()
-    with pytest.raises(InputError, match=r"pip install 'caprig\[pybullet\]'"):
+    with pytest.raises(InputError, match=r"pip install .*'pybullet<"):
         opened("pybullet")
 
 

@@ -85,8 +85,8 @@ def diagnose_worst(
     source: str, setup: Setup, episodes: Sequence[Episode]
 ) -> tuple[Episode, Diagnosis | None]:
     """Of the first episode that failed, with those that missed the goal before those that only stopped."""
-    worst = min(episodes, key=lambda episode: (episode.failure is None, episode.counts))
-    passing = next((episode for episode in episodes if episode.is_clean and not episode.failure), None)
+    worst = min(episodes, key=lambda episode: (episode.failure is None, bool(episode.success)))
+    passing = next((episode for episode in episodes if episode.passed and not episode.failure), None)
     return worst, diagnose(source, setup, worst, passing)
 
 
