@@ -7,8 +7,8 @@ from itertools import product
 from common import JOBS, example, header, row
 
 from caprig.cap.rehearsal.batch import Rehearser
-from caprig.robot.cell import load_cell
-from caprig.sim.engine_names import ENGINES
+from caprig.robot.model.cell import load_cell
+from caprig.sim.engines.names import ENGINES
 
 ROWS = {
     "tasks": ("block_on_block", "all_into_bowl"),

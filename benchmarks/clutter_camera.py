@@ -9,9 +9,9 @@ import numpy as np
 from clutter_scenes import FAMILIES, table_of
 from clutter_things import TEXELS, any_color
 
-from caprig.robot.camera import Frame, Intrinsics, pixel_rays
-from caprig.robot.geometry import quaternion, rotation_from_vector
-from caprig.sim.camera import cast
+from caprig.robot.geometry.camera import Frame, Intrinsics, pixel_rays
+from caprig.robot.geometry.transforms import quaternion, rotation_from_vector
+from caprig.sim.sensors.camera import cast
 
 CAMERA = Intrinsics(640, 480, 612.9, 613.2, 322.5, 248.2)
 SHAPE = (CAMERA.height, CAMERA.width)

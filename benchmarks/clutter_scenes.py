@@ -6,7 +6,7 @@ import clutter_things as things
 import cv2
 import numpy as np
 
-from caprig.robot.geometry import rotation_z
+from caprig.robot.geometry.transforms import rotation_z
 
 FAMILIES = ("apart", "touching", "stacked", "nested", "flat", "blocks")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from caprig.robot.geometry import rotation_z
+from caprig.robot.geometry.transforms import rotation_z
 
 TEXELS = 128
 SECTORS = 28

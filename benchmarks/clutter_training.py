@@ -25,7 +25,7 @@ from caprig.monitors.perception.stereo.segments import usable_pixels
 from caprig.monitors.perception.table import level
 from caprig.monitors.perception.tabletop import over_the_table
 from caprig.monitors.perception.view import view_of
-from caprig.robot.camera import Frame, Intrinsics
+from caprig.robot.geometry.camera import Frame, Intrinsics
 
 FIRST_SEED = 10_000
 """Clear of the held-back and the development seeds."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.cell import built_in_cell
-from caprig.sim.scene import load_scene
+from caprig.robot.model.cell import built_in_cell
+from caprig.sim.scene.scene import load_scene
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 JOBS = os.cpu_count() or 1

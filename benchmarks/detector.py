@@ -21,8 +21,8 @@ from caprig.monitors.detectors.finder import Finder
 from caprig.monitors.perception.detect import detect
 from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.table import level
-from caprig.robot.camera import Frame
-from caprig.robot.parts import COLORS
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.objects.parts import COLORS
 
 NEVER_THERE = (
     *(

@@ -21,8 +21,8 @@ from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.repair.goal_writing import NoGoalError, write_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop
 from caprig.cap.repair.tasks import describe_task
-from caprig.robot.cell import built_in_cell
-from caprig.sim.scene import load_scene
+from caprig.robot.model.cell import built_in_cell
+from caprig.sim.scene.scene import load_scene
 
 DATA = Path(__file__).with_name("data")
 DEMANDS = Demands(seeds=5, first_seed=0, min_success=0.9, rounds=4)

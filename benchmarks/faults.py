@@ -13,9 +13,9 @@ from common import JOBS, episodes, example, header, row
 
 from caprig.cap.rehearsal.episode import play
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.model import WORLD
+from caprig.robot.model.spec import WORLD
+from caprig.sim.engines.physics import INTRUDER
 from caprig.sim.faults.names import FAULTS
-from caprig.sim.physics import INTRUDER
 from caprig.sim.world import TICK
 
 TASKS = ("block_on_block", "five_steps")

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from live_rig import EXECUTOR, Launched, cell_file, certify
 from plain_client import PlainClient
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 from caprig.robot.ros import names
 from caprig.robot.ros.gate.move import LEAD
 

@@ -17,10 +17,10 @@ import pybullet_data
 from scipy.sparse.csgraph import connected_components
 
 from caprig.cap.rehearsal.episode import Setup, play
-from caprig.monitors.scans import box_of
-from caprig.robot.cell import built_in_cell
-from caprig.sim.meshes import mesh_parts
-from caprig.sim.scene import Scene
+from caprig.monitors.tracking.scans import box_of
+from caprig.robot.model.cell import built_in_cell
+from caprig.sim.scene.meshes import mesh_parts
+from caprig.sim.scene.scene import Scene
 
 SHAPES = Path(pybullet_data.getDataPath(), "random_urdfs")
 SCALE = 0.015

@@ -19,8 +19,8 @@ from caprig.cap.rehearsal.batch import rehearse
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.suite.catalogue import built_in_tasks, find_tasks
-from caprig.robot.cell import built_in_cell
-from caprig.robot.parts import COLORS
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.parts import COLORS
 
 DATA = Path(__file__).with_name("data")
 LIST = DATA / "mutants.json"

@@ -21,13 +21,13 @@ from scipy.optimize import linear_sum_assignment
 from caprig.monitors.perception.detect import Detection, detect
 from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.table import level
-from caprig.robot.camera import Frame, pixel_rays
-from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import Mask, apply, invert, rotation_from_vector, transform, wrap
-from caprig.robot.parts import COLORS, Part
-from caprig.robot.shapes import Solid
-from caprig.sim.layout import draw_layout
-from caprig.sim.scene import Scene, load_scene
+from caprig.robot.geometry.camera import Frame, pixel_rays
+from caprig.robot.geometry.transforms import Mask, apply, invert, rotation_from_vector, transform, wrap
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.parts import COLORS, Part
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.scene import Scene, load_scene
 from caprig.sim.world import MujocoWorld
 
 REAL = Path(__file__).resolve().parents[2] / "shared" / "rgbd"

@@ -11,12 +11,12 @@ from common import example, header, row
 
 from caprig.cap.program.sandbox import shut_down
 from caprig.cap.rehearsal.episode import play
-from caprig.monitors.belief import Belief
 from caprig.monitors.temporal.watchdog import Watchdog
-from caprig.robot.planner import Planner
-from caprig.robot.rules import Rules
-from caprig.sim.camera import RayCamera
-from caprig.sim.mujoco_dynamics import MujocoDynamics
+from caprig.monitors.tracking.belief import Belief
+from caprig.robot.motion.planner import Planner
+from caprig.robot.safety.rules import Rules
+from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
+from caprig.sim.sensors.camera import RayCamera
 from caprig.sim.world import World
 
 EPISODES = 40

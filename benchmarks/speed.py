@@ -17,7 +17,7 @@ from common import example
 
 from caprig.cap.program.sandbox import shut_down
 from caprig.cap.rehearsal.episode import play
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 EPISODES, ROUNDS = 20, 3
 SCENES = {"block_on_block": "5 objects", "default": "8 objects"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from caprig.cap.files import replacing, state_folder, write_together
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import digest
+from caprig.robot.model.fingerprint import digest
 
 _HEAD_BYTES = 1024
 """Enough to hold the opening tags of a page or of a JUnit report."""

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from caprig.robot.documents import MAX_BYTES, R, explain, read_bytes, read_text
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import digest
+from caprig.robot.io.documents import MAX_BYTES, R, explain, read_bytes, read_text
+from caprig.robot.model.fingerprint import digest
 
 
 class DamagedError(InputError):

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from caprig.robot.camera import Frame, Pixels
-from caprig.robot.geometry import Array
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.geometry.camera import Frame, Pixels
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.motion.trajectory import Trajectory
 
 
 class Progress(NamedTuple):

@@ -9,19 +9,19 @@ from typing import Any, Literal
 import mujoco
 import numpy as np
 
-from caprig.robot.camera import Frame, Pixels
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, wxyz
+from caprig.robot.geometry.camera import Frame, Pixels
+from caprig.robot.geometry.transforms import Array, wxyz
 from caprig.robot.interface import State, Watcher, unwatched
-from caprig.robot.parts import ObjectState
-from caprig.robot.trajectory import Trajectory
-from caprig.sim.camera import RayCamera
-from caprig.sim.draws import generator
-from caprig.sim.dynamics import Dynamics
-from caprig.sim.layout import Layout
-from caprig.sim.mujoco_dynamics import MujocoDynamics
-from caprig.sim.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
-from caprig.sim.truth import read_truth
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.parts import ObjectState
+from caprig.sim.engines.dynamics import Dynamics
+from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
+from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
+from caprig.sim.grading.truth import read_truth
+from caprig.sim.scene.draws import generator
+from caprig.sim.scene.layout import Layout
+from caprig.sim.sensors.camera import RayCamera
 
 STEPS_PER_TICK = 4
 TICK = STEPS_PER_TICK * TIMESTEP

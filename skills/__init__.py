@@ -1,6 +1,6 @@
 """What a robot program can do: `from caprig.skills import find, on, put`."""
 
-from caprig.skills.api import (
+from caprig.skills.api.functions import (
     at,
     beside,
     check,
@@ -41,7 +41,7 @@ from caprig.skills.api import (
     upright,
     wait,
 )
-from caprig.skills.values import Condition, Object, Place, Pose
+from caprig.skills.api.values import Condition, Object, Place, Pose
 
 __all__ = [
     "Condition",

@@ -6,12 +6,18 @@ from staging import block, scene_of, world_of
 
 from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture
 from caprig.monitors.calibration.poses import proposed_poses
-from caprig.robot.camera import Frame
-from caprig.robot.cell import load_cell
-from caprig.robot.geometry import invert, pointing_down, rotation_from_vector, rotation_vector, transform
-from caprig.robot.kinematics import Kinematics
-from caprig.sim.board import paint_board
-from caprig.sim.camera import base_rays, cast, shade
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import (
+    invert,
+    pointing_down,
+    rotation_from_vector,
+    rotation_vector,
+    transform,
+)
+from caprig.robot.model.cell import load_cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.sim.sensors.board import paint_board
+from caprig.sim.sensors.camera import base_rays, cast, shade
 
 
 def collect(on_wrist, seed, count=20, scale=1.0, arm_error=0.0, poses=None):

@@ -13,7 +13,7 @@ from hypothesis import settings
 from staging import block
 
 from caprig.cap.cli.main import main
-from caprig.robot.cell import built_in_cell
+from caprig.robot.model.cell import built_in_cell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

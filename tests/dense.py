@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
-from caprig.robot.model import SURROUNDINGS, TOOL, add_solid, cell_spec
+from caprig.robot.model.spec import SURROUNDINGS, TOOL, add_solid, cell_spec
 
 
 class Dense:

@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from caprig.robot.geometry import transform
-from caprig.robot.planner import Planner
+from caprig.robot.geometry.transforms import transform
+from caprig.robot.motion.planner import Planner
 from caprig.robot.ros.errands import Errand
 from caprig.robot.ros.gate.admission import Point, TrajectoryGoal
 from caprig.robot.ros.gate.keeper import Keeper
 from caprig.robot.ros.gate.motions import Motions
 from caprig.robot.ros.readings import JointMessage
-from caprig.sim.engines import open_world
-from caprig.sim.layout import Layout
+from caprig.sim.engines.open import open_world
 from caprig.sim.ros.controller import Command, Controller
-from caprig.sim.sensing import draw_sensing
+from caprig.sim.scene.layout import Layout
+from caprig.sim.sensors.sensing import draw_sensing
 from caprig.sim.world import STEPS_PER_TICK, TICK
 
 EPOCH = 1.8e9

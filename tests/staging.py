@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from caprig.cap.rehearsal.episode import Setup, play
-from caprig.robot.cell import built_in_cell
-from caprig.sim.layout import draw_layout
-from caprig.sim.scene import Scene, load_scene
+from caprig.robot.model.cell import built_in_cell
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.scene import Scene, load_scene
 from caprig.sim.world import MujocoWorld
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

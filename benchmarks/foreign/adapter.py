@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError
+from caprig.robot.geometry.camera import Frame
 from caprig.robot.interface import State, unwatched
 
 PYTHON = "CAPRIG_ROBOSUITE_PYTHON"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from caprig.cap.rehearsal.execution import Execution
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.cell import load_cell
-from caprig.robot.parts import Part
+from caprig.robot.model.cell import load_cell
+from caprig.robot.objects.parts import Part
 
 HORIZON = 50.0
 """Seconds: robosuite's default of 1000 steps at its default of 20 a second."""

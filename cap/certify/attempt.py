@@ -19,8 +19,8 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import CERTIFICATE
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.fingerprint import digest
-from caprig.sim.engine_names import Engine
+from caprig.robot.model.fingerprint import digest
+from caprig.sim.engines.names import Engine
 
 Progress = Callable[[Iterable[Episode], int, str], Iterable[Episode]]
 

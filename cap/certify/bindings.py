@@ -7,9 +7,9 @@ from caprig import skills
 from caprig.cap.program.source import fingerprint
 from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.documents import read_bytes
-from caprig.robot.fingerprint import cell_fingerprints, digest
-from caprig.sim.scene import Scene
+from caprig.robot.io.documents import read_bytes
+from caprig.robot.model.fingerprint import cell_fingerprints, digest
+from caprig.sim.scene.scene import Scene
 
 _CELL, _FILE = "cell ", "library "
 _WORDS = {

@@ -7,9 +7,9 @@ from pydantic import Field, NonNegativeInt
 
 from caprig.cap.certify.sampling import cross_check_demand, error_share
 from caprig.cap.rehearsal.rates import Rate
-from caprig.robot.documents import Record, Version
-from caprig.robot.fingerprint import digest
-from caprig.sim.engine_names import Engine
+from caprig.robot.io.documents import Record, Version
+from caprig.robot.model.fingerprint import digest
+from caprig.sim.engines.names import Engine
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Count = Annotated[int, Field(gt=0, le=10**9)]

@@ -6,10 +6,10 @@ from pathlib import Path
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
-from caprig.robot.documents import read_bytes
-from caprig.robot.profile import ArmProfile
-from caprig.robot.urdf import read_urdf
-from caprig.sim.scene_text import scene_text, yaml_text
+from caprig.robot.io.documents import read_bytes
+from caprig.robot.model.profile import ArmProfile
+from caprig.robot.model.urdf import read_urdf
+from caprig.sim.scene.text import scene_text, yaml_text
 
 SCENE, CELL, THRESHOLDS, EPISODES = (
     f"{CERTIFIED}/{name}" for name in ("scene.yaml", "cell.yaml", "thresholds.yaml", "episodes.json")

@@ -14,9 +14,9 @@ from caprig.cap.reading import DamagedError, read_json, text_digest
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFICATE, POLICY
 from caprig.monitors.temporal.signals import Monitoring, Thresholds, load_thresholds
-from caprig.robot.cell import Cell, load_cell
 from caprig.robot.errors import InputError
-from caprig.sim.scene import Scene, load_scene
+from caprig.robot.model.cell import Cell, load_cell
+from caprig.sim.scene.scene import Scene, load_scene
 
 
 class CertificateError(Exception):

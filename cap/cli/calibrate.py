@@ -18,11 +18,11 @@ from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
 from caprig.monitors.calibration.cell_text import recalibrated
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
-from caprig.robot.documents import read_bytes
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, quaternion, rotation_vector
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, quaternion, rotation_vector
+from caprig.robot.io.documents import read_bytes
+from caprig.robot.model.cell import Cell
 
 
 def run(arguments: Namespace) -> int:

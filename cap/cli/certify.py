@@ -24,11 +24,11 @@ from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.cap.report.evidence import evidence, traces
-from caprig.robot.cell import CELLS
-from caprig.robot.documents import built_in_or_file
 from caprig.robot.errors import InputError
 from caprig.robot.extras import missing_extra
-from caprig.robot.profile import ARMS
+from caprig.robot.io.documents import built_in_or_file
+from caprig.robot.model.cell import CELLS
+from caprig.robot.model.profile import ARMS
 
 
 def run(arguments: Namespace) -> int:

@@ -14,11 +14,11 @@ from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.run_folder import RESULT, require_writable
 from caprig.cap.repair.briefs import episode_brief
 from caprig.monitors.temporal.signals import load_thresholds
-from caprig.robot.cell import load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.profile import load_arm
+from caprig.robot.model.cell import load_cell
+from caprig.robot.model.profile import load_arm
 from caprig.robot.ros import names
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 if TYPE_CHECKING:
     from caprig.cap.deploy.deployment import Deployment

@@ -7,7 +7,7 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.rehearsal.documents import to_json
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.errors import InputError
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.motion.kinematics import Kinematics
 
 
 def run(arguments: Namespace) -> int:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from caprig.robot.cell import Cell, load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.parts import Part
+from caprig.robot.model.cell import Cell, load_cell
+from caprig.robot.objects.parts import Part
 from caprig.robot.ros.runtime import require_ros, ros_node
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 
 def live_cell_from(arguments: Namespace) -> Cell:

@@ -16,11 +16,11 @@ from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Pool
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
-from caprig.robot.cell import Cell, built_in_cell, load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.parts import plain_words
-from caprig.sim.reach import reach_warnings
-from caprig.sim.scene import Scene
+from caprig.robot.model.cell import Cell, built_in_cell, load_cell
+from caprig.robot.objects.parts import plain_words
+from caprig.sim.scene.reach import reach_warnings
+from caprig.sim.scene.scene import Scene
 
 MAX_INSTRUCTION = 2000
 _SEEDS_PER_JOB = 6

@@ -20,8 +20,8 @@ from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.support import RESTING, support_of
 from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Mask, quaternion
-from caprig.robot.parts import KIND_OF_SHAPE
+from caprig.robot.geometry.transforms import Array, Mask, quaternion
+from caprig.robot.objects.parts import KIND_OF_SHAPE
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,19 @@ from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.twin import scene_of
 from caprig.cap.files import write_atomically
 from caprig.cap.rehearsal.documents import to_json
-from caprig.monitors.belief import Belief
+from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.detectors.overview import Overview
-from caprig.monitors.judge import Judge
 from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell, load_cell
+from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import quaternion
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import quaternion
 from caprig.robot.interface import State
-from caprig.robot.parts import ObjectState, Part
-from caprig.sim.scene import load_scene
-from caprig.sim.scene_text import scene_text
+from caprig.robot.model.cell import Cell, load_cell
+from caprig.robot.objects.parts import ObjectState, Part
+from caprig.sim.scene.scene import load_scene
+from caprig.sim.scene.text import scene_text
 
 _Seen = tuple[dict[str, ObjectState], Frame | None]
 """The objects, and the levelled frame if one shows them all."""

@@ -10,7 +10,7 @@ from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate, seeds_text
-from caprig.monitors.conditions import conjuncts
+from caprig.monitors.conditions.terms import conjuncts
 
 _MOST_LINES = 20
 

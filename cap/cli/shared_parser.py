@@ -4,7 +4,7 @@ from argparse import ArgumentParser, _ArgumentGroup
 from pathlib import Path
 
 from caprig.cap.cli.numbers import whole
-from caprig.sim.engine_names import ENGINES
+from caprig.sim.engines.names import ENGINES
 from caprig.sim.seeds import LAST_FIRST_SEED
 
 Section = ArgumentParser | _ArgumentGroup

@@ -8,8 +8,8 @@ from caprig.cap.cli.options import goal_errors_as_input
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture
-from caprig.monitors.judge import Judge
-from caprig.robot.cell import Cell
+from caprig.monitors.conditions.judge import Judge
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros import names
 from caprig.sim.ros.calibrating import calibration_world
 

@@ -25,7 +25,7 @@ from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.suite.catalogue import find_scene
 from caprig.robot.errors import InputError
-from caprig.sim.scene_text import scene_text
+from caprig.sim.scene.text import scene_text
 
 _REPEATED = ("skills", "scene", "example", "cell", "arm", "thresholds")
 

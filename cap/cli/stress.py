@@ -21,7 +21,7 @@ from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.stress.search import has_failed, search
 from caprig.cap.stress.shrink import Shrinker
 from caprig.robot.errors import InputError
-from caprig.sim.scene_text import scene_text
+from caprig.sim.scene.text import scene_text
 
 _CONFIRMATIONS = 10
 

@@ -13,8 +13,8 @@ from caprig.cap.ownership import write_output
 from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.monitors.temporal.conformal import EpisodePeaks, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
-from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
+from caprig.robot.io.documents import Version, explain, read_bytes
 
 _ADVISED = 300
 

@@ -11,11 +11,11 @@ import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer, WriterError
 from rosbags.typesys import Stores, get_typestore
 
-from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, quaternion
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, quaternion
 from caprig.robot.interface import State
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.motion.trajectory import Trajectory
 
 BASE, OPTICAL = "base", "camera"
 INFO, WARNING, ERROR = 20, 30, 40

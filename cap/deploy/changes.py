@@ -5,10 +5,10 @@ import math
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from caprig.monitors.places import Objects
-from caprig.monitors.track import symmetry
-from caprig.robot.geometry import wrap
-from caprig.robot.parts import ObjectState
+from caprig.monitors.conditions.places import Objects
+from caprig.monitors.tracking.track import symmetry
+from caprig.robot.geometry.transforms import wrap
+from caprig.robot.objects.parts import ObjectState
 
 _MOVED, _TURNED, _RESIZED = 0.01, math.radians(15), 0.012
 

@@ -20,10 +20,10 @@ from caprig.cap.rehearsal.animation import animate
 from caprig.cap.rehearsal.documents import episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.execution import Execution, Verdict
-from caprig.robot.camera import NO_PIXELS
 from caprig.robot.errors import InputError
-from caprig.robot.parts import ObjectState
-from caprig.sim.scene_text import scene_text
+from caprig.robot.geometry.camera import NO_PIXELS
+from caprig.robot.objects.parts import ObjectState
+from caprig.sim.scene.text import scene_text
 
 TABLE, PREVIEW, RECORDING, TRACE = "table.yaml", "rehearsal.gif", "recording", "traces/run.json"
 FAILURE = "failure"

@@ -11,15 +11,15 @@ import numpy as np
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_position, unlikeness, up_of
 from caprig.cap.deploy.twin import NO_TWIN
 from caprig.cap.rehearsal.episode import Setup
-from caprig.monitors.track import symmetry
+from caprig.monitors.tracking.track import symmetry
 from caprig.robot.errors import InputError
-from caprig.robot.footprint import footprint, separation
-from caprig.robot.geometry import rotation_from_rpy, wrap, yaw_of
-from caprig.robot.parts import ObjectState
-from caprig.robot.shapes import Solid
-from caprig.sim.draws import Draw
-from caprig.sim.entry import Entry
-from caprig.sim.layout import draw_layout, fits_in, random_region, yaws_of
+from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.geometry.transforms import rotation_from_rpy, wrap, yaw_of
+from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.draws import Draw
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.layout import draw_layout, fits_in, random_region, yaws_of
 
 _POSITION_ERROR = 0.012
 _GAP_ERROR = 0.008

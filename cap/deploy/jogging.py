@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from caprig.cap.deploy.live import LiveCell, stops_as_refusals
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import pointing_down, transform, yaw_of
-from caprig.robot.parts import Part
-from caprig.skills.channel import NotFoundError
-from caprig.skills.looking import go_home, leave_objects, survey
-from caprig.skills.queries import answer
-from caprig.skills.requests import Find
-from caprig.skills.rig import Rig
+from caprig.robot.geometry.transforms import pointing_down, transform, yaw_of
+from caprig.robot.objects.parts import Part
+from caprig.skills.api.channel import NotFoundError
+from caprig.skills.api.requests import Find
+from caprig.skills.control.looking import go_home, leave_objects, survey
+from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.queries import answer
 
 HOVER = 0.05
 """Between the fingertips and the object's top."""
@@ -32,7 +32,7 @@ def jog(
             _hover(live.rig(catalogue, monitoring), name or "")
 
 
-def _hover(rig: Rig, name: str) -> None:
+def _hover(rig: SkillContext, name: str) -> None:
     survey(rig)
     try:
         found = answer(Find(call="find", name=name, color=None), rig.belief.objects, rig.cell.work_area)

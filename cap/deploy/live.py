@@ -9,17 +9,17 @@ import numpy as np
 from caprig.cap.deploy.operator import Operator
 from caprig.cap.deploy.refusal import NotRunError
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.gate import GateError
-from caprig.robot.parts import ObjectState, Part
-from caprig.robot.planner import PlanError
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.parts import ObjectState, Part
 from caprig.robot.ros.gate_client import GateClient
 from caprig.robot.ros.robot import RosRobot
 from caprig.robot.ros.senses import Senses
-from caprig.skills.events import AlarmError, HaltError
-from caprig.skills.looking import go_home, survey
-from caprig.skills.rig import Rig
+from caprig.robot.safety.gate import GateError
+from caprig.skills.control.looking import go_home, survey
+from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.events import AlarmError, HaltError
 
 _AT_HOME, _OPEN = 0.03, 0.004
 
@@ -42,8 +42,8 @@ class LiveCell:
             and state.width > arm.gripper.max_width - _OPEN
         )
 
-    def rig(self, catalogue: Sequence[Part], monitoring: Monitoring) -> Rig:
-        return Rig(self.robot, self.cell, catalogue, monitoring, lambda _: None)
+    def rig(self, catalogue: Sequence[Part], monitoring: Monitoring) -> SkillContext:
+        return SkillContext(self.robot, self.cell, catalogue, monitoring, lambda _: None)
 
     def look(
         self, catalogue: Sequence[Part], monitoring: Monitoring, operator: Operator

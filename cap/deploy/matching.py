@@ -7,12 +7,12 @@ from itertools import permutations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from caprig.monitors.naming import without_number
-from caprig.robot.geometry import Array, rotation_from_rpy, transform, vec3
-from caprig.robot.parts import ObjectState, plain_words
-from caprig.robot.shapes import Solid
-from caprig.sim.entry import Entry
-from caprig.sim.scene import Scene
+from caprig.monitors.conditions.naming import without_number
+from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
+from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.scene import Scene
 
 _SIZE_ERROR, _SIZE_SHARE, _MESH_SHARE = 0.005, 0.05, 0.3
 _UNLIKE = 2.0

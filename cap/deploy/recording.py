@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from caprig.cap.deploy.bag import ERROR, INFO, WARNING, Bag
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.trace import Snapshot, Step
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import rotation_from_quaternion, transform
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import rotation_from_quaternion, transform
 from caprig.robot.interface import State
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
 
 _FRAME_PERIOD = 0.19
 

@@ -10,17 +10,17 @@ from pydantic import ValidationError
 from scipy.spatial.transform import Rotation
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, nearest_size
-from caprig.monitors.places import Objects
-from caprig.monitors.resting import lowered
-from caprig.robot.cell import Cell
-from caprig.robot.documents import explain
+from caprig.monitors.conditions.places import Objects
+from caprig.monitors.tracking.resting import lowered
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
-from caprig.robot.parts import ObjectState, plain_words
-from caprig.robot.shapes import Shape, Solid
-from caprig.sim.entry import LARGEST, SMALLEST, Entry
-from caprig.sim.layout import overlapped
-from caprig.sim.scene import Scene
+from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
+from caprig.robot.io.documents import explain
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.solid import Shape, Solid
+from caprig.sim.scene.entry import LARGEST, SMALLEST, Entry
+from caprig.sim.scene.layout import overlapped
+from caprig.sim.scene.scene import Scene
 
 NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"
 

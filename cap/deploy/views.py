@@ -7,12 +7,12 @@ from typing import Any
 from caprig.cap.deploy.live import LiveCell, stops_as_refusals
 from caprig.monitors.calibration.board import find_board
 from caprig.monitors.calibration.poses import proposed_poses
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.planner import PlanError, Planner
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.planner import PlanError, Planner
 from caprig.robot.ros.messages import clock_of
 from caprig.robot.ros.senses import Senses, spin_until
 

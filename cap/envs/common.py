@@ -8,12 +8,12 @@ from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.suite.catalogue import find_scene
-from caprig.monitors.judge import Judge
-from caprig.monitors.places import Objects
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.places import Objects
 from caprig.monitors.temporal.progress import share_met
-from caprig.robot.cell import load_cell
 from caprig.robot.errors import InputError, suggest
-from caprig.sim.engine_names import ENGINES, Engine
+from caprig.robot.model.cell import load_cell
+from caprig.sim.engines.names import ENGINES, Engine
 from caprig.sim.seeds import LAST_FIRST_SEED
 
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from caprig.cap.envs.common import layout_seed, progress, setup_of
 from caprig.cap.rehearsal.episode import start_world
 from caprig.cap.rehearsal.execution import SETTLING
-from caprig.robot.gate import Gate, GateError
-from caprig.robot.geometry import Array, quaternion, rotation_from_vector, transform
-from caprig.robot.planner import PlanError, Planner
-from caprig.robot.timing import timed
-from caprig.sim.engine_names import Engine
+from caprig.robot.geometry.transforms import Array, quaternion, rotation_from_vector, transform
+from caprig.robot.motion.planner import PlanError, Planner
+from caprig.robot.motion.timing import timed
+from caprig.robot.safety.gate import Gate, GateError
+from caprig.sim.engines.names import Engine
 
 Observation = dict[str, NDArray[Any]]
 STRIDE, TURN = 0.03, 0.2

@@ -17,8 +17,8 @@ from caprig.cap.rehearsal.episode import play, start_world
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.tasks import describe_task
-from caprig.robot.documents import MAX_BYTES
-from caprig.sim.engine_names import Engine
+from caprig.robot.io.documents import MAX_BYTES
+from caprig.sim.engines.names import Engine
 
 REWARDS = {"parses": 0.05, "type_checks": 0.05, "runs": 0.1, "progress": 0.3, "goal": 0.5}
 

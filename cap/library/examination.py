@@ -18,7 +18,7 @@ from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Processes
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
-from caprig.sim.scene_text import scene_text
+from caprig.sim.scene.text import scene_text
 from caprig.sim.seeds import LAST_FIRST_SEED
 
 FEWEST_TRIALS, MIN_SUCCESS = 5, 0.9

@@ -16,11 +16,11 @@ from caprig.cap.program.library import Library
 from caprig.cap.reading import read_json
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.run_folder import CERTIFIED
-from caprig.robot.documents import Record, Version
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import digest
-from caprig.robot.geometry import vec3
-from caprig.robot.parts import COLORS, plain_words
+from caprig.robot.geometry.transforms import vec3
+from caprig.robot.io.documents import Record, Version
+from caprig.robot.model.fingerprint import digest
+from caprig.robot.objects.parts import COLORS, plain_words
 
 _MOST_CHARACTERS, _LEAST_SIMILARITY = 4000, 0.2
 _EMPTY_WORDS = {"the", "a", "an", "and", "then", "it", "of", "to", "please"}

@@ -15,9 +15,9 @@ from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.slicing import is_main_block, only_defines, statements
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.vetting import vet_for
-from caprig.robot.documents import explain
 from caprig.robot.errors import InputError
-from caprig.sim.scene import Scene
+from caprig.robot.io.documents import explain
+from caprig.sim.scene.scene import Scene
 
 _USAGE_SEED = 0
 

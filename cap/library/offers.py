@@ -9,8 +9,8 @@ from caprig.cap.library.records import Role, SkillRecord
 from caprig.cap.library.saved import list_skills
 from caprig.cap.models.interface import Offered, Takes
 from caprig.cap.program.library import Library
-from caprig.monitors.directions import LINES, SIDES, SPOTS
-from caprig.robot.parts import COLORS
+from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
+from caprig.robot.objects.parts import COLORS
 
 
 def offered_skills(library: Library) -> tuple[Offered, ...]:

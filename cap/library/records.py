@@ -6,16 +6,16 @@ from pydantic import NonNegativeInt
 
 from caprig.cap.program.library import Library
 from caprig.cap.program.source import fingerprint
-from caprig.robot.documents import Record, Version
-from caprig.robot.fingerprint import digest
-from caprig.sim.engine_names import Engine
+from caprig.robot.io.documents import Record, Version
+from caprig.robot.model.fingerprint import digest
+from caprig.sim.engines.names import Engine
 
 
 class Usage(Record):
     """One way to call a skill in a scene. Trials are drawn to be like it."""
 
     arguments: dict[str, Any]
-    """As `caprig.skills.promises` encodes them. Those left out take their defaults."""
+    """As `caprig.skills.api.postconditions` encodes them. Those left out take their defaults."""
     held: str | None = None
     """The object that was in the gripper."""
 

@@ -10,14 +10,14 @@ from caprig.cap.library.records import Usage
 from caprig.cap.library.variation import vary
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.rehearsal.episode import Setup
-from caprig.monitors.directions import LINES, SIDES, SPOTS
-from caprig.monitors.naming import named, without_number
+from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
+from caprig.monitors.conditions.naming import named, without_number
 from caprig.robot.errors import InputError
-from caprig.sim.draws import generator
-from caprig.sim.entry import Entry
-from caprig.sim.layout import Body, draw_layout
-from caprig.sim.scene import Scene
-from caprig.skills.channel import Json
+from caprig.sim.scene.draws import generator
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.layout import Body, draw_layout
+from caprig.sim.scene.scene import Scene
+from caprig.skills.api.channel import Json
 
 _MOST_DRAWS, _POINTS = 20, 24
 _SCALE = (0.8, 1.2)

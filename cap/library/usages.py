@@ -9,10 +9,10 @@ from caprig.cap.library.declaration import Declaration, Parameter
 from caprig.cap.library.records import Usage
 from caprig.cap.program.sandbox import Call
 from caprig.cap.rehearsal.episode import Setup, Take
-from caprig.monitors.directions import LINES, SIDES, SPOTS
+from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
 from caprig.robot.errors import InputError
-from caprig.sim.layout import Body, draw_layout
-from caprig.skills.channel import Json
+from caprig.sim.scene.layout import Body, draw_layout
+from caprig.skills.api.channel import Json
 
 _MOST_USAGES, _LIST_LENGTH, _WIDEST_GRASP = 12, 3, 0.075
 _CONTAINERS = {"bowl", "tray", "rack", "bin", "container", "dish", "socket", "drawer"}

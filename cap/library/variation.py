@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.parts import COLORS, plain_words
-from caprig.sim.draws import Draw
-from caprig.sim.entry import SMALLEST, Entry
-from caprig.sim.scene import Scene
+from caprig.robot.objects.parts import COLORS, plain_words
+from caprig.sim.scene.draws import Draw
+from caprig.sim.scene.entry import SMALLEST, Entry
+from caprig.sim.scene.scene import Scene
 
 _PALETTE = [color for color in COLORS if color not in ("white", "black", "gray")]
 """The neutral ones would try perception more than the skill."""

@@ -37,7 +37,7 @@ from caprig.cap.repair.teaching import require_skill_name
 from caprig.cap.report.scene import scene_picture
 from caprig.cap.suite.catalogue import find_scene
 from caprig.robot.errors import InputError, ServiceError
-from caprig.sim.scene import Scene
+from caprig.sim.scene.scene import Scene
 
 Program = str | os.PathLike[str] | Run | Solution
 """Its text, its file, or an earlier result, which brings its scene and its goal along."""

@@ -16,7 +16,7 @@ from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.library import NO_LIBRARY, Bundle, Library
 from caprig.cap.program.outline import Outline
 from caprig.cap.program.source import parse
-from caprig.monitors.naming import Named
+from caprig.monitors.conditions.naming import Named
 
 __all__ = ["Diagnostic", "check_file", "check_goal", "check_program", "find_misspellings"]
 

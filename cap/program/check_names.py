@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.outline import ApiCall, Outline
 from caprig.cap.program.source import names_in
-from caprig.monitors.directions import FREE_SPOT, SPOTS, spot_name
-from caprig.monitors.naming import ANY_KIND, Named, matching, without_number
-from caprig.robot.parts import plain_words
+from caprig.monitors.conditions.directions import FREE_SPOT, SPOTS, spot_name
+from caprig.monitors.conditions.naming import ANY_KIND, Named, matching, without_number
+from caprig.robot.objects.parts import plain_words
 
 _CATCHES_A_MISSING_NAME = {"LookupError", "Exception", "BaseException"}
 _MAX_LISTED = 24

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.program.outline import ApiCall, Outline, signatures
-from caprig.monitors.directions import FREE_SPOT, LINES, SIDES, SPOTS, spot_name
+from caprig.monitors.conditions.directions import FREE_SPOT, LINES, SIDES, SPOTS, spot_name
 from caprig.robot.errors import suggest
 
 _VECTORS = {"where": "(x, y)", "target": "(x, y, z)", "position": "(x, y, z)", "quaternion": "(x, y, z, w)"}

@@ -16,8 +16,8 @@ from caprig.cap.program.namespace import Namespace
 from caprig.cap.program.variables import variables_in
 from caprig.cap.program.wire import WireError, pack, unpack
 from caprig.skills import Condition
-from caprig.skills.channel import Json, NotFoundError, ask, connect
-from caprig.skills.values import encode
+from caprig.skills.api.channel import Json, NotFoundError, ask, connect
+from caprig.skills.api.values import encode
 
 FILENAME = "<program>"
 _MAX_MESSAGE_CHARACTERS = 2_000

@@ -11,7 +11,7 @@ from caprig.cap.program.failure import Stop
 from caprig.cap.program.launcher import start_child
 from caprig.cap.program.limits import Limits
 from caprig.cap.program.wire import MAX_MESSAGE_BYTES, WireError, unpack
-from caprig.skills.channel import Json
+from caprig.skills.api.channel import Json
 
 
 class ChildConnection:

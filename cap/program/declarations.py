@@ -4,7 +4,8 @@ import ast
 import inspect
 
 from caprig import skills
-from caprig.skills import api, values
+from caprig.skills.api import functions as api
+from caprig.skills.api import values
 
 _OPERATORS = ("__and__", "__or__", "__invert__", "__bool__")
 _BUILT_BY_PROGRAMS = ("Pose", "Condition")

@@ -14,7 +14,7 @@ from functools import cache
 
 from caprig.cap.program.wire import pack, unpack
 from caprig.robot.errors import InputError
-from caprig.skills.channel import Json
+from caprig.skills.api.channel import Json
 
 _REPLY_SECONDS = 120.0
 _ENVIRONMENT = {

@@ -6,8 +6,8 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from caprig.cap.program.allowed import LIBRARY
-from caprig.skills.channel import Json
-from caprig.skills.promises import Skill
+from caprig.skills.api.channel import Json
+from caprig.skills.api.postconditions import Skill
 
 _PREFIX = f"<{LIBRARY}>/"
 

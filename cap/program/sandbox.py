@@ -11,8 +11,8 @@ from caprig.cap.program.library import NO_BUNDLE, Bundle
 from caprig.cap.program.limits import Limits
 from caprig.cap.program.variables import MAX_CHARACTERS, MAX_VARIABLES
 from caprig.cap.program.wire import WireError, pack
-from caprig.skills.channel import Json, NotFoundError
-from caprig.skills.promises import USE
+from caprig.skills.api.channel import Json, NotFoundError
+from caprig.skills.api.postconditions import USE
 
 __all__ = ["Call", "Handler", "Limits", "Outcome", "Use", "evaluate_goal", "run_program", "shut_down"]
 

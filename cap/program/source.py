@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from caprig import skills
-from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError
+from caprig.robot.io.documents import read_text
 
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})\s*([\w+-]*)[^`]*")
 _PYTHON_LABELS = ("python", "python3", "py")

@@ -9,7 +9,7 @@ import numpy as np
 
 from caprig.cap.program.allowed import LIBRARY
 from caprig.skills import Condition, Object, Place, Pose
-from caprig.skills.promises import Skill
+from caprig.skills.api.postconditions import Skill
 
 MAX_VARIABLES = 40
 MAX_CHARACTERS = 120

@@ -3,7 +3,7 @@
 import json
 import math
 
-from caprig.skills.channel import Json
+from caprig.skills.api.channel import Json
 
 MAX_MESSAGE_BYTES = 1_000_000
 MAX_DEPTH = 128

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.reel import Reel, shoot
-from caprig.robot.kinematics import Kinematics
-from caprig.sim.film import film, in_view
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.sim.sensors.film import film, in_view
 
 FRAMES = 40
 Still = tuple[float, Image.Image]

@@ -9,19 +9,19 @@ from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Step
-from caprig.monitors.judge import Judge
+from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.temporal.signals import Alarm, Monitoring
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
-from caprig.robot.parts import ObjectState, Part
-from caprig.sim.engine_names import Engine
-from caprig.sim.engines import open_world
+from caprig.robot.geometry.transforms import Quat, Vec3, quaternion, vec3
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.parts import ObjectState, Part
+from caprig.sim.engines.names import Engine
+from caprig.sim.engines.open import open_world
 from caprig.sim.faults.inject import inject
-from caprig.sim.layout import Layout, draw_layout
-from caprig.sim.mishaps import Mishap, find_mishaps
-from caprig.sim.scene import Scene
-from caprig.sim.variables import Value, fill
+from caprig.sim.grading.mishaps import Mishap, find_mishaps
+from caprig.sim.scene.layout import Layout, draw_layout
+from caprig.sim.scene.scene import Scene
+from caprig.sim.scene.variables import Value, fill
 from caprig.sim.world import World
 
 _MOST_DRAWS, _MOST_GIVEN_DRAWS = 100, 500

@@ -10,21 +10,21 @@ from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
-from caprig.monitors.conditions import all_of
-from caprig.monitors.findings import YES, Finding
+from caprig.monitors.conditions.findings import YES, Finding
+from caprig.monitors.conditions.terms import all_of
 from caprig.monitors.temporal.progress import ProgressWatch, share_met
 from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
-from caprig.robot.cell import Cell
-from caprig.robot.gate import GateError
 from caprig.robot.interface import Robot
-from caprig.robot.parts import ObjectState, Part
-from caprig.skills import events
-from caprig.skills.channel import Json
-from caprig.skills.host import Host
-from caprig.skills.looking import look_until_known, survey
-from caprig.skills.recovery import stopped_by
-from caprig.skills.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
-from caprig.skills.rig import OBJECT_MONITORS, Rig
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.safety.gate import GateError
+from caprig.skills.api.channel import Json
+from caprig.skills.api.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
+from caprig.skills.control.looking import look_until_known, survey
+from caprig.skills.runtime import events
+from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.dispatcher import Dispatcher
+from caprig.skills.runtime.recovery import stopped_by
 
 Verdict = Literal["pass", "fail", "unknown"]
 
@@ -66,8 +66,8 @@ class Execution:
     ) -> None:
         self._library = library
         self._recorder, self._progress = Recorder(), ProgressWatch()
-        self._rig = Rig(robot, cell, catalogue, monitoring, self._recorder.record)
-        self._host, self._seen_first = Host(self._rig), snapshot(self._rig.belief)
+        self._rig = SkillContext(robot, cell, catalogue, monitoring, self._recorder.record)
+        self._host, self._seen_first = Dispatcher(self._rig), snapshot(self._rig.belief)
         self._expression, self._has_looked = goal, False
         self._goal: BoundGoal | GoalError | None = None
         self.failure: Failure | None = None
@@ -85,7 +85,7 @@ class Execution:
         return self._rig.belief.objects
 
     @property
-    def rig(self) -> Rig:
+    def rig(self) -> SkillContext:
         return self._rig
 
     @property

@@ -8,15 +8,15 @@ from caprig.cap.program.failure import Failure
 from caprig.cap.program.library import NO_BUNDLE, NO_LIBRARY, Bundle, Library
 from caprig.cap.program.sandbox import Call, Handler
 from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
-from caprig.monitors.conditions import Combined, Condition, Custom, all_of
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.places import Objects
+from caprig.monitors.conditions.terms import Combined, Condition, Custom, all_of
 from caprig.monitors.detectors.overview import Overview
-from caprig.monitors.judge import Judge
-from caprig.monitors.places import Objects
-from caprig.robot.cell import Area
-from caprig.robot.documents import Record, explain
-from caprig.skills.channel import Json
-from caprig.skills.queries import answer
-from caprig.skills.requests import Examine, Observe, Query, parse_request
+from caprig.robot.io.documents import Record, explain
+from caprig.robot.model.cell import Area
+from caprig.skills.api.channel import Json
+from caprig.skills.api.requests import Examine, Observe, Query, parse_request
+from caprig.skills.runtime.queries import answer
 
 _CONDITIONS = TypeAdapter(list[Condition])
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from caprig.cap.ownership import file_digest
 from caprig.cap.reading import read_json
-from caprig.robot.documents import Record, Version
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import digest
+from caprig.robot.io.documents import Record, Version
+from caprig.robot.model.fingerprint import digest
 
 MANIFEST = ".caprig-manifest.json"
 MAX_RECORD_BYTES = 200_000_000

@@ -8,7 +8,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup, Take
 from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.robot.interface import Watcher, unwatched
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.sim.world import World
 
 Signals = dict[Monitor, list[tuple[float, float]]]

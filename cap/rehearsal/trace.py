@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from caprig.monitors.belief import Belief
 from caprig.monitors.temporal.signals import Alarm
-from caprig.robot.gate import GateDecision
-from caprig.robot.geometry import Quat, Vec3, quaternion, vec3
-from caprig.skills.events import Began, Checked, Ended, Event, Said
+from caprig.monitors.tracking.belief import Belief
+from caprig.robot.geometry.transforms import Quat, Vec3, quaternion, vec3
+from caprig.robot.safety.gate import GateDecision
+from caprig.skills.runtime.events import Began, Checked, Ended, Event, Said
 
 
 @dataclass(frozen=True)

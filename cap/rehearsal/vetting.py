@@ -6,7 +6,7 @@ from caprig.cap.program.check import check_goal, check_program, find_misspelling
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
-from caprig.sim.scene import Scene
+from caprig.sim.scene.scene import Scene
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from caprig.cap.rehearsal.goals import has_own_test
 from caprig.cap.repair.diagnosis.flow import Flow
 from caprig.cap.repair.diagnosis.paper import Paper, Sketch
 from caprig.cap.repair.promises import lost_promise
-from caprig.monitors import conditions as c
-from caprig.monitors.places import POINT_TOLERANCE, SPOT_TOLERANCE
-from caprig.skills import requests as r
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.places import POINT_TOLERANCE, SPOT_TOLERANCE
+from caprig.skills.api import requests as r
 
 _MOVES_NO_OBJECT = (
     "check",

@@ -11,11 +11,11 @@ from caprig.cap.models.interface import Seen, Task
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
-from caprig.robot.gate import GateError
-from caprig.robot.geometry import vec3
-from caprig.skills.events import HaltError
-from caprig.skills.looking import survey
-from caprig.skills.rig import Rig
+from caprig.robot.geometry.transforms import vec3
+from caprig.robot.safety.gate import GateError
+from caprig.skills.control.looking import survey
+from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.events import HaltError
 
 
 def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
@@ -25,7 +25,10 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
         told = f"{instruction} (Each $name is a constant NAME, set anew for each layout. Here {values}.)"
         return replace(describe_task(told, setup.for_seed(seed), seed), goal=setup.goal)
     world, _ = start_world(setup, seed)
-    rig, picture = Rig(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None), BytesIO()
+    rig, picture = (
+        SkillContext(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None),
+        BytesIO(),
+    )
     try:
         survey(rig)
     except (HaltError, GateError) as error:

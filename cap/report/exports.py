@@ -19,8 +19,8 @@ from caprig.cap.deploy.recording import Sampler, record_trace
 from caprig.cap.ownership import output_file, write_output
 from caprig.cap.rehearsal.animation import captioned, gif, stills
 from caprig.cap.rehearsal.reel import Reel
-from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError
+from caprig.robot.geometry.camera import Frame
 from caprig.robot.interface import State
 from caprig.sim.world import TICK, World
 

@@ -10,7 +10,7 @@ from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.trace import Step
 from caprig.cap.report.markup import add, asset, html
-from caprig.skills.events import Checked
+from caprig.skills.runtime.events import Checked
 
 _MOST_NOTES, _MOST_MARKS, _LONGEST_NOTE = 6, 1000, 300
 

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from caprig.cap.rehearsal.episode import Setup, Take
-from caprig.robot.geometry import Array, apply, invert
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import Array, apply, invert
+from caprig.robot.objects.solid import Solid
 
 _WIDTH = 800
 

@@ -15,11 +15,11 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.manifest import MAX_RECORD_BYTES
 from caprig.cap.rehearsal.run_folder import CERTIFIED, POLICY, SETUP, SETUP_FILES, recover
 from caprig.monitors.temporal.signals import Monitoring, Thresholds
-from caprig.robot.cell import Cell
-from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError
-from caprig.sim.engine_names import Engine
-from caprig.sim.scene import Scene
+from caprig.robot.io.documents import read_text
+from caprig.robot.model.cell import Cell
+from caprig.sim.engines.names import Engine
+from caprig.sim.scene.scene import Scene
 
 
 class _Stored(BaseModel):

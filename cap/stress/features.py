@@ -3,9 +3,9 @@
 import math
 from itertools import combinations
 
-from caprig.robot.drawer import Drawer
-from caprig.robot.geometry import wrap
-from caprig.sim.layout import Layout
+from caprig.robot.geometry.transforms import wrap
+from caprig.robot.objects.drawer import Drawer
+from caprig.sim.scene.layout import Layout
 
 Feature = tuple[tuple[str, ...], str]
 """The objects that it is about, and what it measures. Each object goes by its place in the scene."""

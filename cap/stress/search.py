@@ -8,7 +8,7 @@ from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Episode, Travel
 from caprig.cap.stress.extremes import Extremes
 from caprig.cap.stress.features import features_of
-from caprig.sim.layout import draw_layout
+from caprig.sim.scene.layout import draw_layout
 
 _ROUND = 4
 """Chosen at a time. It is fixed, so that the search is the same whatever the number of jobs."""

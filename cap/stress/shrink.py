@@ -12,11 +12,11 @@ from caprig.cap.rehearsal.batch import rehearse
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.stress.search import has_failed
-from caprig.robot.drawer import Drawer
 from caprig.robot.errors import InputError
-from caprig.sim.entry import Entry
-from caprig.sim.layout import DENSITY, FRICTION, Body, volume_of
-from caprig.sim.scene import Scene
+from caprig.robot.objects.drawer import Drawer
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.layout import DENSITY, FRICTION, Body, volume_of
+from caprig.sim.scene.scene import Scene
 
 Line = dict[str, Any]
 _SEEDS = (0, 1, 2)

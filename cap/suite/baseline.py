@@ -9,8 +9,8 @@ from pydantic import BaseModel, StrictBool, ValidationError
 from scipy.special import bdtr
 
 from caprig.cap.program.failure import Failure, ran_to_its_end
-from caprig.robot.documents import Version, explain, read_bytes
 from caprig.robot.errors import InputError
+from caprig.robot.io.documents import Version, explain, read_bytes
 
 SIGNIFICANCE = 0.05
 """The most that the chance of any false alarm may be, over all tasks together."""

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.run_folder import CERTIFIED
-from caprig.robot.documents import read_text
 from caprig.robot.errors import InputError, suggest
-from caprig.sim.scene import SCENES, Scene, load_scene
+from caprig.robot.io.documents import read_text
+from caprig.sim.scene.scene import SCENES, Scene, load_scene
 
 TASKS = Path(__file__).with_name("tasks")
 _SUFFIXES = (".yaml", ".yml")

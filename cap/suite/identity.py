@@ -11,9 +11,9 @@ from caprig.cap.library.records import code_of
 from caprig.cap.program.library import Library
 from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.documents import read_bytes
-from caprig.robot.fingerprint import cell_fingerprints, digest
-from caprig.sim.scene_text import scene_text
+from caprig.robot.io.documents import read_bytes
+from caprig.robot.model.fingerprint import cell_fingerprints, digest
+from caprig.sim.scene.text import scene_text
 
 LIBRARIES = ("caprig", "mujoco", "numpy", "scipy")
 """Those whose versions decide an episode."""

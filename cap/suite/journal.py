@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from caprig.cap.files import write_atomically
 from caprig.cap.ownership import require_signed
 from caprig.cap.suite.results import Result
-from caprig.robot.documents import Record
 from caprig.robot.errors import InputError
+from caprig.robot.io.documents import Record
 
 PROGRESS = "progress.jsonl"
 _SIGNATURE = rb'\A(\n\{"version":\d+,"task":|\Z)'

@@ -10,9 +10,9 @@ from caprig.cap.certify.copies import CELL, SCENE, copies_of
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.pool import Job, release_memory
 from caprig.cap.rehearsal.run_folder import CERTIFIED
-from caprig.robot.cell import load_cell
-from caprig.robot.fingerprint import digest
-from caprig.sim.scene import load_scene
+from caprig.robot.model.cell import load_cell
+from caprig.robot.model.fingerprint import digest
+from caprig.sim.scene.scene import load_scene
 
 Parcel = dict[str, bytes]
 

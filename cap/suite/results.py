@@ -13,9 +13,9 @@ from caprig.cap.rehearsal.execution import Verdict
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
-from caprig.monitors.directions import SPOTS
+from caprig.monitors.conditions.directions import SPOTS
 from caprig.robot.errors import InputError
-from caprig.robot.parts import COLORS
+from caprig.robot.objects.parts import COLORS
 
 _PARTICULARS = re.compile(rf"\b(?:{'|'.join([*SPOTS, *COLORS])})\b|-?\d+(?:\.\d+)?")
 

@@ -12,7 +12,7 @@ from caprig.cap.suite.grading import Examiner
 from caprig.cap.suite.identity import code_digest, hashes_of, shown_to_models
 from caprig.cap.suite.journal import Journal
 from caprig.cap.suite.results import Result, grade, lost, vet
-from caprig.robot.fingerprint import digest
+from caprig.robot.model.fingerprint import digest
 
 
 class Session:

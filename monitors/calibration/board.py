@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError, suggest
-from caprig.robot.geometry import Array, apply, rotation_from_vector, transform
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, apply, rotation_from_vector, transform
 
 SQUARE = 0.03
 _COLUMNS, _ROWS = 6, 5

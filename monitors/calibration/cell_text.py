@@ -6,8 +6,8 @@ import yaml
 
 from caprig.monitors.calibration.hand_eye import Calibration
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import quaternion
-from caprig.robot.plain_yaml import with_plain_spaces
+from caprig.robot.geometry.transforms import quaternion
+from caprig.robot.io.plain_yaml import with_plain_spaces
 
 _Edit = tuple[int, int, str]
 

@@ -14,9 +14,9 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from caprig.monitors.calibration.board import SQUARE, Found, find_board
-from caprig.robot.camera import Frame, Intrinsics
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, apply, invert, rotation_from_vector, transform
+from caprig.robot.geometry.camera import Frame, Intrinsics
+from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
 
 FEWEST_VIEWS = 8
 _LEAST_TURN = math.radians(4)

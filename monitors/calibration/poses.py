@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caprig.robot.geometry import Array, rotation_from_vector, rotation_z, transform
+from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform
 
 _TILT, _TWIST = math.radians(18), math.radians(25)
 _SHIFT = 0.04

@@ -8,14 +8,14 @@ from typing import Generic, TypeVar
 import cv2
 import numpy as np
 
+from caprig.monitors.conditions.naming import ANY_KIND
 from caprig.monitors.detectors.owl import Proposals, owl_vit
 from caprig.monitors.detectors.phrases import Phrase, read_phrase
 from caprig.monitors.detectors.rivals import RIVALS
-from caprig.monitors.naming import ANY_KIND
 from caprig.monitors.perception.colors import Colors, color_name
 from caprig.monitors.perception.view import as_bytes
-from caprig.robot.camera import Frame
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, Mask
 
 Key = TypeVar("Key")
 

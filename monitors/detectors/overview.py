@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from caprig.monitors.detectors.finder import Finder
-from caprig.monitors.sighting import ON_SURFACE, points_at
-from caprig.robot.camera import Frame
-from caprig.robot.geometry import Mask
-from caprig.robot.shapes import Solid
+from caprig.monitors.tracking.visibility import ON_SURFACE, points_at
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.solid import Solid
 
 _ABOVE_THE_TABLE = 0.003
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from caprig.robot.errors import ServiceError
 from caprig.robot.extras import missing_extra
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 
 REPOSITORY = "google/owlvit-base-patch32"
 _FILES = ("config.json", "vocab.json", "merges.txt", "tokenizer_config.json", "model.safetensors")

@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.monitors.perception.colors import Colors, color_name, could_be
 from caprig.robot.errors import InputError
-from caprig.robot.parts import COLORS, plain_words
+from caprig.robot.objects.parts import COLORS, plain_words
 
 MAX_CHARACTERS = 200
 _ARTICLES = {"the", "a", "an", "my", "that", "this"}

@@ -10,9 +10,9 @@ from caprig.monitors.perception.colors import Colors, color_name, shares_that_co
 from caprig.monitors.perception.primitives import Piece, is_tilted, with_axes
 from caprig.monitors.perception.unseen import Surroundings, enlarged, squared_off
 from caprig.monitors.perception.view import View
-from caprig.robot.geometry import Array, transform, vec3
-from caprig.robot.parts import Part
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import Array, transform, vec3
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
 
 _SIZE_ERROR = 0.003
 _MESH_SIZE_ERROR = 0.3

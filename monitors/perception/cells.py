@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.view import View
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 Labels = NDArray[np.int32]
 

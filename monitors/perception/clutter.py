@@ -17,9 +17,9 @@ from caprig.monitors.perception.regions import blobs, grouped, grown, shrunk
 from caprig.monitors.perception.stacks import storeys_of
 from caprig.monitors.perception.tabletop import unlike_the_table
 from caprig.monitors.perception.view import View, as_bytes
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Array, Mask
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.objects.solid import Solid
 
 _SURELY_RAISED = 0.022
 _PARTED = 0.42

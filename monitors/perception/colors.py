@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 Colors = NDArray[np.uint8]
 

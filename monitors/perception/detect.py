@@ -17,10 +17,10 @@ from caprig.monitors.perception.support import settled, support_of, up_to_its_lo
 from caprig.monitors.perception.tabletop import over_the_table
 from caprig.monitors.perception.unseen import Surroundings
 from caprig.monitors.perception.view import View, view_of
-from caprig.robot.camera import Frame, Pixels
-from caprig.robot.geometry import Mask
-from caprig.robot.parts import Part
-from caprig.robot.shapes import WALL, Solid
+from caprig.robot.geometry.camera import Frame, Pixels
+from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import WALL, Solid
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from caprig.monitors.cloud import Cloud
+from caprig.monitors.perception.cloud import Cloud
 from caprig.monitors.perception.colors import color_name, could_be
 from caprig.monitors.perception.detect import Detection
-from caprig.monitors.sighting import sight
-from caprig.robot.drawer import PANEL, SMALLEST_CABINET, Drawer
-from caprig.robot.geometry import Array, Mask, rotation_z, transform, vec3
-from caprig.robot.parts import COLORS, Part
+from caprig.monitors.tracking.visibility import sight
+from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform, vec3
+from caprig.robot.objects.drawer import PANEL, SMALLEST_CABINET, Drawer
+from caprig.robot.objects.parts import COLORS, Part
 
 _LEVEL = 0.004
 _SIZE_ERROR = 0.012

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.perception.gaps import Gaps, cross, outline_gaps, surface_gaps
-from caprig.robot.geometry import Array, Mask, rotation_from_vector, transform, vec3
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import Array, Mask, rotation_from_vector, transform, vec3
+from caprig.robot.objects.solid import Solid
 
 _MAX_POINTS = 240
 _MIN_POINTS = 4

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caprig.robot.geometry import Array
-from caprig.robot.shapes import BOWL_FLARE, WALL, Shape
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.objects.solid import BOWL_FLARE, WALL, Shape
 
 _AXES = np.eye(3)
 _FAR = 1.0

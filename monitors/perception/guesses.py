@@ -7,8 +7,8 @@ import numpy as np
 
 from caprig.monitors.perception.fit import Evidence
 from caprig.monitors.perception.gaps import cross
-from caprig.robot.geometry import Array, rotation_z, transform, vec3
-from caprig.robot.shapes import BOWL_FLARE, WALL, Shape, Solid
+from caprig.robot.geometry.transforms import Array, rotation_z, transform, vec3
+from caprig.robot.objects.solid import BOWL_FLARE, WALL, Shape, Solid
 
 _THINNEST = 0.004
 

@@ -10,8 +10,8 @@ from caprig.monitors.perception.primitives import Piece, best_primitive, bottom_
 from caprig.monitors.perception.regions import shrunk, surfaces
 from caprig.monitors.perception.vessels import bowl_of
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.objects.solid import Solid
 
 _CLOSE_SHARE = 0.85
 

@@ -11,8 +11,8 @@ from caprig.monitors.perception.colors import likeness, palette, tones
 from caprig.monitors.perception.fit import thinned
 from caprig.monitors.perception.regions import grown, shared_between, shrunk, surfaces
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array
 
 _SCRAP_AREA = 0.0007
 _CONTACT = 0.016

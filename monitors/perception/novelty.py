@@ -8,9 +8,9 @@ import numpy as np
 from caprig.monitors.perception.peel import MIN_PIXELS
 from caprig.monitors.perception.regions import blobs
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Mask
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.solid import Solid
 
 MIN_AREA = 0.00025
 MIN_LIFT = 0.002

@@ -23,9 +23,9 @@ from caprig.monitors.perception.primitives import (
 )
 from caprig.monitors.perception.regions import surfaces
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Array, Mask
-from caprig.robot.shapes import Shape, Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.objects.solid import Shape, Solid
 
 MIN_PIXELS = 12
 _MAX_PIECES = 12

@@ -12,9 +12,9 @@ from caprig.monitors.perception.primitives import Piece, best_primitive, fit_fro
 from caprig.monitors.perception.regions import surfaces
 from caprig.monitors.perception.trays import trays_among, with_all_its_walls
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Mask
-from caprig.robot.parts import Part
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.parts import Part
 
 _MIN_AREA = 0.00009
 _MIN_OUTLINE = 4

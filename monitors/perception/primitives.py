@@ -10,9 +10,9 @@ import numpy as np
 from caprig.monitors.perception import guesses
 from caprig.monitors.perception.fit import Evidence, adjust, distances, misses, rms
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Array, apply, transform, vec3
-from caprig.robot.shapes import WALL, Shape, Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array, apply, transform, vec3
+from caprig.robot.objects.solid import WALL, Shape, Solid
 
 ANY_SIZE = (np.zeros(3), np.full(3, 2.0))
 

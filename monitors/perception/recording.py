@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from caprig.robot.camera import Frame, Intrinsics, Pixels
-from caprig.robot.documents import read_yaml
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Mask
-from caprig.robot.lens import RADIAL_MODELS, Lens
+from caprig.robot.geometry.camera import Frame, Intrinsics, Pixels
+from caprig.robot.geometry.lens import RADIAL_MODELS, Lens
+from caprig.robot.geometry.transforms import Mask
+from caprig.robot.io.documents import read_yaml
 
 MAX_PIXELS = 4096 * 2160
 _NARROWEST, _WIDEST = 32, 960

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.monitors.perception.view import View, as_bytes
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Mask
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Mask
 
 # A jump in depth of this many pixel widths is a surface seen at 82 degrees, or more likely two surfaces.
 _STEEPEST = 7.0

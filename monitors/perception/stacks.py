@@ -8,7 +8,7 @@ from caprig.monitors.perception.peel import MIN_PIXELS
 from caprig.monitors.perception.primitives import Piece
 from caprig.monitors.perception.regions import shared_between
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
+from caprig.robot.geometry.camera import Pixels
 
 _MIN_STOREY = 0.02
 _NO_SINGLE_SHAPE = 3.0

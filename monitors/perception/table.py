@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from caprig.robot.camera import Frame, pixel_rays
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Mask, apply, rotation_from_vector, transform
+from caprig.robot.geometry.camera import Frame, pixel_rays
+from caprig.robot.geometry.transforms import Array, Mask, apply, rotation_from_vector, transform
 
 _SAMPLES = 3000
 _MIN_SUPPORT = 60

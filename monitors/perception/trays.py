@@ -8,8 +8,8 @@ import numpy as np
 from caprig.monitors.perception.peel import lies_on
 from caprig.monitors.perception.primitives import Piece, best_primitive
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.shapes import WALL
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.objects.solid import WALL
 
 _MOST_PAIRED = 5
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from caprig.monitors.perception.primitives import Piece, interior, is_tilted, seen_through
 from caprig.monitors.perception.view import View
-from caprig.robot.geometry import Array, transform, vec3
-from caprig.robot.shapes import WALL, Solid
+from caprig.robot.geometry.transforms import Array, transform, vec3
+from caprig.robot.objects.solid import WALL, Solid
 
 _LARGEST_BLOCK = 0.07
 _NEGLIGIBLE = 0.0015

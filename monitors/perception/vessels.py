@@ -7,8 +7,8 @@ import numpy as np
 
 from caprig.monitors.perception.fit import thinned
 from caprig.monitors.perception.guesses import circles_through, round_fit
-from caprig.robot.geometry import Array, transform
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.objects.solid import Solid
 
 _MOST_POINTS, _TRIES, _SECTORS = 600, 200, 24
 _RADII = (0.025, 0.16)

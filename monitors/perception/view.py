@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from caprig.monitors.perception.colors import Colors, families
 from caprig.monitors.perception.fit import Evidence, thinned
-from caprig.robot.camera import Frame, Pixels, pixel_rays
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Mask, apply
+from caprig.robot.geometry.camera import Frame, Pixels, pixel_rays
+from caprig.robot.geometry.transforms import Array, Mask, apply
 
 _MARGIN = 12
 _MIN_NOISE = 0.0005

@@ -16,7 +16,7 @@ import numpy as np
 
 from caprig.monitors.temporal.signals import FLOORS, MONITORS, Monitor, Thresholds
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 _FOR_SCALES = 4
 """One episode in this many."""

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import mujoco
 import numpy as np
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.resting import lowered
-from caprig.monitors.scans import Scan
 from caprig.monitors.temporal.signals import Reading
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, transform
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.resting import lowered
+from caprig.monitors.tracking.scans import Scan
+from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.interface import State
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.model import TOOL, effort_limits
-from caprig.robot.shapes import Solid
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.model.cell import Cell
+from caprig.robot.model.spec import TOOL, effort_limits
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.solid import Solid
 
 _STEP = 0.005
 _GRAVITY = 10.0

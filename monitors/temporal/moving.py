@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.cloud import RAISED
-from caprig.monitors.sighting import camera_pose, pixels_of, points_at
+from caprig.monitors.perception.cloud import RAISED
 from caprig.monitors.temporal.probes import Probes, Tally, probes_of
 from caprig.monitors.temporal.scene import SceneWatch, grid_pixels
 from caprig.monitors.temporal.sensors import Freshness, table_reading
 from caprig.monitors.temporal.signals import Reading
-from caprig.monitors.track import Track
-from caprig.robot.camera import NO_PIXELS, Frame, Pixels, pixel_rays
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, Mask, apply, invert
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.visibility import camera_pose, pixels_of, points_at
+from caprig.robot.geometry.camera import NO_PIXELS, Frame, Pixels, pixel_rays
+from caprig.robot.geometry.transforms import Array, Mask, apply, invert
 from caprig.robot.interface import State
-from caprig.robot.shapes import Solid
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.solid import Solid
 
 _STAMP_ERROR = 0.008
 """How many seconds off a frame's stamp may be."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.cloud import RAISED
+from caprig.monitors.perception.cloud import RAISED
 from caprig.monitors.perception.colors import could_be
-from caprig.monitors.sighting import FACING, camera_pose, could_show, pixels_of, points_at
-from caprig.monitors.surface import surface_points
-from caprig.monitors.track import Track
-from caprig.robot.camera import NO_PIXELS, Frame, Pixels, pixel_rays
-from caprig.robot.geometry import Array
-from caprig.robot.shapes import Solid
+from caprig.monitors.tracking.surface import surface_points
+from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.visibility import FACING, camera_pose, could_show, pixels_of, points_at
+from caprig.robot.geometry.camera import NO_PIXELS, Frame, Pixels, pixel_rays
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.objects.solid import Solid
 
 CHANGED = 0.008
 """A depth this far from the expected one is of another surface."""

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from caprig.monitors.conditions import Condition, conjuncts
-from caprig.monitors.judge import Judge
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.terms import Condition, conjuncts
 from caprig.monitors.temporal.signals import Reading
 
 

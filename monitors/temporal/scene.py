@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.cloud import RAISED
+from caprig.monitors.perception.cloud import RAISED
 from caprig.monitors.perception.colors import could_be
-from caprig.monitors.sighting import points_at
 from caprig.monitors.temporal.probes import CHANGED, Probes, Tally, probes_as_seen, probes_of
 from caprig.monitors.temporal.signals import Monitor, Reading
-from caprig.monitors.track import Track
-from caprig.robot.camera import Frame, Intrinsics, Pixels
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array, Mask
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.visibility import points_at
+from caprig.robot.geometry.camera import Frame, Intrinsics, Pixels
+from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.interface import State
-from caprig.robot.shapes import Solid
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.solid import Solid
 
 _GRID_COLUMNS = 46
 _SEEN_ERROR, _PREDICTED_ERROR = 0.004, 0.007

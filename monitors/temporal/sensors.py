@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from caprig.monitors.body import Body
-from caprig.monitors.cloud import RAISED
-from caprig.monitors.sighting import points_at
+from caprig.monitors.perception.cloud import RAISED
+from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.temporal.scene import grid_pixels
 from caprig.monitors.temporal.signals import Reading
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.monitors.tracking.visibility import points_at
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
+from caprig.robot.model.cell import Cell
 
 _LANDMARKS, _FEWEST_LANDMARKS = 250, 50
 _HIDDEN = 0.05

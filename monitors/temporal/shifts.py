@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.resting import TOUCHING
 from caprig.monitors.temporal.signals import FLOORS, Reading
-from caprig.robot.geometry import Array
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.resting import TOUCHING
+from caprig.robot.geometry.transforms import Array
 
 _GONE = 0.1
 """The shift that an object is given when it is found nowhere."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import Field, PositiveFloat, field_validator
 
-from caprig.robot.documents import Record, Version, read_yaml
+from caprig.robot.io.documents import Record, Version, read_yaml
 
 Monitor = Literal[
     "stale", "camera", "intruder", "effort", "tracking", "gripper", "payload", "scene", "shift", "progress"

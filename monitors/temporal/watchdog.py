@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from caprig.monitors.belief import Belief
 from caprig.monitors.temporal.joints import JointWatch
 from caprig.monitors.temporal.moving import MovingSceneWatch, MovingSensorWatch
 from caprig.monitors.temporal.scene import SceneWatch
 from caprig.monitors.temporal.sensors import SensorWatch
 from caprig.monitors.temporal.signals import MONITORS, Alarm, Monitor, Reading, Thresholds
-from caprig.robot.camera import NO_PIXELS, Frame
-from caprig.robot.cell import Cell
+from caprig.monitors.tracking.belief import Belief
+from caprig.robot.geometry.camera import NO_PIXELS, Frame
 from caprig.robot.interface import Robot, State
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
 
 FRAME_PERIOD = 0.1
 _STAMP_ERRORS = (0.04, 0.08, 0.12)

@@ -8,7 +8,7 @@ from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, JointState
 from std_msgs.msg import Float64
 
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
 from caprig.robot.ros.messages import clock_of, seconds

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator
 
-from caprig.robot.documents import Record
-from caprig.robot.geometry import Vec2
+from caprig.robot.geometry.transforms import Vec2
+from caprig.robot.io.documents import Record
 
 
 def _ros_name(name: str) -> str:

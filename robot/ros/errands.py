@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from caprig.robot.geometry import Array
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.motion.trajectory import Trajectory
 
 Status = Literal["sent", "rejected", "accepted", "succeeded", "aborted", "cancelled"]
 

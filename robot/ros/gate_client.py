@@ -12,13 +12,13 @@ from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
 from caprig.robot.errors import InputError
-from caprig.robot.gate import GateError
 from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
 from caprig.robot.ros.messages import stamp_of
 from caprig.robot.ros.senses import DISCOVERY, spin_until
 from caprig.robot.ros.status import LATCHED, READY, GateStatus
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.gate import GateError
+from caprig.robot.safety.rules import Refusal
 
 LOST = Refusal.because("gate lost", "it does not answer", "The arm brakes by itself. Start the gate again.")
 _ANSWER = 2.0

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.camera import Intrinsics
 from caprig.robot.errors import InputError
-from caprig.robot.lens import RADIAL_MODELS, Lens
+from caprig.robot.geometry.camera import Intrinsics
+from caprig.robot.geometry.lens import RADIAL_MODELS, Lens
 
 _CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "rgba8": [0, 1, 2, 3], "bgra8": [2, 1, 0, 3]}
 _DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}

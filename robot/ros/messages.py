@@ -8,11 +8,11 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from caprig.robot.errors import InputError
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.drivers import GripperDriver
 from caprig.robot.ros.gate.admission import Point, TrajectoryGoal
 from caprig.robot.ros.gate.requests import GripGoal
-from caprig.robot.rules import Refusal
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.safety.rules import Refusal
 
 
 def seconds(stamp: Any) -> float:

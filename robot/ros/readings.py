@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
-from caprig.robot.rules import Refusal
+from caprig.robot.model.cell import Cell
+from caprig.robot.safety.rules import Refusal
 
 _KEPT, _SPACING = 400, 0.004
 _STILL_FOR, _STILL_SPEED = 0.06, 0.02

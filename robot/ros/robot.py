@@ -7,11 +7,11 @@ from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 
-from caprig.robot.camera import Frame, Pixels
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.gate import GateError
+from caprig.robot.geometry.camera import Frame, Pixels
 from caprig.robot.interface import Progress, State, Watcher, unwatched
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros import names
 from caprig.robot.ros.actions import Caller
 from caprig.robot.ros.errands import Errand
@@ -19,7 +19,7 @@ from caprig.robot.ros.gate.permit import SILENCE
 from caprig.robot.ros.gate_client import LOST, GateClient
 from caprig.robot.ros.messages import clock_of, gripper_action, gripper_goal, seconds, trajectory_goal
 from caprig.robot.ros.senses import DISCOVERY, Senses, spin_until
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.safety.gate import GateError
 
 _POLL = 0.02
 _SILENT_GATE = 3.0

@@ -10,11 +10,11 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, Image
 
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
 from caprig.robot.errors import InputError
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.lens import Lens
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.lens import Lens
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.ros.images import color_of, depth_of, lens_of
 from caprig.robot.ros.inbox import Inbox, JointInbox
 from caprig.robot.ros.messages import seconds

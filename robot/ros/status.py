@@ -6,10 +6,10 @@ from typing import Any, Self
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from caprig.robot.cell import Cell
-from caprig.robot.fingerprint import cell_fingerprints
+from caprig.robot.model.cell import Cell
+from caprig.robot.model.fingerprint import cell_fingerprints
 from caprig.robot.ros import names
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 LATCHED = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 READY = "ready"

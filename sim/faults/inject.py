@@ -1,9 +1,9 @@
 """Setting a fault to strike a world."""
 
-from caprig.sim.draws import generator
 from caprig.sim.faults import objects, props, sensors
 from caprig.sim.faults.stage import Stage
 from caprig.sim.faults.story import Story
+from caprig.sim.scene.draws import generator
 from caprig.sim.world import World
 
 _FAULTS = {

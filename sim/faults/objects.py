@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.robot.footprint import footprint, separation
-from caprig.robot.geometry import Array
-from caprig.robot.model import TOOL
-from caprig.robot.parts import ObjectState
+from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.spec import TOOL
+from caprig.robot.objects.parts import ObjectState
+from caprig.sim.engines.physics import body_name
 from caprig.sim.faults.stage import Stage, Ticks
-from caprig.sim.physics import body_name
 from caprig.sim.world import TICK, World
 
 _GRAVITY = 9.81

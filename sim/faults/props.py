@@ -3,10 +3,10 @@
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry import Array, rotation_z, transform, wxyz
-from caprig.robot.model import PALM
+from caprig.robot.geometry.transforms import Array, rotation_z, transform, wxyz
+from caprig.robot.model.spec import PALM
+from caprig.sim.engines.physics import INTRUDER, INTRUDER_SIZE, OBSTACLE
 from caprig.sim.faults.stage import Stage, Ticks
-from caprig.sim.physics import INTRUDER, INTRUDER_SIZE, OBSTACLE
 from caprig.sim.world import TICK, World
 
 _LEAD_TICKS = 40

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.geometry import Array
-from caprig.robot.model import TOOL
-from caprig.robot.parts import ObjectState
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.spec import TOOL
+from caprig.robot.objects.parts import ObjectState
 from caprig.sim.world import World
 
 _LANDING_TICKS = 10

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from control_msgs.action import FollowJointTrajectory
 
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.actions import Order, serve
 from caprig.robot.ros.messages import clock_of, seconds
-from caprig.robot.trajectory import Trajectory
 from caprig.sim.ros.controller import Command, Controller
 from caprig.sim.ros.quirks import Conditions, Quirks
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.camera import Frame
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import Array, Vec2, invert, looking_at, pointing_down, transform, yaw_of
-from caprig.robot.kinematics import Kinematics
-from caprig.sim.board import paint_board
-from caprig.sim.engine_names import Engine
-from caprig.sim.engines import open_world
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, Vec2, invert, looking_at, pointing_down, transform, yaw_of
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.sim.engines.names import Engine
+from caprig.sim.engines.open import open_world
+from caprig.sim.sensors.board import paint_board
 from caprig.sim.world import World
 
 _HEIGHT, _HANGING = 0.24, 0.1

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sensor_msgs.msg import CameraInfo, Image
 
-from caprig.robot.camera import Frame
+from caprig.robot.geometry.camera import Frame
 from caprig.robot.ros.messages import stamp_of
 from caprig.sim.ros.quirks import Conditions
 from caprig.sim.world import World

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.geometry import Array
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.motion.trajectory import Trajectory
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros.actions import Order, serve
 from caprig.robot.ros.gate.requests import GripGoal
 from caprig.robot.ros.messages import gripper_action, gripper_result, read_grip

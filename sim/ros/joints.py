@@ -6,8 +6,8 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from caprig.robot.cell import Cell
 from caprig.robot.interface import State
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros.messages import stamp_of
 from caprig.sim.ros.quirks import Conditions, Quirks
 

@@ -21,11 +21,11 @@ from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.report import evidence
 from caprig.monitors.temporal.signals import default_thresholds
-from caprig.robot.cell import CELLS, load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.profile import ARMS
-from caprig.sim.mishaps import Mishap
-from caprig.sim.scene import load_scene
+from caprig.robot.model.cell import CELLS, load_cell
+from caprig.robot.model.profile import ARMS
+from caprig.sim.grading.mishaps import Mishap
+from caprig.sim.scene.scene import load_scene
 
 TASK = ("--scene", "two.yaml", "--goal", ON, "--out", "out", "--jobs", "1")
 GOOD = Episode(0, True, "pass", 1.0, None)

@@ -10,8 +10,8 @@ from PIL import Image
 from staging import ON, PUT
 
 from caprig.cap.rehearsal.run_folder import save
-from caprig.robot.cell import CELLS
 from caprig.robot.errors import InputError
+from caprig.robot.model.cell import CELLS
 
 RUN = ("run", "policy.py", "--scene", "two.yaml", "--seeds", "2")
 

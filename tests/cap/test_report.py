@@ -17,8 +17,8 @@ from caprig.cap.rehearsal.run_folder import recover, save
 from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.fragments import program_html, rates_html
 from caprig.cap.report.stored import read_run, setup_files
-from caprig.robot.cell import load_cell
-from caprig.sim.scene import Scene, load_scene
+from caprig.robot.model.cell import load_cell
+from caprig.sim.scene.scene import Scene, load_scene
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 PROGRAM = f"""height = 0.3

@@ -6,7 +6,7 @@ import pytest
 
 from caprig.cap.cli.main import main
 from caprig.cap.stress.extremes import Extremes
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 ROOT = Path(__file__).parents[2]
 SCENE = str(ROOT / "examples/scenes/block_on_block.yaml")

@@ -10,11 +10,11 @@ from PIL import Image
 from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture, find_board, printable_board
 from caprig.monitors.calibration.cell_text import recalibrated
 from caprig.monitors.calibration.hand_eye import Calibration, CalibrationError, calibrate
-from caprig.robot.camera import Frame, Intrinsics
-from caprig.robot.cell import CELLS, load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import looking_at, rotation_from_vector, rotation_z, transform
-from caprig.sim.board import paint_board
+from caprig.robot.geometry.camera import Frame, Intrinsics
+from caprig.robot.geometry.transforms import looking_at, rotation_from_vector, rotation_z, transform
+from caprig.robot.model.cell import CELLS, load_cell
+from caprig.sim.sensors.board import paint_board
 
 LENS = Intrinsics(640, 480, 600, 600, 322, 236)
 CALIBRATION = Calibration(looking_at((1, 0.1, 0.7), (0.5, 0, 0)), LENS, 0.1, 0.1, (), (), None)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from staging import ON, PUT, block, bowl, episode_of, scene_of, world_of
 
-from caprig.robot.cell import Box, built_in_cell
-from caprig.robot.geometry import pointing_down, transform
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.trajectory import Trajectory
-from caprig.sim.engines import open_world
-from caprig.sim.mishaps import find_mishaps
+from caprig.robot.geometry.transforms import pointing_down, transform
+from caprig.robot.model.cell import Box, built_in_cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.sim.engines.open import open_world
+from caprig.sim.grading.mishaps import find_mishaps
 
 RED, BLUE = block("red", position=[0.5, 0]), block("blue", position=[0.5, 0.15])
 GRASP = [(0.5, 0, 0.15), (0.5, 0, 0.02), "close"]

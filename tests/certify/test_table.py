@@ -12,15 +12,15 @@ from caprig.cap.deploy import twin
 from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.rehearsal.episode import Setup, play
-from caprig.monitors.belief import Belief
-from caprig.robot.cell import built_in_cell
+from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import rotation_from_rpy, transform
-from caprig.robot.parts import ObjectState
-from caprig.robot.shapes import Solid
-from caprig.sim.layout import draw_layout
-from caprig.sim.scene import Scene, load_scene
-from caprig.sim.scene_text import scene_text
+from caprig.robot.geometry.transforms import rotation_from_rpy, transform
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.scene import Scene, load_scene
+from caprig.sim.scene.text import scene_text
 
 CAN = {"name": "can", "shape": "cylinder", "size": [0.04, 0.04, 0.06], "color": ["pink", "cyan"]}
 CERTIFIED = scene_of(

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from staging import block, episode_of, scene_of, world_of
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.scans import box_of, scanned
-from caprig.sim.engines import open_world
-from caprig.sim.layout import draw_layout
-from caprig.sim.meshes import MOST_PARTS, mesh_bounds, mesh_parts
-from caprig.skills.pinching import holds
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.scans import box_of, scanned
+from caprig.sim.engines.open import open_world
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.meshes import MOST_PARTS, mesh_bounds, mesh_parts
+from caprig.skills.planning.pinching import holds
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 TEE = [((0, 0.045, 0), (0.1, 0.03, 0.03)), ((0, -0.015, 0), (0.03, 0.09, 0.03))]

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from staging import block, played, scene_of, world_of
 
-from caprig.monitors.belief import Belief
-from caprig.monitors.sighting import points_at, sight
 from caprig.monitors.temporal.sensors import Freshness
-from caprig.robot.fingerprint import cell_fingerprints, digest
-from caprig.robot.geometry import rotation_z
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.mount import Camera
+from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.visibility import points_at, sight
+from caprig.robot.geometry.transforms import rotation_z
+from caprig.robot.model.fingerprint import cell_fingerprints, digest
+from caprig.robot.model.mount import Camera
+from caprig.robot.motion.kinematics import Kinematics
 
 
 def test_a_pedestal_raises_the_arm(cell):

@@ -2,7 +2,7 @@ import pytest
 from gate_bench import Bench
 from live_rig import cell_file
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from live_rig import cell_file
 from scipy.interpolate import CubicHermiteSpline
 
-from caprig.robot.cell import Box, load_cell
-from caprig.robot.gate import GateError
 from caprig.robot.interface import State
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.model.cell import Box, load_cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.gate.admission import Admission, Point, TrajectoryGoal
 from caprig.robot.ros.gate.move import LEAD, stretch
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.safety.gate import GateError
 
 PANE = Box(name="pane", size=(0.4, 0.004, 0.5), position=(0.5, 0.22, 0.25))
 

@@ -3,12 +3,12 @@ import pytest
 from gate_bench import Bench, goal_of
 from live_rig import cell_file
 
-from caprig.robot.cell import Box, load_cell
-from caprig.robot.geometry import transform
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.geometry.transforms import transform
+from caprig.robot.model.cell import Box, load_cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.objects.solid import Solid
 from caprig.robot.ros.gate.requests import GripGoal
-from caprig.robot.shapes import Solid
-from caprig.sim.layout import Body
+from caprig.sim.scene.layout import Body
 from caprig.sim.world import TICK
 
 

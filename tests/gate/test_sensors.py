@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from live_rig import cell_file
 
-from caprig.robot.cell import load_cell
 from caprig.robot.errors import InputError
+from caprig.robot.model.cell import load_cell
 from caprig.robot.ros.gate.audit import Audit, Entry
 from caprig.robot.ros.images import color_of, depth_of, lens_of
 from caprig.robot.ros.readings import JointMessage, JointReadings
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 
 def image(pixels, encoding, padding=0, big=False):

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caprig.cap.program.source import clean_source, fingerprint, read_program
-from caprig.robot.cell import CELLS, built_in_cell, load_cell
-from caprig.robot.documents import MAX_BYTES
 from caprig.robot.errors import InputError
-from caprig.robot.plain_yaml import YamlError, plain_yaml
-from caprig.sim.entry import MAX_MESH_BYTES
-from caprig.sim.layout import draw_layout
-from caprig.sim.reach import reach_warnings
-from caprig.sim.scene import load_scene
+from caprig.robot.io.documents import MAX_BYTES
+from caprig.robot.io.plain_yaml import YamlError, plain_yaml
+from caprig.robot.model.cell import CELLS, built_in_cell, load_cell
+from caprig.sim.scene.entry import MAX_MESH_BYTES
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.reach import reach_warnings
+from caprig.sim.scene.scene import load_scene
 
 SCENE = """\
 objects:
@@ -109,7 +109,7 @@ def test_a_fault_in_a_file_has_its_line(text, message):
 
 
 def test_a_long_file_is_refused_before_its_end_is_read(monkeypatch):
-    monkeypatch.setattr("caprig.robot.plain_yaml.MAX_VALUES", 100)
+    monkeypatch.setattr("caprig.robot.io.plain_yaml.MAX_VALUES", 100)
     with pytest.raises(YamlError, match="more than"):
         plain_yaml("- 1\n" * 200 + "]not YAML")
 

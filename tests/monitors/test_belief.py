@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from staging import block, bowl, episode_of, scene_of, world_of
 
-from caprig.monitors.belief import Belief
-from caprig.sim.physics import body_name
+from caprig.monitors.tracking.belief import Belief
+from caprig.sim.engines.physics import body_name
 
 
 class Watching:

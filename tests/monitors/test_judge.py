@@ -3,12 +3,12 @@ import math
 import pytest
 from pydantic import TypeAdapter
 
-from caprig.monitors import conditions as c
-from caprig.monitors.judge import Judge
-from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import rotation_from_rpy, transform
-from caprig.robot.parts import ObjectState, Slot
-from caprig.robot.shapes import Solid
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.judge import Judge
+from caprig.robot.geometry.transforms import rotation_from_rpy, transform
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.parts import ObjectState, Slot
+from caprig.robot.objects.solid import Solid
 
 
 def thing(name, position, shape="box", size=(0.04, 0.04, 0.04), on=(), rpy=(0, 0, 0), **state):

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from caprig.monitors.perception.table import level
-from caprig.robot.camera import Frame, pixel_rays
-from caprig.robot.cell import built_in_cell
-from caprig.robot.geometry import Array, Mask, apply, invert, rotation_from_vector, transform
-from caprig.robot.parts import Part
-from caprig.robot.shapes import Solid
-from caprig.sim.layout import draw_layout
-from caprig.sim.scene import Scene
+from caprig.robot.geometry.camera import Frame, pixel_rays
+from caprig.robot.geometry.transforms import Array, Mask, apply, invert, rotation_from_vector, transform
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.scene import Scene
 from caprig.sim.world import MujocoWorld
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from caprig.monitors.perception.colors import color_name, could_be
-from caprig.robot.parts import COLORS
+from caprig.robot.objects.parts import COLORS
 
 NEUTRALS = {"black", "gray", "white"}
 TINTS = [(1, 1, 1), (1.04, 1, 0.96), (0.96, 1, 1.04), (1, 0.96, 1.04)]

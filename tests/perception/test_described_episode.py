@@ -7,8 +7,8 @@ import pytest
 from caprig.cap.certify.bindings import bindings
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.cap.rehearsal.vetting import vet_for
-from caprig.robot.cell import CELLS, built_in_cell, load_cell
-from caprig.sim.scene import Scene
+from caprig.robot.model.cell import CELLS, built_in_cell, load_cell
+from caprig.sim.scene.scene import Scene
 
 PROGRAM = 'put(find("the rubber duck"), inside("the green bowl"))'
 

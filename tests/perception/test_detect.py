@@ -9,8 +9,8 @@ from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.perception.detect import detect
 from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import wrap
-from caprig.robot.parts import COLORS
+from caprig.robot.geometry.transforms import wrap
+from caprig.robot.objects.parts import COLORS
 
 
 def thing(name, shape, size, position=None, **more):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from caprig.monitors.perception.fit import refine
-from caprig.robot.geometry import rotation_from_vector, rotation_vector, transform
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import rotation_from_vector, rotation_vector, transform
+from caprig.robot.objects.solid import Solid
 
 SIZES = {
     "box": [0.03, 0.05, 0.04],

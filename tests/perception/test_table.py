@@ -5,9 +5,9 @@ import pytest
 
 from caprig.monitors.perception import table
 from caprig.monitors.perception.table import level
-from caprig.robot.camera import Frame, Intrinsics, pixel_rays
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import apply, looking_at, rotation_from_vector, transform
+from caprig.robot.geometry.camera import Frame, Intrinsics, pixel_rays
+from caprig.robot.geometry.transforms import apply, looking_at, rotation_from_vector, transform
 
 CAMERA = Intrinsics(160, 120, 150.0, 150.0, 80.0, 60.0)
 T_TRUE = looking_at((1.0, 0.1, 0.7), (0.5, 0.0, 0.0))

@@ -3,8 +3,8 @@ from dataclasses import asdict, dataclass
 import pytest
 
 from caprig.cap.program.sandbox import Call, shut_down
-from caprig.monitors.naming import matching, named
-from caprig.skills.channel import NotFoundError
+from caprig.monitors.conditions.naming import matching, named
+from caprig.skills.api.channel import NotFoundError
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from staging import ON, PUT, block, scene_of
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.repair.checkpoints import lost_checkpoint, with_checkpoints_of
 from caprig.cap.repair.diagnosis.paper import Paper
-from caprig.robot.cell import built_in_cell
+from caprig.robot.model.cell import built_in_cell
 
 CLOSE = 'is_at("red block", on("blue block"), tol=TOL)'
 OWN = 'check(Condition("high", lambda: find("red block").position[2] > LEAST, ["red block"]))'

@@ -9,8 +9,8 @@ from caprig.cap.repair.briefs import TOKEN_BUDGET, episode_brief
 from caprig.cap.repair.diagnosis.diagnose import diagnose, diagnose_worst
 from caprig.cap.repair.diagnosis.recording import Recording
 from caprig.cap.repair.tuning import Tuner
-from caprig.robot.cell import built_in_cell
-from caprig.sim.mujoco_dynamics import MujocoDynamics
+from caprig.robot.model.cell import built_in_cell
+from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
 
 BY_HAND = """\
 import numpy as np

@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from staging import ON, PUT, episode_of
 
-from caprig.robot.cell import built_in_cell
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import cell_fingerprints
-from caprig.robot.geometry import pointing_down, rotation_from_rpy, rotation_z, transform
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.mesh_files import find_mesh, hull_vertices
-from caprig.robot.model import cell_spec, compile_spec
-from caprig.robot.planner import Planner
-from caprig.robot.profile import ARMS, load_arm
+from caprig.robot.geometry.transforms import pointing_down, rotation_from_rpy, rotation_z, transform
+from caprig.robot.model.cell import built_in_cell
+from caprig.robot.model.fingerprint import cell_fingerprints
+from caprig.robot.model.mesh_files import find_mesh, hull_vertices
+from caprig.robot.model.profile import ARMS, load_arm
+from caprig.robot.model.spec import cell_spec, compile_spec
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.planner import Planner
 
 VENDORS = Path(pybullet_data.getDataPath())
 SHIPPED = {

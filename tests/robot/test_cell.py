@@ -5,8 +5,8 @@ import pytest
 from staging import ON, PUT, episode_of
 
 import caprig.robot
-from caprig.robot.cell import load_cell
 from caprig.robot.errors import InputError
+from caprig.robot.model.cell import load_cell
 
 ROBOT = Path(caprig.robot.__file__).parent
 

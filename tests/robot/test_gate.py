@@ -6,14 +6,14 @@ import pytest
 from dense import Dense
 from staging import two_blocks, world_of
 
-from caprig.robot.cell import Box
-from caprig.robot.gate import Gate, GateError
-from caprig.robot.geometry import pointing_down, transform
-from caprig.robot.planner import Planner
-from caprig.robot.rules import Rules
-from caprig.robot.shapes import Solid
-from caprig.robot.timing import timed
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.geometry.transforms import pointing_down, transform
+from caprig.robot.model.cell import Box
+from caprig.robot.motion.planner import Planner
+from caprig.robot.motion.timing import timed
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.solid import Solid
+from caprig.robot.safety.gate import Gate, GateError
+from caprig.robot.safety.rules import Rules
 
 
 @pytest.fixture

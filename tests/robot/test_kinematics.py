@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from caprig.robot import geometry
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.geometry import transforms as geometry
+from caprig.robot.motion.kinematics import Kinematics
 
 # The Panda's published modified Denavit-Hartenberg rows: a, d, alpha.
 QUARTER = np.pi / 2

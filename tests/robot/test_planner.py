@@ -3,10 +3,10 @@ import pytest
 from dense import Dense
 from scipy.interpolate import CubicHermiteSpline
 
-from caprig.robot.geometry import pointing_down, transform
-from caprig.robot.planner import PlanError, Planner
-from caprig.robot.search import find_path
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.transforms import pointing_down, transform
+from caprig.robot.motion.planner import PlanError, Planner
+from caprig.robot.motion.rrt import find_path
+from caprig.robot.objects.solid import Solid
 
 
 def down(x, y, z, yaw=0.0):

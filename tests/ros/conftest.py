@@ -9,7 +9,7 @@ import yaml
 from live_rig import BIN, Launched, cell_file, certify
 from patient_clock import RealClock, kept_in
 
-from caprig.robot.cell import CELLS
+from caprig.robot.model.cell import CELLS
 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 

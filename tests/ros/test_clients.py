@@ -8,7 +8,7 @@ import pytest
 from live_rig import GATE, SIM, cell_file
 from plain_client import PlainClient
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 from caprig.robot.ros import names
 
 pytestmark = pytest.mark.ros

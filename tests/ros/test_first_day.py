@@ -7,9 +7,9 @@ import pytest
 import yaml
 from live_rig import GATE, cell_file
 
-from caprig.robot.cell import load_cell
-from caprig.robot.geometry import rotation_vector
-from caprig.sim.scene import load_scene
+from caprig.robot.geometry.transforms import rotation_vector
+from caprig.robot.model.cell import load_cell
+from caprig.sim.scene.scene import load_scene
 
 pytestmark = pytest.mark.ros
 

@@ -3,7 +3,7 @@ import signal
 import pytest
 from live_rig import GATE, SIM, cell_file
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 from caprig.robot.ros import names
 
 pytestmark = pytest.mark.ros

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from live_rig import EXECUTOR, GATE, cell_file
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 from caprig.robot.ros import names
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 pytestmark = pytest.mark.ros
 

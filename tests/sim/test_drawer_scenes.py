@@ -8,16 +8,16 @@ from staging import block, scene_of, world_of
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.deploy.twin import scene_of as twin_of
 from caprig.cap.rehearsal.episode import Setup
-from caprig.monitors.belief import Belief
-from caprig.monitors.conditions import DrawerIs, Inside, IsAt
-from caprig.monitors.judge import Judge
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.terms import DrawerIs, Inside, IsAt
+from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
-from caprig.robot.footprint import footprint, separation
-from caprig.robot.geometry import wrap
-from caprig.sim.engines import open_world
-from caprig.sim.layout import draw_layout
-from caprig.sim.scene import load_scene
-from caprig.sim.scene_text import scene_text
+from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.geometry.transforms import wrap
+from caprig.sim.engines.open import open_world
+from caprig.sim.scene.layout import draw_layout
+from caprig.sim.scene.scene import load_scene
+from caprig.sim.scene.text import scene_text
 
 DRAWER = {"name": "drawer", "shape": "drawer", "size": [0.15, 0.16, 0.07], "color": "brown"}
 

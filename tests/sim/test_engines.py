@@ -8,16 +8,16 @@ from staging import EXAMPLES, ON, PUT, block, bowl, episode_of, example, played,
 
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.cell import Box, built_in_cell, load_cell
 from caprig.robot.errors import InputError
-from caprig.robot.geometry import transform
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.trajectory import Trajectory
-from caprig.sim import bullet_client
-from caprig.sim.engine_names import ENGINES
-from caprig.sim.engines import open_world
-from caprig.sim.layout import draw_layout
-from caprig.sim.physics import OBSTACLE
+from caprig.robot.geometry.transforms import transform
+from caprig.robot.model.cell import Box, built_in_cell, load_cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.sim.engines import bullet_client
+from caprig.sim.engines.names import ENGINES
+from caprig.sim.engines.open import open_world
+from caprig.sim.engines.physics import OBSTACLE
+from caprig.sim.scene.layout import draw_layout
 from caprig.sim.world import STEPS_PER_TICK, TICK
 
 both = pytest.mark.parametrize("engine", ENGINES)
@@ -155,7 +155,7 @@ def test_pybullet_prints_nothing():
 def test_only_what_c_prints_while_silenced_is_dropped():
     script = """
 import ctypes
-from caprig.sim.bullet_client import STDOUT, silenced
+from caprig.sim.engines.bullet_client import STDOUT, silenced
 printf = ctypes.CDLL(None).printf
 printf(b"before ")
 with silenced(STDOUT):

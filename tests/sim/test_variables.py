@@ -10,9 +10,9 @@ from staging import block
 from caprig.cap.rehearsal.episode import Setup, play, start_world
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.robot.errors import InputError
-from caprig.sim.scene import Scene, load_scene
-from caprig.sim.scene_text import scene_text
-from caprig.sim.variables import Choice, fill
+from caprig.sim.scene.scene import Scene, load_scene
+from caprig.sim.scene.text import scene_text
+from caprig.sim.scene.variables import Choice, fill
 
 DOCS = Path(__file__).parents[2] / "docs" / "scenes.md"
 SHOWN = re.search(r"```yaml\n(variables:.*?)```", DOCS.read_text(), re.DOTALL)[1]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from staging import block, played, scene_of, two_blocks, world_of
 
-from caprig.monitors.sighting import points_at
-from caprig.robot.trajectory import Trajectory
+from caprig.monitors.tracking.visibility import points_at
+from caprig.robot.motion.trajectory import Trajectory
 
 
 def test_the_camera_sees_a_block_where_it_is_with_noise_and_gaps():

@@ -4,7 +4,7 @@ from staging import block, bowl, episode_of, example, scene_of, steps_of
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.skills.rig import Rig
+from caprig.skills.runtime.context import SkillContext
 
 SQUARE = {"red": (0.5, -0.1), "green": (0.546, -0.1), "pink": (0.5, -0.054), "cyan": (0.546, -0.054)}
 
@@ -26,5 +26,5 @@ def test_a_bowl_is_packed_so_that_the_last_object_need_not_be_dropped():
 def test_a_mostly_hidden_block_does_not_take_the_colour_of_the_one_on_it(cell):
     setup = Setup(find_scene("untidy_stacked"), cell).for_seed(5005)
     world, _ = start_world(setup, 5005)
-    seen = Rig(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
+    seen = SkillContext(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
     assert set(seen) == set(world.truth())

@@ -1,7 +1,7 @@
 import pytest
 from staging import block, episode_of, scene_of, steps_of
 
-from caprig.robot.cell import load_cell
+from caprig.robot.model.cell import load_cell
 
 IN = 'is_at("red block", inside("drawer"))'
 OPEN, CLOSED = 'is_open("drawer")', 'is_closed("drawer")'

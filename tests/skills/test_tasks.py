@@ -3,7 +3,7 @@ import math
 import pytest
 from staging import ON, PUT, block, bowl, episode_of, example, played, scene_of, steps_of
 
-from caprig.sim.scene import load_scene
+from caprig.sim.scene.scene import load_scene
 
 BLOCKS = 'find_all("block")'
 THREE = scene_of(block("red", 0.03), block("green", 0.05), block("blue"), bowl("yellow"))

@@ -20,18 +20,18 @@ from staging import (
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.execution import Execution
 from caprig.cap.repair.tasks import describe_task
-from caprig.monitors.conditions import At, IsAt
+from caprig.monitors.conditions.terms import At, IsAt
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.camera import NO_PIXELS
-from caprig.robot.cell import load_cell
-from caprig.robot.geometry import pointing_down, transform
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.mount import Camera
-from caprig.sim.physics import body_name
+from caprig.robot.geometry.camera import NO_PIXELS
+from caprig.robot.geometry.transforms import pointing_down, transform
+from caprig.robot.model.cell import load_cell
+from caprig.robot.model.mount import Camera
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.sim.engines.physics import body_name
 from caprig.sim.world import TICK
-from caprig.skills.events import AlarmError
-from caprig.skills.looking import examine, survey
-from caprig.skills.rig import OBJECT_MONITORS, Rig
+from caprig.skills.control.looking import examine, survey
+from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.events import AlarmError
 
 WRIST = load_cell("wrist")
 FAR_APART = scene_of(block("red", position=[0.45, 0.28]), block("blue", position=[0.55, -0.28]))
@@ -44,7 +44,7 @@ def with_camera(cell=WRIST, **keys):
 
 def surveyed(scene, cell=WRIST):
     world = world_of(scene, cell=cell)
-    survey(rig := Rig(world, cell, scene.catalogue(), Monitoring(), lambda _: None))
+    survey(rig := SkillContext(world, cell, scene.catalogue(), Monitoring(), lambda _: None))
     return world, rig
 
 

@@ -4,7 +4,7 @@ from staging import scene_of
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.suite.catalogue import built_in_tasks, find_scene
-from caprig.robot.parts import COLORS
+from caprig.robot.objects.parts import COLORS
 
 TASKS = {task.name: task for task in built_in_tasks()}
 EACH = 'for n, block in enumerate(find_all("block")):\n    '

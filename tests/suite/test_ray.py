@@ -11,7 +11,7 @@ import pytest
 from staging import block
 from suite_tasks import HALF_THE_TIME, write_task
 
-from caprig.robot.profile import ARMS
+from caprig.robot.model.profile import ARMS
 
 pytestmark = pytest.mark.ray
 

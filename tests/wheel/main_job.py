@@ -53,8 +53,8 @@ def record_frame() -> None:
     from PIL import Image
 
     from caprig.cap.rehearsal.episode import Setup, start_world
-    from caprig.robot.cell import built_in_cell
-    from caprig.sim.scene import load_scene
+    from caprig.robot.model.cell import built_in_cell
+    from caprig.sim.scene.scene import load_scene
 
     frame = start_world(Setup(load_scene("task.yaml"), built_in_cell()), 5000)[0].frame()
     Image.fromarray(frame.color).save("color.png")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, summed_up
-from caprig.robot.cell import Cell
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.ros import names
 from caprig.robot.ros.census import Census
 from caprig.robot.ros.inbox import joint_message

@@ -10,12 +10,12 @@ import numpy as np
 from caprig.cap.deploy.doctor.arm import joint_readings
 from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, summed_up
 from caprig.monitors.perception.table import level
-from caprig.monitors.sighting import camera_pose
 from caprig.monitors.temporal.signals import FLOORS
-from caprig.robot.camera import Frame
-from caprig.robot.cell import Cell
+from caprig.monitors.tracking.visibility import camera_pose
 from caprig.robot.errors import InputError
-from caprig.robot.kinematics import Kinematics
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.ros.census import Census
 from caprig.robot.ros.images import color_of, depth_of, lens_of
 from caprig.robot.ros.senses import TOGETHER

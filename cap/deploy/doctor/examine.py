@@ -5,7 +5,7 @@ from typing import Any
 from caprig.cap.deploy.doctor.arm import check_action, check_gate, check_joints, check_slider
 from caprig.cap.deploy.doctor.camera import check_camera
 from caprig.cap.deploy.doctor.findings import Remark
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros.census import take_census
 
 

@@ -17,7 +17,7 @@ from caprig.cap.models.embedded.mentions import find_keywords, find_mentions
 from caprig.cap.models.embedded.nouns import Nouns
 from caprig.cap.models.embedded.vocabulary import STRUCTURE, Role
 from caprig.cap.models.interface import Offered, Seen, Solved
-from caprig.robot.parts import COLORS, plain_words
+from caprig.robot.objects.parts import COLORS, plain_words
 
 _INCIDENTAL = (Role.HOLD, Role.TABLE, Role.ON)
 _SIZE, _POSITION = (0.04, 0.04, 0.04), (0.5, 0.0, 0.02)

@@ -9,8 +9,8 @@ from caprig.cap.models.embedded import vocabulary as words
 from caprig.cap.models.embedded.nouns import Nouns, either
 from caprig.cap.models.embedded.vocabulary import Mention, Role
 from caprig.cap.models.interface import Seen
-from caprig.monitors.naming import matching
-from caprig.robot.parts import plain_words
+from caprig.monitors.conditions.naming import matching
+from caprig.robot.objects.parts import plain_words
 
 _DECIMAL = r"-?\d{1,3}(?:\.\d+)?"
 _SLOT = "(?:slot|compartment|pocket)"

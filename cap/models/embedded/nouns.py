@@ -13,8 +13,8 @@ from caprig.cap.models.embedded.vocabulary import (
     Role,
 )
 from caprig.cap.models.interface import Seen
-from caprig.monitors.naming import ANY_KIND, matching, named, without_number
-from caprig.robot.parts import COLORS, plain_words
+from caprig.monitors.conditions.naming import ANY_KIND, matching, named, without_number
+from caprig.robot.objects.parts import COLORS, plain_words
 
 _AND = r"(?:, and |, | and )"
 _NOT_A_LABEL = r" ?(?:cm|mm|m\b|centi|milli|met|on top of (?:the other|another)|by|at a)|\.\d"

@@ -12,8 +12,8 @@ from caprig.cap.models.embedded.steps import Step
 from caprig.cap.models.embedded.vocabulary import FILLER, Mention, Role
 from caprig.cap.models.interface import Offered, Seen, Takes
 from caprig.cap.program.allowed import LIBRARY
-from caprig.monitors.naming import matching
-from caprig.robot.parts import plain_words
+from caprig.monitors.conditions.naming import matching
+from caprig.robot.objects.parts import plain_words
 
 _COMMON_VERBS = {
     "put",

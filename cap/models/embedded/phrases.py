@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from caprig.cap.models.embedded.vocabulary import Mention, Role
 from caprig.cap.models.interface import Seen
-from caprig.monitors.naming import ANY_KIND, matching, named
+from caprig.monitors.conditions.naming import ANY_KIND, matching, named
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from caprig.cap.models.embedded.phrases import Phrase, Things, handle, listed, literal, phrase, shared
 from caprig.cap.models.embedded.vocabulary import Role
-from caprig.monitors.directions import SIDES, SPOTS
+from caprig.monitors.conditions.directions import SIDES, SPOTS
 
 CORNERS = [literal(spot) for spot in SPOTS if spot.endswith("corner")]
 

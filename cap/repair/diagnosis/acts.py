@@ -7,8 +7,8 @@ import numpy as np
 
 from caprig.cap.repair.diagnosis.paper_table import subjects
 from caprig.cap.repair.diagnosis.recording import Act, Moment
-from caprig.monitors import conditions as c
-from caprig.skills import requests as r
+from caprig.monitors.conditions import terms as c
+from caprig.skills.api import requests as r
 
 _MOVED, _ROUND_IT, _CAME_DOWN = 0.01, 0.002, 0.02
 

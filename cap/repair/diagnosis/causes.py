@@ -19,10 +19,10 @@ from caprig.cap.repair.diagnosis.acts import (
 from caprig.cap.repair.diagnosis.paper import Sketch
 from caprig.cap.repair.diagnosis.paper_table import is_so, subjects
 from caprig.cap.repair.diagnosis.recording import Act, Moment, Recording
-from caprig.monitors import conditions as c
-from caprig.monitors.judge import Judge
-from caprig.monitors.places import point_of
-from caprig.skills import requests as r
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.places import point_of
+from caprig.skills.api import requests as r
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from caprig.cap.repair.diagnosis.flow import Flow
 from caprig.cap.repair.diagnosis.paper import Paper
 from caprig.cap.repair.diagnosis.parting import Parting, find_parting
 from caprig.cap.repair.diagnosis.recording import Moment, Recording
-from caprig.robot.documents import Record
 from caprig.robot.errors import InputError
+from caprig.robot.io.documents import Record
 
 _OTHER_SEEDS = range(2**32 + 100, 2**32 + 102)
 """For runs on paper. No rate is measured on them."""

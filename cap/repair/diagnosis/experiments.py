@@ -10,7 +10,7 @@ import numpy as np
 
 from caprig.cap.repair.diagnosis.edits import Edit, Literals, Number, combined
 from caprig.cap.repair.diagnosis.paper import Paper, Sketch
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 
 UNITS = (0.001, 0.01, math.pi / 180, 0.1)
 """From millimetres, centimetres and degrees, and a slipped decimal point."""

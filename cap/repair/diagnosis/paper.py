@@ -16,12 +16,12 @@ from caprig.cap.rehearsal.episode import Setup, Take
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.repair.diagnosis.paper_table import PaperTable
 from caprig.cap.repair.diagnosis.recording import Moment
-from caprig.monitors import conditions as c
-from caprig.monitors.places import lookup
-from caprig.robot.geometry import Array
-from caprig.skills import requests as r
-from caprig.skills.channel import Json
-from caprig.skills.queries import answer
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.places import lookup
+from caprig.robot.geometry.transforms import Array
+from caprig.skills.api import requests as r
+from caprig.skills.api.channel import Json
+from caprig.skills.runtime.queries import answer
 
 _MOST_CALLS = 1000
 _GRIP_PLAY, _PRESSED, _DROPPED, _DROPPED_INTO = 0.008, -0.005, 0.02, 0.08

@@ -6,15 +6,15 @@ from itertools import pairwise
 import numpy as np
 
 from caprig.cap.rehearsal.goals import BoundGoal
-from caprig.monitors import conditions as c
-from caprig.monitors.directions import FREE_SPOT, LINES
-from caprig.monitors.judge import Judge
-from caprig.monitors.places import Objects, lookup, point_of, resolved
-from caprig.monitors.resting import surface_under
-from caprig.robot.cell import Area
-from caprig.robot.geometry import Array, transform
-from caprig.robot.shapes import WALL
-from caprig.skills import requests as r
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.directions import FREE_SPOT, LINES
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.places import Objects, lookup, point_of, resolved
+from caprig.monitors.tracking.resting import surface_under
+from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.model.cell import Area
+from caprig.robot.objects.solid import WALL
+from caprig.skills.api import requests as r
 
 
 def subjects(condition: c.Condition) -> tuple[str, ...]:

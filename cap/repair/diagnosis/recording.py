@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
 from caprig.cap.rehearsal.episode import Episode, Setup, Take
-from caprig.monitors.places import Objects
-from caprig.robot.geometry import Array
-from caprig.skills.channel import Json, NotFoundError
-from caprig.skills.requests import Action, Query, parse_request
-from caprig.skills.rig import Rig
+from caprig.monitors.conditions.places import Objects
+from caprig.robot.geometry.transforms import Array
+from caprig.skills.api.channel import Json, NotFoundError
+from caprig.skills.api.requests import Action, Query, parse_request
+from caprig.skills.runtime.context import SkillContext
 
 _RAISED_BY_CALLS = (Stop, NotFoundError, ValueError)
 _MOST_SNAPSHOTS = 6
@@ -28,7 +28,7 @@ class Moment:
     """The point between the fingertips."""
 
     @classmethod
-    def of(cls, rig: Rig) -> "Moment":
+    def of(cls, rig: SkillContext) -> "Moment":
         objects = rig.belief.objects
         return cls(
             rig.gate.now(),

@@ -5,7 +5,7 @@ import numpy as np
 
 from caprig.monitors.perception.stereo.mosaic import Mosaic
 from caprig.monitors.perception.tabletop import change_from_the_table
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 
 STRANGENESS = np.s_[:, 1:4]
 """The features that compare a cell's colour with the table's."""

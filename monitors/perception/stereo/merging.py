@@ -6,7 +6,7 @@ import numpy as np
 
 from caprig.monitors.perception.cells import Labels
 from caprig.monitors.perception.stereo.patches import AREA, CERTAINTY, Patches
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 Judge = Callable[[Patches, Labels], Array]
 """For some of the borders, the probability that one object is on both sides."""

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from caprig.monitors.perception.cells import Labels, bends, cells_of, filled
 from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import pixel_rays
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.camera import pixel_rays
+from caprig.robot.geometry.transforms import Array, Mask
 
 _WIDEST_HOLE = 0.025
 _BEND_SPANS = (0.006, 0.014)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 

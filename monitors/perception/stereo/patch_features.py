@@ -7,7 +7,7 @@ import numpy as np
 from caprig.monitors.perception.cells import Labels
 from caprig.monitors.perception.stereo import patches as p
 from caprig.monitors.perception.stereo.patches import Patches
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 
 _TURN = 2 * math.pi / p.SIDES
 

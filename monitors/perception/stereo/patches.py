@@ -8,7 +8,7 @@ import numpy as np
 from caprig.monitors.perception.cells import Labels
 from caprig.monitors.perception.colors import FAMILIES
 from caprig.monitors.perception.stereo.mosaic import Mosaic
-from caprig.robot.geometry import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 SIDES = 16
 COMPASS = np.array(

@@ -18,9 +18,9 @@ from caprig.monitors.perception.stereo.network import trained
 from caprig.monitors.perception.stereo.patch_features import pair_features, patch_features
 from caprig.monitors.perception.stereo.patches import Patches
 from caprig.monitors.perception.view import View
-from caprig.robot.camera import Pixels
-from caprig.robot.geometry import Array, Mask
-from caprig.robot.shapes import Solid
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.objects.solid import Solid
 
 _COARSE = 0.002
 """With pixels wider than this, the seam between two stacked blocks is lost, and colour has to part them."""

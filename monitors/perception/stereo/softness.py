@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caprig.robot.camera import Frame
+from caprig.robot.geometry.camera import Frame
 
 _SAMPLES = 600
 _NEAR, _FAR = 1, 6

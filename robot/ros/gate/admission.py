@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from caprig.robot.cell import Cell
-from caprig.robot.gate import GateError
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
-from caprig.robot.kinematics import Kinematics
-from caprig.robot.rules import START_TOLERANCE, Refusal, Rules
-from caprig.robot.trajectory import BRAKING_SHARE, Trajectory, braking_time
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import BRAKING_SHARE, Trajectory, braking_time
+from caprig.robot.safety.gate import GateError
+from caprig.robot.safety.rules import START_TOLERANCE, Refusal, Rules
 
 REDUCED_TOOL_SPEED, REDUCED_JOINT_SHARE = 0.25, 0.3
 LONGEST_TAIL = 0.22

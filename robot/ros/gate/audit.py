@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from caprig.robot.errors import InputError
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 Mode = Literal["disarmed", "armed", "stopped"]
 

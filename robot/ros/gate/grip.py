@@ -1,9 +1,9 @@
 """One gripper move. Whatever its driver reports, the fingers' own reading says how it ended."""
 
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros.errands import Errand, GripperLink
 from caprig.robot.ros.readings import JointReadings
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 _THERE = 0.003
 _STEADY, _STEADY_FOR = 0.0003, 0.12

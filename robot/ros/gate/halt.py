@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.errands import ArmLink
 from caprig.robot.ros.gate.move import LEAD, Move
 from caprig.robot.ros.readings import JointReadings
-from caprig.robot.trajectory import Trajectory
 
 _PATIENCE = 0.2
 """An arm that still moves this long after its braking has its goals cancelled."""

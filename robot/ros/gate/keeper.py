@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from caprig.robot.cell import Cell
-from caprig.robot.gate import GateError
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros import names
 from caprig.robot.ros.gate.audit import Entry, Mode
 from caprig.robot.ros.gate.motions import Motions
 from caprig.robot.ros.gate.permit import SILENCE, Permit
 from caprig.robot.ros.gate.requests import Outcome, Request
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.gate import GateError
+from caprig.robot.safety.rules import Refusal
 
 _RESET = f"When the cell is safe, call {names.call_command(names.RESET)}."
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.actions import Caller
 from caprig.robot.ros.errands import Errand
 from caprig.robot.ros.messages import gripper_action, gripper_goal, trajectory_goal
-from caprig.robot.trajectory import Trajectory
 
 
 class ArmController(Caller):

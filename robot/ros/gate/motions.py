@@ -2,10 +2,9 @@
 
 import math
 
-from caprig.robot.cell import Cell
-from caprig.robot.gate import GateError
-from caprig.robot.kinematics import kinematic_model
-from caprig.robot.model import effort_limits
+from caprig.robot.model.cell import Cell
+from caprig.robot.model.spec import effort_limits
+from caprig.robot.motion.kinematics import kinematic_model
 from caprig.robot.ros.errands import ArmLink, GripperLink, MindfulLink
 from caprig.robot.ros.gate.admission import Admission, TrajectoryGoal
 from caprig.robot.ros.gate.grip import Grip
@@ -13,7 +12,8 @@ from caprig.robot.ros.gate.halt import Halt
 from caprig.robot.ros.gate.move import SLOWEST_SLIDER, Move
 from caprig.robot.ros.gate.requests import GripGoal, Outcome, Request
 from caprig.robot.ros.readings import JointReadings
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.gate import GateError
+from caprig.robot.safety.rules import Refusal
 
 _SLIDER_STALE = 0.5
 _ROUNDING = 1e-4

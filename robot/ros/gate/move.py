@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from caprig.robot.cell import Cell
-from caprig.robot.geometry import Array
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.errands import ArmLink, Errand
-from caprig.robot.rules import Refusal
-from caprig.robot.trajectory import Trajectory
+from caprig.robot.safety.rules import Refusal
 
 PERIOD, LEAD = 0.1, 0.3
 """How often a stretch is sent, and how far ahead its tail begins."""

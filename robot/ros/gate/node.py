@@ -11,8 +11,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from std_msgs.msg import Float64, Header
 from std_srvs.srv import Trigger
 
-from caprig.robot.cell import Cell
-from caprig.robot.fingerprint import cell_fingerprints
+from caprig.robot.model.cell import Cell
+from caprig.robot.model.fingerprint import cell_fingerprints
 from caprig.robot.ros import names
 from caprig.robot.ros.actions import serve
 from caprig.robot.ros.gate.audit import Audit, Entry
@@ -23,7 +23,7 @@ from caprig.robot.ros.gate.orders import ArmOrder, GripOrder
 from caprig.robot.ros.inbox import Inbox, JointInbox
 from caprig.robot.ros.messages import clock_of, gripper_action, seconds, stamp_of
 from caprig.robot.ros.status import LATCHED, READY, GateStatus
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 _TICK = 0.01
 _LAST_WORDS = 2.0

@@ -4,14 +4,14 @@ from typing import Literal
 
 from control_msgs.action import FollowJointTrajectory
 
-from caprig.robot.cell import Cell
 from caprig.robot.interface import State
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros.actions import Order
 from caprig.robot.ros.drivers import GripperDriver
 from caprig.robot.ros.gate.requests import Outcome
 from caprig.robot.ros.messages import duration_of, gripper_result, read_grip, read_trajectory, stamp_of
 from caprig.robot.ros.readings import JointReadings
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 _STATUS: dict[Outcome, Literal["succeeded", "aborted", "cancelled"]] = {
     "succeeded": "succeeded",

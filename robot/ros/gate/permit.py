@@ -2,9 +2,9 @@
 
 import math
 
-from caprig.robot.cell import Cell
+from caprig.robot.model.cell import Cell
 from caprig.robot.ros import names
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 SILENCE = 0.3
 """The longest gap between heartbeats while something moves."""

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from caprig.robot.interface import State
 from caprig.robot.ros.gate.admission import TrajectoryGoal
-from caprig.robot.rules import Refusal
+from caprig.robot.safety.rules import Refusal
 
 Outcome = Literal["succeeded", "stalled", "cancelled", "refused", "stopped"]
 

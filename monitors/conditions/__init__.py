@@ -1,0 +1,1 @@
+"""Places and conditions, and the judge that evaluates them."""

@@ -1,0 +1,213 @@
+"""Whether a condition holds: yes, no or unknown. The belief and the truth meet the same definitions."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.directions import FREE_SPOT, LINES
+from caprig.monitors.conditions.findings import YES, Finding, decided, doubted_in, every, measured
+from caprig.monitors.conditions.places import (
+    POINT_TOLERANCE,
+    SPOT_TOLERANCE,
+    Objects,
+    lookup,
+    point_of,
+    resolved,
+    slot_of,
+)
+from caprig.robot.geometry.footprint import depth_within, footprint
+from caprig.robot.model.cell import Area
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.solid import WALL, box_distance
+
+_LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
+_ON_FLOOR = 0.002
+_OPEN, _CLOSED = 0.75, 0.008
+"""A drawer is open from this share of its travel, and closed up to this many metres."""
+_ERROR_LEVER = 0.06
+"""Turns an error in position into one in angle."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    objects: Objects
+    work_area: Area
+    error: float = 0.0
+    """How far off a position may be. A measure this close to its limit is unknown."""
+
+    def __call__(self, condition: c.Condition) -> Finding:
+        match condition:
+            case c.Combined():
+                return self._combined(condition)
+            case c.IsAt():
+                return self._is_at(
+                    self._get(condition.obj), resolved(condition.place, self.objects), condition.tol
+                )
+            case c.Holding():
+                thing = self._get(condition.obj)
+                return (
+                    _known(thing)
+                    if thing.held
+                    else Finding(False, f"the {thing.name} is {self.where(thing)}")
+                )
+            case c.Upright():
+                return self._upright(self._get(condition.obj))
+            case c.DrawerIs():
+                return self._drawer_is(self._get(condition.obj), condition.test == "is_open")
+            case c.Stacked():
+                return self._stacked([self._get(name) for name in condition.objs])
+            case c.LinedUp():
+                return self._lined_up([self._get(name) for name in condition.objs], condition.direction)
+            case c.Custom():
+                known = every(_known(self._get(name)) for name in condition.objs)
+                reason = f"it is not so that {condition.description}"
+                return decided(condition.holds, reason) if known.holds else known
+
+    def where(self, thing: ObjectState) -> str:
+        """Such as "on the table at (0.500, 0.100, 0.020)"."""
+        if thing.doubt:
+            return f"somewhere unknown ({thing.doubt})"
+        carriers = [self.objects[name] for name in sorted(thing.rests_on)]
+        supports = [f"{self._preposition(thing, carrier)} the {carrier.name}" for carrier in carriers]
+        supports = ["in the gripper"] if thing.held else ["on the table"] * thing.on_table + supports
+        return f"{' and '.join(supports) or 'in the air'} at " + "({:.3f}, {:.3f}, {:.3f})".format(
+            *thing.solid.position
+        )
+
+    def _preposition(self, thing: ObjectState, carrier: ObjectState) -> str:
+        if not carrier.solid.is_container:
+            return "on"
+        return "inside" if self._on_floor(thing, carrier) else "on the rim of"
+
+    def _get(self, name: str) -> ObjectState:
+        return lookup(self.objects, name)
+
+    def _combined(self, condition: c.Combined) -> Finding:
+        findings = [self(part) for part in condition.parts]
+        if condition.test == "any":
+            if any(finding.holds for finding in findings):
+                return YES
+            unknown = any(finding.holds is None for finding in findings)
+            reason = "; ".join(finding.reason for finding in findings)
+            return Finding(None if unknown else False, reason, doubted_in(findings))
+        whole = every(findings)
+        if condition.test == "all" or whole.holds is None:
+            return whole
+        return decided(not whole.holds, " and ".join(map(str, condition.parts)))
+
+    def _is_at(self, thing: ObjectState, place: c.Place, tol: float | None) -> Finding:
+        targets = [] if isinstance(place, c.At) else [self._get(place.target)]
+        if not (ready := every([_settled(thing), *map(_known, targets)])).holds:
+            return ready
+        offset = thing.solid.position[:2] - point_of(place, self.objects, self.work_area, thing.solid)
+        if isinstance(place, c.At | c.Beside):
+            on_table = decided(thing.on_table, f"the {thing.name} is {self.where(thing)}")
+            if isinstance(place, c.Beside):
+                distance = float(np.abs(offset).max())
+                return every([on_table, self._within(thing, distance, tol or POINT_TOLERANCE)])
+            if place.where == FREE_SPOT:
+                return on_table
+            default = SPOT_TOLERANCE if isinstance(place.where, str) else POINT_TOLERANCE
+            # Only here does the camera's calibration error not cancel.
+            return every([on_table, self._within(thing, math.hypot(*offset), tol or default, 1.5)])
+        target = targets[0]
+        rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)
+        if tol:
+            return every([rests, self._within(thing, math.hypot(*offset), tol)])
+        if isinstance(place, c.InSlot):
+            half = np.array(slot_of(place, target).size) / 2
+            beyond = float(box_distance(offset @ target.solid.rotation[:2, :2], half))
+            return every([rests, self._centred(thing, -beyond, f"slot {place.slot!r}")])
+        return rests
+
+    def _on(self, thing: ObjectState, base: ObjectState) -> Finding:
+        if base.name not in thing.rests_on or thing.solid.position[2] < base.solid.top:
+            return Finding(False, f"the {thing.name} is {self.where(thing)}")
+        depth = float(depth_within(footprint(base.solid), thing.solid.position[:2]))
+        return self._centred(thing, depth, f"the top of the {base.name}")
+
+    def _inside(
+        self, thing: ObjectState, container: ObjectState, chain: frozenset[str] = frozenset()
+    ) -> Finding:
+        solid = container.solid
+        depth = float(solid.depth_inside(thing.solid.position[None], solid.size[2])[0])
+        if thing is container or depth < -self.error:
+            return Finding(False, f"the {thing.name} is {self.where(thing)}")
+        if container.name in thing.rests_on:
+            borne = decided(self._on_floor(thing, container), f"the {thing.name} is {self.where(thing)}")
+        else:
+            beneath = sorted(thing.rests_on - chain)
+            contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
+            fallback = Finding(False, f"the {thing.name} is {self.where(thing)}")
+            borne = max([fallback, *contents], key=lambda finding: (False, None, True).index(finding.holds))
+        return every([borne, self._centred(thing, depth, f"the {container.name}")])
+
+    def _on_floor(self, thing: ObjectState, container: ObjectState) -> bool:
+        return thing.solid.bottom < container.solid.bottom + WALL + _ON_FLOOR + self.error
+
+    def _upright(self, thing: ObjectState) -> Finding:
+        if thing.doubt or not thing.knows_up:
+            return _known(thing) if thing.doubt else Finding(None, f"the {thing.name} may have tumbled")
+        tilt = thing.solid.tilt
+        if thing.solid.shape in ("box", "cylinder", "sphere"):
+            tilt = min(tilt, math.pi - tilt)
+        reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
+        return measured(_ANGLE_TOLERANCE - tilt, self.error / _ERROR_LEVER, reason)
+
+    def _drawer_is(self, thing: ObjectState, opened: bool) -> Finding:
+        if not isinstance(drawer := thing.solid, Drawer):
+            raise ValueError(f"the {thing.name} is no drawer, so it is neither open nor closed")
+        limit = _OPEN * drawer.travel if opened else _CLOSED
+        reason = (
+            f"the {thing.name} is {max(drawer.opening, 0) * 1000:.0f} mm out, "
+            f"and {'open is at least' if opened else 'closed is at most'} {limit * 1000:.0f} mm"
+        )
+        spare = drawer.opening - limit if opened else limit - drawer.opening
+        return _known(thing) if thing.doubt else measured(spare, self.error, reason)
+
+    def _stacked(self, things: list[ObjectState]) -> Finding:
+        if not (ready := every(map(_settled, things))).holds:
+            return ready
+        rising = sorted(things, key=lambda thing: thing.solid.position[2])
+        return every(
+            self._is_at(b, resolved(c.On(target=a.name), self.objects), None) for a, b in pairwise(rising)
+        )
+
+    def _lined_up(self, things: list[ObjectState], direction: str) -> Finding:
+        if not (ready := every(map(_settled, things))).holds:
+            return ready
+        for thing in things:
+            if thing.rests_on & {other.name for other in things}:
+                return Finding(False, f"the {thing.name} is {self.where(thing)}")
+        headings = np.array([math.atan2(y, x) for x, y in LINES[direction]])
+        angles = (headings[:, None] + np.linspace(-_ANGLE_TOLERANCE, _ANGLE_TOLERANCE, 201)).ravel()
+        across = np.array([thing.solid.position[:2] for thing in things]) @ [-np.sin(angles), np.cos(angles)]
+        off = float(np.ptp(across, axis=0).min()) / 2
+        reason = f"a centre is {off * 1000:.0f} mm from the best {direction} line, and 10 mm are allowed"
+        return measured(_LINE_TOLERANCE - off, self.error * 0.7, reason)
+
+    def _within(self, thing: ObjectState, distance: float, limit: float, errors: float = 1.0) -> Finding:
+        reason = (
+            f"the {thing.name} is {self.where(thing)}: {distance * 1000:.0f} mm off, "
+            f"and {limit * 1000:g} mm are allowed"
+        )
+        return measured(limit - distance, min(errors * self.error, limit / 2), reason)
+
+    def _centred(self, thing: ObjectState, depth: float, what: str) -> Finding:
+        side = "inside" if depth > 0 else "outside"
+        reason = f"the centre of the {thing.name} is {abs(depth) * 1000:.0f} mm {side} the edge of {what}"
+        return measured(depth, self.error * 0.7, reason)
+
+
+def _known(thing: ObjectState) -> Finding:
+    return Finding(None, f"the {thing.name} {thing.doubt}", frozenset([thing.name])) if thing.doubt else YES
+
+
+def _settled(thing: ObjectState) -> Finding:
+    if thing.held:
+        return Finding(False, f"the {thing.name} is still in the gripper")
+    return _known(thing) if thing.doubt else decided(thing.at_rest, f"the {thing.name} is not at rest")

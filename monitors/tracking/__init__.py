@@ -1,0 +1,1 @@
+"""The belief: objects followed from frame to frame."""

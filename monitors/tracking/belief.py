@@ -1,0 +1,275 @@
+"""What the robot believes about the scene, from frames, joint readings and what its gripper did."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from caprig.monitors.conditions.judge import Judge
+from caprig.monitors.conditions.places import lookup
+from caprig.monitors.detectors.overview import Overview
+from caprig.monitors.detectors.owl import require_installed
+from caprig.monitors.perception.cloud import Cloud, cloud_of
+from caprig.monitors.perception.framing import framing_of
+from caprig.monitors.perception.levelling import FixedLevelling, WristLevelling
+from caprig.monitors.perception.panorama import Panorama
+from caprig.monitors.perception.self_filter import Body
+from caprig.monitors.tracking.drawers import Sliding, update_with_drawers
+from caprig.monitors.tracking.fitting import flattened, followed
+from caprig.monitors.tracking.grip import caught, pose_in_hand
+from caprig.monitors.tracking.merging import limbs_of, that_came_along
+from caprig.monitors.tracking.resting import TOUCHING, bears, lowered
+from caprig.monitors.tracking.scans import box_round, scanned
+from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.tracker import own_points
+from caprig.monitors.tracking.visibility import sight
+from caprig.robot.geometry.camera import Frame
+from caprig.robot.geometry.transforms import Array, invert, transform
+from caprig.robot.interface import State
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.solid import Solid
+
+POSITION_ERROR = {"fixed": 0.003, "wrist": 0.004}
+_NOT_IN_HAND = 0.7
+EMPTY_WIDTH = 0.0012
+"""Fingers closed further than this hold nothing."""
+
+
+class Belief:
+    def __init__(self, cell: Cell, catalogue: Sequence[Part] = ()) -> None:
+        self._cell, self._catalogue = cell, catalogue
+        self.body = Body(cell)
+        self.tracks: dict[str, Track] = {}
+        self.held: Track | None = None
+        self._carried: dict[Track, Array] = {}
+        """The held object and whatever rides on it, each with its pose in the tool frame."""
+        self._limbs: dict[Track, Array] = {}
+        """What touched the held object and may be a part of it, posed in the tool frame as if it were."""
+        self.sliding: Sliding | None = None
+        self._latecomers: list[Track] = []
+        self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
+        """Gives a frame with its pose corrected, so that the table is at z = 0."""
+        self.overview: Frame | None = None
+        """A fixed camera's first frame, or a wrist camera's latest panorama. Without one nothing is known."""
+        self.described: Overview | None = None
+        """The overview with the objects as they stood in it, if the cell has a detector."""
+        if cell.detector:
+            require_installed()
+        self._objects: dict[str, ObjectState] | None = None
+
+    @property
+    def objects(self) -> dict[str, ObjectState]:
+        if self._objects is None:
+            self._objects = {name: self._state_of(track) for name, track in self.tracks.items()}
+        return self._objects
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.objects, self._cell.work_area, POSITION_ERROR[self._cell.camera.mount])
+
+    @property
+    def presuming(self) -> Judge:
+        """Takes what is merely out of view to be where it was. It is for planning, never for a check."""
+        presumed = {n: replace(o, doubt=None) for n, o in self.objects.items() if self.tracks[n].is_presumed}
+        return replace(self.judge, objects=self.objects | presumed)
+
+    @property
+    def carried(self) -> dict[Track, Solid]:
+        """What moves with the hand, posed in the tool frame."""
+        return {track: track.solid.at(T) for track, T in self._carried.items()}
+
+    @property
+    def payload(self) -> Solid | None:
+        return self.carried[self.held] if self.held else None
+
+    @property
+    def standing(self) -> list[Track]:
+        """What stands somewhere known, or at least expected."""
+        return [t for t in self.tracks.values() if t not in self._carried and t.status != "lost"]
+
+    def see(self, frame: Frame, state: State, again: bool = False) -> None:
+        """Take in a frame. `state` is the arm's at the frame's time.
+
+        Where one question takes several views, what the earlier ones showed stays known if it looks `again`.
+        """
+        frame = self.levelled(frame)
+        framing = framing_of(frame) if self._cell.camera.on_wrist else None
+        if isinstance(frame, Panorama) or not (framing or self.overview):
+            self.overview = frame
+        self.feel(state)
+        cloud = cloud_of(frame, self._cell, self.body, state)
+        self._take_in_limbs(cloud, state)
+        held, carried = self.held, dict(self._carried)
+        if held and not isinstance(frame, Panorama) and (not framing or framing.holds(held.solid)):
+            self._see_held(held, cloud, state)
+        self._drop_doubles()
+        loose = [track for track in self.tracks.values() if track not in self._carried]
+        known = [track for track in loose if again and not track.doubt]
+        added = update_with_drawers(cloud, loose, list(self._carried), self._catalogue, framing)
+        for track in known:
+            if track.status == "unseen" and not track.disturbed:
+                track.status = "remembered"
+        self._latecomers += added if self.tracks else []
+        self.tracks |= {track.name: track for track in added}
+        if self._cell.detector and frame is self.overview:
+            self.described = Overview(frame, {track.name: track.solid for track in self.standing})
+        if held and self.held is None:
+            self._hold_again(held, carried, state)
+        self._objects = None
+
+    def feel(self, state: State) -> None:
+        """Take in the arm's own readings: what it carries moves with it, unless the fingers have shut."""
+        if self.sliding:
+            self.sliding.follow(self.body.kinematics.tool_pose(state.positions)[:3, 3], self.standing)
+            self._objects = None
+        if not self._carried:
+            return
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        for track, T_tool_object in self._carried.items():
+            track.solid = track.solid.at(T_base_tool @ T_tool_object)
+        self._objects = None
+        if state.width < EMPTY_WIDTH:
+            self._let_go()
+
+    def note_closed(self, state: State) -> None:
+        """The fingers have closed: whatever was between them is now held, centred and square to them."""
+        self.feel(state)
+        if self.held or state.width < EMPTY_WIDTH:
+            return
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
+            return
+        if held.solid.shape == "drawer":
+            self.sliding = Sliding(held, T_base_tool[:3, 3].copy())
+            self.feel(state)
+            return
+        T_tool_object = pose_in_hand(held.solid, T_base_tool, state.width)
+        T_held_base = invert(held.solid.T_base_solid)
+        riders = {
+            track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
+        }
+        self._limbs = {
+            limb: T_tool_object @ T_held_base @ limb.solid.T_base_solid
+            for limb in limbs_of(held, self.standing)
+        }
+        held.disturbed = held.set_down_gently = held.stowed = False
+        self.held, self._carried = held, {held: T_tool_object, **riders}
+        self.feel(state)
+
+    def note_opening(self, state: State, gently: bool = False) -> None:
+        """The fingers opened from this state: what they held is expected to land straight below."""
+        self.feel(state)
+        held, self.sliding = self.held, None
+        self._let_go()
+        if held:
+            held.set_down_gently = gently
+
+    def note_contact(self, path: Array, reach: float) -> None:
+        """The hand passed along points (n, 3) and may have touched anything within `reach` of them."""
+        for track in self.standing:
+            if track.solid.distance(path).min() < reach:
+                track.disturb()
+                track.touched = True
+        self._objects = None
+
+    def note_pushed(self, tracks: Sequence[Track], shift: Array) -> None:
+        """The hand is against these, and has moved them by about `shift`."""
+        for track in tracks:
+            track.solid = track.solid.at(transform(shift) @ track.solid.T_base_solid)
+            track.disturb()
+            track.touched = True
+        self._objects = None
+
+    def note_departure(self) -> None:
+        for track in self.tracks.values():
+            track.touched = False
+
+    def track(self, name: str) -> Track:
+        """For a name that a program gave: one that is not known is a ValueError that offers others."""
+        return self.tracks[lookup(self.objects, name).name]
+
+    def loads(self, name: str) -> list[Track]:
+        """All that an object bears, directly or not, highest first."""
+        found: set[str] = set()
+        pending = [name]
+        while pending:
+            base = pending.pop()
+            pending += (above := {n for n, o in self.objects.items() if base in o.rests_on} - found - {name})
+            found |= above
+        return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
+
+    def _drop_doubles(self) -> None:
+        """A latecomer of a lost object's colour is most likely that object, which can then be found again."""
+        lost = {t.color for t in self.tracks.values() if t.status == "lost" and t not in self._latecomers}
+        for track in [t for t in self._latecomers if t.color in lost and t not in self._carried]:
+            self._latecomers.remove(track)
+            del self.tracks[track.name]
+
+    def _take_in_limbs(self, cloud: Cloud, state: State) -> None:
+        """Neighbours that have risen with the held object are one with it."""
+        if not (held := self.held) or not self._limbs:
+            return
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        posed = {limb: limb.solid.at(T_base_tool @ T) for limb, T in self._limbs.items()}
+        if not (limbs := that_came_along(cloud.frame, posed)):
+            return
+        box = box_round([held.solid, *(posed[limb] for limb in limbs)])
+        whole = next((track for track in (held, *limbs) if track.is_wanted), held)
+        for gone in (track for track in (held, *limbs) if track is not whole):
+            self.tracks.pop(gone.name, None)
+            self._carried.pop(gone, None)
+        whole.solid = scanned(box, cloud.points[cloud.near(box, TOUCHING)[0]])
+        whole.status, whole.disturbed = "seen", False
+        self._latecomers = [track for track in self._latecomers if track.name in self.tracks]
+        self._carried[whole] = invert(T_base_tool) @ box.T_base_solid
+        self.held, self._limbs = whole, {}
+
+    def _see_held(self, held: Track, cloud: Cloud, state: State) -> None:
+        """It may have slid in the fingers, or they may hold something else."""
+        slid = followed(held.solid, own_points(cloud, [held, *self.standing])[held], cloud.eye, moved=False)
+        if (
+            math.dist(slid.position, held.solid.position) > TOUCHING
+            and sight(cloud.frame, slid, held.tint).is_there
+        ):
+            self._carried[held] = invert(self.body.kinematics.tool_pose(state.positions)) @ slid.T_base_solid
+            held.solid = slid
+        elif (in_hand := sight(cloud.frame, held.solid, held.tint)).is_gone and in_hand.doubt > _NOT_IN_HAND:
+            self._let_go()
+
+    def _hold_again(self, held: Track, carried: dict[Track, Array], state: State) -> None:
+        """The fingers hold something, so it is that object unless it has been found elsewhere."""
+        T_base_tool = self.body.kinematics.tool_pose(state.positions)
+        if held.status == "seen":
+            if held.solid.distance(T_base_tool[None, :3, 3])[0] > 2 * TOUCHING:
+                return
+            carried[held] = invert(T_base_tool) @ held.solid.T_base_solid
+        held.status, held.disturbed, held.settled = "seen", False, True
+        self.held, self._carried = held, carried
+        self.feel(state)
+
+    def _let_go(self) -> None:
+        for track in sorted(self._carried, key=lambda track: track.solid.bottom):
+            track.solid = lowered(flattened(track.solid), (other.solid for other in self.standing))
+            track.disturb()
+            track.status = "unseen"
+            del self._carried[track]
+        self.held = self._objects = None
+
+    def _state_of(self, track: Track) -> ObjectState:
+        solid, held = track.solid, track is self.held
+        others = [t for t in self.tracks.values() if t is not track and t.status != "lost"]
+        rests_on = frozenset(t.name for t in others if track.status != "lost" and bears(t.solid, solid))
+        contained = any(self.tracks[name].solid.is_container for name in rests_on)
+        return ObjectState(
+            track.name,
+            track.kind,
+            track.color,
+            solid,
+            track.slots,
+            on_table=solid.bottom < TOUCHING and not contained,
+            rests_on=rests_on,
+            held=held,
+            at_rest=not held and not (self.sliding and self.sliding.track is track),
+            doubt=None if held else track.doubt,
+            knows_up=track.knows_up,
+        )

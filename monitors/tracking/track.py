@@ -1,0 +1,144 @@
+"""One object as the belief follows it, and how detections get their names."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+from caprig.monitors.perception.detect import Detection
+from caprig.robot.geometry.transforms import Array, rotation_z, transform, wrap
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import KIND_OF_SHAPE, Part, Slot
+from caprig.robot.objects.solid import Solid
+
+Status = Literal["seen", "remembered", "unseen", "lost"]
+"""At the last look: in view; behind other objects, where it was last seen; hidden otherwise; or gone."""
+
+
+@dataclass(eq=False)
+class Track:
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    slots: tuple[Slot, ...] = ()
+    size_is_exact: bool = False
+    status: Status = "seen"
+    disturbed: bool = False
+    """It may have moved since it was last seen."""
+    touched: bool = False
+    """The program has moved the hand against it, or near enough to, and has not travelled on since."""
+    set_down_gently: bool = False
+    """It has not been seen since, but should be just where it was let go."""
+    settled: bool = True
+    """The last look found it where it was expected."""
+    knows_up: bool = True
+    in_view_when_measured: float = 1.0
+    """The share of it that the camera saw then. A better view is a reason to measure it again."""
+    out_of_view: bool = False
+    """At the last look a wrist camera's picture held only a part of it, or none."""
+    stowed: bool = False
+    """It was seen in a drawer, and the hand has not taken it since."""
+    tried_grasps: list[Array] = field(default_factory=list)
+    """The tool's poses on an irregular shape since it was last set down."""
+    is_wanted: bool = False
+    """The program has asked for it to be moved, so its name must outlive a merging of tracks."""
+    is_catalogued: bool = False
+    is_printed: bool = False
+    """It showed other colours than its own when it was found, so any colour on its surface may be its."""
+
+    @property
+    def tint(self) -> str | None:
+        """The colour that all of it has, if there is one."""
+        return None if self.is_printed else self.color
+
+    @property
+    def whereabouts(self) -> Solid:
+        """Its solid or, for a drawer that may be sliding, all the room that it and its contents can take."""
+        return self.solid.swept() if isinstance(self.solid, Drawer) and self.disturbed else self.solid
+
+    @property
+    def is_watchable(self) -> bool:
+        return self.is_steady and self.in_view_when_measured > 0
+
+    @property
+    def is_presumed(self) -> bool:
+        """The camera is turned away, and nothing suggests that it has moved."""
+        return self.out_of_view and self.status == "unseen" and self.is_watchable
+
+    @property
+    def is_steady(self) -> bool:
+        return self.settled and not self.disturbed
+
+    @property
+    def doubt(self) -> str | None:
+        if self.status == "lost":
+            return "is no longer where it was, and is not in view elsewhere"
+        if self.status == "unseen" or self.disturbed:
+            return "is out of the camera's view" if self.out_of_view else "is hidden from the camera"
+        return None if self.settled else "may still be moving"
+
+    def disturb(self) -> None:
+        self.disturbed, self.set_down_gently = True, False
+
+    def doubt_place_and_size(self) -> None:
+        self.disturb()
+        self.in_view_when_measured = 0.0
+
+
+def new_tracks(
+    detections: list[Detection], taken: Collection[str], printed: Collection[Detection] = ()
+) -> list[Track]:
+    """Objects that share a name are numbered from left to right, and upwards within a tower."""
+    tracks: list[Track] = []
+    for seen in sorted(detections, key=lambda d: _left_to_right(d, detections)):
+        used = {*taken, *(track.name for track in tracks)}
+        unused = (part for part in seen.parts if part.name not in used)
+        tracks.append(_track(seen, next(unused, seen.parts[0] if seen.parts else None)))
+        tracks[-1].is_printed = seen in printed
+    number(tracks, taken)
+    return tracks
+
+
+def number(tracks: list[Track], taken: Collection[str]) -> None:
+    """Give each a name of its own."""
+    counts, used = Counter(track.name for track in tracks), set(taken)
+    for track in tracks:
+        if counts[track.name] > 1 or {track.name, f"{track.name} 1"} & used:
+            names = (f"{track.name} {n}" for n in range(1 + (track.name in used), len(used) + 3))
+            track.name = next(name for name in names if name not in used)
+        used.add(track.name)
+
+
+def _left_to_right(seen: Detection, detections: list[Detection]) -> tuple[float, float]:
+    position = seen.solid.position
+    tower = (d.solid for d in detections if math.dist(d.solid.position[:2], position[:2]) < 0.005)
+    return -float(min(tower, key=lambda solid: solid.bottom).position[1]), float(position[2])
+
+
+def _track(seen: Detection, part: Part | None) -> Track:
+    solid = _least_turned(seen.solid)
+    if part is None:
+        kind = KIND_OF_SHAPE[solid.shape]
+        return Track(f"{seen.color} {kind}", kind, seen.color, solid)
+    return Track(
+        part.name, part.kind, seen.color, solid, part.slots, part.smallest == part.largest, is_catalogued=True
+    )
+
+
+def symmetry(solid: Solid) -> float:
+    """The least turn about the vertical after which it looks the same; 0 if it is round."""
+    if solid.is_round:
+        return 0.0
+    if solid.shape in ("mesh", "drawer"):
+        return 2 * math.pi
+    level = [extent for extent, rise in zip(solid.size, solid.rotation[2], strict=True) if abs(rise) < 0.5]
+    is_square = solid.shape != "cylinder" and len(level) == 2 and abs(level[0] - level[1]) < 0.003
+    return math.pi / 2 if is_square else math.pi
+
+
+def _least_turned(solid: Solid) -> Solid:
+    """Of the yaws that look alike, the one nearest to zero."""
+    yaw = wrap(solid.yaw, period) if (period := symmetry(solid)) else 0.0
+    return solid.at(transform(solid.position, rotation_z(yaw - solid.yaw) @ solid.rotation))

@@ -1,0 +1,1 @@
+"""The cell, its arm and its camera mount, from their files."""

@@ -1,0 +1,196 @@
+"""A cell: the arm, its camera, the fixed geometry round it and the limits that the gate enforces."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from caprig.robot.errors import InputError
+from caprig.robot.geometry.transforms import Array, Vec2, rotation_z, transform
+from caprig.robot.io.documents import Record, Version, built_in_or_file, read_yaml
+from caprig.robot.io.units import (
+    Angle,
+    Angles,
+    Coordinate,
+    Extents,
+    GripperExtents,
+    GripperLength,
+    Point,
+    Speed,
+)
+from caprig.robot.model.mount import Camera
+from caprig.robot.model.profile import ArmProfile, Gripper, load_arm
+from caprig.robot.objects.solid import Solid
+from caprig.robot.ros.drivers import Drivers
+
+CELLS = Path(__file__).parents[1] / "cells"
+
+
+def _ascending(interval: Vec2) -> Vec2:
+    if interval[0] > interval[1]:
+        raise ValueError(f"the lower end comes first, so {list(interval)} is empty")
+    return interval
+
+
+Interval = Annotated[tuple[Coordinate, Coordinate], AfterValidator(_ascending)]
+
+
+class Area(Record):
+    """A rectangle on the table."""
+
+    x: Interval
+    y: Interval
+
+    @property
+    def centre(self) -> Array:
+        return np.array([sum(self.x) / 2, sum(self.y) / 2])
+
+    @property
+    def half(self) -> Array:
+        return np.array([(high - low) / 2 for low, high in (self.x, self.y)])
+
+
+class Volume(Area):
+    z: Interval
+
+    def room(self, points: Array) -> Array:
+        """How far points (n, 3) are from its nearest face; negative outside."""
+        low, high = np.array([self.x, self.y, self.z]).T
+        room: Array = np.minimum(points - low, high - points).min(axis=1)
+        return room
+
+
+class Box(Record):
+    name: str
+    size: Extents
+    position: Point
+    yaw: Angle = 0.0
+
+    @property
+    def solid(self) -> Solid:
+        return Solid("box", self.size, transform(self.position, rotation_z(self.yaw)))
+
+
+class Payload(Record):
+    """The most that the gripper will hold."""
+
+    mass: PositiveFloat = 3.0
+    size: Extents | None = None
+    """A box round the tool frame, which the gate keeps off everything but the table while it is held."""
+
+
+class GripperChanges(Record):
+    """How this cell's gripper differs from that of the arm's profile."""
+
+    position: Point | None = None
+    rpy: Angles | None = None
+    mass: PositiveFloat | None = None
+    palm: GripperExtents | None = None
+    finger: GripperExtents | None = None
+    tool_offset: GripperLength | None = None
+    max_width: GripperLength | None = None
+    speed: Speed | None = None
+    force: PositiveFloat | None = None
+    max_force: PositiveFloat | None = None
+
+
+class GateLimits(Record):
+    """What the gate node allows while the arm moves, and across one run."""
+
+    tracking: Annotated[float, Field(gt=0, le=0.5)] = 0.04
+    """How many radians a joint may be off its path."""
+    effort: Annotated[float, Field(gt=0, le=1)] = 0.9
+    """As a share of each joint's limit."""
+    stale: Annotated[float, Field(gt=0, le=0.5)] = 0.15
+    """The greatest age of the joint readings."""
+    travel: PositiveFloat = 30.0
+    """Of the tool, in metres."""
+    seconds: PositiveFloat = 600.0
+    refusals: PositiveInt = 3
+
+
+class Cell(Record):
+    """The table top is the plane z = 0."""
+
+    version: Version = 1
+    gripper: GripperChanges | None = Field(default=None, exclude=True)
+    """Applied to `arm` as the cell is read."""
+    arm: ArmProfile
+    base_height: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """Of the arm's foot, on a plate or a pedestal. The base frame starts under it, at the table's height."""
+    camera: Camera
+    work_area: Area
+    """In reach and in view. Random layouts, corners and sides refer to it."""
+    workspace: Volume
+    """The tool frame never leaves it."""
+    max_tool_speed: Speed
+    fixed: tuple[Box, ...] = ()
+    keep_out: tuple[Box, ...] = ()
+    payload: Payload = Payload()
+    gate: GateLimits = GateLimits()
+    sensor_delay: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """How old a reading gets in the ordinary way. The stale monitor counts from then."""
+    detector: Literal["owl-vit"] | None = None
+    """Finds objects by description, where no name or kind fits."""
+    drivers: Drivers | None = None
+
+    @field_validator("arm", mode="before")
+    @classmethod
+    def _by_name(cls, arm: Any, info: ValidationInfo) -> Any:
+        return load_arm(arm, info.context or Path()) if isinstance(arm, str) else arm
+
+    @field_validator("arm")
+    @classmethod
+    def _with_own_gripper(cls, arm: ArmProfile, info: ValidationInfo) -> ArmProfile:
+        return _changed(arm, info.data.get("gripper"))
+
+    @model_validator(mode="after")
+    def _one_name_per_joint(self) -> Self:
+        if len(set(self.joint_names)) != (count := len(self.arm.joints)) or len(self.joint_names) != count:
+            raise ValueError(f"drivers.joints needs {count} different names, one for each joint of the arm")
+        return self
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        """As the drivers have them."""
+        return (self.drivers.joints if self.drivers else None) or self.arm.joints
+
+    @property
+    def live(self) -> Drivers:
+        """For code that runs only in a cell that has drivers."""
+        assert self.drivers
+        return self.drivers
+
+    def with_arm(self, name: str) -> "Cell":
+        """The same cell with a built-in arm, or a profile, in place of its own."""
+        arm = _changed(load_arm(name), self.gripper)
+        if self.drivers and arm != self.arm:
+            raise InputError(f"The cell's drivers are for its own arm, so it cannot take {name!r}.")
+        return self.model_copy(update={"arm": arm})
+
+
+def _changed(arm: ArmProfile, changes: GripperChanges | None) -> ArmProfile:
+    if changes is None:
+        return arm
+    gripper = Gripper.model_validate(arm.gripper.model_dump() | changes.model_dump(exclude_none=True))
+    return arm.model_copy(update={"gripper": gripper})
+
+
+def load_cell(name: str | Path) -> Cell:
+    """A built-in cell, or a cell file."""
+    return read_yaml(built_in_or_file(str(name), CELLS, "cell"), Cell)
+
+
+@cache
+def built_in_cell() -> Cell:
+    return load_cell("built_in")

@@ -1,0 +1,1 @@
+"""Kinematics, collision checks, planning and timing."""

@@ -1,0 +1,65 @@
+"""Giving a joint path a smooth timing within the velocity, acceleration, jerk and tool-speed limits."""
+
+from functools import cache
+
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.profile import ArmProfile
+from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.motion.trajectory import Trajectory
+
+_KNOTS = 33
+_TIMES = np.linspace(0.0, 1.0, _KNOTS)
+PROGRESS = _TIMES**3 * (10 - 15 * _TIMES + 6 * _TIMES**2)
+"""How far along its path a move is at each knot: the minimum-jerk law."""
+
+# The shares of each limit that a plan may use. The rest is for tracking, and for braking at any moment.
+_VELOCITY_SHARE, _ACCELERATION_SHARE, _JERK_SHARE = 0.8, 0.35, 0.5
+_SHORTEST = 0.25
+_TOOL_JERK = 40.0
+"""In m/s³. The joints could do far more, but would shake the arm and what it holds."""
+
+
+def timed(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: float) -> Trajectory:
+    """The quickest rest-to-rest motion through `knots`, a path sampled at `PROGRESS`."""
+    unit = Trajectory(_TIMES, knots, spline_slopes(_KNOTS, at_rest=True) @ knots)
+    first, last = unit.accelerations()
+    travel = np.linalg.norm(np.diff(kinematics.tool_positions(knots), axis=0), axis=1)
+    duration = max(
+        _SHORTEST,
+        (60 * travel.sum() / _TOOL_JERK) ** (1 / 3),
+        1.02 * travel.max() * (_KNOTS - 1) / tool_speed,
+        (unit.speed_bound() / arm.max_velocity).max() / _VELOCITY_SHARE,
+        ((np.abs(first) / arm.max_acceleration).max() / _ACCELERATION_SHARE) ** (1 / 2),
+        ((np.abs(last - first) * (_KNOTS - 1) / arm.max_jerk).max() / _JERK_SHARE) ** (1 / 3),
+    )
+    return Trajectory(_TIMES * duration, knots, unit.velocities / duration)
+
+
+def through(waypoints: Array) -> Array:
+    """The knots of a cubic spline through three or more evenly spaced waypoints."""
+    count = len(waypoints)
+    spline = Trajectory(np.linspace(0, 1, count), waypoints, spline_slopes(count, at_rest=False) @ waypoints)
+    return spline.at(PROGRESS).positions
+
+
+def rounding(corners: Array) -> Array:
+    """The knots of the Bezier curve that `corners` control; for two, the line between them."""
+    points = np.repeat(corners[:, None], _KNOTS, axis=1)
+    while len(points) > 1:
+        points = points[:-1] + np.diff(points, axis=0) * PROGRESS[:, None]
+    knots: Array = points[0]
+    return knots
+
+
+@cache
+def spline_slopes(count: int, at_rest: bool) -> Array:
+    """The matrix from values at even steps over [0, 1] to the slopes that make their spline C2."""
+    left = 4 * np.eye(count) + np.eye(count, k=1) + np.eye(count, k=-1)
+    right = 3 * (np.eye(count, k=1) - np.eye(count, k=-1))
+    left[[0, -1]], right[[0, -1]] = np.eye(count)[[0, -1]], 0.0
+    if not at_rest:
+        right[0, :3], right[-1, -3:] = (-1.5, 2.0, -0.5), (0.5, -2.0, 1.5)
+    slopes: Array = np.linalg.solve(left, right) * (count - 1)
+    return slopes

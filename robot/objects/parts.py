@@ -1,0 +1,80 @@
+"""Objects: how a catalogue describes them, and the state that conditions are judged on."""
+
+from dataclasses import dataclass
+
+from caprig.robot.geometry.transforms import Vec2, Vec3
+from caprig.robot.objects.solid import Shape, Solid
+
+COLORS: dict[str, Vec3] = {
+    "blue": (0.10, 0.28, 0.85),
+    "red": (0.85, 0.10, 0.10),
+    "green": (0.12, 0.65, 0.20),
+    "orange": (0.98, 0.50, 0.06),
+    "yellow": (0.95, 0.85, 0.10),
+    "pink": (0.98, 0.52, 0.72),
+    "cyan": (0.10, 0.80, 0.85),
+    "brown": (0.40, 0.24, 0.12),
+    "gray": (0.45, 0.45, 0.45),
+    "purple": (0.50, 0.18, 0.72),
+    "white": (0.96, 0.96, 0.96),
+    "black": (0.07, 0.07, 0.07),
+}
+"""Colour names and their RGB reflectance in simulation."""
+
+KIND_OF_SHAPE: dict[Shape, str] = {
+    "box": "block",
+    "cylinder": "cylinder",
+    "sphere": "ball",
+    "bowl": "bowl",
+    "tray": "tray",
+    "drawer": "drawer",
+    "mesh": "object",
+}
+"""What perception calls an object that is in no catalogue."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A rectangle on a tray's floor, in the tray's own axes from its centre."""
+
+    name: str
+    position: Vec2
+    size: Vec2
+
+
+@dataclass(frozen=True)
+class Part:
+    """A catalogue entry: looks, never number or pose. Its size lies between `smallest` and `largest`."""
+
+    name: str
+    kind: str
+    shape: Shape
+    smallest: Vec3
+    largest: Vec3
+    colors: tuple[str, ...]
+    slots: tuple[Slot, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectState:
+    """An object as the belief has it or, for grading, as it truly is."""
+
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    slots: tuple[Slot, ...]
+    on_table: bool
+    rests_on: frozenset[str]
+    held: bool
+    at_rest: bool
+    """Released and still."""
+    doubt: str | None = None
+    """Why its state is not known, if it is not."""
+    knows_up: bool = True
+    """False once a shape that looks the same on several faces may have tumbled."""
+
+
+def plain_words(text: str) -> str:
+    """A name as it is compared: lower case, single spaces, one spelling of gray."""
+    return " ".join("gray" if word == "grey" else word for word in text.lower().replace("_", " ").split())

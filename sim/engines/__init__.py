@@ -1,0 +1,1 @@
+"""MuJoCo and PyBullet behind one interface."""

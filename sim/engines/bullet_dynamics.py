@@ -1,0 +1,237 @@
+"""PyBullet as a world's engine. It takes shapes and masses from the model, and nothing else."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array, quaternion
+from caprig.robot.model.spec import FINGERS, PALM, TABLE
+from caprig.sim.engines.bullet_bodies import link_indices, load_tree
+from caprig.sim.engines.bullet_client import STDOUT, Client, silenced
+from caprig.sim.engines.dynamics import TOUCH, Touch
+from caprig.sim.engines.physics import FINGER_STIFFNESS, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
+from caprig.sim.scene.layout import Layout
+
+_GRAVITY = 9.81
+_SOLVER = {
+    "numSolverIterations": 50,
+    "solverResidualThreshold": 1e-12,
+    # Parts of a compound shape lose all their contacts once they are exactly apart.
+    "contactSlop": 0.0002,
+    "deterministicOverlappingPairs": 1,
+    "enableFileCaching": 0,
+}
+_PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
+"""Without the anchor, an object creeps out of the grip."""
+_ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
+_LIMP = 0.02
+"""The share of its effort with which a yielding joint holds still."""
+_FINGER_GAIN = 0.5
+_FREE_SPEED, _GRIPPING_SPEED = 0.15, 0.4
+_MOST_FORCE_PER_MASS = 500.0
+"""In N/kg. Bullet's solver builds a grip from nothing in each step, and more would sink into the object."""
+
+
+class BulletDynamics:
+    def __init__(self, model: Any, layout: Layout, start: Array) -> None:
+        """`start` holds the positions of the arm's joints and of the two fingers."""
+        self._client = client = Client()
+        self._layout, self._count = layout, len(start) - 2
+        client.setGravity(0, 0, -_GRAVITY)
+        client.setPhysicsEngineParameter(fixedTimeStep=TIMESTEP, **_SOLVER)
+        self._load_arm(model, start)
+        self._names: dict[tuple[int, int], int | str] = {
+            (self._arm, link): name for link, name in zip(self._fingers, FINGERS, strict=True)
+        }
+        for geom in np.flatnonzero(model.geom_bodyid == 0).tolist():
+            self._names[load_tree(client, model, 0, [geom]), -1] = (
+                TABLE if geom == model.geom(TABLE).id else ""
+            )
+        self._bodies: list[int] = []
+        self._drawers: list[int] = []
+        self._loose: dict[int, float] = {}
+        """The mass of each body that can move."""
+        for index, body in enumerate(layout.bodies):
+            described = model.body(body_name(index))
+            self._bodies.append(tree := load_tree(client, model, described.rootid[0]))
+            self._names[tree, -1] = index
+            rolling = _ROLLING if body.solid.shape in ("sphere", "cylinder") else {}
+            client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
+            if body.solid.shape == "drawer":
+                self._names[tree, 0] = index
+                self._drawers.append(tree)
+                client.changeDynamics(tree, 0, lateralFriction=body.friction)
+                # A motor that tries to stand still with a limited force is dry friction.
+                client.setJointMotorControl2(tree, 0, client.VELOCITY_CONTROL, force=body.resistance)
+            if not body.fixed:
+                self._loose[tree] = body.mass
+        self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
+        self._joints_now, self._gravity = self._read_joints(), [0.0] * self._count
+        self._finger_aim, self._yielding = (0.0, 0.0), False
+        self._untouched: set[str] = set()
+        self._pushes: dict[int, tuple[Array, Array]] = {}
+        self._contacts: list[tuple[tuple[int | str, int | str, float], ...]] = []
+        self._accelerations: Array = np.zeros(self._count)
+
+    def _load_arm(self, model: Any, start: Array) -> None:
+        client, count = self._client, self._count
+        self._arm = arm = load_tree(client, model, model.body(PALM).rootid[0])
+        links = link_indices(client, arm)
+        self._moving = [links[body] for body in model.jnt_bodyid[: count + 2]]
+        self._joints, self._fingers = self._moving[:count], self._moving[count:]
+        self._limits: Array = model.actuator_forcerange[:count, 1].copy()
+        self._damping: Array = -model.actuator_biasprm[:count, 2]
+        self._rotors: Array = model.dof_armature[:count].copy()
+        for link, position in zip(self._moving, start, strict=True):
+            client.resetJointState(arm, link, position)
+        excluded = set(model.exclude_signature.tolist())
+        for first, second in combinations(sorted(links), 2):
+            if first << 16 | second in excluded:
+                client.setCollisionFilterPair(arm, arm, links[first], links[second], False)
+        for finger in self._fingers:
+            client.changeDynamics(arm, finger, **_PAD)
+        left, right = self._fingers
+        gears = client.createConstraint(
+            arm, left, arm, right, client.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
+        )
+        client.changeConstraint(gears, gearRatio=-1, erp=0.2, maxForce=1000)
+        # The first call builds a model, and warns of any axis that rounding has left off unit length.
+        with silenced(STDOUT):
+            self._gravity_at(start)
+
+    def _gravity_at(self, positions: Array) -> list[float]:
+        still = [0.0] * len(positions)
+        torques = self._client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
+        return list(torques[: self._count])
+
+    def step(self, aims: Array) -> None:
+        client = self._client
+        for aim in aims:
+            positions, velocities, _ = self._joints_now
+            self._drive_arm(aim, positions, velocities)
+            self._drive_fingers(positions[-2:].sum())
+            for tree, (force, torque) in self._pushes.items():
+                centre = client.getBasePositionAndOrientation(tree)[0]
+                client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
+                client.applyExternalTorque(tree, -1, torque, client.WORLD_FRAME)
+            client.stepSimulation()
+            self._joints_now = self._read_joints()
+            if self._untouched:
+                self._untouched = {name for name in self._untouched if not self._meets_arm(name)}
+        self._accelerations = (self.velocities() - velocities)[: self._count] / TIMESTEP
+        self._contacts.append(self._read_contacts())
+        self._yielding = False
+
+    def give_way(self) -> None:
+        self._yielding = True
+
+    def aim_fingers(self, width: float, force: float) -> None:
+        self._finger_aim = width, force
+
+    def _drive_arm(self, aim: Array, positions: Array, velocities: Array) -> None:
+        client, self._gravity = self._client, self._gravity_at(positions)
+        client.setJointMotorControlArray(self._arm, self._joints, client.TORQUE_CONTROL, forces=self._gravity)
+        wanted = (aim - positions[: self._count]) / SERVO_LEAD
+        torques = self._limits
+        if self._yielding:
+            # Bullet's motors are rigid: held where they are, they would keep up whatever force they had.
+            torques = np.minimum(torques, _LIMP * torques + self._damping * np.abs(velocities[: self._count]))
+        client.setJointMotorControlArray(
+            self._arm,
+            self._joints,
+            client.VELOCITY_CONTROL,
+            targetVelocities=wanted.tolist(),
+            forces=torques.tolist(),
+        )
+
+    def _drive_fingers(self, opening: float) -> None:
+        """On an object they are pressed with a force; elsewhere they go to a position."""
+        client, (width, force) = self._client, self._finger_aim
+        touched = [
+            {point[2] for point in client.getContactPoints(self._arm, linkIndexA=finger) if point[8] < TOUCH}
+            for finger in self._fingers
+        ]
+        past = (opening - width) / 2
+        if past > 0 and (held := touched[0] & touched[1] & self._loose.keys()):
+            mode, goal = client.VELOCITY_CONTROL, {"targetVelocity": -_GRIPPING_SPEED}
+            force = min(
+                force, FINGER_STIFFNESS * past, _MOST_FORCE_PER_MASS * max(self._loose[t] for t in held)
+            )
+        else:
+            mode = client.POSITION_CONTROL
+            goal = {"targetPosition": width / 2, "positionGain": _FINGER_GAIN, "maxVelocity": _FREE_SPEED}
+        for finger in self._fingers:
+            client.setJointMotorControl2(self._arm, finger, mode, force=force, **goal)
+
+    def positions(self) -> Array:
+        client, values = self._client, self._joints_now[0].tolist()
+        for tree in self._bodies:
+            if tree in self._drawers:
+                values.append(client.getJointState(tree, 0)[0])
+            if tree not in self._loose:
+                continue
+            # PyBullet tracks a body by its frame of inertia.
+            T_body_inertia = client.getDynamicsInfo(tree, -1)[3:5]
+            position, (x, y, z, w) = client.multiplyTransforms(
+                *client.getBasePositionAndOrientation(tree), *client.invertTransform(*T_body_inertia)
+            )
+            values += *position, w, x, y, z
+        return np.array(values)
+
+    def velocities(self) -> Array:
+        return np.array(self._joints_now[1])
+
+    def efforts(self) -> Array:
+        # Bullet's joints have no rotor, so the torque that would spin one up is added.
+        efforts: Array = (
+            self._joints_now[2, : self._count] + self._gravity + self._rotors * self._accelerations
+        )
+        return efforts
+
+    def twist(self, body: int) -> Array:
+        if self._bodies[body] in self._drawers:
+            return np.ravel(self._client.getLinkState(self._bodies[body], 0, computeLinkVelocity=True)[6:])
+        return np.ravel(self._client.getBaseVelocity(self._bodies[body]))
+
+    def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:
+        return [touch for contact in self._contacts[-1 - ticks_ago] for touch in Touch.between(*contact)]
+
+    def forget(self, kept: int) -> None:
+        del self._contacts[:-kept]
+
+    def push(self, body: int, force: Array, torque: Array) -> None:
+        self._pushes[self._bodies[body]] = force, torque
+
+    def set_slippery(self, body: int, slippery: bool) -> None:
+        friction = 1e-4 if slippery else self._layout.bodies[body].friction
+        self._client.changeDynamics(self._bodies[body], -1, lateralFriction=friction)
+        for finger in self._fingers:
+            # This drops their contacts, which would keep the old friction.
+            self._client.setCollisionFilterPair(self._arm, self._bodies[body], finger, -1, True)
+
+    def move_prop(self, name: str, T_base_prop: Array) -> None:
+        self._untouched.add(name)
+        pose = T_base_prop[:3, 3], quaternion(T_base_prop[:3, :3])
+        self._client.resetBasePositionAndOrientation(self._props[name], *pose)
+
+    def arm_has_met(self, prop: str) -> bool:
+        return prop not in self._untouched
+
+    def _meets_arm(self, prop: str) -> bool:
+        return any(point[9] > 0 for point in self._client.getContactPoints(self._arm, self._props[prop]))
+
+    def _read_joints(self) -> Array:
+        """(3, joints and fingers): positions, velocities and motor torques."""
+        states = self._client.getJointStates(self._arm, self._moving)
+        return np.array([(position, velocity, torque) for position, velocity, _, torque in states]).T
+
+    def _read_contacts(self) -> tuple[tuple[int | str, int | str, float], ...]:
+        names = self._names
+        return tuple(
+            {
+                (names.get((a, link_a), ""), names.get((b, link_b), ""), round(normal[2], 2))
+                for _, a, b, link_a, link_b, _, _, normal, distance, *_ in self._client.getContactPoints()
+                if distance < TOUCH
+            }
+        )

@@ -1,0 +1,109 @@
+"""MuJoCo as a world's engine."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array, wxyz
+from caprig.robot.model.spec import FINGERS, TABLE, WORLD
+from caprig.sim.engines.dynamics import TOUCH, Touch
+from caprig.sim.engines.physics import body_name
+from caprig.sim.scene.layout import Layout
+
+
+class MujocoDynamics:
+    def __init__(self, model: Any, layout: Layout, start: Array) -> None:
+        """`start` holds the positions of the arm's joints and of the two fingers."""
+        self.model, self.data = model, mujoco.MjData(model)
+        count = len(start) - 2
+        self._joints, self._fingers = slice(count), slice(count, count + 2)
+        self._damping = -model.actuator_biasprm[self._joints, 2]
+        self._effort_limits = model.actuator_forcerange[self._joints, 1].copy()
+        self._velocities_before_step = np.zeros(count)
+        self._bodies = [model.body(body_name(index)).id for index in range(len(layout.bodies))]
+        self._friction = model.geom_friction.copy()
+        self._untouched: set[str] = set()
+        """Props that are in the cell, and that the arm has not met."""
+        self.data.qpos[: len(start)] = self.data.ctrl[:] = start
+
+    def step(self, aims: Array) -> None:
+        control, velocities = self.data.ctrl[self._joints], self.data.qvel[self._joints]
+        for aim in aims:
+            control[:], self._velocities_before_step[:] = aim, velocities
+            mujoco.mj_step(self.model, self.data)
+            if self._untouched:
+                self._untouched = {name for name in self._untouched if not self._meets_arm(name)}
+
+    def aim_fingers(self, width: float, force: float) -> None:
+        self.model.actuator_forcerange[self._fingers] = (-force, force)
+        self.data.ctrl[self._fingers] = width / 2
+
+    def positions(self) -> Array:
+        return np.array(self.data.qpos)
+
+    def velocities(self) -> Array:
+        return np.array(self.data.qvel[: self._fingers.stop])
+
+    def efforts(self) -> Array:
+        data, joints = self.data, self._joints
+        # The integrator applies a servo's damping at the velocity that ends the step, not the one it reports.
+        damping = self._damping * (data.qvel[joints] - self._velocities_before_step)
+        limits = self._effort_limits
+        applied = np.minimum(np.maximum(data.actuator_force[joints] - damping, -limits), limits)
+        efforts: Array = applied + data.qfrc_gravcomp[joints]
+        return efforts
+
+    def give_way(self) -> None:
+        """Its servos are springs, which always do."""
+
+    def twist(self, body: int) -> Array:
+        first = self.model.body_dofadr[self._bodies[body]]
+        if first < 0:
+            return np.zeros(6)
+        if self.model.body_dofnum[self._bodies[body]] == 1:
+            return np.append(self.data.qvel[first] * self.data.xmat[self._bodies[body], ::3], np.zeros(3))
+        velocity, own_spin = self.data.qvel[first : first + 6].reshape(2, 3)
+        return np.append(velocity, self.data.xmat[self._bodies[body]].reshape(3, 3) @ own_spin)
+
+    def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:
+        # The live data lists no contacts between sleeping bodies.
+        model, margins = self.model, self.model.geom_margin.copy()
+        model.geom_margin[:] = TOUCH
+        mujoco.mj_collision(model, posed)
+        model.geom_margin[:] = margins
+        indices = {body: index for index, body in enumerate(self._bodies)}
+        indices |= {model.body_parentid[b]: index for b, index in indices.items() if model.body_parentid[b]}
+        named = {model.geom(name).id: name for name in (TABLE, *FINGERS)}
+        touches = []
+        for geoms, rise in zip(posed.contact.geom.tolist(), posed.contact.frame[:, 2].tolist(), strict=True):
+            first, second = (indices.get(model.geom_bodyid[geom], named.get(geom, "")) for geom in geoms)
+            touches += Touch.between(second, first, rise)
+        return touches
+
+    def forget(self, kept: int) -> None:
+        """It keeps nothing of the past."""
+
+    def push(self, body: int, force: Array, torque: Array) -> None:
+        self.data.xfrc_applied[self._bodies[body]] = *force, *torque
+
+    def set_slippery(self, body: int, slippery: bool) -> None:
+        model = self.model
+        geoms = [
+            *np.flatnonzero(model.geom_bodyid == self._bodies[body]),
+            *(model.geom(f).id for f in FINGERS),
+        ]
+        model.geom_friction[geoms] = 1e-4 if slippery else self._friction[geoms]
+
+    def move_prop(self, name: str, T_base_prop: Array) -> None:
+        self._untouched.add(name)
+        prop = self.model.body(name).mocapid[0]
+        self.data.mocap_pos[prop], self.data.mocap_quat[prop] = T_base_prop[:3, 3], wxyz(T_base_prop[:3, :3])
+
+    def arm_has_met(self, prop: str) -> bool:
+        return prop not in self._untouched
+
+    def _meets_arm(self, name: str) -> bool:
+        pairs = self.data.contact.geom
+        met = pairs[(pairs == self.model.geom(name).id).any(axis=1)]
+        return bool((self.model.geom_contype[met] != WORLD).any())

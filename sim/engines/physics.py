@@ -1,0 +1,168 @@
+"""The MuJoCo model of a cell with a layout in it: servos, friction and loose objects."""
+
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from caprig.robot.geometry.transforms import invert, wxyz
+from caprig.robot.model.cell import Cell
+from caprig.robot.model.spec import (
+    DEFAULT_EFFORT,
+    FINGERS,
+    PALM,
+    SURROUNDINGS,
+    TABLE,
+    WORLD,
+    add_solid,
+    cell_spec,
+    compile_spec,
+)
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import COLORS
+from caprig.robot.objects.solid import Solid
+from caprig.sim.scene.layout import Body, Layout
+from caprig.sim.scene.meshes import mesh_bounds, mesh_parts
+
+TIMESTEP = 0.005
+SERVO_LEAD = 0.05
+"""A servo's damping over its stiffness, in seconds. Aiming this far ahead cancels the damping's drag."""
+_STIFFNESS_PER_EFFORT = 60.0
+"""Per radian: a joint reaches its effort limit a degree off its target."""
+OBSTACLE, INTRUDER = "obstacle", "intruder"
+INTRUDER_SIZE = (0.18, 0.09, 0.03)
+FINGER_STIFFNESS, FINGER_DAMPING = 10_000.0, 60.0
+_CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
+
+
+def body_name(index: int) -> str:
+    """Users' names stay out of the model, where they could clash with the arm's."""
+    return f"object {index}"
+
+
+def cabinet_name(index: int) -> str:
+    """The body that a drawer's own slides in."""
+    return f"{body_name(index)} cabinet"
+
+
+def build_model(cell: Cell, layout: Layout) -> Any:
+    spec = cell_spec(cell)
+    spec.option.timestep = TIMESTEP
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # The default pyramidal cone lets a grasp creep.
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10
+    spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
+    for geom in spec.geoms:
+        geom.rgba = (0.6, 0.62, 0.66, 1) if geom.contype == WORLD else (0.92, 0.92, 0.93, 1)
+        # A contact takes the larger friction of its two geoms, which should be the object's.
+        geom.friction = (0.05, 0.0, 0.0)
+        geom.solref, geom.solimp = _CONTACT["solref"], _CONTACT["solimp"]
+    spec.geom(TABLE).rgba = (0.78, 0.75, 0.70, 1)
+    spec.geom(PALM).rgba = (0.8, 0.8, 0.82, 1)
+    _add_servos(spec, cell)
+    for index, body in enumerate(layout.bodies):
+        if isinstance(body.solid, Drawer):
+            _add_drawer(spec, index, body, body.solid)
+        else:
+            _add_body(spec, body_name(index), body)
+    _add_props(spec)
+    return compile_spec(spec)
+
+
+def _add_props(spec: Any) -> None:
+    """What faults bring in, parked out of the way. The camera does not see the obstacle's geom group."""
+    for name, size, group in ((OBSTACLE, (0.04, 0.04, 0.04), 3), (INTRUDER, INTRUDER_SIZE, 0)):
+        prop = spec.worldbody.add_body(name=name, mocap=True, pos=(-5, 0, 1))
+        box = Solid("box", size, np.eye(4))
+        add_solid(prop, box, name=name, group=group, rgba=(0.8, 0.58, 0.45, 1), **SURROUNDINGS, **_CONTACT)
+
+
+def _add_servos(spec: Any, cell: Cell) -> None:
+    for link in spec.bodies[1:]:
+        link.gravcomp = 1.0
+    for name in cell.arm.joints:
+        joint = spec.joint(name)
+        effort = float(joint.actfrcrange[1]) or DEFAULT_EFFORT
+        stiffness = _STIFFNESS_PER_EFFORT * effort
+        _add_servo(spec, name, stiffness, stiffness * SERVO_LEAD, effort)
+    for name in FINGERS:
+        # The drive's gearing, which also keeps a force-limited finger from slamming shut.
+        spec.joint(name).armature = 1.0
+        spec.joint(name).damping[0] = FINGER_DAMPING
+        pad = spec.geom(name)
+        pad.rgba, pad.condim, pad.friction = (0.2, 0.2, 0.22, 1), 4, (0.05, 0.005, 0.0)
+        _add_servo(spec, name, FINGER_STIFFNESS, 0.0, cell.arm.gripper.force)
+    coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=FINGERS[0], name2=FINGERS[1])
+    coupling.data[:5] = (0, 1, 0, 0, 0)
+    coupling.solref, coupling.solimp = _CONTACT["solref"], _CONTACT["solimp"]
+
+
+def _add_servo(spec: Any, joint: str, stiffness: float, damping: float, effort: float) -> None:
+    servo = spec.add_actuator(target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=(-effort, effort))
+    servo.set_to_position(kp=stiffness, kv=damping)
+    servo.forcelimited = True
+
+
+def _add_drawer(spec: Any, index: int, body: Body, drawer: Drawer) -> None:
+    """Both bodies have the frame of the box as it starts, so the joint reads 0 there."""
+    options = {
+        **_CONTACT,
+        **SURROUNDINGS,
+        "rgba": (*COLORS[body.color], 1),
+        "friction": (body.friction, 0, 0),
+    }
+    cabinet = spec.worldbody.add_body(
+        name=cabinet_name(index), pos=drawer.position, quat=wxyz(drawer.rotation)
+    )
+    box, T_own_base = cabinet.add_body(name=body_name(index)), invert(drawer.T_base_solid)
+    slide = box.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), frictionloss=body.resistance)
+    slide.range = -drawer.opening, drawer.travel - drawer.opening
+    # A light drawer would creep through MuJoCo's soft friction and stops.
+    slide.armature = 1.0
+    slide.solref_limit = slide.solref_friction = _CONTACT["solref"]
+    slide.solimp_limit = slide.solimp_friction = (0.99, 0.999, 0.001, 0.5, 2.0)
+    for panel in drawer.panels:
+        add_solid(cabinet, panel.at(T_own_base @ panel.T_base_solid), **options)
+    parts = [*(part.at(T_own_base @ part.T_base_solid) for part in drawer.handle), *drawer.convex_parts()]
+    for part in parts:
+        add_solid(box, part, mass=body.mass / len(parts), **options)
+
+
+def _add_body(spec: Any, name: str, body: Body) -> None:
+    solid = body.solid
+    holder = spec.worldbody.add_body(name=name, pos=solid.position, quat=wxyz(solid.rotation))
+    if not body.fixed:
+        holder.add_freejoint()
+    # Real balls and cans lose energy as they roll.
+    options = {
+        **_CONTACT,
+        **SURROUNDINGS,
+        "rgba": (*COLORS[body.color], 1),
+        "friction": (body.friction, 0.002, 0.0004),
+        "condim": 6 if solid.shape in ("sphere", "cylinder") else 3,
+    }
+    if body.file:
+        _add_mesh(spec, holder, body, body.file, options)
+        return
+    parts = solid.convex_parts()
+    volumes = np.array([np.prod(part.size) for part in parts])
+    for part, share in zip(parts, volumes / volumes.sum(), strict=True):
+        add_solid(holder, part, mass=body.mass * share, **options)
+
+
+def _add_mesh(spec: Any, holder: Any, body: Body, file: Path, options: dict[str, Any]) -> None:
+    parts, (low, high) = mesh_parts(file), mesh_bounds(file)
+    volumes = np.array([part.volume for part in parts]) if len(parts) > 1 else np.ones(1)
+    for index, (part, share) in enumerate(zip(parts, volumes / volumes.sum(), strict=True)):
+        vertices = (part.vertices - (low + high) / 2) * body.solid.size / (high - low)
+        mesh = spec.add_mesh(
+            name=f"{holder.name} part {index}", uservert=vertices.ravel(), userface=part.triangles.ravel()
+        )
+        if len(parts) > 1:
+            # A part's own surface need not be closed.
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+        holder.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, mass=body.mass * share, **options
+        )

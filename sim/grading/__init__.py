@@ -1,0 +1,1 @@
+"""The true state and the mishaps of an episode."""

@@ -1,0 +1,161 @@
+"""What touched what at any tick of a finished episode, and how fast. Bodies go by their ids in the model."""
+
+import copy
+import math
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.spec import FINGERS, PALM, WORLD
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.solid import Solid
+from caprig.sim.engines.physics import body_name
+from caprig.sim.world import TICK, World
+
+_TOUCH = 0.0005
+"""Another engine's contacts may be this far apart in MuJoCo's geometry."""
+_GRIP = 0.002
+_BEARS = 0.5
+"""The least rise of the normal of a contact that carries weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Touch:
+    """Between geoms, of which the first belongs to the robot or moves with it."""
+
+    geoms: tuple[int, int]
+    striker: int
+    struck: int
+    point: Array
+    normal: Array
+    """From the striker into what it strikes."""
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        return self.striker, self.struck
+
+
+class Contacts:
+    def __init__(self, world: World) -> None:
+        self._world, self._history, self.last_tick = world, np.array(world.history), world.tick
+        self._model = model = copy.copy(world.model)
+        self._bodies = {model.body(body_name(n)).id: body for n, body in enumerate(world.layout.bodies)}
+        self.paths = {
+            own: self._history[:, model.jnt_qposadr[model.body_jntadr[own]] :][:, :7]
+            for own, body in self._bodies.items()
+            if not body.fixed
+        }
+        """Each loose object's position and quaternion at every tick."""
+        self._drawers = {own: b.solid for own, b in self._bodies.items() if isinstance(b.solid, Drawer)}
+        self._bodies |= {model.body_parentid[own]: self._bodies[own] for own in self._drawers}
+        self.fingers = frozenset(model.body(name).id for name in FINGERS)
+        self._finger_joints = [model.joint(name).qposadr[0] for name in FINGERS]
+        self._palm, self._is_robot = model.body(PALM).id, (model.geom_contype & WORLD) == 0
+        self.hand = self.fingers | {self._palm}
+        self._affinities = model.geom_conaffinity.copy(), model.body_conaffinity.copy()
+        self._load: Set[int] | None = None
+
+    def at(self, tick: int, load: Set[int] = frozenset(), within: float = _TOUCH) -> list[Touch]:
+        """Those of the robot, and those of the objects in `load` with anything but each other."""
+        self._model.geom_margin[:] = self._model.body_margin[:] = within
+        model, data = self._model, self._collided(tick, load)
+        touches, contact = [], data.contact
+        for index in np.flatnonzero(contact.dist < within).tolist():
+            geoms, normal = contact.geom[index].tolist(), contact.frame[index, :3].copy()
+            first, second = model.geom_bodyid[geoms].tolist()
+            if first in load and second in load:
+                continue
+            if not self._is_robot[geoms[0]] and (self._is_robot[geoms[1]] or second in load):
+                geoms, first, second, normal = geoms[::-1], second, first, -normal
+            touches.append(Touch((geoms[0], geoms[1]), first, second, contact.pos[index].copy(), normal))
+        return touches
+
+    def pinched(self, tick: int) -> list[int]:
+        """The loose objects between the fingers."""
+        pairs = {touch.pair for touch in self.at(tick, within=_GRIP)}
+        touched = [{body for body in self.paths if (finger, body) in pairs} for finger in self.fingers]
+        return sorted(touched[0] | touched[1]) if all(touched) else []
+
+    def with_riders(self, body: int, tick: int) -> frozenset[int]:
+        load = frozenset({body})
+        while riders := {
+            touch.struck
+            for touch in self.at(tick, load)
+            if touch.striker in load and touch.struck in self.paths and touch.normal[2] > _BEARS
+        }:
+            load |= riders
+        return load
+
+    def speed(self, touch: Touch, tick: int, ticks: int) -> float:
+        """The fastest that the arm took the striker along the normal, in that many ticks up to this one."""
+        body, data = self._palm if touch.striker in self.fingers else touch.striker, self._world.posed(tick)
+        own = (touch.point - data.xpos[body]) @ data.xmat[body].reshape(3, 3)
+        along = []
+        for earlier in range(max(tick - ticks, 0), tick + 1):
+            data = self._world.posed(earlier)
+            along.append((data.xpos[body] + data.xmat[body].reshape(3, 3) @ own) @ touch.normal)
+        return float(np.max(np.diff(along), initial=0.0)) / TICK
+
+    def in_hand(self, body: int, tick: int) -> Array:
+        """Its centre in the gripper's frame."""
+        data = self._world.posed(tick)
+        centre: Array = (data.xpos[body] - data.xpos[self._palm]) @ data.xmat[self._palm].reshape(3, 3)
+        return centre
+
+    def is_on_handle(self, touch: Touch) -> bool:
+        """A finger against the side of a drawer's bar, which is its first geom."""
+        is_bar = touch.struck in self._drawers and touch.geoms[1] == self._model.body_geomadr[touch.struck]
+        return bool(is_bar and touch.striker in self.fingers and abs(touch.normal[2]) < _BEARS)
+
+    def own_path(self, body: int) -> Array:
+        """Its path, less the sliding of a drawer that it starts in."""
+        path = self.paths[body].copy()
+        for own, drawer in self._drawers.items():
+            if drawer.contains(self.solid(body)):
+                slide = self._history[:, self._model.jnt_qposadr[self._model.body_jntadr[own]]]
+                path[:, :3] -= np.outer(slide, drawer.outwards)
+        return path
+
+    def width(self, tick: int) -> float:
+        return float(self._history[tick, self._finger_joints].sum())
+
+    def solid(self, body: int) -> Solid:
+        """As it was laid out."""
+        return self._bodies[body].solid
+
+    def name(self, body: int) -> str:
+        return self._bodies[body].name
+
+    def names(self, touch: Touch) -> tuple[str, str]:
+        return self._geom_name(touch.geoms[0]), self._geom_name(touch.geoms[1])
+
+    def _geom_name(self, geom: int) -> str:
+        model, body = self._model, self._model.geom_bodyid[geom]
+        if body in self._bodies:
+            return self.name(body)
+        if body in self.fingers:
+            return "fingers"
+        if body == self._palm:
+            return PALM if model.geom(geom).name == PALM else "camera"
+        if self._is_robot[geom]:
+            return f"arm ({model.body(body).name})"
+        if name := model.geom(geom).name:
+            return str(name)
+        boxes = self._world.cell.fixed
+        return min(boxes, key=lambda box: math.dist(box.position, model.geom_pos[geom])).name
+
+    def _collided(self, tick: int, load: Set[int]) -> Any:
+        """What merely stands about is not tested against the table or its like, which is most of the cost."""
+        model, data = self._model, self._world.posed(tick)
+        if load != self._load:
+            self._load, moves = load, np.zeros(model.nbody, bool)
+            moves[[*load, *model.geom_bodyid[self._is_robot]]] = True
+            geoms, bodies = self._affinities
+            model.geom_conaffinity[:] = np.where(moves[model.geom_bodyid], geoms, geoms & ~WORLD)
+            model.body_conaffinity[:] = np.where(moves, bodies, bodies & ~WORLD)
+        mujoco.mj_collision(model, data)
+        return data

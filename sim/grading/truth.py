@@ -1,0 +1,47 @@
+"""The simulator's true state. It only grades: nothing that acts or monitors may read it."""
+
+from typing import Any
+
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.model.spec import FINGERS, TABLE
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import ObjectState
+from caprig.sim.engines.dynamics import TOUCH, Dynamics
+from caprig.sim.engines.physics import body_name
+from caprig.sim.scene.layout import Layout
+
+_SUPPORTING = 0.5
+"""A contact bears weight when its normal is within 60 degrees of the vertical."""
+_REST_SPEED, _REST_SPIN = 0.01, 0.3
+
+
+def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -> dict[str, ObjectState]:
+    """`posed` shows that tick."""
+    touches, truth = dynamics.touches(ticks_ago, posed), {}
+    for index, body in enumerate(layout.bodies):
+        own = [touch for touch in touches if touch.body == index]
+        fingers = {touch.other for touch in own if touch.other in FINGERS}
+        beneath = {touch.other for touch in own if touch.lift > _SUPPORTING}
+        frame = posed.body(body_name(index))
+        solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
+        if isinstance(body.solid, Drawer):
+            solid = _slid(body.solid, frame.xpos)
+        speed, spin = np.linalg.norm(dynamics.twist(index).reshape(2, 3), axis=1)
+        truth[body.name] = ObjectState(
+            body.name,
+            body.kind,
+            body.color,
+            solid,
+            body.slots,
+            on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
+            rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
+            held=len(fingers) == len(FINGERS) and not isinstance(solid, Drawer),
+            at_rest=bool(speed < _REST_SPEED and spin < _REST_SPIN) and not fingers,
+        )
+    return truth
+
+
+def _slid(drawer: Drawer, position: Array) -> Drawer:
+    return drawer.slid_to(drawer.opening + float((position - drawer.position) @ drawer.outwards))

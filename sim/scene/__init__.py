@@ -1,0 +1,1 @@
+"""Scene files, and the layout that a seed draws from one."""

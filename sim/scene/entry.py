@@ -1,0 +1,258 @@
+"""One line of a scene's `objects`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self, get_args
+
+import numpy as np
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
+
+from caprig.robot.errors import suggest
+from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
+from caprig.robot.io.documents import FilePath, Record
+from caprig.robot.io.units import Angles, metres, radians
+from caprig.robot.model.cell import Area
+from caprig.robot.objects.drawer import SMALLEST_CABINET
+from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Slot, plain_words
+from caprig.robot.objects.solid import WALL, Shape
+from caprig.sim.scene.draws import Draw
+from caprig.sim.scene.meshes import mesh_bounds
+
+SMALLEST, LARGEST = 0.002, 1.5
+MAX_MESH_BYTES, MAX_SLOTS = 20_000_000, 400
+_ROUND = ("cylinder", "sphere", "bowl")
+_ONE = Draw(min=1, max=1)
+_Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST))]
+
+
+class SlotEntry(Record):
+    position: Vec2
+    size: tuple[_Side, _Side] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_position(cls, value: Any) -> Any:
+        return {"position": value} if isinstance(value, list) else value
+
+
+class Entry(Record):
+    name: Annotated[str, Field(max_length=80)]
+    shape: Shape
+    size: tuple[Draw, ...] = ()
+    """Three extents, or one for all three axes."""
+    color: tuple[str, ...] = ()
+    kind: str | None = None
+    position: tuple[Draw, ...] | None = None
+    yaw: Draw | None = None
+    rpy: Angles | None = None
+    on_top_of: str | None = None
+    region: Area | None = None
+    count: Draw = _ONE
+    mass: Draw | None = None
+    friction: Draw | None = None
+    fixed: bool = False
+    slots: dict[str, SlotEntry] = Field(default_factory=dict, max_length=MAX_SLOTS)
+    file: FilePath | None = None
+    open: Draw | None = None
+    """The share of its travel that a drawer starts out by."""
+    resistance: Draw | None = None
+    """The force that it takes to slide a drawer."""
+
+    @field_validator("name", "kind")
+    @classmethod
+    def _printable(cls, words: str | None) -> str | None:
+        if words is not None and not (plain_words(words) and words.isprintable()):
+            raise ValueError(f"{words!r} must be one line of text")
+        return words and " ".join(words.split())
+
+    @field_validator("shape", mode="before")
+    @classmethod
+    def _known_shape(cls, shape: Any) -> str:
+        if (word := plain_words(str(shape))) not in get_args(Shape):
+            raise ValueError(f"{shape!r} is not a shape. {suggest(word, get_args(Shape))}")
+        return word
+
+    @field_validator("color", mode="before")
+    @classmethod
+    def _known_colors(cls, given: Any) -> list[str]:
+        given = given["choices"] if isinstance(given, dict) and set(given) == {"choices"} else given
+        colors = [plain_words(str(color)) for color in (given if isinstance(given, list) else [given])]
+        for color in colors:
+            if color not in COLORS:
+                raise ValueError(f"{color!r:.60} is not a colour. {suggest(color, COLORS)}")
+        return colors
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _per_axis(cls, size: Any) -> Any:
+        if isinstance(size, dict) and all(isinstance(size.get(end), list) for end in ("min", "max")):
+            size = [list(ends) for ends in zip(size["min"], size["max"], strict=False)]
+        elif not isinstance(size, list):
+            return [size]
+        if len(size) != 3:
+            raise ValueError("give the full extents [x, y, z], or one size, or {min: ..., max: ...}")
+        return size
+
+    @field_validator("size")
+    @classmethod
+    def _in_metres(cls, size: tuple[Draw, ...]) -> tuple[Draw, ...]:
+        for extent in size:
+            if extent.max > LARGEST:
+                raise ValueError(f"{extent.max:g} m is over {LARGEST} m. Sizes are in metres: 40 mm is 0.04")
+            if extent.min < SMALLEST:
+                raise ValueError(f"{extent.min:g} m is under the smallest size, {SMALLEST} m")
+        return size
+
+    @field_validator("position")
+    @classmethod
+    def _on_the_table(cls, position: tuple[Draw, ...] | None) -> tuple[Draw, ...] | None:
+        if position is not None and len(position) not in (2, 3):
+            raise ValueError("give [x, y], or the centre's [x, y, z]")
+        if any(max(-axis.min, axis.max) > LARGEST for axis in position or ()):
+            raise ValueError(f"it is more than {LARGEST} m from the arm. Positions are in metres")
+        return position
+
+    @field_validator("region")
+    @classmethod
+    def _near_the_arm(cls, region: Area | None) -> Area | None:
+        for edge in (*region.x, *region.y) if region else ():
+            metres(edge, LARGEST)
+        return region
+
+    @field_validator("yaw")
+    @classmethod
+    def _in_radians(cls, yaw: Draw | None) -> Draw | None:
+        if yaw:
+            radians(max(yaw.min, yaw.max, key=abs))
+        return yaw
+
+    @field_validator("file")
+    @classmethod
+    def _small_enough(cls, file: Path | None) -> Path | None:
+        if file and file.stat().st_size > MAX_MESH_BYTES:
+            raise ValueError(
+                f"{file} is larger than the limit of {MAX_MESH_BYTES // 1_000_000} MB. Simplify it"
+            )
+        return file
+
+    @field_validator("count")
+    @classmethod
+    def _whole(cls, count: Draw) -> Draw:
+        if count.min < 0 or any(value % 1 for value in (count.min, count.max, *count.choices)):
+            raise ValueError("it must be a whole number, 0 or more")
+        return count
+
+    @field_validator("mass")
+    @classmethod
+    def _in_kilograms(cls, mass: Draw | None) -> Draw | None:
+        if mass and not 0.001 <= mass.min <= mass.max <= 20:
+            raise ValueError("it must be between 0.001 and 20 (kilograms)")
+        return mass
+
+    @field_validator("friction")
+    @classmethod
+    def _plausible(cls, friction: Draw | None) -> Draw | None:
+        if friction and not 0 <= friction.min <= friction.max <= 5:
+            raise ValueError("it must be between 0 and 5")
+        return friction
+
+    @field_validator("open", mode="before")
+    @classmethod
+    def _from_flag(cls, share: Any) -> Any:
+        return int(share) if isinstance(share, bool) else share
+
+    @field_validator("open")
+    @classmethod
+    def _a_share(cls, share: Draw | None) -> Draw | None:
+        if share and not 0 <= share.min <= share.max <= 1:
+            raise ValueError("it must be between 0 (shut) and 1 (all the way out)")
+        return share
+
+    @field_validator("resistance")
+    @classmethod
+    def _in_newtons(cls, force: Draw | None) -> Draw | None:
+        if force and not 0.1 <= force.min <= force.max <= 1000:
+            raise ValueError("it must be between 0.1 and 1000 (newtons)")
+        return force
+
+    def _check_drawer(self) -> None:
+        if any(extent.min < least for extent, least in zip(self.extents, SMALLEST_CABINET, strict=True)):
+            raise ValueError(f"a drawer's size is its cabinet's, and at least {list(SMALLEST_CABINET)}")
+        if self.rpy or self.on_top_of or len(self.position or ()) == 3:
+            raise ValueError(
+                "a drawer's cabinet stands on the table: give position [x, y] and yaw, or neither"
+            )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.shape == "mesh") != (self.file is not None):
+            raise ValueError("a mesh needs a file, and only a mesh takes one")
+        if self.file:
+            mesh_bounds(self.file)
+        elif not self.size:
+            raise ValueError("size is missing")
+        extents = self.extents
+        if self.shape in _ROUND and len(set(extents[: 3 if self.shape == "sphere" else 2])) > 1:
+            raise ValueError(f"a {self.shape} is round, so its size must be the same across")
+        if self.shape in ("bowl", "tray") and min(extents[0].min, extents[1].min, 4 * extents[2].min) < 0.03:
+            raise ValueError(f"a {self.shape} must be at least 0.03 m across and 0.008 m high")
+        if self.shape == "drawer":
+            self._check_drawer()
+        elif self.open or self.resistance:
+            raise ValueError("only a drawer takes open and resistance")
+        if self.yaw and self.rpy:
+            raise ValueError("give yaw or rpy, not both")
+        if self.region and (self.position or self.on_top_of):
+            raise ValueError("region is for objects placed at random, so not with position or on_top_of")
+        if self.slots and self.shape != "tray":
+            raise ValueError("only a tray has slots")
+        for name, slot in self.slots.items():
+            if any(abs(slot.position[axis]) >= extents[axis].min / 2 - WALL for axis in (0, 1)):
+                raise ValueError(f"slot {name!r} is outside the tray. Its position is from the tray's centre")
+        return self
+
+    @property
+    def extents(self) -> tuple[Draw, ...]:
+        if self.file and not self.size:
+            low, high = mesh_bounds(self.file)
+            if (length := max(high - low)) > LARGEST:
+                raise ValueError(f"{self.file.name} is {length:g} long, so not in metres. Give its size")
+            return self._in_metres(tuple(Draw(min=span, max=span) for span in vec3(high - low)))
+        return self.size * (3 // len(self.size))
+
+    @property
+    def colors(self) -> tuple[str, ...]:
+        """Those given, or else the one in its name, or else gray."""
+        return self.color or tuple(w for w in plain_words(self.name).split() if w in COLORS)[:1] or ("gray",)
+
+    @property
+    def is_counted(self) -> bool:
+        return self.count.max > 1
+
+    def names(self, count: int) -> list[str]:
+        return [f"{self.name} {n + 1}" if self.is_counted else self.name for n in range(count)]
+
+    def draw_size(self, rng: np.random.Generator) -> Vec3:
+        x, y, z = (extent.draw(rng) for extent in self.extents)
+        if len(self.size) == 1 or self.shape == "sphere":
+            return x, x, x
+        return x, x if self.shape in _ROUND else y, z
+
+    def part(self) -> Part:
+        words = [word for word in plain_words(self.name).split() if not word.isdigit()]
+        return Part(
+            name=self.name,
+            kind=plain_words(self.kind or (words[-1] if words else KIND_OF_SHAPE[self.shape])),
+            shape=self.shape,
+            smallest=vec3([extent.min for extent in self.extents]),
+            largest=vec3([extent.max for extent in self.extents]),
+            colors=self.colors,
+            slots=tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items()),
+        )
+
+    def _room(self, slot: SlotEntry) -> Vec2:
+        """The largest square round a slot that stays off the walls and its share of the way to others."""
+        centre = np.array(slot.position)
+        to_walls = np.array([extent.min for extent in self.extents[:2]]) / 2 - WALL - np.abs(centre)
+        apart = [np.abs(centre - other.position).max() for other in self.slots.values() if other is not slot]
+        side = float(min([2 * to_walls.min(), *apart]))
+        return side, side

@@ -1,0 +1,231 @@
+"""A scene resolved for one seed: every pose, mass, friction and sensor error."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from caprig.robot.errors import InputError
+from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_z, transform
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import Slot, plain_words
+from caprig.robot.objects.solid import WALL, Solid
+from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
+from caprig.sim.scene.draws import Draw, generator
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.scene import Scene
+from caprig.sim.sensors.sensing import Sensing, draw_sensing
+
+DENSITY = (400.0, 1200.0)
+FRICTION = (0.5, 1.1)
+_GAPS = (0.04, 0.03, 0.02, 0.01, 0.003)
+"""The room left between random objects: the first of these that the table has."""
+_OVERLAP = 0.001
+_TRIES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    mass: float
+    friction: float
+    fixed: bool = False
+    slots: tuple[Slot, ...] = ()
+    file: Path | None = None
+    resistance: float = 0.0
+    """Of a drawer's slide, in newtons. A drawer counts as fixed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    seed: int
+    bodies: tuple[Body, ...]
+    sensing: Sensing
+    gap: float = 0.0
+    """The room that was left round each object that was placed at random."""
+
+
+class _NoRoomError(Exception):
+    pass
+
+
+def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout:
+    """A later `attempt` gives another layout for the same seed."""
+    scene, rng = scene.for_seed(seed), generator(seed, f"layout {attempt}")
+    drawn = [(entry, body) for entry in scene.objects for body in _draw_bodies(entry, rng)]
+    # Given positions go first, then the large; whatever starts on another object comes after it.
+    order = sorted(drawn, key=lambda d: (len(scene.beneath(d[0])), not d[0].position, -d[1].solid.radius))
+    for gap in np.repeat(_GAPS, 3):
+        placed: dict[str, Body] = {}
+        try:
+            for entry, body in order:
+                placed[plain_words(body.name)] = replace(
+                    body, solid=_place(entry, body, placed, cell, gap, rng)
+                )
+        except _NoRoomError as error:
+            culprit, problem = entry, error
+            continue
+        bodies = []
+        for entry in scene.objects:
+            own = [placed[plain_words(body.name)] for source, body in drawn if source is entry]
+            own.sort(key=lambda body: (-body.solid.position[1], body.solid.position[2]))
+            bodies += [
+                replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)
+            ]
+        return Layout(seed, tuple(bodies), draw_sensing(seed), float(gap))
+    raise InputError(f"{scene.lead(culprit)}Cannot lay out the scene for seed {seed}: {problem}.")
+
+
+def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
+    part, bodies = entry.part(), []
+    colors = rng.permutation(entry.colors).tolist()
+    for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
+        solid = Solid(entry.shape, entry.draw_size(rng), transform((0, 0, 0), _draw_rotation(entry, rng)))
+        if entry.shape == "drawer":
+            solid = Drawer.in_cabinet(
+                solid.size, solid.T_base_solid, entry.open.draw(rng) if entry.open else 0
+            )
+        mass = entry.mass.draw(rng) if entry.mass else max(volume_of(solid) * rng.uniform(*DENSITY), 0.001)
+        friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
+        color = colors[index % len(colors)]
+        body = Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file)
+        if entry.shape == "drawer":
+            resistance = entry.resistance.draw(rng) if entry.resistance else rng.uniform(*RESISTANCE)
+            body = replace(body, fixed=True, resistance=resistance)
+        bodies.append(body)
+    return bodies
+
+
+def _draw_rotation(entry: Entry, rng: np.random.Generator) -> Array:
+    if entry.rpy:
+        return rotation_from_rpy(entry.rpy)
+    yaws = yaws_of(entry)
+    return rotation_z(yaws.draw(rng)) if entry.yaw or yaws.max else np.eye(3)
+
+
+def yaws_of(entry: Entry) -> Draw:
+    """For an entry without `rpy`."""
+    if entry.yaw:
+        return entry.yaw
+    if entry.position and (
+        entry.fixed or entry.shape == "tray" or all(a.min == a.max for a in entry.position)
+    ):
+        return Draw(min=0, max=0)
+    # A tray looks the same when turned half round, so its slots are told apart only within a quarter turn.
+    limit = 0.6 if entry.shape == "tray" else math.pi
+    return Draw(min=-limit, max=limit)
+
+
+def volume_of(solid: Solid) -> float:
+    fill = {"box": 1.0, "cylinder": math.pi / 4, "sphere": math.pi / 6}
+    return sum(math.prod(part.size) * fill[part.shape] for part in solid.convex_parts())
+
+
+def _place(
+    entry: Entry, body: Body, placed: dict[str, Body], cell: Cell, gap: float, rng: np.random.Generator
+) -> Solid:
+    others = {name: s for other in placed.values() for name, s in pieces_of(other.name, other.solid).items()}
+    others |= {box.name: box.solid for box in cell.fixed}
+    taken = [*map(room_of, others.values()), *(box.solid for box in cell.keep_out)]
+    if isinstance(drawer := body.solid, Drawer):
+        if entry.position:
+            return _given_drawer(entry, body.name, drawer, others, rng)
+        if posed := next(random_poses(entry, drawer, yaws_of(entry), cell, taken, gap, rng), None):
+            return posed
+        raise _NoRoomError(f"there is no room for {body.name!r} to open with its handle in the work area")
+    if entry.on_top_of:
+        if (carrier := placed.get(plain_words(entry.on_top_of))) is None:
+            raise _NoRoomError(f"{body.name!r} is on top of {entry.on_top_of!r}, which this seed leaves out")
+        return _on_top(entry, body, others.pop(carrier.name), others, rng)
+    if entry.position:
+        for _ in range(_TRIES):
+            spot = [axis.draw(rng) for axis in entry.position]
+            solid = _standing(body.solid, spot, 0.0)
+            solid = _onto_floor(solid, list(others.values())) if len(spot) == 2 else solid
+            if solid.bottom < -_OVERLAP:
+                raise _NoRoomError(
+                    f"{body.name!r} reaches into the table; its position is that of its centre"
+                )
+            if (blocker := overlapped(solid, others)) is None:
+                return solid
+        raise _NoRoomError(f"{body.name!r} overlaps {blocker!r}")
+    centre, half = random_region(entry, body.solid, cell)
+    spots = centre + half * rng.uniform(-1, 1, (_TRIES, 2))
+    outline = footprint(body.solid)
+    for other in taken:
+        spots = spots[separation(outline, footprint(other), spots) >= gap]
+    if not len(spots):
+        raise _NoRoomError(f"there is no room for {body.name!r}")
+    return _standing(body.solid, list(spots[0]), 0.0)
+
+
+def _given_drawer(
+    entry: Entry, name: str, drawer: Drawer, others: dict[str, Solid], rng: np.random.Generator
+) -> Drawer:
+    for posed in given_poses(entry, drawer, rng):
+        blockers = (overlapped(part, others) for part in (posed, *posed.attached))
+        if (blocker := next(filter(None, blockers), None)) is None:
+            return posed
+    raise _NoRoomError(f"{name!r} overlaps {blocker!r}")
+
+
+def random_region(entry: Entry, solid: Solid, cell: Cell) -> tuple[Array, Array]:
+    """Its centre and half extents. Large objects keep most of themselves in the work area."""
+    half = entry.region.half if entry.region else np.maximum(cell.work_area.half - solid.radius / 2, 0.0)
+    return (entry.region or cell.work_area).centre, half
+
+
+def _on_top(
+    entry: Entry, body: Body, base: Solid, others: dict[str, Solid], rng: np.random.Generator
+) -> Solid:
+    """On its middle, and so on whatever is there already; in a container, anywhere on its floor."""
+    for tries in range(_TRIES):
+        room = np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
+        offset = room * rng.uniform(-1, 1, 2) * (tries > 0 or entry.is_counted)
+        spot = [axis.draw(rng) for axis in entry.position or ()] or list(
+            base.position[:2] + base.rotation[:2, :2] @ offset
+        )
+        solid = _standing(body.solid, spot, base.bottom + WALL if base.is_container else base.top)
+        if base.is_container and not fits_in(solid, base):
+            continue
+        if (blocker := overlapped(solid, others)) is None:
+            return solid
+        if not base.is_container and not entry.position:
+            base = others.pop(blocker)
+    raise _NoRoomError(f"there is no room for {body.name!r} on {entry.on_top_of!r}")
+
+
+def _standing(solid: Solid, spot: list[float], floor: float) -> Solid:
+    """With its centre at (x, y, z), or over (x, y) and its underside on the floor."""
+    return solid.at(transform([*spot, floor - solid.bottom][:3], solid.rotation))
+
+
+def overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
+    for name, other in others.items():
+        same_height = min(solid.top, other.top) - max(solid.bottom, other.bottom) > _OVERLAP
+        if (
+            same_height
+            and separation(footprint(solid), footprint(other)) < -_OVERLAP
+            and not fits_in(solid, other)
+        ):
+            return name
+    return None
+
+
+def fits_in(solid: Solid, container: Solid) -> bool:
+    if not container.is_container:
+        return False
+    outline = np.pad(footprint(solid), ((0, 0), (0, 1)))
+    return bool(container.depth_inside(outline, WALL).min() > -_OVERLAP)
+
+
+def _onto_floor(solid: Solid, others: list[Solid]) -> Solid:
+    """An object given a position within a bowl or tray starts on its floor."""
+    floors = [other.bottom + WALL for other in others if fits_in(solid, other)]
+    return solid.at(transform((0, 0, max(floors, default=0.0))) @ solid.T_base_solid)

@@ -1,0 +1,34 @@
+"""Objects that a scene puts where its cell may neither see nor reach them."""
+
+from caprig.robot.model.cell import Cell
+from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.scene import Scene
+
+_MARGIN = 0.1
+"""The arm and the camera usually manage this much beyond the work area."""
+_CONTAINERS = ("bowl", "tray")
+
+
+def reach_warnings(scene: Scene, cell: Cell) -> list[str]:
+    """No error, since a task may be about just that. Fixed scenery may stand anywhere."""
+    area = cell.work_area
+    bounds = f"x {area.x[0]:g} to {area.x[1]:g}, y {area.y[0]:g} to {area.y[1]:g}"
+    return [
+        f"{scene.lead(entry)}{entry.name!r} is {outside:.2f} m outside the work area ({bounds}), "
+        "so the arm may not reach it and the camera may not see it."
+        for entry in scene.objects
+        if (not entry.fixed or entry.shape in _CONTAINERS) and (outside := _outside(entry, cell)) > _MARGIN
+    ]
+
+
+def _outside(entry: Entry, cell: Cell) -> float:
+    """At the nearest of the places that it can be given. A drawer's handle is far from its centre."""
+    if entry.position:
+        spans = [(axis.min, axis.max) for axis in entry.position[:2]]
+    elif entry.region:
+        spans = [entry.region.x, entry.region.y]
+    else:
+        return 0.0
+    pairs = zip(spans, (cell.work_area.x, cell.work_area.y), strict=True)
+    beyond = max(max(first - high, low - last) for (first, last), (low, high) in pairs)
+    return beyond - (entry.extents[0].max if entry.shape == "drawer" else 0.0)

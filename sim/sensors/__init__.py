@@ -1,0 +1,1 @@
+"""The simulated camera and the errors of the sensors."""

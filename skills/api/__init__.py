@@ -1,0 +1,1 @@
+"""What a program sees. All but `requests` runs inside the sandbox."""

@@ -1,0 +1,206 @@
+"""Putting a peg into a hole that is too tight to hit by sight: a guarded descent, and a search by touch."""
+
+import math
+from contextlib import suppress
+from itertools import product
+
+import numpy as np
+
+from caprig.monitors.conditions.places import resolved
+from caprig.monitors.conditions.terms import Inside, IsAt
+from caprig.monitors.perception.cloud import cloud_of
+from caprig.monitors.perception.fit import refine
+from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.tracker import own_points
+from caprig.robot.geometry.transforms import Array, rotation_z, transform
+from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.solid import WALL, Solid
+from caprig.skills.builtin.pick_and_place import ANYWHERE, Handling
+from caprig.skills.builtin.standing import stand_up
+from caprig.skills.control.guarded import move_until_touch
+from caprig.skills.control.hand import come_down, let_go
+from caprig.skills.control.looking import confirmed, examine, locate
+from caprig.skills.planning.choices import grasps_of, terrain_without
+from caprig.skills.planning.grasps import firm_force
+from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.events import SkillError
+
+_SEARCH_RADIUS, _FINEST = 0.006, 0.0006
+_NEAREST, _FURTHER = 9, 20
+"""Probes per grasp: the likeliest, and some not yet tried. Each tilts the peg a little in the fingers."""
+_TWIST = 0.04
+"""How far off the yaw of a small socket may be seen."""
+_ABOVE, _LIFT, _ENTERED, _SEATED = 0.006, 0.002, 0.005, 0.003
+_PROBE_SPEED, _SEAT_SPEED = 0.008, 0.03
+_PROBE_FORCE, _SEAT_FORCE = 4.0, 12.0
+_FINGER_ROOM = 0.002
+_FEWEST_POINTS, _PLUMB = 40, 0.9995
+
+
+def insert(rig: SkillContext, handling: Handling, peg_name: str, socket_name: str) -> None:
+    place = resolved(Inside(target=socket_name), rig.belief.objects)
+    wanted, socket = IsAt(obj=peg_name, place=place), rig.belief.tracks[socket_name]
+    if peg_name == socket_name:
+        raise SkillError(f"Cannot insert the {peg_name} into itself.")
+    peg = handling.ready(peg_name, f"insert the {peg_name}", may_hold=True)
+    locate(rig, [peg, socket])
+    if not confirmed(rig, wanted):
+        if rig.belief.held is peg and np.abs(peg.solid.rotation[2]).max() < _PLUMB:
+            handling.put(peg_name, ANYWHERE)
+        if peg.solid.shape == "cylinder" and peg.solid.rolls:
+            stand_up(rig, handling, peg_name)
+        _require_fit(rig, peg, socket)
+        handling.forget(peg)
+        _insert_until_in(rig, handling, peg, socket, wanted)
+    handling.promise(wanted, lambda handling: insert(rig, handling, peg_name, socket_name))
+
+
+def _insert_until_in(rig: SkillContext, handling: Handling, peg: Track, socket: Track, wanted: IsAt) -> None:
+    for load in rig.belief.loads(socket.name):
+        if load is not peg:
+            if rig.belief.held is peg:
+                handling.put(peg.name, ANYWHERE)
+            handling.clear_away(load)
+    for attempt in range(handling.attempts):
+        if rig.belief.held is not peg:
+            handling.pick(peg.name, _high_grasp(rig, peg, socket.solid))
+        with rig.step("search by touch", obj=peg.name, place=wanted.place):
+            try:
+                is_in = _search(rig, peg, socket, attempt)
+            except PlanError as error:
+                raise SkillError(f"Cannot insert the {peg.name} into the {socket.name}: {error}.") from error
+        if not is_in:
+            handling.put(peg.name, ANYWHERE)
+            problem = "touch finds no way down where the hole is seen, so it may be blocked or too narrow"
+            continue
+        let_go(rig, peg.solid, gently=True)
+        if (finding := examine(rig, wanted)).holds:
+            return
+        if finding.holds is None:
+            raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
+        problem = finding.reason
+    raise SkillError(f"The {peg.name} is not down in the {socket.name} after {handling.tries}: {problem}.")
+
+
+def _require_fit(rig: SkillContext, peg: Track, socket: Track) -> None:
+    refusal, solid = f"Cannot insert the {peg.name} into the {socket.name}", peg.solid
+    if solid.shape not in ("box", "cylinder") or np.abs(solid.rotation[2]).max() < 0.98:
+        raise SkillError(f"{refusal}: a peg is a box or a cylinder that stands on a flat end.")
+    # Sizes that are measured may be a little off, and then touch decides.
+    slack = 0.0 if peg.size_is_exact and socket.size_is_exact else 0.002
+    if (play := max(_play(turned, socket.solid) for turned in _squared(solid, socket.solid))) <= -slack:
+        raise SkillError(f"{refusal}: it is {-play * 1000:.1f} mm wider than the hole.")
+    needed = socket.solid.size[2] - WALL + rig.cell.arm.gripper.tip + _FINGER_ROOM
+    if solid.top - solid.bottom < needed:
+        raise SkillError(f"{refusal}: it must be {needed * 100:.1f} cm long to leave the fingers a hold.")
+
+
+def _high_grasp(rig: SkillContext, peg: Track, socket: Solid) -> Array | None:
+    """For a peg so short that the usual grasp would bring the fingers down on the rim."""
+    lowest = peg.solid.bottom + socket.size[2] - WALL + rig.cell.arm.gripper.tip + _FINGER_ROOM
+    grasp = next(grasps_of(rig, peg), None)
+    if grasp is None or grasp.T_base_tool[2, 3] >= lowest:
+        return None
+    return transform((0, 0, lowest - grasp.T_base_tool[2, 3])) @ grasp.T_base_tool
+
+
+def _squared(peg: Solid, socket: Solid) -> list[Solid]:
+    """The peg just above the middle of the hole, at each yaw that is square to it, least turned first."""
+    centre = (*socket.position[:2], socket.top + _ABOVE + peg.position[2] - peg.bottom)
+    first = 0.0 if peg.is_round or socket.is_round else (socket.yaw - peg.yaw + math.pi / 4) % (math.pi / 2)
+    first -= math.pi / 4 if first else 0.0
+    turns = sorted((first + k * math.pi / 2 for k in (0, 1, -1, 2)), key=abs)
+    return [peg.at(transform(centre, rotation_z(turn) @ peg.rotation)) for turn in turns]
+
+
+def _play(peg: Solid, socket: Solid) -> float:
+    """How much wider the hole is than the peg, where they are tightest."""
+    half = socket.inner_half(WALL)
+    if socket.is_round:
+        return 2 * float(half[0] - peg.radius)
+    return 2 * min(float(half[axis]) - peg.reach(socket.rotation[:, axis]) for axis in (0, 1))
+
+
+def _search(rig: SkillContext, peg: Track, socket: Track, attempt: int) -> bool:
+    """Leaves the peg on the floor of the hole or, if it finds none, well above the socket."""
+    rig.close(firm_force(rig.cell.arm.gripper))
+    play, T_above = _approach(rig, peg, socket)
+    T_above = transform(-_seen_offset(rig, peg)) @ T_above
+    # The effort monitor then expects the contact, and the camera's still watch the socket.
+    socket.touched = True
+    rim = T_above[2, 3] - _ABOVE
+    floor, start = rim - socket.solid.size[2] + WALL, T_above[2, 3]
+    centre, is_round = peg.solid.position.copy(), peg.solid.is_round or socket.solid.is_round
+    probes = _probes(play, socket.solid.yaw, is_round)
+    for shift, twist in probes[:_NEAREST] + probes[_NEAREST + attempt * _FURTHER :][:_FURTHER]:
+        T = transform(centre + np.append(shift, 0.0), rotation_z(twist)) @ transform(-centre) @ T_above
+        rig.push_along(_at_height(T, start))
+        if not move_until_touch(rig, _at_height(T, rim - _ENTERED), _PROBE_SPEED, _PROBE_FORCE):
+            move_until_touch(rig, _at_height(T, floor - _SEATED / 2), _SEAT_SPEED, _SEAT_FORCE)
+            if rig.T_base_tool[2, 3] < floor + _SEATED:
+                return True
+        elif (height := rig.T_base_tool[2, 3]) > rim - _LIFT:
+            start = height + _LIFT
+        rig.push_along(_at_height(T, start), 0.045)
+        if rig.belief.held is not peg:
+            raise PlanError("it slipped out of the fingers")
+    rig.rise(T_above[2, 3] + 0.04)
+    return False
+
+
+def _approach(rig: SkillContext, peg: Track, socket: Track) -> tuple[float, Array]:
+    """Brings the peg over the hole. Returns its play there, and the pose of the tool."""
+    T_peg_tool = np.linalg.inv(peg.solid.T_base_solid) @ rig.T_base_tool
+    options = _squared(peg.solid, socket.solid)
+    play = max(_play(solid, socket.solid) for solid in options)
+    poses = [
+        s.T_base_solid @ T_peg_tool for s in options if _play(s, socket.solid) > min(play, 0.004) - 0.001
+    ]
+    terrain, gripper, depth = terrain_without(rig, [peg, socket]), rig.cell.arm.gripper, socket.solid.size[2]
+    roomy = [
+        T
+        for T in poses
+        if terrain.lowest_tool(gripper, T, rig.width + 0.01, np.zeros((1, 2)))[0]
+        < T[2, 3] - _ABOVE - depth + WALL
+    ]
+    if not roomy:
+        raise PlanError("its neighbours leave the hand no room")
+    hanging = rig.T_base_tool[2, 3] - peg.solid.bottom
+    if not rig.cell.camera.on_wrist:
+        # A palm that lies across the camera's line of sight leaves the peg in view.
+        sight = np.array(rig.cell.camera.position[:2]) - socket.solid.position[:2]
+        with suppress(PlanError):
+            return play, come_down(
+                rig, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])], hanging
+            )
+    return play, come_down(rig, roomy, hanging)
+
+
+def _seen_offset(rig: SkillContext, peg: Track) -> Array:
+    """Where the camera shows the held peg, from where it should be. The socket is seen as far off."""
+    cloud = cloud_of(rig.belief.levelled(rig.glance()), rig.cell, rig.belief.body, rig.gate.state())
+    points = own_points(cloud, [peg, *rig.belief.standing])[peg]
+    points = points[points[:, 2] > peg.solid.bottom]
+    if len(points) < _FEWEST_POINTS:
+        return np.zeros(3)
+    offset = (refine(peg.solid, points, cloud.eye)[0].position - peg.solid.position) * (1, 1, 0)
+    return offset if np.linalg.norm(offset) < _SEARCH_RADIUS else np.zeros(3)
+
+
+def _probes(play: float, yaw: float, is_round: bool) -> list[tuple[Array, float]]:
+    """Shifts and twists of the peg, likeliest first, so close together that one of them must fit."""
+    step = max(play * (0.75 if is_round else 0.65), _FINEST)
+    count, along = int(_SEARCH_RADIUS / step), rotation_z(yaw)[:2, :2]
+    grid = [step * np.array(cell) for cell in product(range(-count, count + 1), repeat=2)]
+    probes = [
+        (shift, twist)
+        for shift in grid
+        for twist in ((0.0,) if is_round else (0.0, _TWIST, -_TWIST))
+        if math.hypot(*shift) <= _SEARCH_RADIUS
+    ]
+    probes.sort(key=lambda probe: math.hypot(*probe[0], 0.075 * probe[1]))
+    return [(along @ shift, twist) for shift, twist in probes]
+
+
+def _at_height(T: Array, height: float) -> Array:
+    return transform((*T[:2, 3], height), T[:3, :3])

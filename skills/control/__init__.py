@@ -1,0 +1,1 @@
+"""Motions and looks that skills are made of."""

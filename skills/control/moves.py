@@ -1,0 +1,66 @@
+"""The low-level moves that a program makes itself."""
+
+import numpy as np
+
+from caprig.robot.geometry.transforms import (
+    Array,
+    pointing_down,
+    rotation_from_quaternion,
+    rotation_z,
+    transform,
+    yaw_of,
+)
+from caprig.robot.motion.planner import PlanError
+from caprig.robot.safety.rules import against_speed, against_target
+from caprig.skills.api.requests import Move, Target
+from caprig.skills.planning.housing import hand_reach
+from caprig.skills.runtime.context import SkillContext
+
+_TOUCH = 0.004
+"""A target may be this far into contact from above, as when an object is set down by hand."""
+_LAST_STRETCH = 0.04
+
+
+def move_to(rig: SkillContext, move: Move) -> None:
+    T_base_tool, state = _admitted(rig, move), rig.gate.state()
+    try:
+        goal = rig.routes.reach(state, T_base_tool)
+    except PlanError as blocked:
+        try:
+            rig.routes.reach(state, transform((0, 0, _TOUCH + 0.002)) @ T_base_tool)
+            goal = rig.routes.reach(state, transform((0, 0, _LAST_STRETCH)) @ T_base_tool)
+        except PlanError:
+            raise blocked from None
+        rig.travel(goal, move.speed)
+        _touching(rig, T_base_tool, move.speed)
+    else:
+        rig.travel(goal, move.speed)
+
+
+def move_straight(rig: SkillContext, move: Move) -> None:
+    _touching(rig, _admitted(rig, move), move.speed)
+
+
+def tool_pose(target: Target) -> Array:
+    return transform(target.position, rotation_from_quaternion(target.quaternion or (1, 0, 0, 0)))
+
+
+def _touching(rig: SkillContext, T_base_tool: Array, speed: float | None) -> None:
+    path = np.linspace(rig.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
+    held = rig.belief.held
+    rig.belief.note_contact(path, hand_reach(rig.cell) + (held.solid.radius if held else 0.0))
+    rig.belief_changed()
+    rig.push_along(T_base_tool, speed)
+
+
+def _admitted(rig: SkillContext, move: Move) -> Array:
+    """The target as a pose. Without a quaternion or a yaw, the hand keeps its present yaw."""
+    T_base_tool = tool_pose(move.target)
+    rig.gate.enforce(
+        against_target(rig.cell, T_base_tool[None, :3, 3]) or against_speed(rig.cell, move.speed or 0)
+    )
+    if move.target.quaternion is None:
+        T_base_tool[:3, :3] = pointing_down(yaw_of(rig.T_base_tool) if move.yaw is None else move.yaw)
+    elif move.yaw is not None:
+        T_base_tool[:3, :3] = rotation_z(move.yaw - yaw_of(T_base_tool)) @ T_base_tool[:3, :3]
+    return T_base_tool

@@ -1,0 +1,1 @@
+"""Choosing grasps, placements, routes and views."""

@@ -1,0 +1,76 @@
+"""Choosing which object to move when there is no room for the fingers or for a load."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import chain
+
+from caprig.monitors.conditions.directions import FREE_SPOT
+from caprig.monitors.conditions.places import SPOT_TOLERANCE
+from caprig.monitors.conditions.terms import At, Beside, Inside, InSlot, IsAt, On, Place
+from caprig.monitors.tracking.resting import TOUCHING
+from caprig.monitors.tracking.track import Track
+from caprig.robot.objects.solid import Solid
+from caprig.skills.planning.choices import grasps_of
+from caprig.skills.planning.grasps import fits_gripper
+from caprig.skills.planning.housing import hand_reach
+from caprig.skills.runtime.context import SkillContext
+
+_FINGER_ROOM = 0.025
+
+
+@dataclass(frozen=True)
+class Blockers:
+    rig: SkillContext
+    promises: Mapping[str, IsAt]
+    busy: Collection[Track]
+    """Objects that are in the middle of being moved."""
+
+    def round_object(self, track: Track) -> Track | None:
+        """A neighbour that can be grasped as it stands, and whose going would help."""
+        gripper = self.rig.cell.arm.gripper
+        near = self.movable_near(track.solid, hand_reach(self.rig.cell), track, put_back=True)
+        near = [other for other in near if other.solid.top > track.solid.bottom + TOUCHING]
+        free = [other for other in near if next(grasps_of(self.rig, other), None)]
+        enough = (other for other in free if next(grasps_of(self.rig, track, without=other), None))
+        touching = (other for other in free if gap(other.solid, track.solid) < gripper.finger[1])
+        return next(chain(enough, touching), None)
+
+    def at_place(self, track: Track, place: Place, there: Solid) -> Track | None:
+        """`there` is the object as it would stand at the place."""
+        belief = self.rig.belief
+        if isinstance(place, Inside) or place == At(where=FREE_SPOT):
+            return None
+        if isinstance(place, At):
+            reach = SPOT_TOLERANCE / 2 if isinstance(place.where, str) else _FINGER_ROOM
+            return next(iter(self.movable_near(there, reach, track)), None)
+        target = belief.tracks[place.target]
+        loads, floor = (belief.loads(target.name), target.solid.top) if isinstance(place, On) else ([], 0.0)
+        near = (
+            other
+            for other in self.movable_near(there, _FINGER_ROOM, track)
+            if other is not target and other.solid.top > floor and target not in belief.loads(other.name)
+        )
+        return next(chain((load for load in loads if load is not track), near), None)
+
+    def movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
+        """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
+        places = [promise.place for promise in self.promises.values()]
+        kept = {place.target for place in places if isinstance(place, On | Beside)}
+        kept |= {place.target for place in places if isinstance(place, Inside | InSlot) and not put_back}
+        kept |= {name for name, p in self.promises.items() if not put_back or isinstance(p.place, On)}
+        near = [
+            other
+            for other in self.rig.belief.standing
+            if other not in (track, *self.busy)
+            and other.name not in kept
+            and gap(other.solid, solid) < reach
+            and fits_gripper(other.solid, self.rig.cell.arm.gripper)
+            and track not in self.rig.belief.loads(other.name)
+        ]
+        return sorted(near, key=lambda other: (other.name in self.promises, gap(other.solid, solid)))
+
+
+def gap(first: Solid, second: Solid) -> float:
+    """Between the circles round them, seen from above."""
+    return math.dist(first.position[:2], second.position[:2]) - first.radius - second.radius

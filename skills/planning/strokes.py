@@ -1,0 +1,125 @@
+"""Planning the straight strokes that push an object to a point, round its neighbours."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.geometry.transforms import Array, pointing_down, rotation_from_vector, transform
+from caprig.robot.model.cell import Cell
+from caprig.robot.objects.solid import Solid
+from caprig.skills.planning.grasps import half_turned
+from caprig.skills.planning.height_map import HeightMap
+from caprig.skills.planning.housing import housing_fits
+
+RUN_UP = 0.012
+"""The fingers come down this far from the object."""
+NEGLIGIBLE = 0.004
+_MARGIN, _STRAY = 0.014, 0.06
+"""The room kept from neighbours, and how far the object's centre may leave the work area."""
+_LOW, _PALM_GAP = 0.006, 0.006
+_LEAN = math.radians(38)
+_DETOURS = np.arange(-0.3, 0.301, 0.02)
+_TURN_COST = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    poses: list[Array]
+    """Of the tool where the shut fingers meet the object: the ways in which the hand has room."""
+    shift: Array
+    """(3,): how far the object should go."""
+
+
+@dataclass(frozen=True)
+class StrokeSearch:
+    """Flat fingers push a box straight only square to a face, and something round in any direction."""
+
+    cell: Cell
+    solid: Solid
+    neighbours: list[Solid]
+    reaches: Callable[[Array], bool]
+    """Whether the arm can take a pose on an empty table."""
+
+    def route(self, goal: Array) -> list[Stroke] | None:
+        """The shortest with at most three strokes that has room."""
+        terrain, outlines = HeightMap(self.neighbours), [footprint(solid) for solid in self.neighbours]
+        for corners in sorted(self._routes(goal), key=_cost):
+            legs = [(a, b) for a, b in pairwise(corners) if math.dist(a, b) > NEGLIGIBLE]
+            if all(self._slides_clear(a, b, outlines) for a, b in legs):
+                strokes = [self._stroke(a, b, terrain) for a, b in legs]
+                if all(s.poses for s in strokes) and all(map(self._is_in_reach, strokes)):
+                    return strokes
+        return None
+
+    def _is_in_reach(self, stroke: Stroke) -> bool:
+        ends = (transform(-RUN_UP * stroke.shift / np.linalg.norm(stroke.shift)), transform(stroke.shift))
+        return any(all(self.reaches(end @ T) for end in ends) for T in stroke.poses)
+
+    def _routes(self, goal: Array) -> Iterator[list[Array]]:
+        start, area = self.solid.position[:2], self.cell.work_area
+        offset = goal - start
+        heading = math.atan2(offset[1], offset[0]) if self.solid.is_round else self.solid.yaw
+        c, s = math.cos(heading), math.sin(heading)
+        axes = np.array([[c, s], [-s, c]])
+        routes = []
+        for first, second in (axes, axes[::-1]):
+            for detour in (offset @ first, *(offset @ first / 2 + _DETOURS)):
+                corner = start + detour * first
+                routes.append([corner, corner + (offset @ second) * second])
+        if self.solid.is_round:
+            routes += [[start + offset * share + d * axes[1]] for d in _DETOURS for share in (0.2, 0.5, 0.8)]
+        bounds = np.max([area.half + _STRAY, abs(start - area.centre), abs(goal - area.centre)], axis=0)
+        for corners in routes:
+            if all((abs(corner - area.centre) <= bounds + 1e-9).all() for corner in corners):
+                yield [start, *corners, goal]
+
+    def _slides_clear(self, start: Array, end: Array, outlines: list[Array]) -> bool:
+        """It may start or end nearer to a neighbour than the margin, but comes no nearer in between."""
+        own, shifts = footprint(self.solid), np.linspace(start, end, 25) - self.solid.position[:2]
+        for outline in outlines:
+            gaps = separation(own, outline, shifts)
+            if gaps.min() < min(_MARGIN, gaps[0] - 0.001, max(gaps[-1] - 0.001, _MARGIN / 2)):
+                return False
+        return True
+
+    def _stroke(self, start: Array, end: Array, terrain: HeightMap) -> Stroke:
+        shift, gripper = np.append(end - start, 0.0), self.cell.arm.gripper
+        forward = shift / np.linalg.norm(shift)
+        sweep = np.linspace(-RUN_UP * forward, shift, 12)[:, :2]
+        poses = []
+        for T in self._hands(forward):
+            T[:2, 3] += start
+            within = self.cell.workspace.room(T[:3, 3] + np.array([-RUN_UP * forward, shift])).min() > 0.002
+            if within and terrain.lowest_tool(gripper, T, 0.006, sweep).max() <= T[2, 3]:
+                ends = [transform(), transform(shift)]
+                poses += [
+                    t
+                    for t in (T, half_turned(T))
+                    if all(housing_fits(self.cell, terrain, e @ t) for e in ends)
+                ]
+        return Stroke(poses, shift)
+
+    def _hands(self, forward: Array) -> Iterator[Array]:
+        """Behind an object at the origin. Where it would tip if pushed so high up, the hand leans."""
+        solid, gripper = self.solid, self.cell.arm.gripper
+        behind, down = solid.reach(forward), pointing_down(math.atan2(forward[1], forward[0]))
+        tips = max(_LOW, solid.top + _PALM_GAP - gripper.throat - gripper.tip)
+        if tips < 0.8 * behind:
+            yield transform((*(-(behind + gripper.finger[0] / 2) * forward[:2]), tips + gripper.tip), down)
+        c, s = math.cos(_LEAN), math.sin(_LEAN)
+        ahead, below = (
+            gripper.finger[0] / 2 * c + gripper.tip * s,
+            gripper.finger[0] / 2 * s + gripper.tip * c,
+        )
+        leaning = down @ rotation_from_vector((0, _LEAN, 0))
+        yield transform((*(-(behind + ahead) * forward[:2]), _LOW + below), leaning)
+
+
+def _cost(corners: list[Array]) -> float:
+    lengths = [length for a, b in pairwise(corners) if (length := math.dist(a, b)) > NEGLIGIBLE]
+    # Long strokes go first, so that the short ones can make up for their errors.
+    return sum(length * (1 + 0.01 * index) + _TURN_COST for index, length in enumerate(lengths))

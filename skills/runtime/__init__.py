@@ -1,0 +1,1 @@
+"""Carrying out a program's calls, and recovering from alarms."""

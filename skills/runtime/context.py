@@ -1,0 +1,211 @@
+"""The gated, watched robot with its planner and its belief: the moves and looks that skills are made of."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from caprig.monitors.temporal.shifts import Shifts
+from caprig.monitors.temporal.signals import Monitor, Monitoring, Reading
+from caprig.monitors.temporal.watchdog import Watchdog
+from caprig.monitors.tracking.belief import Belief
+from caprig.robot.geometry.camera import NO_PIXELS, Frame
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.interface import Robot, Watcher, unwatched
+from caprig.robot.model.cell import Cell
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.parts import Part
+from caprig.robot.safety.gate import Gate
+from caprig.skills.planning.routes import Routes
+from caprig.skills.runtime.events import AlarmError, Began, Emit, Ended, MonitorError, OutOfTimeError
+
+TIME_LIMIT = 600.0
+"""Of the robot's own time, for one program."""
+OBJECT_MONITORS: tuple[Monitor, ...] = ("scene", "payload", "gripper", "shift")
+"""Those that watch the objects, as opposed to the arm, the sensors and their surroundings."""
+_WHILE_CLOSING: tuple[Monitor, ...] = ("scene", "effort")
+"""The arm is still, and the fingers are meant to push what they close on into line."""
+_FRAME_TIMEOUT = 0.5
+_POLL = 0.02
+
+
+class SkillContext:
+    def __init__(
+        self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, emit: Emit
+    ) -> None:
+        self.cell, self.emit, self.recovers = cell, emit, monitoring.mode != "off"
+        self.gate, self.belief = Gate(robot, cell, emit), Belief(cell, catalogue)
+        self.routes = Routes(cell, self.belief)
+        self.shifted: set[str] = set()
+        """Objects that a look has found moved, though the hand had not touched them."""
+        self._deadline = robot.now() + TIME_LIMIT
+        self.watchdog: Watchdog | None = None
+        first = self._fresh_frame()
+        if not cell.camera.on_wrist:
+            self.belief.see(first, robot.state())
+        self._looked_at = robot.now()
+        if monitoring.mode != "off":
+            thresholds = monitoring.thresholds if monitoring.mode == "on" else None
+            self.watchdog = Watchdog(self.gate, cell, self.belief, self.belief.levelled(first), thresholds)
+
+    @property
+    def positions(self) -> Array:
+        return self.gate.state().positions
+
+    @property
+    def width(self) -> float:
+        return self.gate.state().width
+
+    @property
+    def T_base_tool(self) -> Array:
+        return self.routes.kinematics.tool_pose(self.positions)
+
+    @contextmanager
+    def step(self, skill: str, **arguments: object) -> Iterator[None]:
+        self.emit(Began(self.gate.now(), skill, {name: str(value) for name, value in arguments.items()}))
+        try:
+            yield
+        except Exception as error:
+            self.emit(Ended(self.gate.now(), str(error)))
+            raise
+        self.emit(Ended(self.gate.now(), None))
+
+    def look(self, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
+        """Update the belief from a frame taken after the last motion, unless it is up to date.
+
+        A wrist camera adds nothing before its survey. For `again`, see `Belief.see`.
+        """
+        if self._looked_at != self.gate.now() and self.belief.overview:
+            self.take_in(self.glance(muted), muted, again)
+
+    def glance(self, muted: tuple[Monitor, ...] = ()) -> Frame:
+        """A frame taken after the last motion, with which the monitors find no fault."""
+        frame = self._fresh_frame(muted)
+        if self.watchdog and self.watchdog.check_frame(self.belief.levelled(frame)):
+            self._raise_alarm()
+        return frame
+
+    def take_in(self, frame: Frame, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
+        self.belief.feel(self.gate.state())
+        shifts, watchdog = Shifts(self.belief), self.watchdog
+        self.belief.see(frame, self.gate.state(), again)
+        self._looked_at = self.gate.now()
+        self.shifted |= shifts.moved()
+        self._declare_payload()
+        if watchdog:
+            watchdog.belief_changed(look=None if self.cell.camera.on_wrist else self.belief.levelled(frame))
+            self.report([reading for reading in shifts.read() if reading.monitor not in muted])
+
+    def belief_changed(self) -> None:
+        """Other than by a look. The monitors then stop expecting what it was before."""
+        if self.watchdog:
+            self.watchdog.belief_changed()
+
+    def report(self, readings: list[Reading]) -> None:
+        """For signals that are read between motions."""
+        if self.watchdog and self.watchdog.judge(readings):
+            self._raise_alarm()
+
+    def travel(self, goal: Array, speed: float | None = None, muted: tuple[Monitor, ...] = ()) -> None:
+        """Move to joint positions, round everything."""
+        for trajectory in self.routes.free(self.gate.state(), goal, speed):
+            self.follow(trajectory, muted)
+            self.belief.note_departure()
+
+    def rise(self, height: float) -> None:
+        self.follow(self.routes.rise(self.T_base_tool, height, self.width, self.positions, exactly=True))
+
+    def push_along(self, T_base_tool: Array, speed: float | None = None) -> None:
+        """A straight move that only the gate checks, so that it may touch loose objects."""
+        self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
+
+    def follow(
+        self, trajectory: Trajectory, muted: tuple[Monitor, ...] = (), until: Watcher = unwatched
+    ) -> None:
+        """`until` may stop the move early, which is no alarm."""
+        self._watched(
+            lambda watcher: self.gate.follow(trajectory, lambda: watcher() or until()),
+            trajectory,
+            muted=muted,
+        )
+        self._feel()
+
+    def wait(self, seconds: float, muted: tuple[Monitor, ...] = ()) -> None:
+        self._watched(lambda watcher: self.gate.wait(seconds, watcher), seconds=seconds, muted=muted)
+        self._feel()
+
+    def close(
+        self, force: float | None = None, on_width: float | None = None, muted: tuple[Monitor, ...] = ()
+    ) -> None:
+        """`on_width` is what the fingers should meet."""
+        force = self.cell.arm.gripper.force if force is None else force
+        self._watched(
+            lambda watcher: self.gate.move_gripper(0.0, force, watcher),
+            closing_on=on_width,
+            muted=(*_WHILE_CLOSING, *muted),
+        )
+        if not (self.watchdog and self.watchdog.alarm):
+            self.belief.note_closed(self.gate.state())
+        self.belief_changed()
+        self._feel()
+
+    def open(self, width: float, gently: bool = False) -> None:
+        """What is let go `gently`, on its support, is watched from then on."""
+        gripper, before, held = self.cell.arm.gripper, self.gate.state(), self.belief.held
+        width = min(width, gripper.max_width)
+        self._watched(
+            lambda watcher: self.gate.move_gripper(width, gripper.force, watcher),
+            muted=OBJECT_MONITORS if held else (),
+        )
+        self.belief.note_opening(before, gently)
+        if held:
+            self.belief_changed()
+        self._feel()
+
+    def _watched(
+        self,
+        motion: Callable[[Watcher], None],
+        trajectory: Trajectory | None = None,
+        seconds: float = 0.0,
+        closing_on: float | None = None,
+        muted: tuple[Monitor, ...] = (),
+    ) -> None:
+        if self.gate.now() + seconds > self._deadline:
+            raise OutOfTimeError(f"The program needs more than {TIME_LIMIT:g} s of the robot's time.")
+        if self.watchdog:
+            self._await_joint_readings(self.watchdog)
+            self.watchdog.begin(trajectory, closing_on, muted)
+        motion(self.watchdog or unwatched)
+
+    def _await_joint_readings(self, watchdog: Watchdog) -> None:
+        """Nothing starts on readings that have stopped. Either they resume, or their monitor fires."""
+        for _ in range(round(_FRAME_TIMEOUT / _POLL)):
+            if self.gate.now() - self.gate.state().time < 1.5 * _POLL + self.cell.sensor_delay:
+                return
+            watchdog.begin(muted=OBJECT_MONITORS)
+            self.gate.wait(_POLL, watchdog)
+            self._raise_alarm()
+
+    def _feel(self) -> None:
+        """Ends every motion: the belief follows the hand, and an alarm that stopped the motion is raised."""
+        held = self.belief.held
+        self.belief.feel(self.gate.state())
+        self._declare_payload()
+        if held and held is not self.belief.held:
+            self.shifted.add(held.name)
+            self.belief_changed()
+        self._raise_alarm()
+
+    def _raise_alarm(self) -> None:
+        if self.watchdog and (alarm := self.watchdog.take_alarm()):
+            self.emit(alarm)
+            raise AlarmError(alarm)
+
+    def _fresh_frame(self, muted: tuple[Monitor, ...] = ()) -> Frame:
+        asked = self.gate.now()
+        while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
+            if (now := self.gate.now()) - asked > _FRAME_TIMEOUT + self.cell.sensor_delay:
+                raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
+            self.wait(_POLL, muted=(*OBJECT_MONITORS, *muted))
+        return self.gate.frame()
+
+    def _declare_payload(self) -> None:
+        self.gate.carry(self.belief.payload)

@@ -1,0 +1,92 @@
+"""The robot's side of the program API: it carries out validated requests."""
+
+from caprig.monitors.conditions.terms import Custom
+from caprig.robot.motion.planner import PlanError
+from caprig.skills.api import requests as r
+from caprig.skills.api.channel import Json
+from caprig.skills.builtin.arranging import line_up, stack
+from caprig.skills.builtin.drawers import Drawers
+from caprig.skills.builtin.inserting import insert
+from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pushing import push
+from caprig.skills.builtin.standing import stand_up
+from caprig.skills.control.looking import examine, go_home, look_until_known
+from caprig.skills.control.moves import move_straight, move_to, tool_pose
+from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.events import CheckpointError, RefusedError, Said, SkillError
+from caprig.skills.runtime.queries import answer
+from caprig.skills.runtime.recovery import Recovery
+
+
+class Dispatcher:
+    def __init__(self, rig: SkillContext) -> None:
+        self.rig, self.handling = rig, Handling(rig)
+        self._drawers = Drawers(rig, self.handling)
+        self._recovery = Recovery(rig, self.handling)
+
+    def answer(self, query: r.Query) -> Json:
+        """From the latest belief, which is brought up to date if the hand may have moved something."""
+        if any(track.disturbed for track in self.rig.belief.tracks.values()):
+            self.rig.look(muted=OBJECT_MONITORS)
+        return answer(query, self.rig.belief.objects, self.rig.cell.work_area, self.rig.belief.described)
+
+    def act(self, action: r.Action) -> Json:
+        try:
+            return self._recovery.perform(action, self._act)
+        except PlanError as error:
+            raise SkillError(f"{action.call}() cannot move the arm: {error}.") from error
+
+    def _act(self, action: r.Action) -> Json:
+        rig, handling = self.rig, self.handling
+        match action:
+            case r.Observe():
+                in_view = Custom(description="in view", objs=action.objs, holds=True)
+                look_until_known(rig, lambda: rig.belief.judge(in_view), come_back=True)
+            case r.Examine():
+                return self._examine(action)
+            case r.Slide():
+                self._drawers.slide(action.obj, opened=action.call == "open_drawer")
+            case r.Pick():
+                self._drawers.open_for(action.obj)
+                handling.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
+            case r.PlaceHeld():
+                self._drawers.open_for(None, action.place)
+                handling.place(action.place, action.yaw)
+            case r.Put():
+                self._drawers.open_for(action.obj, action.place)
+                handling.put(action.obj, action.place, action.yaw)
+            case r.Stack():
+                stack(rig, handling, action.objs, action.base)
+            case r.LineUp():
+                line_up(rig, handling, action.objs, action.direction)
+            case r.Push():
+                push(rig, handling, action.obj, action.place)
+            case r.StandUp():
+                stand_up(rig, handling, action.obj)
+            case r.Insert():
+                insert(rig, handling, action.obj, action.socket)
+            case r.Move():
+                (move_to if action.call == "move_to" else move_straight)(rig, action)
+            case r.Close():
+                rig.close(action.force)
+                if rig.belief.held:
+                    handling.forget(rig.belief.held)
+            case r.Plain(call="home"):
+                go_home(rig)
+            case r.Plain():
+                rig.open(rig.cell.arm.gripper.max_width)
+            case r.Wait():
+                rig.wait(action.seconds)
+            case r.Say():
+                rig.emit(Said(rig.gate.now(), action.text))
+            case r.Refuse():
+                raise RefusedError(action.reason)
+        return None
+
+    def _examine(self, action: r.Examine) -> bool:
+        finding = examine(self.rig, action.condition, come_back=True)
+        if finding.holds is None:
+            raise CheckpointError(f"Cannot tell whether {action.condition}: {finding.reason}.", unknown=True)
+        if action.call == "check" and not finding.holds:
+            raise CheckpointError(f"Expected that {action.condition}, but {finding.reason}.")
+        return finding.holds
