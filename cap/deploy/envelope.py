@@ -13,8 +13,8 @@ from caprig.cap.deploy.twin import NO_TWIN
 from caprig.cap.rehearsal.episode import Setup
 from caprig.monitors.tracking.track import symmetry
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import rotation_from_rpy, wrap, yaw_of
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.draws import Draw

@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from caprig.monitors.conditions.naming import without_number
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
 from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.scene import Scene
@@ -101,7 +102,7 @@ def in_axes_of(entry: Entry, solid: Solid) -> Solid:
             if solid.is_container and z @ solid.rotation[:, 2] < 0:
                 continue
             T_base_solid = transform(solid.position, np.column_stack([x, np.cross(z, x), z]))
-            turned.append(Solid(solid.shape, vec3(np.take(solid.size, order)), T_base_solid))
+            turned.append(Solid(SHAPES[solid.shape](vec3(np.take(solid.size, order))), T_base_solid))
 
     def cost(other: Solid) -> float:
         misfit = float(np.abs(_excess(other, entry)).sum()) + (not fits(other, entry))

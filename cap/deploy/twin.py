@@ -16,8 +16,9 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
 from caprig.robot.io.documents import explain
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import ObjectState, plain_words
-from caprig.robot.objects.solid import Shape, Solid
+from caprig.robot.objects.parts import ObjectState, Shape, plain_words
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.entry import LARGEST, SMALLEST, Entry
 from caprig.sim.scene.layout import overlapped
 from caprig.sim.scene.scene import Scene
@@ -98,7 +99,7 @@ def _described(thing: ObjectState, entry: Entry | None) -> tuple[Solid, dict[str
     keys["mass"], keys["friction"] = (
         draw and draw.model_dump() for draw in map(keys.get, ("mass", "friction"))
     )
-    built = Solid(shape, vec3(size.round(4)), transform(solid.position, _levelled(solid.rotation)))
+    built = Solid(SHAPES[shape](vec3(size.round(4))), transform(solid.position, _levelled(solid.rotation)))
     return built.at(transform((0, 0, thing.solid.bottom - built.bottom)) @ built.T_base_solid), keys
 
 

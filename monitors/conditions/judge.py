@@ -18,11 +18,12 @@ from caprig.monitors.conditions.places import (
     resolved,
     slot_of,
 )
-from caprig.robot.geometry.footprint import depth_within, footprint
+from caprig.robot.geometry.distances import box_distance
 from caprig.robot.model.cell import Area
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.parts import ObjectState
-from caprig.robot.objects.solid import WALL, box_distance
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
 _ON_FLOOR = 0.002

@@ -12,6 +12,7 @@ from caprig.monitors.perception.unseen import Surroundings, enlarged, squared_of
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry.transforms import Array, transform, vec3
 from caprig.robot.objects.parts import Part
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 _SIZE_ERROR = 0.003
@@ -62,7 +63,7 @@ def in_a_row(view: View, piece: Piece, parts: Sequence[Part]) -> list[Piece]:
         for axis in axes:
             size = np.array(solid.size)
             size[axis] /= count
-            one = replace(solid, size=vec3(size))
+            one = replace(solid, model=SHAPES[solid.shape](vec3(size)))
             if any(np.abs(excess).max() < _SIZE_ERROR for part in parts for _, excess in _namings(one, part)):
                 return _sliced(view, piece, one, axis, count)
     return []
@@ -92,8 +93,14 @@ def _fits(piece: Piece, part: Part, around: Surroundings, may_grow: bool) -> Ite
         cost = vagueness + 0.1 * (order[2] != 2) + 20 * float(np.abs(excess).sum())
         if "mesh" in (part.shape, solid.shape):
             if (np.abs(excess) < _MESH_SIZE_ERROR * sizes[1] + _SIZE_ERROR).all():
-                turned = _corrected(replace(with_axes(solid, order), shape="mesh"), excess)
-                yield cost + _MESH_COST, replace(piece, solid=replace(turned, shape=part.shape))
+                turned = _corrected(
+                    replace(with_axes(solid, order), model=SHAPES["mesh"](with_axes(solid, order).size)),
+                    excess,
+                )
+                yield (
+                    cost + _MESH_COST,
+                    replace(piece, solid=replace(turned, model=SHAPES[part.shape](turned.size))),
+                )
             continue
         if excess.max() > error or (excess.min() < -error and not may_grow):
             continue
@@ -108,7 +115,9 @@ def _fits(piece: Piece, part: Part, around: Surroundings, may_grow: bool) -> Ite
         bevelled = excess.min() > -_SIZE_ERROR and excess.max() < _SIZE_ERROR / 2
         if bevelled or fitted.misfit < 1.3 * piece.misfit + 0.45:
             # Arithmetic may have left an exact size a hair off.
-            exact = replace(fitted.solid, size=vec3(np.clip(fitted.solid.size, *sizes)))
+            exact = replace(
+                fitted.solid, model=SHAPES[fitted.solid.shape](vec3(np.clip(fitted.solid.size, *sizes)))
+            )
             yield cost + fitted.misfit, replace(fitted, solid=exact)
 
 
@@ -130,5 +139,5 @@ def _namings(solid: Solid, part: Part) -> Iterator[tuple[tuple[int, ...], Array]
 
 def _corrected(solid: Solid, excess: Array) -> Solid:
     """The solid without the excess, its underside where it was."""
-    resized = replace(solid, size=vec3(solid.size - excess))
+    resized = replace(solid, model=SHAPES[solid.shape](vec3(solid.size - excess)))
     return resized.at(transform((0, 0, solid.bottom - resized.bottom)) @ solid.T_base_solid)

@@ -19,8 +19,9 @@ from caprig.monitors.perception.unseen import Surroundings
 from caprig.monitors.perception.view import View, view_of
 from caprig.robot.geometry.camera import Frame, Pixels
 from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.parts import Part
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.solid import Solid
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from caprig.monitors.tracking.visibility import sight
 from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform, vec3
 from caprig.robot.objects.drawer import PANEL, SMALLEST_CABINET, Drawer
 from caprig.robot.objects.parts import COLORS, Part
+from caprig.robot.objects.primitives import Box
 
 _LEVEL = 0.004
 _SIZE_ERROR = 0.012
@@ -116,7 +117,7 @@ def _has_room_for_fingers(drawer: Drawer, cloud: Cloud) -> bool:
     between = bar.at(transform((posts[0].position + posts[1].position) / 2, bar.rotation))
     points = cloud.points[cloud.near(between, 0.002)[0]]
     in_the_way = np.abs(between.to_local(points)[:, 1]) < bar.size[1] / 4
-    middles = (replace(post, size=(post.size[0] / 2, *post.size[1:])) for post in posts)
+    middles = (replace(post, model=Box((post.size[0] / 2, *post.size[1:]))) for post in posts)
     return in_the_way.sum() < 4 and all(len(cloud.near(post, _OUTLIER / 2)[0]) >= 4 for post in middles)
 
 

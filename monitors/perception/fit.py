@@ -7,6 +7,7 @@ import numpy as np
 
 from caprig.monitors.perception.gaps import Gaps, cross, outline_gaps, surface_gaps
 from caprig.robot.geometry.transforms import Array, Mask, rotation_from_vector, transform, vec3
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 _MAX_POINTS = 240
@@ -92,7 +93,9 @@ def adjust(
         rotation = rotation_from_vector(step[3:6] / lever) @ rotation
         if np.abs(step).max() < _SETTLED:
             break
-    return Solid(shape, solid.size if sizes is None else vec3(2 * half), transform(position, rotation))
+    return Solid(
+        SHAPES[shape](solid.size if sizes is None else vec3(2 * half)), transform(position, rotation)
+    )
 
 
 def distances(solid: Solid, points: Array, eye: Array) -> Array:

@@ -10,8 +10,8 @@ from caprig.monitors.perception.regions import grown
 from caprig.monitors.tracking.surface import surface_points
 from caprig.monitors.tracking.visibility import camera_pose, facing_points, pixels_of
 from caprig.robot.geometry.camera import Frame
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Mask
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
 
 _EDGE = 4

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.objects.solid import BOWL_FLARE, WALL, Shape
+from caprig.robot.objects.containers import BOWL_FLARE, WALL
+from caprig.robot.objects.parts import Shape
 
 _AXES = np.eye(3)
 _FAR = 1.0

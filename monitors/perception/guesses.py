@@ -8,7 +8,11 @@ import numpy as np
 from caprig.monitors.perception.fit import Evidence
 from caprig.monitors.perception.gaps import cross
 from caprig.robot.geometry.transforms import Array, rotation_z, transform, vec3
-from caprig.robot.objects.solid import BOWL_FLARE, WALL, Shape, Solid
+from caprig.robot.objects.containers import BOWL_FLARE, WALL, Bowl, Tray
+from caprig.robot.objects.parts import Shape
+from caprig.robot.objects.primitives import Box, Cylinder, Sphere
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 
 _THINNEST = 0.004
 
@@ -27,25 +31,26 @@ def upright_box(evidence: Evidence, bottom: float, turn: float = 0.0, shape: Sha
     low, high = local.min(axis=0), local.max(axis=0)
     low[2], high[2] = min(bottom, top - _THINNEST), top
     return Solid(
-        shape, vec3(np.maximum(high - low, _THINNEST)), transform(rotation @ (low + high) / 2, rotation)
+        SHAPES[shape](vec3(np.maximum(high - low, _THINNEST))),
+        transform(rotation @ (low + high) / 2, rotation),
     )
 
 
 def upright_cylinder(box: Solid) -> Solid:
     width = (box.size[0] + box.size[1]) / 2
-    return Solid("cylinder", (width, width, box.size[2]), box.T_base_solid)
+    return Solid(Cylinder((width, width, box.size[2])), box.T_base_solid)
 
 
 def cylinder_along(box: Solid, axis: int) -> Solid:
     """The cylinder that fills the box along one of its axes."""
     order = [(axis + 1) % 3, (axis + 2) % 3, axis]
     width = max(box.size[order[0]], box.size[order[1]])
-    return Solid("cylinder", (width, width, box.size[axis]), transform(box.position, box.rotation[:, order]))
+    return Solid(Cylinder((width, width, box.size[axis])), transform(box.position, box.rotation[:, order]))
 
 
 def sphere(evidence: Evidence) -> Solid:
     centre, radius = round_fit(evidence.points)
-    return Solid("sphere", vec3([2 * min(radius, 0.5)] * 3), transform(centre))
+    return Solid(Sphere(vec3([2 * min(radius, 0.5)] * 3)), transform(centre))
 
 
 def bowl(evidence: Evidence, bottom: float) -> Solid | None:
@@ -64,7 +69,7 @@ def bowl(evidence: Evidence, bottom: float) -> Solid | None:
     centre, radius = round_fit(wall[:, :2])
     top = float(np.sort(wall[:, 2])[len(wall) * 9 // 10])
     width = 2 * (radius + BOWL_FLARE * (top - float(wall[:, 2].mean()))) + WALL
-    return Solid("bowl", (width, width, top - bottom), transform((*centre, (top + bottom) / 2)))
+    return Solid(Bowl((width, width, top - bottom)), transform((*centre, (top + bottom) / 2)))
 
 
 def tray(evidence: Evidence, bottom: float) -> Solid:
@@ -75,7 +80,7 @@ def tray(evidence: Evidence, bottom: float) -> Solid:
     top = max(float(heights[len(heights) * 8 // 10]), bottom + 2 * WALL)
     centre = (*box.position[:2], (top + bottom) / 2)
     return Solid(
-        "tray", (box.size[0] - WALL, box.size[1] - WALL, top - bottom), transform(centre, box.rotation)
+        Tray((box.size[0] - WALL, box.size[1] - WALL, top - bottom)), transform(centre, box.rotation)
     )
 
 
@@ -96,8 +101,7 @@ def tilted_boxes(evidence: Evidence, count: int) -> list[Solid]:
     cost = depth_in.mean(axis=1) + 0.2 * (high - low).prod(axis=1) ** (1 / 3)
     return [
         Solid(
-            "box",
-            vec3(np.maximum(high[k] - low[k] - 2 * evidence.noise, _THINNEST)),
+            Box(vec3(np.maximum(high[k] - low[k] - 2 * evidence.noise, _THINNEST))),
             transform(evidence.eye + rotations[k] @ (low[k] + high[k]) / 2, rotations[k]),
         )
         for k in np.argsort(cost)[:count]

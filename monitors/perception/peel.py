@@ -25,7 +25,8 @@ from caprig.monitors.perception.regions import surfaces
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, Mask
-from caprig.robot.objects.solid import Shape, Solid
+from caprig.robot.objects.parts import Shape
+from caprig.robot.objects.solid import Solid
 
 MIN_PIXELS = 12
 _MAX_PIECES = 12

@@ -12,7 +12,10 @@ from caprig.monitors.perception.fit import Evidence, adjust, distances, misses, 
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, apply, transform, vec3
-from caprig.robot.objects.solid import WALL, Shape, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.parts import Shape
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 
 ANY_SIZE = (np.zeros(3), np.full(3, 2.0))
 
@@ -130,7 +133,7 @@ def between(solid: Solid, bottom: float, top: float) -> Solid:
     """An upright solid stretched to these heights."""
     height = max(top - bottom, WALL / 2)
     centre = (*solid.position[:2], bottom + height / 2)
-    return Solid(solid.shape, vec3((*solid.size[:2], height)), transform(centre, solid.rotation))
+    return Solid(SHAPES[solid.shape](vec3((*solid.size[:2], height))), transform(centre, solid.rotation))
 
 
 def is_prism(solid: Solid) -> bool:
@@ -154,7 +157,9 @@ def with_axes(solid: Solid, order: tuple[int, ...]) -> Solid:
     rotation = solid.rotation[:, order]
     rotation[:, 2] *= 1.0 if rotation[2, 2] > -1e-6 else -1.0
     rotation[:, 1] *= np.sign(np.linalg.det(rotation))
-    return Solid(solid.shape, vec3([solid.size[axis] for axis in order]), transform(solid.position, rotation))
+    return Solid(
+        SHAPES[solid.shape](vec3([solid.size[axis] for axis in order])), transform(solid.position, rotation)
+    )
 
 
 def bottom_of(evidence: Evidence) -> float:

@@ -9,8 +9,9 @@ import numpy as np
 
 from caprig.monitors.perception.primitives import Piece, between, is_prism, is_tilted
 from caprig.monitors.perception.view import View
-from caprig.robot.geometry.footprint import depth_within, footprint, separation
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.footprint import depth_within, footprint, separation
+from caprig.robot.objects.solid import Solid
 
 RESTING = 0.015
 """In a real frame, an underside this near a surface rests on it."""

@@ -5,8 +5,8 @@ import numpy as np
 
 from caprig.monitors.perception.regions import blobs, shrunk, surfaces
 from caprig.monitors.perception.view import View
-from caprig.robot.geometry.footprint import depth_within
 from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.objects.footprint import depth_within
 
 _OVERHANG = 0.02
 _TALLEST = 0.6

@@ -9,7 +9,7 @@ from caprig.monitors.perception.peel import lies_on
 from caprig.monitors.perception.primitives import Piece, best_primitive
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.objects.solid import WALL
+from caprig.robot.objects.containers import WALL
 
 _MOST_PAIRED = 5
 

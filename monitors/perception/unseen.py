@@ -10,7 +10,9 @@ import numpy as np
 from caprig.monitors.perception.primitives import Piece, interior, is_tilted, seen_through
 from caprig.monitors.perception.view import View
 from caprig.robot.geometry.transforms import Array, transform, vec3
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 
 _LARGEST_BLOCK = 0.07
 _NEGLIGIBLE = 0.0015
@@ -63,7 +65,7 @@ def enlarged(piece: Piece, sizes: tuple[Array, Array], around: Surroundings) -> 
     away = -np.sign(solid.to_local(around.view.eye))
     best = replace(piece, misfit=math.inf)
     for sides in product(*((1, -1) if amount > _NEGLIGIBLE else (0,) for amount in growth)):
-        start = Solid(solid.shape, vec3(size), solid.T_base_solid @ transform(growth * away * sides))
+        start = Solid(SHAPES[solid.shape](vec3(size)), solid.T_base_solid @ transform(growth * away * sides))
         fitted = piece.refitted(start, sizes, around.support, is_tilted(solid))
         if fitted.misfit < best.misfit and around.has_room_for(fitted.solid):
             best = fitted

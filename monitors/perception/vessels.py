@@ -8,6 +8,7 @@ import numpy as np
 from caprig.monitors.perception.fit import thinned
 from caprig.monitors.perception.guesses import circles_through, round_fit
 from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.objects.containers import Bowl
 from caprig.robot.objects.solid import Solid
 
 _MOST_POINTS, _TRIES, _SECTORS = 600, 200, 24
@@ -43,7 +44,7 @@ def bowl_of(points: Array, eye: Array, bottom: float) -> Solid | None:
     width, top = 2 * float(np.percentile(out[own], 98)), float(np.percentile(points[own, 2], 97))
     if width < max(1.4 * (top - bottom), _NARROWEST):
         return None
-    return Solid("bowl", (width, width, top - bottom), transform((*rim.centre, (top + bottom) / 2)))
+    return Solid(Bowl((width, width, top - bottom)), transform((*rim.centre, (top + bottom) / 2)))
 
 
 def _best_circle(points: Array) -> _Rim | None:

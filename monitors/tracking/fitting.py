@@ -9,6 +9,7 @@ from caprig.monitors.perception.fit import distances, refine, rms, thinned
 from caprig.monitors.tracking.visibility import camera_pose, points_at, sight
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, rotation_from_vector, transform
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 _FEWEST_POINTS = 8
@@ -50,7 +51,7 @@ def refound(solid: Solid, color: str | None, detection: Detection, frame: Frame)
     """The solid, at its known size, on a detection that may show only a part of it."""
     seen, eye = detection.solid, camera_pose(frame)[:3, 3]
     if solid.shape == "mesh":
-        return Solid("mesh", seen.size, seen.T_base_solid)
+        return Solid(SHAPES["mesh"](seen.size), seen.T_base_solid)
     points = points_at(frame, np.flatnonzero(detection.mask & (frame.depth > 0)))
 
     def misfit(R: Array) -> float:

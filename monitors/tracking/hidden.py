@@ -12,9 +12,10 @@ from caprig.monitors.tracking.fitting import is_flat
 from caprig.monitors.tracking.resting import bears, lowered
 from caprig.monitors.tracking.track import Track, new_tracks
 from caprig.monitors.tracking.visibility import points_at, sight
-from caprig.robot.geometry.footprint import depth_within, footprint, separation
 from caprig.robot.geometry.transforms import transform, vec3
+from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.parts import Part
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 _LOWEST = 0.012
@@ -85,7 +86,9 @@ def _support_of(
         else (across, across, height)
     )
     T_base_support = transform((*solid.position[:2], floor + height / 2))
-    support = Solid(parts[0].shape if parts else "box" if color else "mesh", vec3(size), T_base_support)
+    support = Solid(
+        SHAPES[parts[0].shape if parts else "box" if color else "mesh"](vec3(size)), T_base_support
+    )
     color = color or (parts[0].colors[0] if parts else "gray")
     return Detection(np.zeros(cloud.frame.depth.shape, bool), support, color, tuple(parts), 0.0)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from caprig.monitors.tracking.fitting import is_flat
 from caprig.monitors.tracking.surface import surface_points
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import transform
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.footprint import footprint, separation
+from caprig.robot.objects.solid import Solid
 
 TOUCHING = 0.005
 _OVERLAP = 0.002

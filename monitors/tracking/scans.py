@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from caprig.robot.geometry.footprint import footprint
 from caprig.robot.geometry.transforms import Array, apply, rotation_z, transform, vec3
+from caprig.robot.objects.footprint import footprint
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 FEWEST_POINTS = 20
@@ -34,7 +35,7 @@ def scanned(box: Solid, points: Array) -> Solid:
     if len(points) < FEWEST_POINTS:
         return box
     kept = np.unique(np.floor(points / _GRAIN), axis=0, return_index=True)[1]
-    return Scan("mesh", box.size, box.T_base_solid, box.to_local(points[kept]))
+    return Scan(SHAPES["mesh"](box.size), box.T_base_solid, box.to_local(points[kept]))
 
 
 def box_round(solids: Sequence[Solid]) -> Solid:
@@ -59,4 +60,4 @@ def box_of(points: Array, bottom: float) -> Solid:
     best = np.argmin(areas / areas.min() + _PER_METRE_OFF_CENTRE * lopsided)
     height = max(float(points[:, 2].max()) - bottom, _GRAIN)
     centre = rotations[best] @ (*centres[best], bottom + height / 2)
-    return Solid("mesh", vec3((*extents[best], height)), transform(centre, rotations[best]))
+    return Solid(SHAPES["mesh"](vec3((*extents[best], height))), transform(centre, rotations[best]))

@@ -6,7 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, Vec3, apply
-from caprig.robot.objects.solid import WALL, Shape, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.parts import Shape
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 
 INSET = 0.003
 """Points keep this far from edges, where a pixel may see past the solid."""
@@ -29,7 +32,7 @@ def local_surface(shape: Shape, size: Vec3, inset: float = INSET) -> tuple[Array
         faces = [_wall(half[0], height, 1) for height in _steps(half[2], inset, 5)]
         faces += [_disc(half[0] - inset, side * half[2], side) for side in (-1, 1)]
     elif shape == "bowl":
-        bowl = Solid(shape, size, np.eye(4))
+        bowl = Solid(SHAPES[shape](size), np.eye(4))
         faces = [_disc(float(bowl.inner_half(0.0)[0]) - inset, WALL - half[2], 1)]
         for height in _steps(half[2] - WALL / 2, inset, 3) + WALL / 2:
             inner = float(bowl.inner_half(height + half[2])[0])

@@ -1,1 +1,1 @@
-"""Transforms, outlines, triangle meshes, the pinhole camera and its rasteriser."""
+"""Transforms, triangle meshes, the pinhole camera and its rasteriser."""

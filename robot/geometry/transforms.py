@@ -58,6 +58,15 @@ def rotation_vector(R: Array) -> Array:
     return np.array([x * scale, y * scale, z * scale])
 
 
+def turn_between(start: Array, end: Array) -> Array:
+    """The least rotation that takes one unit vector to another."""
+    axis = np.cross(start, end)
+    angle = math.atan2(np.linalg.norm(axis), start @ end)
+    if np.linalg.norm(axis) < 1e-9:
+        axis = np.cross(start, np.eye(3)[np.abs(start).argmin()])
+    return rotation_from_vector(axis / np.linalg.norm(axis) * angle)
+
+
 def rotation_from_rpy(rpy: ArrayLike) -> Array:
     """Roll, pitch and yaw about the fixed x, y and z axes, as in URDF."""
     roll, pitch, yaw = vec3(rpy)

@@ -30,6 +30,7 @@ from caprig.robot.io.units import (
 )
 from caprig.robot.model.mount import Camera
 from caprig.robot.model.profile import ArmProfile, Gripper, load_arm
+from caprig.robot.objects import primitives
 from caprig.robot.objects.solid import Solid
 from caprig.robot.ros.drivers import Drivers
 
@@ -78,7 +79,7 @@ class Box(Record):
 
     @property
     def solid(self) -> Solid:
-        return Solid("box", self.size, transform(self.position, rotation_z(self.yaw)))
+        return Solid(primitives.Box(self.size), transform(self.position, rotation_z(self.yaw)))
 
 
 class Payload(Record):

@@ -9,6 +9,7 @@ from caprig.robot.geometry.camera import Intrinsics
 from caprig.robot.geometry.transforms import Array, Quat, looking_at, rotation_from_quaternion, transform
 from caprig.robot.io.documents import Record
 from caprig.robot.io.units import Point
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 _HOUSING = (0.09, 0.025, 0.025)
@@ -75,7 +76,7 @@ class Camera(Record):
     @property
     def housing(self) -> Solid:
         """Just behind the lens, in the mount's frame."""
-        return Solid("box", _HOUSING, self.T_mount_camera @ transform((0, 0, -_HOUSING[2] / 2 - 0.002)))
+        return Solid(Box(_HOUSING), self.T_mount_camera @ transform((0, 0, -_HOUSING[2] / 2 - 0.002)))
 
     def pose(self, T_base_gripper: Array) -> Array:
         """In the base frame."""

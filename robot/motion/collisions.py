@@ -12,6 +12,7 @@ import numpy as np
 from caprig.robot.geometry.transforms import Array, transform, wxyz
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import PALM, TABLE, add_solid, cell_spec, compile_spec, geom_shape
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 _RESOLUTION = 0.0005
@@ -19,7 +20,7 @@ _RESOLUTION = 0.0005
 _DEEPEST = -0.004
 """A held object may press this far into the table, and no move starts from a deeper overlap."""
 _NEAR, _FAR = 0.04, 0.3
-_SPARE = Solid("box", (0.01, 0.01, 0.01), transform((0, 0, 0.01)))
+_SPARE = Solid(Box((0.01, 0.01, 0.01)), transform((0, 0, 0.01)))
 
 
 @dataclass(frozen=True)

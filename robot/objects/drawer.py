@@ -8,6 +8,8 @@ from typing import Self
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, Vec3, transform
+from caprig.robot.objects.containers import DrawerBox
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 SMALLEST_CABINET = (0.1, 0.11, 0.05)
@@ -33,7 +35,7 @@ class Drawer(Solid):
         """From the cabinet's outer size and the pose of its centre, out by a share of its travel."""
         margin = PANEL + _PLAY
         box = size[0] - margin, size[1] - 2 * margin, size[2] - margin - _PLAY
-        shut = cls("drawer", box, T_base_cabinet @ transform((margin / 2, 0, -PANEL / 2)))
+        shut = cls(DrawerBox(box), T_base_cabinet @ transform((margin / 2, 0, -PANEL / 2)))
         return shut.slid_to(share * shut.travel)
 
     @property
@@ -61,9 +63,9 @@ class Drawer(Solid):
         """The cabinet's top, back and sides."""
         (x, y, z), T = self.cabinet.size, self.cabinet.T_base_solid
         return [
-            Solid("box", (x, y, PANEL), T @ transform((0, 0, (z - PANEL) / 2))),
-            Solid("box", (PANEL, y, z), T @ transform(((PANEL - x) / 2, 0, 0))),
-            *(Solid("box", (x, PANEL, z), T @ transform((0, s * (y - PANEL) / 2, 0))) for s in (-1, 1)),
+            Solid(Box((x, y, PANEL)), T @ transform((0, 0, (z - PANEL) / 2))),
+            Solid(Box((PANEL, y, z)), T @ transform(((PANEL - x) / 2, 0, 0))),
+            *(Solid(Box((x, PANEL, z)), T @ transform((0, s * (y - PANEL) / 2, 0))) for s in (-1, 1)),
         ]
 
     @cached_property
@@ -90,7 +92,7 @@ class Drawer(Solid):
     def swept(self, beyond: float = 0.0) -> Solid:
         """The cabinet and all the room that the drawer can take, and this much `beyond` its handle."""
         (x, y, z), out = self.cabinet.size, self.travel + _FINGER_ROOM + BAR + beyond
-        return Solid("box", (x + out, y, z), self.cabinet.T_base_solid @ transform((out / 2, 0, 0)))
+        return Solid(Box((x + out, y, z)), self.cabinet.T_base_solid @ transform((out / 2, 0, 0)))
 
     def exposed(self, points_base: Array) -> Array:
         """How far points (n, 3) lie in front of the cabinet; negative within or behind it."""
@@ -104,15 +106,12 @@ class Drawer(Solid):
 
     def sliding_distance(self, points_base: Array) -> Array:
         """Like `distance`, from the box and its handle alone."""
-        parts = (Solid("tray", self.size, self.T_base_solid), *self.handle)
+        parts = (Solid(self.model, self.T_base_solid), *self.handle)
         return np.asarray(np.min([part.distance(points_base) for part in parts], axis=0))
 
     def distance(self, points_base: Array) -> Array:
         panels = [panel.distance(points_base) for panel in self.panels]
         return np.asarray(np.min([self.sliding_distance(points_base), *panels], axis=0))
 
-    def convex_parts(self) -> list[Solid]:
-        return Solid("tray", self.size, self.T_base_solid).convex_parts()
-
     def _box(self, size: Vec3, centre: Vec3) -> Solid:
-        return Solid("box", size, self.T_base_solid @ transform(centre))
+        return Solid(Box(size), self.T_base_solid @ transform(centre))

@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 
 from caprig.robot.geometry.transforms import Vec2, Vec3
-from caprig.robot.objects.solid import Shape, Solid
+from caprig.robot.objects.model import ObjectModel
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
+
+Shape = str
+"""A name in `SHAPES`, or "mesh" for what a file or a camera gave."""
 
 COLORS: dict[str, Vec3] = {
     "blue": (0.10, 0.28, 0.85),
@@ -44,7 +49,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Part:
-    """A catalogue entry: looks, never number or pose. Its size lies between `smallest` and `largest`."""
+    """A catalogue entry: looks and number, never a pose. Its size lies between `smallest` and `largest`."""
 
     name: str
     kind: str
@@ -53,6 +58,13 @@ class Part:
     largest: Vec3
     colors: tuple[str, ...]
     slots: tuple[Slot, ...] = ()
+    model: ObjectModel | None = None
+    """What its file gives, at the size `largest`."""
+    count: tuple[int, int] = (0, 60)
+    """The fewest and the most of it that the scene declares."""
+
+    def sized(self, size: Vec3) -> ObjectModel:
+        return self.model or SHAPES[self.shape](size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +85,11 @@ class ObjectState:
     """Why its state is not known, if it is not."""
     knows_up: bool = True
     """False once a shape that looks the same on several faces may have tumbled."""
+
+
+def rgb_of(color: str) -> Vec3:
+    """The reflectance of a colour that a scene names."""
+    return COLORS[color]
 
 
 def plain_words(text: str) -> str:

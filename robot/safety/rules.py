@@ -10,6 +10,7 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.motion.collisions import Collider, Collision
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 CLEARANCE = 0.0008
@@ -70,7 +71,7 @@ class Rules:
         self._envelope: Collider | None = None
         if size := cell.payload.size:
             self._envelope = Collider(cell)
-            self._envelope.surround([], Solid("box", size, np.eye(4)), payload_meets_table=False)
+            self._envelope.surround([], Solid(Box(size), np.eye(4)), payload_meets_table=False)
         self.holding = False
         """Whether the cell's payload envelope applies."""
 

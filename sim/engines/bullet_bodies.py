@@ -11,7 +11,7 @@ import numpy as np
 
 from caprig.robot.geometry.transforms import Array, rotation_from_quaternion, rotation_z, transform
 from caprig.robot.model.spec import FINGERS, WORLD
-from caprig.robot.objects.solid import WALL
+from caprig.robot.objects.containers import WALL
 from caprig.sim.engines.bullet_client import Client
 
 _GEOM = mujoco.mjtGeom

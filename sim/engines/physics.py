@@ -21,6 +21,7 @@ from caprig.robot.model.spec import (
 )
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import COLORS
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.layout import Body, Layout
 from caprig.sim.scene.meshes import mesh_bounds, mesh_parts
@@ -75,7 +76,7 @@ def _add_props(spec: Any) -> None:
     """What faults bring in, parked out of the way. The camera does not see the obstacle's geom group."""
     for name, size, group in ((OBSTACLE, (0.04, 0.04, 0.04), 3), (INTRUDER, INTRUDER_SIZE, 0)):
         prop = spec.worldbody.add_body(name=name, mocap=True, pos=(-5, 0, 1))
-        box = Solid("box", size, np.eye(4))
+        box = Solid(Box(size), np.eye(4))
         add_solid(prop, box, name=name, group=group, rgba=(0.8, 0.58, 0.45, 1), **SURROUNDINGS, **_CONTACT)
 
 

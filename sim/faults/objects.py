@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.model.spec import TOOL
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.parts import ObjectState
 from caprig.sim.engines.physics import body_name
 from caprig.sim.faults.stage import Stage, Ticks

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.model.cell import Area, Cell
 from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.entry import Entry

@@ -1,7 +1,7 @@
 """One line of a scene's `objects`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
@@ -11,9 +11,10 @@ from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
 from caprig.robot.io.documents import FilePath, Record
 from caprig.robot.io.units import Angles, metres, radians
 from caprig.robot.model.cell import Area
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import SMALLEST_CABINET
-from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Slot, plain_words
-from caprig.robot.objects.solid import WALL, Shape
+from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Shape, Slot, plain_words
+from caprig.robot.objects.shapes import SHAPES
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.meshes import mesh_bounds
 
@@ -67,8 +68,8 @@ class Entry(Record):
     @field_validator("shape", mode="before")
     @classmethod
     def _known_shape(cls, shape: Any) -> str:
-        if (word := plain_words(str(shape))) not in get_args(Shape):
-            raise ValueError(f"{shape!r} is not a shape. {suggest(word, get_args(Shape))}")
+        if (word := plain_words(str(shape))) not in SHAPES:
+            raise ValueError(f"{shape!r} is not a shape. {suggest(word, SHAPES)}")
         return word
 
     @field_validator("color", mode="before")
@@ -246,6 +247,7 @@ class Entry(Record):
             smallest=vec3([extent.min for extent in self.extents]),
             largest=vec3([extent.max for extent in self.extents]),
             colors=self.colors,
+            count=(int(self.count.min), int(self.count.max)),
             slots=tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items()),
         )
 

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_z, transform
 from caprig.robot.model.cell import Cell
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.parts import Slot, plain_words
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.scene.draws import Draw, generator
 from caprig.sim.scene.entry import Entry
@@ -86,7 +88,9 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     part, bodies = entry.part(), []
     colors = rng.permutation(entry.colors).tolist()
     for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
-        solid = Solid(entry.shape, entry.draw_size(rng), transform((0, 0, 0), _draw_rotation(entry, rng)))
+        solid = Solid(
+            SHAPES[entry.shape](entry.draw_size(rng)), transform((0, 0, 0), _draw_rotation(entry, rng))
+        )
         if entry.shape == "drawer":
             solid = Drawer.in_cabinet(
                 solid.size, solid.T_base_solid, entry.open.draw(rng) if entry.open else 0

@@ -6,10 +6,11 @@ from caprig.monitors.conditions.terms import At, Beside, DrawerIs, Inside, IsAt,
 from caprig.monitors.tracking.drawers import contents, drawer_of
 from caprig.monitors.tracking.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array, pointing_down, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.drawer import BAR, PANEL, Drawer
+from caprig.robot.objects.footprint import footprint, separation
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.skills.builtin.pick_and_place import Handling
 from caprig.skills.control.looking import examine, locate
@@ -185,7 +186,7 @@ def _on_bar(drawer: Drawer) -> Array:
 def _between(first: Solid, last: Solid) -> Solid:
     """The room that a box takes on its way along one of its own axes."""
     x, y, z = first.size + abs(first.to_local(last.position))
-    return Solid("box", (x, y, z), transform((first.position + last.position) / 2, first.rotation))
+    return Solid(Box((x, y, z)), transform((first.position + last.position) / 2, first.rotation))
 
 
 def _meet(solid: Solid, lane: Solid) -> bool:

@@ -14,7 +14,8 @@ from caprig.monitors.tracking.track import Track
 from caprig.monitors.tracking.tracker import own_points
 from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.planner import PlanError
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.solid import Solid
 from caprig.skills.builtin.pick_and_place import ANYWHERE, Handling
 from caprig.skills.builtin.standing import stand_up
 from caprig.skills.control.guarded import move_until_touch

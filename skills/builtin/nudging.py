@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array, pointing_down, transform, wrap
 from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.looking import all_known, look_until_known
 from caprig.skills.planning.choices import terrain_without

@@ -9,9 +9,9 @@ from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE, point_of, resolved
 from caprig.monitors.conditions.terms import At, Beside, IsAt, Place, listed
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.footprint import CIRCLE, footprint
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.footprint import CIRCLE, footprint
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.builtin.pick_and_place import Handling

@@ -14,10 +14,10 @@ from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.tracking.visibility import points_at
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
-from caprig.robot.geometry.transforms import Array, looking_at, transform
+from caprig.robot.geometry.transforms import Array, looking_at, transform, turn_between
 from caprig.robot.motion.planner import PlanError
 from caprig.skills.planning.survey_views import Lookout, first_lookout
-from caprig.skills.planning.viewfinder import Viewfinder, turn_between
+from caprig.skills.planning.viewfinder import Viewfinder
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import MonitorError
 

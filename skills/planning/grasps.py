@@ -16,7 +16,8 @@ from caprig.robot.geometry.transforms import (
     wrap,
 )
 from caprig.robot.model.profile import Gripper
-from caprig.robot.objects.solid import BOWL_FLARE, WALL, Solid
+from caprig.robot.objects.containers import BOWL_FLARE, WALL
+from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.height_map import HeightMap
 from caprig.skills.planning.pinching import holds
 

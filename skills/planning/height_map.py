@@ -5,11 +5,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from caprig.robot.geometry.footprint import depth_within, footprint, separation
 from caprig.robot.geometry.transforms import Array, Mask, transform
 from caprig.robot.model.profile import Gripper
+from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.footprint import depth_within, footprint, separation
+from caprig.robot.objects.primitives import Box
+from caprig.robot.objects.solid import Solid
 
 _OFF_CABINET = 0.006
 
@@ -93,7 +95,7 @@ def hand_parts(gripper: Gripper, T_base_tool: Array, opening: float) -> list[tup
     across, along = (opening + gripper.finger[1]) / 2, gripper.tip - gripper.finger[2] / 2
     parts = [(gripper.finger, (0, side * across, along), 0.002) for side in (-1, 1)]
     parts.append((gripper.palm, (0, 0, -gripper.throat - gripper.palm[2] / 2), 0.005))
-    return [(Solid("box", size, T_base_tool @ transform(centre)), margin) for size, centre, margin in parts]
+    return [(Solid(Box(size), T_base_tool @ transform(centre)), margin) for size, centre, margin in parts]
 
 
 def room_inside(container: Solid, outline: Array, shifts: Array, above: float = 0.0) -> Array:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from caprig.robot.geometry.footprint import footprint
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Cell
+from caprig.robot.objects.footprint import footprint
+from caprig.robot.objects.primitives import Cylinder
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.height_map import HeightMap
 
@@ -22,7 +23,7 @@ def hand_reach(cell: Cell) -> float:
 def hand_room(cell: Cell, point: Array) -> Solid:
     """What the hand may take up round a point, seen from above, whichever way it is turned."""
     across = 2 * hand_reach(cell)
-    return Solid("cylinder", (across, across, cell.arm.gripper.tool_offset), transform(point))
+    return Solid(Cylinder((across, across, cell.arm.gripper.tool_offset)), transform(point))
 
 
 def lowest_with_housing(cell: Cell, terrain: HeightMap, T_base_tool: Array, shifts: Array) -> Array:

@@ -10,10 +10,11 @@ from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE, Objects, point_of, slot_of
 from caprig.monitors.conditions.terms import At, Inside, InSlot, On, Place
 from caprig.monitors.tracking.track import symmetry
-from caprig.robot.geometry.footprint import depth_within, footprint
 from caprig.robot.geometry.transforms import Array, rotation_z, transform, wrap
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.solid import WALL, Solid
+from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.footprint import depth_within, footprint
+from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.grasps import Grasp
 from caprig.skills.planning.height_map import HeightMap, room_inside
 from caprig.skills.planning.housing import hand_reach, lowest_with_housing

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import Array, pointing_down, rotation_from_vector, transform
 from caprig.robot.model.cell import Cell
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.grasps import half_turned
 from caprig.skills.planning.height_map import HeightMap

@@ -12,6 +12,7 @@ import numpy as np
 from caprig.robot.geometry.transforms import Array, rotation_from_vector, transform
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.planner import CLEARANCE, PlanError, Planner
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.viewfinder import Viewfinder, looking_down, tilt_of
 
@@ -42,7 +43,7 @@ def unseen_space(cell: Cell) -> tuple[str, Solid]:
     """Where objects may stand before any has been seen."""
     area, height = cell.work_area, cell.camera.clear_height
     x, y = 2 * (area.half + _MARGIN)
-    return "space that is not yet seen", Solid("box", (x, y, height), transform((*area.centre, height / 2)))
+    return "space that is not yet seen", Solid(Box((x, y, height)), transform((*area.centre, height / 2)))
 
 
 @cache

@@ -13,8 +13,8 @@ from caprig.robot.geometry.transforms import (
     apply,
     invert,
     pointing_down,
-    rotation_from_vector,
     transform,
+    turn_between,
 )
 from caprig.robot.model.cell import Cell
 from caprig.robot.objects.solid import Solid
@@ -84,13 +84,6 @@ def watching_height(cell: Cell) -> float:
         if finder.window.offset(apply(invert(finder.T_tool_camera), top)).max() < 1:
             return float(height)
     return 0.0
-
-
-def turn_between(start: Array, end: Array) -> Array:
-    """The least rotation that takes one unit vector to another."""
-    axis = np.cross(start, end)
-    sine = float(np.linalg.norm(axis))
-    return rotation_from_vector(axis / max(sine, 1e-9) * math.atan2(sine, start @ end))
 
 
 def looking_down(heading: float, elevation: float) -> Array:

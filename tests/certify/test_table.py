@@ -17,6 +17,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
 from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.scene import Scene, load_scene
@@ -113,7 +114,7 @@ def test_any_heap_lays_out(cell):
             pose = transform(
                 rng.uniform((0.45, 0, 0), (0.55, 0.1, 0.04)), rotation_from_rpy(rng.normal(0, 0.2, 3))
             )
-            solid = Solid(shape, tuple(rng.uniform(0.02, 0.09, 3)), pose)
+            solid = Solid(SHAPES[shape](tuple(rng.uniform(0.02, 0.09, 3))), pose)
             heap[name] = ObjectState(name, "object", "red", solid, (), True, frozenset(), False, True)
         bodies = draw_layout(twin.scene_of(heap), cell, 0).bodies
         assert len(bodies) == 4 and "mesh" not in {body.solid.shape for body in bodies}

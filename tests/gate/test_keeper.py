@@ -6,6 +6,7 @@ from live_rig import cell_file
 from caprig.robot.geometry.transforms import transform
 from caprig.robot.model.cell import Box, load_cell
 from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.objects import primitives
 from caprig.robot.objects.solid import Solid
 from caprig.robot.ros.gate.requests import GripGoal
 from caprig.sim.scene.layout import Body
@@ -164,7 +165,13 @@ def test_a_small_move_that_never_happens_is_no_success(bench):
 
 def test_an_arm_that_meets_something_unknown_stops_and_does_not_press(fr3):
     wall = Body(
-        "wall", "wall", "gray", Solid("box", (0.3, 0.02, 0.6), transform((0.45, 0.2, 0.3))), 1, 1, True
+        "wall",
+        "wall",
+        "gray",
+        Solid(primitives.Box((0.3, 0.02, 0.6)), transform((0.45, 0.2, 0.3))),
+        1,
+        1,
+        True,
     )
     bench = Bench(fr3, bodies=(wall,))
     resting = bench.world.state().efforts

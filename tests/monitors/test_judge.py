@@ -8,11 +8,12 @@ from caprig.monitors.conditions.judge import Judge
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
 from caprig.robot.objects.parts import ObjectState, Slot
+from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 
 
 def thing(name, position, shape="box", size=(0.04, 0.04, 0.04), on=(), rpy=(0, 0, 0), **state):
-    solid = Solid(shape, size, transform(position, rotation_from_rpy(rpy)))
+    solid = Solid(SHAPES[shape](size), transform(position, rotation_from_rpy(rpy)))
     defaults = {"slots": (), "on_table": not on, "rests_on": frozenset(on), "held": False, "at_rest": True}
     return ObjectState(name, "block", "red", solid, **defaults | state)
 

@@ -5,6 +5,7 @@ import pytest
 
 from caprig.monitors.perception.fit import refine
 from caprig.robot.geometry.transforms import rotation_from_vector, rotation_vector, transform
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 SIZES = {
@@ -53,7 +54,7 @@ def test_tilt_changes_only_when_it_is_free(shoot):
 
 def test_what_the_points_do_not_show_stays_as_it_was():
     start = Solid(
-        "box", (0.04, 0.04, 0.04), transform((0.503, -0.002, 0.026), rotation_from_vector((0, 0, 0.2)))
+        Box((0.04, 0.04, 0.04)), transform((0.503, -0.002, 0.026), rotation_from_vector((0, 0, 0.2)))
     )
     middle_of_top = np.array([(0.5 + x / 500, y / 500, 0.04) for x in range(-3, 4) for y in range(-3, 4)])
     fitted, residual = refine(start, middle_of_top, np.array([1.0, 0.0, 0.7]))
@@ -63,5 +64,5 @@ def test_what_the_points_do_not_show_stays_as_it_was():
 
 
 def test_without_points_nothing_moves():
-    start = Solid("box", (0.04, 0.04, 0.04), np.eye(4))
+    start = Solid(Box((0.04, 0.04, 0.04)), np.eye(4))
     assert refine(start, np.empty((0, 3)), np.ones(3)) == (start, math.inf)

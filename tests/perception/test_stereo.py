@@ -11,6 +11,7 @@ import pytest
 from caprig.monitors.perception.detect import detect
 from caprig.monitors.perception.stereo.softness import is_soft
 from caprig.monitors.perception.table import level
+from caprig.robot.objects.primitives import Box
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def test_within_limits_the_search_and_known_solids_are_not_found_again(nested):
     again = max(detect(frame, within=within), key=lambda found: found.mask.sum())
     assert (again.mask & one.mask).sum() > 0.8 * (again.mask | one.mask).sum()
     assert not (again.mask & ~within & (frame.depth > 0)).any()
-    assert detect(frame, within=within, known=[replace(one.solid.hull(), size=(0.5, 0.5, 0.5))]) == []
+    assert detect(frame, within=within, known=[replace(one.solid, model=Box((0.5, 0.5, 0.5)))]) == []
 
 
 def test_only_stereo_depth_is_soft(shoot, nested):

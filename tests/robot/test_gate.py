@@ -11,6 +11,7 @@ from caprig.robot.model.cell import Box
 from caprig.robot.motion.planner import Planner
 from caprig.robot.motion.timing import timed
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects import primitives
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.gate import Gate, GateError
 from caprig.robot.safety.rules import Rules
@@ -83,7 +84,7 @@ def test_a_move_just_within_a_limit_is_carried_out(cell):
 
 def test_a_declared_payload_counts(cell):
     gate, move = Gate(world_of(two_blocks()), cell), line_to(cell, (0.35, 0, 0.08))
-    gate.carry(Solid("box", (0.02, 0.02, 0.2), transform((0, 0, 0.1))))
+    gate.carry(Solid(primitives.Box((0.02, 0.02, 0.2)), transform((0, 0, 0.1))))
     with pytest.raises(GateError, match="held object to the table"):
         gate.follow(move)
     gate.carry(None)

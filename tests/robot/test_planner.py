@@ -6,6 +6,7 @@ from scipy.interpolate import CubicHermiteSpline
 from caprig.robot.geometry.transforms import pointing_down, transform
 from caprig.robot.motion.planner import PlanError, Planner
 from caprig.robot.motion.rrt import find_path
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
 
@@ -40,7 +41,7 @@ def test_a_straight_move_stays_on_its_line_at_the_asked_speed(cell):
 
 @pytest.mark.parametrize("height", [0.15, 0.3, 0.45])
 def test_a_free_move_goes_over_a_thin_wall(cell, height):
-    planner, wall = Planner(cell), Solid("box", (0.3, 0.004, height), transform((0.55, 0, height / 2)))
+    planner, wall = Planner(cell), Solid(Box((0.3, 0.004, height)), transform((0.55, 0, height / 2)))
     planner.collider.surround([("wall", wall)])
     start, goal = reach(planner, 0.5, -0.28, 0.05), reach(planner, 0.5, 0.28, 0.05)
     assert planner.collider.first_collision(np.array([start, goal]), 0.08, 0.001).second == "wall"
@@ -49,9 +50,9 @@ def test_a_free_move_goes_over_a_thin_wall(cell, height):
 
 
 def test_the_held_object_is_kept_clear_too(cell):
-    planner, wall = Planner(cell), Solid("box", (0.3, 0.01, 0.1), transform((0.55, 0, 0.05)))
+    planner, wall = Planner(cell), Solid(Box((0.3, 0.01, 0.1)), transform((0.55, 0, 0.05)))
     start, goal = reach(planner, 0.5, -0.2, 0.17), reach(planner, 0.5, 0.2, 0.17)
-    planner.collider.surround([("wall", wall)], Solid("box", (0.02, 0.02, 0.12), transform((0, 0, 0.06))))
+    planner.collider.surround([("wall", wall)], Solid(Box((0.02, 0.02, 0.12)), transform((0, 0, 0.06))))
     with pytest.raises(PlanError, match="held object would hit the wall"):
         planner.straight(start, down(0.5, 0.2, 0.17), 0.02, 0.3)
     points = np.concatenate([Dense(cell).tool_path(move)[0] for move in planner.free(start, goal, 0.02, 0.8)])

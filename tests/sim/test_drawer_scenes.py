@@ -12,8 +12,8 @@ from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.terms import DrawerIs, Inside, IsAt
 from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.footprint import footprint, separation
 from caprig.robot.geometry.transforms import wrap
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.sim.engines.open import open_world
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.scene import load_scene

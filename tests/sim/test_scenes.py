@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from staging import block, bowl, scene_of, world_of
 
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.footprint import footprint, separation
+from caprig.robot.objects.footprint import footprint, separation
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.scene import load_scene
 

@@ -13,7 +13,7 @@ from caprig.monitors.conditions.places import Objects, lookup, point_of, resolve
 from caprig.monitors.tracking.resting import surface_under
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.solid import WALL
+from caprig.robot.objects.containers import WALL
 from caprig.skills.api import requests as r
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array
+from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.solid import Solid
 
 _SIDES = 16
@@ -23,9 +24,21 @@ def footprint(solid: Solid) -> Array:
     if solid.is_round:
         ring: Array = solid.position[:2] + CIRCLE * solid.radius
         return ring
+    if isinstance(solid.model, MeshModel):
+        return solid.position[:2] + _outline_round(solid.model.corners @ solid.rotation[:2].T, solid.yaw)
     c, s = np.cos(solid.yaw), np.sin(solid.yaw)
     half = np.array([solid.reach(np.array([c, s, 0.0])), solid.reach(np.array([-s, c, 0.0]))])
     return rectangle(solid.position[:2], half, solid.yaw)
+
+
+def _outline_round(points: Array, yaw: float) -> Array:
+    """The polygon with evenly turned sides that just holds the points (n, 2)."""
+    angles = yaw + np.arange(_SIDES) * 2 * np.pi / _SIDES
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    reaches = (points @ normals.T).max(axis=0)
+    pairs = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
+    corners = np.linalg.solve(pairs, np.column_stack([reaches, np.roll(reaches, -1)])[..., None])[..., 0]
+    return np.asarray(corners[np.hypot(*(corners - np.roll(corners, 1, axis=0)).T) > 1e-6])
 
 
 def separation(first: Array, second: Array, shifts: Array | None = None) -> Array:
