@@ -29,9 +29,13 @@ class DistanceField:
         nearest = sample[tuple(ndimage.distance_transform_edt(sample < 0, None, False, True))]
         offsets = self._origin + np.moveaxis(np.indices(shape), 0, -1) * step - points[nearest]
         across, distance = (offsets * normals[nearest]).sum(axis=-1), np.linalg.norm(offsets, axis=-1)
-        regions = ndimage.label(sample < 0)[0]
+        # Near the surface its normal tells the side. The band is wide enough to close gaps between samples.
+        is_near = distance < 1.3 * step
+        regions = ndimage.label(~is_near)[0]
         signed = np.where(regions == regions[0, 0, 0], distance, -distance)
-        self._values = np.where(sample < 0, signed, across).astype(np.float32)
+        self._values = np.where(
+            is_near, np.where(sample < 0, np.copysign(distance, across), across), signed
+        ).astype(np.float32)
 
     def __call__(self, points: Array) -> Array:
         return _look_up(self._values, (points - self._origin) / self.step, self.step)

@@ -26,6 +26,11 @@ class Cavity(Interior):
         cells = np.rint((turned[:, :2] - self._origin) / step).astype(int)
         self._heights = heights = np.full(cells.max(axis=0) + 3, -np.inf)
         np.maximum.at(heights, tuple(cells.T), turned[:, 2])
+        # A cell that no sample fell in would leak.
+        closed = cv2.morphologyEx(
+            np.maximum(heights, -1e3), cv2.MORPH_CLOSE, np.ones((3, 3)), borderValue=(-1e3,)
+        )
+        np.copyto(heights, closed, where=np.isinf(heights) & (closed > -1e3))
         self.capacity, self.rim, self.floor = 0.0, self.underside, self.underside
         self._pool: Mask = np.zeros(heights.shape, bool)
         for level in np.linspace(self.underside, heights.max(), 60)[1:].tolist():
