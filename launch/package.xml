@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>caprig_bringup</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Launch files and cell files for caprig, whose nodes are installed with pip.</description>
   <maintainer email="caprig@example.invalid">caprig</maintainer>
   <license>Apache-2.0</license>

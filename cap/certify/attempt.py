@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from caprig.cap.certify.authorship import goal_author
 from caprig.cap.certify.bindings import bindings
 from caprig.cap.certify.certificate import Certificate, Origin, Sample
 from caprig.cap.certify.copies import EPISODES, copies_of, skill_copies
@@ -55,7 +56,10 @@ class Stage:
 class CertificateAttempt:
     """Making one spends it: it is in the ledger before anything about its outcome can be known."""
 
-    def __init__(self, source: str, setup: Setup, claim: Claim, origin: Origin) -> None:
+    def __init__(
+        self, source: str, setup: Setup, claim: Claim, origin: Origin, goal_is_confirmed: bool = False
+    ) -> None:
+        self._goal_author = goal_author(setup, goal_is_confirmed)
         monitoring = Monitoring("on", setup.monitoring.thresholds)
         self.setup = setup = replace(setup, monitoring=monitoring, fault=None, engine="mujoco")
         for skill in unverified(setup.library, source, setup.goal or ""):
@@ -68,7 +72,7 @@ class CertificateAttempt:
             origin = origin.model_copy(update={"skills": str(Path(setup.library.folder).absolute())})
         self.source, self.claim, self._origin = source, claim, origin
         self._hashes, self._copies = bindings(source, setup), {**copies_of(setup), **skills}
-        ledger, first = Ledger(source), fresh_seed()
+        ledger, first = Ledger(source, setup), fresh_seed()
         while True:
             self.number = ledger.next_attempt()
             demand = main_demand(claim.min_success, claim.confidence, self.number, claim.episodes)
@@ -91,7 +95,9 @@ class CertificateAttempt:
         if not all(self._passes(stage, jobs, progress) for stage in self.stages):
             return
         if bindings(self.source, self.setup) != self._hashes:
-            self.reason = "The skills, the arm's files or the meshes were changed while the episodes ran."
+            self.reason = (
+                "caprig, the skills, the arm's files or the meshes were changed while the episodes ran."
+            )
             return
         main, cross = (stage.sample for stage in self.stages)
         self.certificate = Certificate(
@@ -99,6 +105,7 @@ class CertificateAttempt:
             issued=timestamp(),
             goal=self.setup.goal or "",
             goal_is_the_scenes=self.setup.goal == self.setup.scene.goal,
+            goal_author=self._goal_author,
             catalogue=self.setup.use_catalogue,
             origin=self._origin,
             min_success=self.claim.min_success,

@@ -1,9 +1,9 @@
 """The hashes that tie a certificate to what it was earned with."""
 
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig import skills
 from caprig.cap.program.source import fingerprint
 from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
@@ -12,9 +12,14 @@ from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene.scene import Scene
 
 _CELL, _FILE = "cell ", "library "
+_CODE = {"skills": "skills", "perception": "monitors/perception", "monitors": "monitors", "gate": "robot"}
+"""The folder of each part that runs on the arm. A file counts for the first that holds it."""
 _WORDS = {
     "program": "the program",
     "skills": "the skills",
+    "perception": "the code of perception",
+    "monitors": "the code of the monitors",
+    "gate": "the code of the gate and the planner",
     "goal": "the goal",
     "scene": "the scene distribution",
     "meshes": "the scene's mesh files",
@@ -27,11 +32,11 @@ _WORDS = {
 def bindings(source: str, setup: Setup) -> dict[str, str]:
     return {
         "program": digest(source),
-        "skills": digest(_skill_sources()),
+        **code_bindings(),
         **library_bindings(source, setup),
         "goal": digest(fingerprint(setup.goal or "")),
         "scene": digest([entry.model_dump(mode="json", exclude={"file"}) for entry in setup.scene.objects]),
-        "meshes": digest(_meshes(setup.scene)),
+        "meshes": digest(mesh_digests(setup.scene)),
         "catalogue": digest(setup.use_catalogue),
         **{_CELL + part: value for part, value in cell_fingerprints(setup.cell).items()},
         "thresholds": digest(setup.monitoring.thresholds.limits),
@@ -51,10 +56,28 @@ def in_words(binding: str) -> str:
     return _WORDS.get(binding) or f"the cell's {binding.removeprefix(_CELL)}"
 
 
-def _skill_sources() -> dict[str, str]:
-    folder = Path(skills.__file__).parent
-    return {path.relative_to(folder).as_posix(): text_digest(path) for path in folder.rglob("*.py")}
+def code_bindings() -> dict[str, str]:
+    """With their data files, since learned weights and default limits decide as much as the code does."""
+    hashes, counted = {}, set[Path]()
+    for part, name in _CODE.items():
+        folder = _code_folder(name)
+        files = {
+            path for path in folder.rglob("*") if _is_source(path.relative_to(folder)) and path.is_file()
+        }
+        own = {path.relative_to(folder).as_posix(): text_digest(path) for path in files - counted}
+        hashes[part], counted = digest(own), counted | files
+    return hashes
 
 
-def _meshes(scene: Scene) -> dict[str, str]:
+def _code_folder(name: str) -> Path:
+    package, _, inner = name.partition("/")
+    return Path(import_module(f"caprig.{package}").__path__[0], inner)
+
+
+def _is_source(path: Path) -> bool:
+    """Not a cache, nor what an editor leaves."""
+    return not any(part == "__pycache__" or part.startswith(".") or part.endswith("~") for part in path.parts)
+
+
+def mesh_digests(scene: Scene) -> dict[str, str]:
     return {entry.name: digest(read_bytes(entry.file)) for entry in scene.objects if entry.file}

@@ -3,16 +3,24 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt
 
 from caprig.cap.certify.sampling import cross_check_demand, error_share
 from caprig.cap.rehearsal.rates import Rate
-from caprig.robot.io.documents import Record, Version
+from caprig.robot.io.documents import Record
 from caprig.robot.model.fingerprint import digest
 from caprig.sim.engines.names import Engine
 
+FORMAT_VERSION = 2
 Share = Annotated[float, Field(gt=0, lt=1)]
 Count = Annotated[int, Field(gt=0, le=10**9)]
+
+
+def _known_version(version: int) -> int:
+    if not 1 <= version <= FORMAT_VERSION:
+        known = f"this caprig reads versions 1 to {FORMAT_VERSION}"
+        raise ValueError(f"{known}, not {version}; a newer file needs a newer caprig")
+    return version
 
 
 class Sample(Record):
@@ -34,11 +42,13 @@ class Origin(Record):
 
 
 class Certificate(Record):
-    version: Version = 1
+    version: Annotated[int, AfterValidator(_known_version)] = FORMAT_VERSION
     caprig: str
     issued: str
     goal: str
     goal_is_the_scenes: bool
+    goal_author: str = "someone whom this certificate does not name"
+    """In words, to follow "written by". Version 1 did not record it."""
     catalogue: bool
     origin: Origin
     min_success: Share
@@ -55,8 +65,11 @@ class Certificate(Record):
 
     def sealed(self) -> "Certificate":
         content = self.model_dump(mode="json", exclude={"seal"})
-        if self.origin.skills is None:
-            del content["origin"]["skills"]  # As in a certificate from before there were libraries.
+        if self.version == 1:
+            # Its seal was made without these.
+            del content["goal_author"]
+            if self.origin.skills is None:
+                del content["origin"]["skills"]
         return self.model_copy(update={"seal": digest(content)})
 
     def shortfalls(self) -> Iterator[str]:

@@ -43,7 +43,7 @@ def main_demand(min_success: float, confidence: float, attempt: int, episodes: i
     if not reaches(size, size):
         raise InputError(
             f"Even {size} successes in {size} cannot show a rate of {min_success:g} with a confidence of "
-            f"{confidence:g} at attempt {attempt} on this program. It takes at least --seeds {fewest(0)}; "
+            f"{confidence:g} at attempt {attempt}. It takes at least --seeds {fewest(0)}; "
             f"the default is {fewest(_SURVIVABLE)}."
         )
     return Demand(size, bisect_left(range(size + 1), True, key=lambda wins: reaches(wins, size)))

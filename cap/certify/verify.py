@@ -45,6 +45,12 @@ def verify(
     Without `cell` or `library`, the one that was named at certification is read again if it is still there.
     """
     certificate = _read_certificate(folder)
+    if certificate.caprig != version("caprig") and certificate.sealed() == certificate:
+        # Another release hashes other code and other records, so naming each would mislead.
+        raise CertificateError(
+            f"The certificate in {folder} needs renewing, and the version is why: caprig "
+            f"{certificate.caprig} issued it, and this is {version('caprig')}. Certify again."
+        )
     source, copied_scene = read_program(folder / POLICY), load_scene(folder / SCENE)
     monitoring = Monitoring("on", load_thresholds(folder / THRESHOLDS))
     copied = Setup(
@@ -71,8 +77,6 @@ def verify(
         for name in hashes | certificate.hashes:
             if hashes.get(name) != certificate.hashes.get(name):
                 changed[name] = in_words(name)
-    if "version" in changed:
-        changed["version"] += f" ({certificate.caprig} then, {version('caprig')} now)"
     problems = [f"Changed since it was issued: {', '.join(changed.values())}."] if changed else []
     if certificate.sealed() != certificate:
         problems.append(f"{CERTIFICATE} has been edited.")

@@ -65,6 +65,7 @@ class Assignment:
             self._stronger = self._stronger and SkillWriter(self._stronger, skill)
         self.goal_by_model = has_words and setup.goal is None
         self.goal: BoundGoal | None = None
+        self.goal_is_confirmed = False
         self.outcome = Outcome()
 
     def work(self, terminal: Terminal, given: str | None = None) -> None:
@@ -91,7 +92,7 @@ class Assignment:
                 "instruction": self.instruction,
                 "model": self.model.name,
                 "goal": self.setup.goal,
-                "goal_written_by_model": self.goal_by_model,
+                "goal_written_by_model": self.goal_by_model or self.setup.goal_model is not None,
                 "policy": outcome.policy,
                 "failed_attempts": [{"source": a.source, "report": a.report} for a in outcome.failed],
                 "remedies": outcome.remedies,
@@ -131,12 +132,17 @@ class Assignment:
             except NoGoalError as error:
                 self.outcome = Outcome(reason=str(error), usage=error.usage)
                 return
-            self.setup, task = replace(self.setup, goal=expression), replace(task, goal=expression)
+            self.setup = replace(self.setup, goal=expression, goal_model=self.model.name)
+            task = replace(task, goal=expression)
         self.goal = vet_goal(self.setup, seed)
         if self.goal:
-            show_goal(terminal, self.goal, self.model.name if self.goal_by_model else None)
+            show_goal(terminal, self.goal, self.setup.goal_model)
         if arguments.certify:
             require_goal(self.goal)
+            if self.goal_by_model:
+                self.goal_is_confirmed = terminal.confirm(
+                    "Does this goal say all that you meant, and no more?"
+                )
         demands = Demands(
             arguments.seeds, arguments.first_seed, arguments.min_success, arguments.rounds, tunes=True
         )

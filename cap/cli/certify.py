@@ -90,17 +90,18 @@ class Certifier:
     def _claim(self) -> Claim:
         return Claim(self.arguments.min_success, self.arguments.confidence, self.episodes)
 
-    def attempt(self, source: str, setup: Setup) -> CertificateAttempt:
+    def attempt(self, source: str, setup: Setup, goal_is_confirmed: bool = False) -> CertificateAttempt:
         terminal, arguments = self.terminal, self.arguments
         verify_first(terminal, source, setup, jobs_from(arguments, Rules.trials))
         origin = Origin(
             cell=_lasting_name(arguments.cell or "built_in", CELLS, "cell"),
             arm=arguments.arm and _lasting_name(arguments.arm, ARMS, "arm"),
         )
-        attempt = CertificateAttempt(source, setup, self._claim, origin)
+        with goal_errors_as_input():
+            attempt = CertificateAttempt(source, setup, self._claim, origin, goal_is_confirmed)
         main, cross = (stage.demand for stage in attempt.stages)
         terminal.field(
-            f"Attempt {attempt.number} on this program",
+            f"Attempt {attempt.number} on this program or task",
             f"it needs {main.needed} of {main.episodes} fresh layouts, then {cross.needed} of "
             f"{cross.episodes} in PyBullet, and spends {100 * attempt.risk:.2g}% of the "
             f"{100 * (1 - arguments.confidence):.3g}% chance of error",
@@ -109,6 +110,7 @@ class Certifier:
             attempt.run(jobs_from(arguments, max(main.episodes, cross.episodes)), terminal.progress)
         if attempt.certificate:
             terminal.field("Certified", str(attempt.certificate), "green")
+            terminal.field("Goal written by", attempt.certificate.goal_author)
             if arguments.command == "certify":
                 remember(terminal, None, source, setup)
         else:

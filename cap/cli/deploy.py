@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> int:
     terminal, certified = Terminal(arguments.json), _verified(arguments)
     terminal.field("Certificate", f"the program {certified.certificate}")
     terminal.field("Goal", certified.setup.goal or "")
+    terminal.field("Goal written by", certified.certificate.goal_author)
     require_live(certified.setup.cell)
     from caprig.cap.deploy.deployment import Deployment
     from caprig.cap.deploy.operator import Operator

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
             "Replay", "the run has no trace of this program on this seed to compare with", "yellow"
         )
     elif differences:
-        why = "Another machine or version of caprig, or an edited folder, can cause that."
+        why = stored.why_it_differs
         terminal.field("Replay", f"differs from the recording in: {', '.join(differences)}. {why}", "red")
     else:
         terminal.field("Replay", "bit for bit as recorded", "green")
@@ -62,6 +62,7 @@ def run(arguments: Namespace) -> int:
         comparison = {
             "identical": None if differences is None else not differences,
             "differences": differences,
+            "reason": stored.why_it_differs if differences else None,
         }
         files = {"video": arguments.video, "mcap": arguments.mcap}
         print(to_json({"episode": episode_summary(reel.episode), **comparison, **files}), end="")

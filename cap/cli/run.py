@@ -86,7 +86,7 @@ def _play(
         terminal.field(f"Seed {seeds[0]} draws", drawn.scene.instruction or values)
     with goal_errors_as_input():
         if goal := vet_goal(setup, seeds[0]):
-            show_goal(terminal, goal)
+            show_goal(terminal, goal, setup.goal_model)
         with Rehearser(setup, jobs_from(arguments), cluster_from(arguments)) as rehearser:
             episodes = list(terminal.progress(rehearser.episodes(source, seeds), len(seeds), "Rehearsing"))
     show_talk(terminal, episodes[0])

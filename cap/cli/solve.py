@@ -9,8 +9,11 @@ from caprig.cap.cli.certify import Certifier, files_of, summary
 from caprig.cap.cli.options import setup_from
 from caprig.cap.cli.results import show_rate, show_talk
 from caprig.cap.cli.terminal import Terminal
+from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_run_folder, save
 from caprig.robot.errors import ServiceError
+
+_NO_ATTEMPT = "No attempt was completed."
 
 
 def run(arguments: Namespace, given: str | None = None) -> int:
@@ -39,12 +42,16 @@ def run(arguments: Namespace, given: str | None = None) -> int:
         )
     assignment.keep_as_example(terminal)
     terminal.field("Tokens", tokens(outcome.usage))
+    refusal = _NO_ATTEMPT
     try:
         if certifier and outcome.policy is not None:
-            attempt = certifier.attempt(outcome.policy, assignment.setup)
+            attempt = certifier.attempt(outcome.policy, assignment.setup, assignment.goal_is_confirmed)
+    except NotRunError as error:
+        refusal = str(error).removeprefix("Not certified: ")
+        terminal.field("Not certified", refusal, "red")
     finally:
         # The program has been paid for, whatever becomes of its certificate.
-        document = _save(terminal, assignment, folder, attempt)
+        document = _save(terminal, assignment, folder, attempt, refusal)
     if arguments.json:
         print(document, end="")
     is_certified = attempt is not None and attempt.certificate is not None
@@ -52,9 +59,13 @@ def run(arguments: Namespace, given: str | None = None) -> int:
 
 
 def _save(
-    terminal: Terminal, assignment: Assignment, folder: Path, attempt: CertificateAttempt | None
+    terminal: Terminal,
+    assignment: Assignment,
+    folder: Path,
+    attempt: CertificateAttempt | None,
+    refusal: str = _NO_ATTEMPT,
 ) -> str:
-    certification = {"certification": summary(attempt, "No attempt was completed.")}
+    certification = {"certification": summary(attempt, refusal)}
     document = assignment.document(folder, certification if assignment.arguments.certify else None)
     if assignment.outcome.episodes or assignment.outcome.failed:
         terminal.note("Saving the traces and the report...")

@@ -1,6 +1,8 @@
 """What a person sees. Users' and models' text is never read as markup or as terminal codes."""
 
 import re
+import sys
+import termios
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -33,6 +35,14 @@ class Terminal:
 
     def note(self, text: str) -> None:
         self._progress.print(Text(printable(text), "dim"), soft_wrap=True)
+
+    def confirm(self, question: str) -> bool:
+        """False with nobody to ask. A pipe, or keys typed ahead, cannot have read the question."""
+        if sys.stdin is None or not sys.stdin.isatty():
+            return False
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        self._progress.print(Text(f"{question} Type yes or no: ", "bold"), end="")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def code(self, source: str) -> None:
         source = printable(source).rstrip("\n")

@@ -60,6 +60,7 @@ class Deployment:
         self.tell("Rehearsed", f"{count} of {count} on a copy of this table, in up to {longest:.0f} s each")
         self.tell("Watch it", str(self.folder / PREVIEW))
         operator.require_go(
+            f"The goal is {setup.goal}, written by {self.certified.certificate.goal_author}.\n"
             f"The arm will run the program at {'full' if status.full_speed else 'reduced'} speed."
         )
         try:

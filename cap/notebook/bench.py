@@ -121,8 +121,7 @@ class Bench:
             assignment = Assignment(
                 arguments, _setup(arguments, program, options), earlier._assignment.skill if earlier else None
             )
-            author = earlier._goal_author if earlier and earlier.goal == assignment.setup.goal else None
-            return _solution(terminal, assignment, chosen, source or None, author)
+            return _solution(terminal, assignment, chosen, source or None)
 
     def save_skill(self, program: Program, name: str | None = None, **options: Unpack[Options]) -> Admission:
         """Try a program's `@skill` on `seeds` other scenes and arguments, and save it if it passes."""
@@ -220,9 +219,10 @@ def _setup(arguments: Namespace, program: Program, options: Options) -> Setup:
     setup = setup_from(arguments, vars(arguments).get("instruction"))
     if not isinstance(program, Rehearsed):
         return setup
-    if scene := _scene_of(program, options):
-        return replace(setup, scene=scene, goal=setup.goal if "goal" in options else program.goal)
-    return setup if "goal" in options else replace(setup, goal=setup.goal or program.goal)
+    scene = _scene_of(program, options)
+    if "goal" not in options and (scene or not setup.goal):
+        setup = replace(setup, goal=program.goal, goal_model=program._setup.goal_model)
+    return replace(setup, scene=scene or setup.scene)
 
 
 def _solution(
@@ -230,9 +230,8 @@ def _solution(
     assignment: Assignment,
     options: Mapping[str, object],
     given: str | None = None,
-    author: str | None = None,
 ) -> Solution:
-    author, out = assignment.model.name if assignment.goal_by_model else author, assignment.arguments.out
+    out = assignment.arguments.out
     if out:
         require_run_folder(out)
     try:
@@ -240,10 +239,10 @@ def _solution(
     except (ServiceError, KeyboardInterrupt) as error:
         if out and assignment.outcome.failed:
             assignment.outcome.reason = str(error) or "Interrupted."
-            Solution(assignment, options, author).save(out)
+            Solution(assignment, options).save(out)
         raise
     assignment.keep_as_example(terminal)
-    solution = Solution(assignment, options, author)
+    solution = Solution(assignment, options)
     if out:
         solution.save(out)
     return solution

@@ -109,7 +109,7 @@ class Run(Rehearsed):
         if self._rehearsal.unverified:
             warn_of_unverified(terminal, self.source, self._setup.library)
         if self._rehearsal.goal:
-            show_goal(terminal, self._rehearsal.goal)
+            show_goal(terminal, self._rehearsal.goal, self._setup.goal_model)
         if self._setup.fault and self.episodes and not any(episode.fault for episode in self.episodes):
             terminal.field("Fault", f"{self._setup.fault} never struck", "yellow")
 
@@ -135,12 +135,10 @@ class Run(Rehearsed):
 class Solution(Rehearsed):
     """What `solve`, `teach` or `repair` arrived at, and the attempts on the way."""
 
-    def __init__(
-        self, assignment: Assignment, options: Mapping[str, object], goal_author: str | None
-    ) -> None:
+    def __init__(self, assignment: Assignment, options: Mapping[str, object]) -> None:
         outcome = assignment.outcome
         self._assignment, self._setup = assignment, assignment.setup
-        self._options, self._goal_author = options, goal_author
+        self._options = options
         self.instruction, self.model = assignment.instruction, assignment.model.name
         self.usage = outcome.usage
         self.attempts, self.remedies = outcome.failed, outcome.remedies
@@ -164,7 +162,7 @@ class Solution(Rehearsed):
             if assignment.model.caveat:
                 terminal.say(f"  {assignment.model.caveat}", "yellow")
         if assignment.goal:
-            show_goal(terminal, assignment.goal, self._goal_author)
+            show_goal(terminal, assignment.goal, self._setup.goal_model)
 
     def _closing(self, terminal: Transcript) -> None:
         if not self.passed:

@@ -42,6 +42,8 @@ class Setup:
     """Predefined in the program. `for_seed` sets them."""
     library: Library = NO_LIBRARY
     """The user's own skills, which the program and the goal may import."""
+    goal_model: str | None = None
+    """The model that wrote the goal, if one did."""
 
     def for_seed(self, seed: int) -> "Setup":
         """With the scene's variables drawn and filled in. Any seed can then lay it out."""

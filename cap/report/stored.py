@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +24,8 @@ from caprig.sim.scene.scene import Scene
 
 
 class _Stored(BaseModel):
+    caprig: str = "0.2"
+    """The release that made the run. Up to 0.2 it was not recorded."""
     scene: Document
     cell: Document
     goal: str | None
@@ -49,6 +52,7 @@ def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str |
         setup.cell.arm.urdf,
     ]
     document = {
+        "caprig": version("caprig"),
         "scene": setup.scene.model_dump(mode="json"),
         "cell": setup.cell.model_dump(mode="json"),
         "goal": setup.goal,
@@ -72,6 +76,13 @@ class StoredRun:
     setup: Setup
     source: str
     """The program that the traces are of."""
+    caprig: str
+
+    @property
+    def why_it_differs(self) -> str:
+        if self.caprig == version("caprig"):
+            return "Another machine, or an edited folder, can cause that."
+        return f"The version is why: caprig {self.caprig} recorded it, and this is {version('caprig')}."
 
     def attempt(self, number: int) -> str:
         if not (path := self.folder / "attempts" / f"{number}.py").is_file():
@@ -94,7 +105,8 @@ class StoredRun:
         if (then := self._record(episode.seed)) is None:
             return None
         now = json.loads(to_json(episode_record(episode)))
-        return [name for name in now if _exactly(now[name]) != _exactly(then.get(name))]
+        # An earlier release did not record every field.
+        return [name for name in now if name in then and _exactly(now[name]) != _exactly(then[name])]
 
     def _record(self, seed: int) -> Document | None:
         path = self.folder / "traces" / f"seed-{seed}.json"
@@ -123,7 +135,8 @@ def read_run(folder: Path) -> StoredRun:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         raise InputError(f"{path} cannot be used: {where}: {problem['msg']}.") from error
-    return StoredRun(folder, setup, read_text(folder / POLICY) if stored.program is None else stored.program)
+    source = read_text(folder / POLICY) if stored.program is None else stored.program
+    return StoredRun(folder, setup, source, stored.caprig)
 
 
 def _read(path: Path) -> Document:
@@ -131,11 +144,12 @@ def _read(path: Path) -> Document:
         document = json.loads(read_text(path, MAX_RECORD_BYTES))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from error
-    if not isinstance(document, dict) or not isinstance(version := document.get("version"), int):
+    found = document.get("version") if isinstance(document, dict) else None
+    if not isinstance(found, int):
         raise InputError(f"{path} was not written by caprig.")
-    if version != VERSION:
-        raise InputError(f"{path} has version {version}, and this caprig reads {VERSION}. Upgrade caprig.")
-    return document
+    if found != VERSION:
+        raise InputError(f"{path} has version {found}, and this caprig reads {VERSION}. Upgrade caprig.")
+    return dict(document)
 
 
 def _as_written(objects: Any) -> Any:

@@ -1,6 +1,8 @@
 """On a small claim, so that a few real episodes earn a certificate."""
 
+import io
 import json
+import os
 import shlex
 import shutil
 from dataclasses import replace
@@ -11,9 +13,9 @@ import yaml
 from scripted_server import ScriptedServer, code
 from staging import ON, PUT, block
 
+from caprig import cap
 from caprig.cap.certify import attempt, bindings, sampling
 from caprig.cap.certify.certificate import Certificate
-from caprig.cap.certify.ledger import Ledger
 from caprig.cap.certify.verify import CertificateError, verify
 from caprig.cap.cli import certify, options
 from caprig.cap.program.failure import Failure
@@ -134,7 +136,7 @@ def test_an_interrupted_attempt_counts_and_a_failed_one_takes_the_certificate_aw
 )
 def test_what_cannot_succeed_is_refused_and_costs_no_attempt(caprig, options, words):
     result = caprig("certify", "policy.py", "--scene", "two.yaml", *options, program=PUT)
-    assert result.code == 2 and words in result.err and Ledger(PUT).next_attempt() == 1
+    assert result.code == 2 and words in result.err and not Path("state/attempts").exists()
 
 
 def test_without_pybullet_it_says_what_to_install(scripted, monkeypatch):
@@ -198,7 +200,7 @@ def test_every_edit_is_named(issued):
         ("lab/panda.urdf", "0.333", "0.334", "issued: the cell's arm."),
         ("out/certificate.json", '"attempt": 1', '"attempt": 2', "has been edited"),
         ("out/certificate.json", '"catalogue": true', '"catalogue": false', "the scene's catalogue"),
-        ("out/certificate.json", '"version": 1', '"version": 2', "needs a newer caprig"),
+        ("out/certificate.json", '"version": 2', '"version": 3', "needs a newer caprig"),
         ("out/certificate.json", "{", "", "not JSON"),
     ]:
         text = Path(file).read_text()
@@ -209,13 +211,71 @@ def test_every_edit_is_named(issued):
         Path(file).write_text(text)
 
 
-def test_all_that_differs_is_named_at_once(issued, monkeypatch):
-    shutil.copytree(Path(bindings.skills.__file__).parent, "skills")
-    Path("skills/api.py").write_text("")
-    monkeypatch.setattr(bindings.skills, "__file__", "skills/__init__.py")
-    monkeypatch.setattr(bindings, "version", lambda _: "99")
-    with pytest.raises(CertificateError, match=r"skills, the goal, the scene dis.*calibration.*version"):
+def test_all_that_differs_is_named_at_once(issued):
+    with pytest.raises(CertificateError, match=r"the goal, the scene dis.*calibration"):
         verify(issued, goal='holding("red block")', scene=load_scene("default"), cell=load_cell("wrist"))
+
+
+def test_the_code_that_runs_on_the_arm_is_bound(issued, monkeypatch):
+    for package in ("skills", "monitors", "robot"):
+        shutil.copytree(bindings._code_folder(package), Path("code", package))
+    monkeypatch.setattr(bindings, "_code_folder", lambda name: Path("code", name))
+    Path("code/robot/.gate.py.swp").touch()
+    verify(issued)
+    for name, words in {
+        "skills/new.py": "the skills",
+        "monitors/perception/weights.json": "the code of perception",
+        "monitors/temporal/new.py": "the code of the monitors",
+        "robot/ros/gate/new.py": "the code of the gate and the planner",
+    }.items():
+        Path("code", name).write_text("{}")
+        with pytest.raises(CertificateError, match=rf"issued: {words}\."):
+            verify(issued)
+        Path("code", name).unlink()
+
+
+def test_attempts_are_counted_by_task_and_by_program(caprig, monkeypatch):
+    monkeypatch.setattr(batch, "play", lambda _, __, seed: (replace(BAD, seed=seed), None))
+    other = 'is_at("blue block", on("red block"))'
+    tries = [
+        (PUT, ON, 1),
+        (f"{PUT}\npass", ON, 2),
+        ("home()", '[is_at(find("red block"), on("blue block"))]', 3),
+        ("wait(1)", other, 1),
+        ("home()", other, 4),
+    ]
+    for program, goal, number in tries:
+        result = caprig("certify", "policy.py", *TASK, "--goal", goal, "--json", program=program)
+        assert result.json["attempt"] == number, program
+
+
+@pytest.mark.parametrize("typed", ["yes", "no", None])
+def test_a_models_goal_is_certified_only_once_a_person_confirms_it(caprig, monkeypatch, typed):
+    monkeypatch.setattr(batch, "play", lambda _, __, seed: (replace(GOOD, seed=seed), None))
+    keyboard, screen = os.openpty()
+    with open(keyboard, "w") as keys, open(screen) as terminal, ScriptedServer(code(ON), code(PUT)) as server:  # noqa: PTH123
+        monkeypatch.setattr("sys.stdin", terminal if typed else io.StringIO("yes\n"))
+        monkeypatch.setattr("termios.tcflush", lambda *_: print(typed, file=keys, flush=True))
+        options = ("--scene", "two.yaml", "--out", "out", "--jobs", "1", "--base-url", server.url)
+        result = caprig("solve", "stack them", *options, "--certify", "--json")
+    certification = result.json["certification"]
+    assert (result.code, certification["certified"]) == ((0, True) if typed == "yes" else (1, False))
+    if typed == "yes":
+        assert verify(Path("out")).certificate.goal_author.startswith("a model (")
+    else:
+        assert not Path("state/attempts").exists() and f"--goal '{ON}'" in certification["reason"]
+        again = caprig("certify", "out/policy.py", *TASK, "--json").json
+        assert again["certificate"]["goal_author"].startswith("the user")
+
+
+def test_a_models_goal_is_known_as_one_through_every_result(caprig, monkeypatch):
+    monkeypatch.setattr(batch, "play", lambda _, __, seed: (replace(GOOD, seed=seed), None))
+    bench = cap.Bench("two.yaml", jobs=1)
+    with ScriptedServer(code(ON), code(PUT)) as server:
+        run = bench.run(bench.solve("stack them", base_url=server.url))
+    with pytest.raises(cap.NotRunError, match="nobody has confirmed it"):
+        bench.certify(run, out="out")
+    assert bench.certify(run, goal=ON, out="out").passed
 
 
 def test_figures_that_fall_short_are_refused_under_a_good_seal(issued):

@@ -58,15 +58,17 @@ def test_attempts_are_counted_before_they_run_whatever_the_layout_of_the_text(ce
     sources.append("from caprig.skills import *\nput( 'red block',\n on('blue block'))")
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(begin, sources)) == list(range(1, 13))
-    assert begin(f"{PUT}\nhome()") == 1
-    assert not Ledger(PUT).claim(3, {})
+    assert begin(f"{PUT}\nhome()") == 13
+    assert not Ledger(PUT, Setup(two_blocks(), cell, ON)).claim(3, {})
 
 
-def test_the_ledger_is_in_the_state_folder(monkeypatch, tmp_path):
+def test_the_ledger_is_in_the_state_folder(monkeypatch, tmp_path, cell):
     monkeypatch.delenv(STATE_VARIABLE)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    assert Ledger(PUT).claim(1, {}) and list(tmp_path.glob("caprig/attempts/*/1.json"))
+    assert Ledger(PUT, Setup(two_blocks(), cell, ON)).claim(1, {}) and list(
+        tmp_path.glob("caprig/attempts/*/1.json")
+    )
     (tmp_path / "file").touch()
     monkeypatch.setenv(STATE_VARIABLE, str(tmp_path / "file"))
     with pytest.raises(InputError, match="Cannot record the attempt"):
-        Ledger(PUT).next_attempt()
+        Ledger(PUT, Setup(two_blocks(), cell, ON)).next_attempt()

@@ -111,7 +111,9 @@ def test_a_result_brings_its_scene_and_goal_to_a_certificate(bench):
     document = json.loads(Path("c/result.json").read_text())
     assert document["goal"] == ON and document["certified"] == result.passed
     assert set(document["episodes"][0]["objects"]) == {"red block", "blue block"}
-    assert "Attempt 1 on this program" in repr(result) and "episodes in mujoco" in result._repr_html_()
+    assert (
+        "Attempt 1 on this program or task" in repr(result) and "episodes in mujoco" in result._repr_html_()
+    )
 
 
 @pytest.mark.slow
