@@ -2,15 +2,16 @@
 
 import os
 from datetime import UTC, datetime
+from pathlib import Path
 
 from caprig.cap.certify.bindings import mesh_digests
 from caprig.cap.files import STATE_VARIABLE, state_folder
 from caprig.cap.program.source import fingerprint
 from caprig.cap.rehearsal.documents import Document, to_json
 from caprig.cap.rehearsal.episode import Setup, start_world
-from caprig.monitors.conditions import conjuncts
+from caprig.monitors.conditions.terms import conjuncts
 from caprig.robot.errors import InputError
-from caprig.robot.fingerprint import digest
+from caprig.robot.model.fingerprint import digest
 
 
 class Ledger:
@@ -22,7 +23,7 @@ class Ledger:
 
     def next_attempt(self) -> int:
         try:
-            paths = [path for folder in self._folders if folder.exists() for path in folder.iterdir()]
+            paths = [path for folder in self._folders for path in _files_in(folder)]
         except OSError as error:
             raise self._unusable(error) from error
         taken = (int(path.stem) for path in paths if path.suffix == ".json" and path.stem.isdecimal())
@@ -50,6 +51,13 @@ class Ledger:
             f"Cannot record the attempt in {self._root}: {error.strerror}. "
             f"Set {STATE_VARIABLE} to a folder that you can write to, and keep it."
         )
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except FileNotFoundError:
+        return []
 
 
 def _task_digest(setup: Setup) -> str:
