@@ -27,19 +27,21 @@ def jog(
         elif move == "close":
             live.robot.move_gripper(0.0, live.cell.arm.gripper.force)
         elif move == "home":
-            go_home(live.rig(catalogue, monitoring))
+            go_home(live.context(catalogue, monitoring))
         else:
-            _hover(live.rig(catalogue, monitoring), name or "")
+            _hover(live.context(catalogue, monitoring), name or "")
 
 
-def _hover(rig: SkillContext, name: str) -> None:
-    survey(rig)
+def _hover(context: SkillContext, name: str) -> None:
+    survey(context)
     try:
-        found = answer(Find(call="find", name=name, color=None), rig.belief.objects, rig.cell.work_area)
+        found = answer(
+            Find(call="find", name=name, color=None), context.belief.objects, context.cell.work_area
+        )
     except (NotFoundError, ValueError) as error:
         raise InputError(str(error)) from error
-    solid = rig.belief.objects[found["name"]].solid
-    leave_objects(rig)
-    height = solid.top + rig.cell.arm.gripper.tip + HOVER
-    above = transform((*solid.position[:2], height), pointing_down(yaw_of(rig.T_base_tool)))
-    rig.travel(rig.routes.reach(rig.gate.state(), above))
+    solid = context.belief.objects[found["name"]].solid
+    leave_objects(context)
+    height = solid.top + context.cell.arm.gripper.tip + HOVER
+    above = transform((*solid.position[:2], height), pointing_down(yaw_of(context.T_base_tool)))
+    context.travel(context.routes.reach(context.gate.state(), above))

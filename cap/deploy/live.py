@@ -42,7 +42,7 @@ class LiveCell:
             and state.width > arm.gripper.max_width - _OPEN
         )
 
-    def rig(self, catalogue: Sequence[Part], monitoring: Monitoring) -> SkillContext:
+    def context(self, catalogue: Sequence[Part], monitoring: Monitoring) -> SkillContext:
         return SkillContext(self.robot, self.cell, catalogue, monitoring, lambda _: None)
 
     def look(
@@ -57,14 +57,14 @@ class LiveCell:
             operator.require_go(f"First the arm will {', then '.join(steps)}.")
         with stops_as_refusals():
             if not steps:
-                return self.rig(catalogue, monitoring).belief.objects
+                return self.context(catalogue, monitoring).belief.objects
             with self.gate.one_run():
                 if not self.is_as_rehearsed:
                     self.open_gripper()
-                    go_home(self.rig(catalogue, monitoring))
-                survey(rig := self.rig(catalogue, monitoring))
-                seen = rig.belief.objects
-                go_home(rig)
+                    go_home(self.context(catalogue, monitoring))
+                survey(context := self.context(catalogue, monitoring))
+                seen = context.belief.objects
+                go_home(context)
         return seen
 
     def open_gripper(self) -> None:

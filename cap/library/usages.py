@@ -26,7 +26,7 @@ def observed_usages(name: str, program: str, setup: Setup, seed: int) -> tuple[U
     held: list[str | None] = []
 
     def note() -> None:
-        track = take.execution.rig.belief.held
+        track = take.execution.context.belief.held
         held.append(track.name if track else None)
 
     def noting(call: Call) -> Json:

@@ -20,9 +20,10 @@ from caprig.robot.objects.parts import ObjectState, Part
 from caprig.robot.safety.gate import GateError
 from caprig.skills.api.channel import Json
 from caprig.skills.api.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import look_until_known, survey
 from caprig.skills.runtime import events
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.dispatcher import Dispatcher
 from caprig.skills.runtime.recovery import stopped_by
 
@@ -66,8 +67,8 @@ class Execution:
     ) -> None:
         self._library = library
         self._recorder, self._progress = Recorder(), ProgressWatch()
-        self._rig = SkillContext(robot, cell, catalogue, monitoring, self._recorder.record)
-        self._host, self._seen_first = Dispatcher(self._rig), snapshot(self._rig.belief)
+        self._context = SkillContext(robot, cell, catalogue, monitoring, self._recorder.record)
+        self._dispatcher, self._seen_first = Dispatcher(self._context), snapshot(self._context.belief)
         self._expression, self._has_looked = goal, False
         self._goal: BoundGoal | GoalError | None = None
         self.failure: Failure | None = None
@@ -82,11 +83,11 @@ class Execution:
     @property
     def objects(self) -> dict[str, ObjectState]:
         """As they are believed to be now."""
-        return self._rig.belief.objects
+        return self._context.belief.objects
 
     @property
-    def rig(self) -> SkillContext:
-        return self._rig
+    def context(self) -> SkillContext:
+        return self._context
 
     @property
     def goal(self) -> BoundGoal | None:
@@ -95,27 +96,30 @@ class Execution:
 
     @property
     def trace(self) -> Trace:
-        steps, peaks = self._recorder.root.steps, self._rig.watchdog.peaks if self._rig.watchdog else None
+        steps, peaks = (
+            self._recorder.root.steps,
+            self._context.watchdog.peaks if self._context.watchdog else None,
+        )
         return Trace(
-            self._seen_first, snapshot(self._rig.belief), steps, self._variables, self._output, peaks
+            self._seen_first, snapshot(self._context.belief), steps, self._variables, self._output, peaks
         )
 
     def look_round(self) -> None:
         """Survey the table and bind the goal, once. Whatever stops the arm becomes `failure`."""
         if self._has_looked:
             return
-        self._has_looked, rig = True, self._rig
+        self._has_looked, context = True, self._context
         with self._outside_the_program():
-            survey(rig)
-        self._seen_first = snapshot(rig.belief)
+            survey(context)
+        self._seen_first = snapshot(context.belief)
         if self._expression and self.failure is None:
             try:
                 self._goal = bind_goal(
                     self._expression,
-                    rig.belief.objects,
-                    rig.cell.work_area,
+                    context.belief.objects,
+                    context.cell.work_area,
                     self._library,
-                    rig.belief.described,
+                    context.belief.described,
                 )
             except GoalError as error:
                 self._goal = error
@@ -132,56 +136,60 @@ class Execution:
         self.failure, self._variables, self._output = outcome.failure, outcome.variables, outcome.output
 
     def settle(self) -> None:
-        gate = self._rig.gate
+        gate = self._context.gate
         until = gate.now() + SETTLING
         if self.failure is None:
-            with self._outside_the_program(), self._rig.step("settle"):
-                self._rig.wait(SETTLING, muted=OBJECT_MONITORS)
+            with self._outside_the_program(), self._context.step("settle"):
+                self._context.wait(SETTLING, contacts=Contact.OBJECTS)
         gate.wait(max(until - gate.now(), 0.0))
 
     def conclude(self) -> Verdict:
         """Without a goal, what the program put somewhere must still be there."""
         if self.failure is None:
-            with self._outside_the_program(), self._rig.step("verdict"):
+            with self._outside_the_program(), self._context.step("verdict"):
                 finding = self._judge()
                 self._unknown = finding.holds is None
                 self.failure = None if finding.holds else Failure("goal", None, finding.reason)
         return "pass" if self.failure is None else "unknown" if self._unknown else "fail"
 
     def _judge(self) -> Finding:
-        rig, belief, goal = self._rig, self._rig.belief, self._goal
-        promises = list(self._host.handling.promises.values())
-        if goal is None and not promises:
+        context, belief, goal = self._context, self._context.belief, self._goal
+        postconditions = list(self._dispatcher.pick_place.postconditions.values())
+        if goal is None and not postconditions:
             return YES
         try:
             if isinstance(goal, GoalError):
                 raise goal
-            wanted = goal.condition if goal else all_of([*promises])
+            wanted = goal.condition if goal else all_of([*postconditions])
             finding = look_until_known(
-                rig, lambda: belief.judge(goal.on(belief.objects) if goal else wanted), muted=OBJECT_MONITORS
+                context,
+                lambda: belief.judge(goal.on(belief.objects) if goal else wanted),
+                contacts=Contact.OBJECTS,
             )
         except GoalError as error:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {error}")
-        rig.emit(events.Checked(rig.gate.now(), str(wanted), finding.holds, finding.reason))
+        context.emit(events.Checked(context.gate.now(), str(wanted), finding.holds, finding.reason))
         lead = "Cannot tell whether the goal is met" if finding.holds is None else "The goal is not met"
         return Finding(finding.holds, f"{lead}: {finding.reason}.")
 
     def handle(self, call: Call) -> Json:
         request = parse_request(call.name, call.arguments)
         with self._stopping():
-            return self._host.answer(request) if isinstance(request, Query) else self._act(request, call)
+            return (
+                self._dispatcher.answer(request) if isinstance(request, Query) else self._act(request, call)
+            )
 
     def _act(self, action: Action, call: Call) -> Json:
-        now, belief = self._rig.gate.now, self._rig.belief
+        now, belief = self._context.gate.now, self._context.belief
         arguments = {name: str(value) for name, value in action if name != "call" and value is not None}
         step = Step(action.call, arguments, call.line, now())
         self._recorder.begin(step, call.variables, snapshot(belief))
         try:
-            result = self._host.act(action)
+            result = self._dispatcher.act(action)
             if now() > step.start and not isinstance(action, Wait | Examine | Observe | Say):
                 if isinstance(self._goal, BoundGoal):
                     step.progress = share_met(self._goal.condition, belief.presuming)
-                self._rig.report([self._progress.read((call.line, *arguments.values()), step.progress)])
+                self._context.report([self._progress.read((call.line, *arguments.values()), step.progress)])
         except Exception as error:
             self._recorder.end(now(), str(error), snapshot(belief))
             raise

@@ -36,7 +36,7 @@ class Reel:
 def shoot(source: str, setup: Setup, seed: int) -> Reel:
     """The same episode as `play` gives."""
     take = Take(source, setup, seed)
-    world, watchdog, follow = take.world, take.execution.rig.watchdog, take.world.follow
+    world, watchdog, follow = take.world, take.execution.context.watchdog, take.world.follow
     signals: Signals = {}
     plans: list[tuple[float, Trajectory]] = []
 

@@ -7,7 +7,7 @@ from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.trace import Snapshot, Step
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
-from caprig.cap.repair.diagnosis.parting import call_text
+from caprig.cap.repair.diagnosis.divergence import call_text
 from caprig.cap.repair.key_frames import FRAME_TOKENS
 
 TOKEN_BUDGET = 2000
@@ -79,8 +79,8 @@ def _findings(source: str, diagnosis: Diagnosis) -> Iterator[str]:
     if fed_by := diagnosis.fed_by[1 : 1 + _MOST_FEEDERS]:
         yield "Fed by:"
         yield from (f"  line {line}: {_quoted(source, line).strip():.100}" for line in fed_by)
-    if diagnosis.parting:
-        yield diagnosis.parting.text
+    if diagnosis.divergence:
+        yield diagnosis.divergence.text
 
 
 def _fitted(sections: dict[str, list[str]], room: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Whether a repair keeps a program's checkpoints, judged by what the two programs check when run on paper."""
+"""Whether a repair keeps a program's checkpoints, judged by what both programs check in a symbolic run."""
 
 import ast
 from collections.abc import Callable, Collection, Iterator
@@ -9,7 +9,7 @@ from caprig.cap.program.slicing import needs, statements
 from caprig.cap.program.source import nodes_of
 from caprig.cap.rehearsal.goals import has_own_test
 from caprig.cap.repair.diagnosis.flow import Flow
-from caprig.cap.repair.diagnosis.paper import Paper, Sketch
+from caprig.cap.repair.diagnosis.symbolic import Sketch, SymbolicExecutor
 from caprig.cap.repair.promises import lost_promise
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.places import POINT_TOLERANCE, SPOT_TOLERANCE
@@ -38,18 +38,18 @@ class _Checked:
 
 
 def lost_checkpoint(
-    old: str, new: str, get_paper: Callable[[], Paper], broken_lines: Collection[int] = ()
+    old: str, new: str, get_executor: Callable[[], SymbolicExecutor], broken_lines: Collection[int] = ()
 ) -> str | None:
     """The text of a checkpoint that `new` removes or weakens. `broken_lines` failed the static check."""
     if lost := lost_promise(old, new, broken_lines):
         return lost
     if not (checks := list(_checks(old))):
         return None
-    paper = get_paper()
-    before = Sketch(crashed=True) if broken_lines else paper.sketch(old)
-    after = paper.sketch(new)
+    executor = get_executor()
+    before = Sketch(crashed=True) if broken_lines else executor.sketch(old)
+    after = executor.sketch(new)
     were, are = list(_checked(before)), list(_checked(after))
-    # A program may crash on paper alone, so the checks that it did not get to must at least be written.
+    # A program may crash symbolically alone, so the checks that it did not get to must at least be written.
     made = [
         other
         for other in _checks(new)
@@ -61,14 +61,14 @@ def lost_checkpoint(
         if due := [checked for checked in were if checked.line in lines]:
             by_twin = [checked for checked in are if any(checked.line in _lines(twin) for twin in twins)]
             same_test = any(_inputs(old, check) == _inputs(new, twin) for twin in twins)
-            kept = all(_is_kept(checked, are, by_twin, same_test, paper, after) for checked in due)
+            kept = all(_is_kept(checked, are, by_twin, same_test, executor, after) for checked in due)
         elif not before.crashed:
             kept = bool(twins)  # It is on a branch that this layout does not take.
         elif set(lines) & {*broken_lines, before.crashed_at}:
             kept = len(made) >= len(checks)
         else:
             kept = ast.unparse(check) in map(ast.unparse, made) or bool(
-                paper.goal and _outline(check) in map(_outline, made)
+                executor.goal and _outline(check) in map(_outline, made)
             )
         if not kept:
             return ast.unparse(check)
@@ -98,7 +98,12 @@ def _is_own_definition(node: ast.stmt) -> bool:
 
 
 def _is_kept(
-    old: _Checked, are: list[_Checked], by_twin: list[_Checked], same_test: bool, paper: Paper, after: Sketch
+    old: _Checked,
+    are: list[_Checked],
+    by_twin: list[_Checked],
+    same_test: bool,
+    executor: SymbolicExecutor,
+    after: Sketch,
 ) -> bool:
     def in_time(among: list[_Checked]) -> list[c.Condition]:
         return [
@@ -109,10 +114,10 @@ def _is_kept(
         return same_test and bool(in_time(by_twin))
     if any(_implies(part, old.part) for part in in_time(are)):
         return True
-    if paper.goal is None:
+    if executor.goal is None:
         return False
     # A wrong object or position often feeds the check too. Then the goal says what it should have been.
-    wanted = list(c.conjuncts(paper.goal.condition))
+    wanted = list(c.conjuncts(executor.goal.condition))
     if any(_implies(old.part, part) or _implies(part, old.part) for part in wanted):
         return False
     if any(_is_as_strict(part, old.part) and _aim(part) != _aim(old.part) for part in in_time(by_twin)):

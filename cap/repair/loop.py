@@ -18,7 +18,7 @@ from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.checkpoints import lost_checkpoint
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
-from caprig.cap.repair.diagnosis.paper import Paper
+from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.cap.repair.key_frames import key_frames
 from caprig.cap.repair.rewriting import is_embedded, keeping_checkpoints
 from caprig.cap.repair.tuning import Tuner, respelt
@@ -176,14 +176,14 @@ class Loop:
             self._to_keep = self._to_keep or {source: lines}
             return Attempt(source, static_brief(source, diagnostics), patch_lines=tuple(lines))
         for old, refused_lines in self._to_keep.items():
-            if lost := lost_checkpoint(old, source, lambda: self._paper, refused_lines):
+            if lost := lost_checkpoint(old, source, lambda: self._executor, refused_lines):
                 return Attempt(source, f"The program must keep the checkpoint {lost}. It is gone, or weaker.")
         self._to_keep = dict([*islice(self._to_keep.items(), 1), (source, [])])
         return None
 
     @cached_property
-    def _paper(self) -> Paper:
-        return Paper.of(self._rehearser.setup, PRACTICE_SEEDS.start)
+    def _executor(self) -> SymbolicExecutor:
+        return SymbolicExecutor.of(self._rehearser.setup, PRACTICE_SEEDS.start)
 
     def _rehearse(self, source: str) -> Attempt | None:
         """First on the seeds that repair may learn from, hardest first; then on fresh ones."""

@@ -25,15 +25,15 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
         told = f"{instruction} (Each $name is a constant NAME, set anew for each layout. Here {values}.)"
         return replace(describe_task(told, setup.for_seed(seed), seed), goal=setup.goal)
     world, _ = start_world(setup, seed)
-    rig, picture = (
+    context, picture = (
         SkillContext(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None),
         BytesIO(),
     )
     try:
-        survey(rig)
+        survey(context)
     except (HaltError, GateError) as error:
         raise InputError(str(error)) from error
-    belief = rig.belief
+    belief = context.belief
     assert belief.overview
     image = Image.fromarray(belief.overview.color)
     image.crop(image.getbbox()).save(picture, "PNG")

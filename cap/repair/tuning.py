@@ -36,7 +36,7 @@ class Tuner:
     def search(self, diagnosis: Diagnosis, earlier: tuple[Edit, ...] = (), depth: int = 1) -> Iterator[Tuned]:
         """Programs that differ only in literals and pass on the failing seed, likeliest first."""
         recording, experiments = diagnosis.recording, diagnosis.experiments
-        original = experiments.paper.sketch(recording.source)
+        original = experiments.executor.sketch(recording.source)
         explained = experiments.explanations(recording.source, diagnosis.fed_by, self._numbers_only)
         for edits in chain(explained, ([edit] for edit in _guesses(diagnosis))):
             source = reduce(lambda text, edit: edit.applied_to(text), edits, recording.source)
@@ -45,7 +45,7 @@ class Tuner:
             if source in self._tried:
                 continue
             self._tried.add(source)
-            sketch = experiments.paper.sketch(source)
+            sketch = experiments.executor.sketch(source)
             asked = [(call.name, call.arguments) for call in sketch.calls]
             if sketch.crashed > original.crashed or sketch.wrongness > original.wrongness + _NO_WORSE:
                 continue
@@ -85,7 +85,7 @@ def _gets_further(episode: Episode, before: Episode, edits: Sequence[Edit]) -> b
 
 
 def _guesses(diagnosis: Diagnosis) -> Iterator[Edit]:
-    """For what paper cannot show, such as a speed, a force or a clearance. The boldest come last."""
+    """For what a symbolic run cannot show, such as a speed, a force or a clearance. The boldest come last."""
     if diagnosis.cause and diagnosis.cause.is_of_sequence:
         return
     if not all(edit.is_of_numbers for edit in diagnosis.explanation):

@@ -10,7 +10,7 @@ from caprig.monitors.conditions.places import resolved
 from caprig.monitors.conditions.terms import At, Condition, IsAt, LinedUp, On, Place, all_of, listed
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
-from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.looking import examine
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
@@ -21,44 +21,48 @@ _OVERHANG = 0.03
 _ON_THE_LINE = 0.003
 
 
-def stack(rig: SkillContext, handling: Handling, names: tuple[str, ...], base: Place | None) -> None:
-    belief = rig.belief
+def stack(
+    context: SkillContext, pick_place: PickAndPlace, names: tuple[str, ...], base: Place | None
+) -> None:
+    belief = context.belief
     lowest = belief.track(names[0])
     if base is not None and not isinstance(base, At) and base.target in names:
         if not isinstance(base, On):
             raise SkillError(f"The {base.target} cannot be both in the tower and its base.")
-        return stack(rig, handling, (base.target, *(name for name in names if name != base.target)), None)
+        return stack(
+            context, pick_place, (base.target, *(name for name in names if name != base.target)), None
+        )
     levels = [
         IsAt(obj=upper, place=resolved(On(target=lower), belief.objects)) for lower, upper in pairwise(names)
     ]
-    rig.look()
+    context.look()
     if base is not None:
         levels.insert(0, IsAt(obj=lowest.name, place=base))
     elif lowest is belief.held or any(lowest in belief.loads(name) for name in names[1:]):
-        handling.clear_away(lowest)
+        pick_place.clear_away(lowest)
     if levels:
-        _build(rig, handling, levels, all_of([*levels]))
+        _build(context, pick_place, levels, all_of([*levels]))
     return None
 
 
-def line_up(rig: SkillContext, handling: Handling, names: tuple[str, ...], direction: str) -> None:
-    tracks = [rig.belief.track(name) for name in names]
-    rig.look()
+def line_up(context: SkillContext, pick_place: PickAndPlace, names: tuple[str, ...], direction: str) -> None:
+    tracks = [context.belief.track(name) for name in names]
+    context.look()
     for track in tracks:
-        handling.forget(track)
-    points = _best_line(rig, handling, tracks, direction)
+        pick_place.forget(track)
+    points = _best_line(context, pick_place, tracks, direction)
     steps = [
         IsAt(obj=track.name, place=At(where=(x, y))) for track, (x, y) in zip(tracks, points, strict=True)
     ]
     steps = _uncrowding_order(tracks, points, steps)
-    before = len(handling.reserved)
-    handling.reserved += [
+    before = len(pick_place.reserved)
+    pick_place.reserved += [
         t.solid.at(transform((*p, 0), t.solid.rotation)) for t, p in zip(tracks, points, strict=True)
     ]
     try:
-        _build(rig, handling, steps, LinedUp(objs=names, direction=direction))
+        _build(context, pick_place, steps, LinedUp(objs=names, direction=direction))
     finally:
-        del handling.reserved[before:]
+        del pick_place.reserved[before:]
 
 
 def _uncrowding_order(tracks: list[Track], points: Array, steps: list[IsAt]) -> list[IsAt]:
@@ -78,20 +82,20 @@ def _uncrowding_order(tracks: list[Track], points: Array, steps: list[IsAt]) -> 
     return order
 
 
-def _build(rig: SkillContext, handling: Handling, steps: list[IsAt], whole: Condition) -> None:
+def _build(context: SkillContext, pick_place: PickAndPlace, steps: list[IsAt], whole: Condition) -> None:
     """A later step may undo an earlier one, so the whole is checked and, once, mended."""
     for _ in range(_ROUNDS):
         for step in steps:
-            with rig.step("put", obj=step.obj, place=step.place):
-                handling.put(step.obj, step.place, leeway=_ON_THE_LINE)
-        if (finding := examine(rig, whole)).holds:
+            with context.step("put", obj=step.obj, place=step.place):
+                pick_place.put(step.obj, step.place, leeway=_ON_THE_LINE)
+        if (finding := examine(context, whole)).holds:
             return
     raise SkillError(f"Could not make it so that {whole}: {finding.reason}.", unknown=finding.holds is None)
 
 
-def _best_line(rig: SkillContext, handling: Handling, tracks: list[Track], direction: str) -> Array:
+def _best_line(context: SkillContext, pick_place: PickAndPlace, tracks: list[Track], direction: str) -> Array:
     """The points (n, 2), in order, of the line that is least in the way of other objects."""
-    area, radii = rig.cell.work_area, np.array([track.solid.radius for track in tracks])
+    area, radii = context.cell.work_area, np.array([track.solid.radius for track in tracks])
     now = np.array([track.solid.position[:2] for track in tracks])
     shifts = np.array(list(product(*(np.arange(-half, half + 1e-9, 0.015) for half in area.half))))
     options: list[tuple[float, Array]] = []
@@ -101,12 +105,12 @@ def _best_line(rig: SkillContext, handling: Handling, tracks: list[Track], direc
         lines = shifts[:, None] + offsets
         lines = area.centre + lines[(np.abs(lines) < area.half + _OVERHANG).all(axis=(1, 2))]
         costs = np.linalg.norm(lines - now, axis=2).sum(axis=1) + (_GAPS[0] - gap) * 100
-        for other in rig.belief.standing:
+        for other in context.belief.standing:
             room = np.linalg.norm(lines - other.solid.position[:2], axis=2) - radii - other.solid.radius
             if other in tracks:
                 costs += 0.2 * (np.delete(room, tracks.index(other), axis=1) < 0.015).any(axis=1)
             else:
-                burden = 100 if other.name in handling.promises else 3 + 50 * other.solid.radius
+                burden = 100 if other.name in pick_place.postconditions else 3 + 50 * other.solid.radius
                 costs += burden * np.clip(1 - room.min(axis=1) / 0.025, 0.0, 1.0)
         if len(lines):
             options.append((float(costs.min()), lines[costs.argmin()]))

@@ -12,13 +12,14 @@ from caprig.robot.objects.drawer import BAR, PANEL, Drawer
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
-from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pick_and_place import PickAndPlace
+from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import examine, locate
 from caprig.skills.planning.choices import terrain_without
 from caprig.skills.planning.grasps import half_turned
 from caprig.skills.planning.height_map import hand_parts
 from caprig.skills.planning.housing import housing_fits
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError, SkillError
 
 _ATTEMPTS = 3
@@ -36,27 +37,27 @@ _ROOM = 0.005
 
 
 class Drawers:
-    def __init__(self, rig: SkillContext, handling: Handling) -> None:
-        self._rig, self._belief, self._handling = rig, rig.belief, handling
+    def __init__(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        self._context, self._belief, self._pick_place = context, context.belief, pick_place
 
     def slide(self, name: str, opened: bool) -> None:
-        rig, track, verb = self._rig, self._belief.track(name), "open" if opened else "close"
+        context, track, verb = self._context, self._belief.track(name), "open" if opened else "close"
         drawer_of(track)
         wanted = DrawerIs(test="is_open" if opened else "is_closed", obj=name)
-        locate(rig, [track])
-        if not self._is_at_end(track, opened) or not (finding := examine(rig, wanted)).holds:
+        locate(context, [track])
+        if not self._is_at_end(track, opened) or not (finding := examine(context, wanted)).holds:
             if held := self._belief.held:
                 raise SkillError(
                     f"Cannot {verb} the {name} while the gripper holds the {held.name}. Use place() first."
                 )
-            for _ in range(_ATTEMPTS if rig.recovers else 1):
+            for _ in range(_ATTEMPTS if context.recovers else 1):
                 self._clear_the_way(track, opened)
                 try:
-                    with rig.step("pull" if opened else "push", obj=name):
+                    with context.step("pull" if opened else "push", obj=name):
                         self._stroke(track, opened)
                 except PlanError as error:
                     raise SkillError(f"Cannot {verb} the {name}: {error}.") from error
-                if (finding := examine(rig, wanted)).holds or track.doubt:
+                if (finding := examine(context, wanted)).holds or track.doubt:
                     break
         if not finding.holds:
             raise SkillError(f"Could not {verb} the {name}: {finding.reason}.", unknown=finding.holds is None)
@@ -81,7 +82,7 @@ class Drawers:
                         "Use open_drawer() before pick()."
                     )
                 if not belief.held and not self._is_at_end(track, True):
-                    with self._rig.step("open_drawer", obj=track.name):
+                    with self._context.step("open_drawer", obj=track.name):
                         self.slide(track.name, True)
 
     def _is_at_end(self, track: Track, opened: bool) -> bool:
@@ -98,41 +99,41 @@ class Drawers:
             if over and solid.bottom < roof - TOUCHING and solid.top > roof - PANEL:
                 raise SkillError(f"Cannot close the {track.name}: the {rider.name} sticks out of it.")
         start, end = drawer, drawer.slid_to(drawer.travel if opened else 0.0)
-        gripper = self._rig.cell.arm.gripper
+        gripper = self._context.cell.arm.gripper
         hands = ([part for part, _ in hand_parts(gripper, _on_bar(d), _OPENING)] for d in (start, end))
         lanes = [_between(first, last) for first, last in zip(*hands, strict=True)]
         lanes += [_between(start, end), _between(start.handle[0], end.handle[0])] if opened else []
-        self._handling.reserved.append(drawer.swept(_OPENING))
+        self._pick_place.reserved.append(drawer.swept(_OPENING))
         try:
             for other in belief.standing:
                 if other is not track and other not in riders and any(_meet(other.solid, s) for s in lanes):
                     try:
-                        self._handling.clear_away(other)
+                        self._pick_place.clear_away(other)
                     except SkillError as error:
                         message = f"The {other.name} is in the way of the {track.name}. {error}"
                         raise SkillError(message, error.unknown) from error
         finally:
-            self._handling.reserved.pop()
+            self._pick_place.reserved.pop()
 
     def _stroke(self, track: Track, opened: bool) -> None:
-        rig, drawer = self._rig, drawer_of(track)
+        context, drawer = self._context, drawer_of(track)
         lead, end = (_LEAD, drawer.travel - _SHORT) if opened else (-_LEAD, _SHORT)
         T_grip = self._descend(track, transform(lead * drawer.outwards) @ _on_bar(drawer), end)
 
-        def move(opening: float, speed: float, muted: bool = False) -> None:
+        def move(opening: float, speed: float, contacts: Contact = Contact.NONE) -> None:
             T_base_tool = transform((opening - drawer.opening - lead) * drawer.outwards) @ T_grip
-            line = rig.routes.unchecked_line(rig.positions, T_base_tool, speed)
-            rig.follow(line, ("gripper",) if muted else ())
+            line = context.routes.unchecked_line(context.positions, T_base_tool, speed)
+            context.follow(line, contacts)
 
         jammed = False
         try:
-            rig.close(min(_GRIP, rig.cell.arm.gripper.force), on_width=BAR)
+            context.close(min(_GRIP, context.cell.arm.gripper.force), on_width=BAR)
             if self._belief.sliding:
                 if opened or drawer.opening + lead > end + _PAST:
                     move(end, _SPEED)
-                jammed = rig.width > BAR + 2 * _LEAD + _FORCED
+                jammed = context.width > BAR + 2 * _LEAD + _FORCED
                 if not opened and not jammed:
-                    move(-_PAST, _CREEP, muted=True)
+                    move(-_PAST, _CREEP, Contact.SLIP)
         except AlarmError as error:
             if error.alarm.monitor not in OBJECT_MONITORS:
                 raise
@@ -142,7 +143,7 @@ class Drawers:
                 raise
         self._let_go(track)
         if jammed:
-            locate(rig, [track])
+            locate(context, [track])
             raise SkillError(
                 f"The {track.name} is jammed {drawer_of(track).opening * 1000:.0f} mm out: "
                 f"it forced the fingers apart instead of {'opening' if opened else 'closing'}."
@@ -150,32 +151,34 @@ class Drawers:
 
     def _descend(self, track: Track, T_base_tool: Array, end: float) -> Array:
         """Put the open fingers round the bar, with the hand turned so that it can make the whole stroke."""
-        rig, drawer = self._rig, drawer_of(track)
-        kinematics, problem = rig.routes.kinematics, PlanError("the camera has no room beside the handle")
-        middle, terrain = kinematics.wrist_middle, terrain_without(rig, [])
+        context, drawer = self._context, drawer_of(track)
+        kinematics, problem = context.routes.kinematics, PlanError("the camera has no room beside the handle")
+        middle, terrain = kinematics.wrist_middle, terrain_without(context, [])
         turns = [T_base_tool, half_turned(T_base_tool)]
-        for T in sorted(turns, key=lambda T: abs(kinematics.natural_guess(T, rig.positions)[-1] - middle)):
+        for T in sorted(
+            turns, key=lambda T: abs(kinematics.natural_guess(T, context.positions)[-1] - middle)
+        ):
             T_end = transform((end - drawer.opening) * drawer.outwards) @ T
-            if not all(housing_fits(rig.cell, terrain, pose) for pose in (T, T_end)):
+            if not all(housing_fits(context.cell, terrain, pose) for pose in (T, T_end)):
                 continue
             try:
-                descent = rig.routes.rise(T, T[2, 3] + _ABOVE, _OPENING, rig.positions).backwards()
-                rig.routes.unchecked_line(descent.positions[-1], T_end, _SPEED)
+                descent = context.routes.rise(T, T[2, 3] + _ABOVE, _OPENING, context.positions).backwards()
+                context.routes.unchecked_line(descent.positions[-1], T_end, _SPEED)
             except PlanError as error:
                 problem = error
                 continue
-            rig.travel(descent.positions[0])
-            rig.open(_OPENING)
-            rig.follow(descent)
+            context.travel(descent.positions[0])
+            context.open(_OPENING)
+            context.follow(descent)
             return T
         raise problem
 
     def _let_go(self, track: Track) -> None:
-        rig = self._rig
+        context = self._context
         track.disturb()
-        rig.belief_changed()
-        rig.open(_OPENING)
-        rig.rise(rig.T_base_tool[2, 3] + _ABOVE)
+        context.belief_changed()
+        context.open(_OPENING)
+        context.rise(context.T_base_tool[2, 3] + _ABOVE)
 
 
 def _on_bar(drawer: Drawer) -> Array:

@@ -16,7 +16,7 @@ from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.solid import Solid
-from caprig.skills.builtin.pick_and_place import ANYWHERE, Handling
+from caprig.skills.builtin.pick_and_place import ANYWHERE, PickAndPlace
 from caprig.skills.builtin.standing import stand_up
 from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.control.hand import come_down, let_go
@@ -38,52 +38,54 @@ _FINGER_ROOM = 0.002
 _FEWEST_POINTS, _PLUMB = 40, 0.9995
 
 
-def insert(rig: SkillContext, handling: Handling, peg_name: str, socket_name: str) -> None:
-    place = resolved(Inside(target=socket_name), rig.belief.objects)
-    wanted, socket = IsAt(obj=peg_name, place=place), rig.belief.tracks[socket_name]
+def insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socket_name: str) -> None:
+    place = resolved(Inside(target=socket_name), context.belief.objects)
+    wanted, socket = IsAt(obj=peg_name, place=place), context.belief.tracks[socket_name]
     if peg_name == socket_name:
         raise SkillError(f"Cannot insert the {peg_name} into itself.")
-    peg = handling.ready(peg_name, f"insert the {peg_name}", may_hold=True)
-    locate(rig, [peg, socket])
-    if not confirmed(rig, wanted):
-        if rig.belief.held is peg and np.abs(peg.solid.rotation[2]).max() < _PLUMB:
-            handling.put(peg_name, ANYWHERE)
+    peg = pick_place.ready(peg_name, f"insert the {peg_name}", may_hold=True)
+    locate(context, [peg, socket])
+    if not confirmed(context, wanted):
+        if context.belief.held is peg and np.abs(peg.solid.rotation[2]).max() < _PLUMB:
+            pick_place.put(peg_name, ANYWHERE)
         if peg.solid.shape == "cylinder" and peg.solid.rolls:
-            stand_up(rig, handling, peg_name)
-        _require_fit(rig, peg, socket)
-        handling.forget(peg)
-        _insert_until_in(rig, handling, peg, socket, wanted)
-    handling.promise(wanted, lambda handling: insert(rig, handling, peg_name, socket_name))
+            stand_up(context, pick_place, peg_name)
+        _require_fit(context, peg, socket)
+        pick_place.forget(peg)
+        _insert_until_in(context, pick_place, peg, socket, wanted)
+    pick_place.promise(wanted, lambda pick_place: insert(context, pick_place, peg_name, socket_name))
 
 
-def _insert_until_in(rig: SkillContext, handling: Handling, peg: Track, socket: Track, wanted: IsAt) -> None:
-    for load in rig.belief.loads(socket.name):
+def _insert_until_in(
+    context: SkillContext, pick_place: PickAndPlace, peg: Track, socket: Track, wanted: IsAt
+) -> None:
+    for load in context.belief.loads(socket.name):
         if load is not peg:
-            if rig.belief.held is peg:
-                handling.put(peg.name, ANYWHERE)
-            handling.clear_away(load)
-    for attempt in range(handling.attempts):
-        if rig.belief.held is not peg:
-            handling.pick(peg.name, _high_grasp(rig, peg, socket.solid))
-        with rig.step("search by touch", obj=peg.name, place=wanted.place):
+            if context.belief.held is peg:
+                pick_place.put(peg.name, ANYWHERE)
+            pick_place.clear_away(load)
+    for attempt in range(pick_place.attempts):
+        if context.belief.held is not peg:
+            pick_place.pick(peg.name, _high_grasp(context, peg, socket.solid))
+        with context.step("search by touch", obj=peg.name, place=wanted.place):
             try:
-                is_in = _search(rig, peg, socket, attempt)
+                is_in = _search(context, peg, socket, attempt)
             except PlanError as error:
                 raise SkillError(f"Cannot insert the {peg.name} into the {socket.name}: {error}.") from error
         if not is_in:
-            handling.put(peg.name, ANYWHERE)
+            pick_place.put(peg.name, ANYWHERE)
             problem = "touch finds no way down where the hole is seen, so it may be blocked or too narrow"
             continue
-        let_go(rig, peg.solid, gently=True)
-        if (finding := examine(rig, wanted)).holds:
+        let_go(context, peg.solid, gently=True)
+        if (finding := examine(context, wanted)).holds:
             return
         if finding.holds is None:
             raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
         problem = finding.reason
-    raise SkillError(f"The {peg.name} is not down in the {socket.name} after {handling.tries}: {problem}.")
+    raise SkillError(f"The {peg.name} is not down in the {socket.name} after {pick_place.tries}: {problem}.")
 
 
-def _require_fit(rig: SkillContext, peg: Track, socket: Track) -> None:
+def _require_fit(context: SkillContext, peg: Track, socket: Track) -> None:
     refusal, solid = f"Cannot insert the {peg.name} into the {socket.name}", peg.solid
     if solid.shape not in ("box", "cylinder") or np.abs(solid.rotation[2]).max() < 0.98:
         raise SkillError(f"{refusal}: a peg is a box or a cylinder that stands on a flat end.")
@@ -91,15 +93,15 @@ def _require_fit(rig: SkillContext, peg: Track, socket: Track) -> None:
     slack = 0.0 if peg.size_is_exact and socket.size_is_exact else 0.002
     if (play := max(_play(turned, socket.solid) for turned in _squared(solid, socket.solid))) <= -slack:
         raise SkillError(f"{refusal}: it is {-play * 1000:.1f} mm wider than the hole.")
-    needed = socket.solid.size[2] - WALL + rig.cell.arm.gripper.tip + _FINGER_ROOM
+    needed = socket.solid.size[2] - WALL + context.cell.arm.gripper.tip + _FINGER_ROOM
     if solid.top - solid.bottom < needed:
         raise SkillError(f"{refusal}: it must be {needed * 100:.1f} cm long to leave the fingers a hold.")
 
 
-def _high_grasp(rig: SkillContext, peg: Track, socket: Solid) -> Array | None:
+def _high_grasp(context: SkillContext, peg: Track, socket: Solid) -> Array | None:
     """For a peg so short that the usual grasp would bring the fingers down on the rim."""
-    lowest = peg.solid.bottom + socket.size[2] - WALL + rig.cell.arm.gripper.tip + _FINGER_ROOM
-    grasp = next(grasps_of(rig, peg), None)
+    lowest = peg.solid.bottom + socket.size[2] - WALL + context.cell.arm.gripper.tip + _FINGER_ROOM
+    grasp = next(grasps_of(context, peg), None)
     if grasp is None or grasp.T_base_tool[2, 3] >= lowest:
         return None
     return transform((0, 0, lowest - grasp.T_base_tool[2, 3])) @ grasp.T_base_tool
@@ -122,11 +124,11 @@ def _play(peg: Solid, socket: Solid) -> float:
     return 2 * min(float(half[axis]) - peg.reach(socket.rotation[:, axis]) for axis in (0, 1))
 
 
-def _search(rig: SkillContext, peg: Track, socket: Track, attempt: int) -> bool:
+def _search(context: SkillContext, peg: Track, socket: Track, attempt: int) -> bool:
     """Leaves the peg on the floor of the hole or, if it finds none, well above the socket."""
-    rig.close(firm_force(rig.cell.arm.gripper))
-    play, T_above = _approach(rig, peg, socket)
-    T_above = transform(-_seen_offset(rig, peg)) @ T_above
+    context.close(firm_force(context.cell.arm.gripper))
+    play, T_above = _approach(context, peg, socket)
+    T_above = transform(-_seen_offset(context, peg)) @ T_above
     # The effort monitor then expects the contact, and the camera's still watch the socket.
     socket.touched = True
     rim = T_above[2, 3] - _ABOVE
@@ -135,52 +137,58 @@ def _search(rig: SkillContext, peg: Track, socket: Track, attempt: int) -> bool:
     probes = _probes(play, socket.solid.yaw, is_round)
     for shift, twist in probes[:_NEAREST] + probes[_NEAREST + attempt * _FURTHER :][:_FURTHER]:
         T = transform(centre + np.append(shift, 0.0), rotation_z(twist)) @ transform(-centre) @ T_above
-        rig.push_along(_at_height(T, start))
-        if not move_until_touch(rig, _at_height(T, rim - _ENTERED), _PROBE_SPEED, _PROBE_FORCE):
-            move_until_touch(rig, _at_height(T, floor - _SEATED / 2), _SEAT_SPEED, _SEAT_FORCE)
-            if rig.T_base_tool[2, 3] < floor + _SEATED:
+        context.push_along(_at_height(T, start))
+        if not move_until_touch(context, _at_height(T, rim - _ENTERED), _PROBE_SPEED, _PROBE_FORCE):
+            move_until_touch(context, _at_height(T, floor - _SEATED / 2), _SEAT_SPEED, _SEAT_FORCE)
+            if context.T_base_tool[2, 3] < floor + _SEATED:
                 return True
-        elif (height := rig.T_base_tool[2, 3]) > rim - _LIFT:
+        elif (height := context.T_base_tool[2, 3]) > rim - _LIFT:
             start = height + _LIFT
-        rig.push_along(_at_height(T, start), 0.045)
-        if rig.belief.held is not peg:
+        context.push_along(_at_height(T, start), 0.045)
+        if context.belief.held is not peg:
             raise PlanError("it slipped out of the fingers")
-    rig.rise(T_above[2, 3] + 0.04)
+    context.rise(T_above[2, 3] + 0.04)
     return False
 
 
-def _approach(rig: SkillContext, peg: Track, socket: Track) -> tuple[float, Array]:
+def _approach(context: SkillContext, peg: Track, socket: Track) -> tuple[float, Array]:
     """Brings the peg over the hole. Returns its play there, and the pose of the tool."""
-    T_peg_tool = np.linalg.inv(peg.solid.T_base_solid) @ rig.T_base_tool
+    T_peg_tool = np.linalg.inv(peg.solid.T_base_solid) @ context.T_base_tool
     options = _squared(peg.solid, socket.solid)
     play = max(_play(solid, socket.solid) for solid in options)
     poses = [
         s.T_base_solid @ T_peg_tool for s in options if _play(s, socket.solid) > min(play, 0.004) - 0.001
     ]
-    terrain, gripper, depth = terrain_without(rig, [peg, socket]), rig.cell.arm.gripper, socket.solid.size[2]
+    terrain, gripper, depth = (
+        terrain_without(context, [peg, socket]),
+        context.cell.arm.gripper,
+        socket.solid.size[2],
+    )
     roomy = [
         T
         for T in poses
-        if terrain.lowest_tool(gripper, T, rig.width + 0.01, np.zeros((1, 2)))[0]
+        if terrain.lowest_tool(gripper, T, context.width + 0.01, np.zeros((1, 2)))[0]
         < T[2, 3] - _ABOVE - depth + WALL
     ]
     if not roomy:
         raise PlanError("its neighbours leave the hand no room")
-    hanging = rig.T_base_tool[2, 3] - peg.solid.bottom
-    if not rig.cell.camera.on_wrist:
+    hanging = context.T_base_tool[2, 3] - peg.solid.bottom
+    if not context.cell.camera.on_wrist:
         # A palm that lies across the camera's line of sight leaves the peg in view.
-        sight = np.array(rig.cell.camera.position[:2]) - socket.solid.position[:2]
+        sight = np.array(context.cell.camera.position[:2]) - socket.solid.position[:2]
         with suppress(PlanError):
             return play, come_down(
-                rig, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])], hanging
+                context, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])], hanging
             )
-    return play, come_down(rig, roomy, hanging)
+    return play, come_down(context, roomy, hanging)
 
 
-def _seen_offset(rig: SkillContext, peg: Track) -> Array:
+def _seen_offset(context: SkillContext, peg: Track) -> Array:
     """Where the camera shows the held peg, from where it should be. The socket is seen as far off."""
-    cloud = cloud_of(rig.belief.levelled(rig.glance()), rig.cell, rig.belief.body, rig.gate.state())
-    points = own_points(cloud, [peg, *rig.belief.standing])[peg]
+    cloud = cloud_of(
+        context.belief.levelled(context.glance()), context.cell, context.belief.body, context.gate.state()
+    )
+    points = own_points(cloud, [peg, *context.belief.standing])[peg]
     points = points[points[:, 2] > peg.solid.bottom]
     if len(points) < _FEWEST_POINTS:
         return np.zeros(3)

@@ -12,12 +12,13 @@ from caprig.robot.geometry.transforms import Array, pointing_down, transform, wr
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import all_known, look_until_known
 from caprig.skills.planning.choices import terrain_without
 from caprig.skills.planning.grasps import fits_gripper, grasps
 from caprig.skills.planning.height_map import HeightMap
 from caprig.skills.planning.housing import housing_fits
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 
 _SPEED = 0.04
 _RUN_UP, _ABOVE = 0.008, 0.12
@@ -32,50 +33,54 @@ class _Push:
     row: list[Track]
 
 
-def nudge_apart(rig: SkillContext, track: Track, kept: Collection[str]) -> bool:
+def nudge_apart(context: SkillContext, track: Track, kept: Collection[str]) -> bool:
     """Shift a row of objects, none of them `kept`, so that its far end sticks out. Whether one could be."""
-    rig.look()
-    for push in _pushes(rig, track, kept):
+    context.look()
+    for push in _pushes(context, track, kept):
         with suppress(PlanError):
-            way_down = rig.routes.rise(push.T_base_tool, push.T_base_tool[2, 3] + _ABOVE, 0.0, rig.positions)
-            with rig.step("nudge", obj=push.row[0].name):
-                rig.travel(way_down.positions[-1])
-                rig.close()
-                rig.follow(way_down.backwards())
-                _push(rig, push)
+            way_down = context.routes.rise(
+                push.T_base_tool, push.T_base_tool[2, 3] + _ABOVE, 0.0, context.positions
+            )
+            with context.step("nudge", obj=push.row[0].name):
+                context.travel(way_down.positions[-1])
+                context.close()
+                context.follow(way_down.backwards())
+                _push(context, push)
             return True
     return False
 
 
-def _push(rig: SkillContext, push: _Push) -> None:
-    rig.belief.note_contact(np.array([track.solid.position for track in push.row]), 2 * _NEAR)
-    rig.belief_changed()
+def _push(context: SkillContext, push: _Push) -> None:
+    context.belief.note_contact(np.array([track.solid.position for track in push.row]), 2 * _NEAR)
+    context.belief_changed()
     for T_base_tool, speed in ((transform(push.stroke) @ push.T_base_tool, _SPEED), (push.T_base_tool, None)):
-        rig.follow(rig.routes.unchecked_line(rig.positions, T_base_tool, speed), OBJECT_MONITORS)
-    rig.rise(push.T_base_tool[2, 3] + _ABOVE)
-    look_until_known(rig, lambda: all_known(push.row), muted=OBJECT_MONITORS)
+        context.follow(context.routes.unchecked_line(context.positions, T_base_tool, speed), Contact.OBJECTS)
+    context.rise(push.T_base_tool[2, 3] + _ABOVE)
+    look_until_known(context, lambda: all_known(push.row), contacts=Contact.OBJECTS)
 
 
-def _pushes(rig: SkillContext, track: Track, kept: Collection[str]) -> Iterator[_Push]:
+def _pushes(context: SkillContext, track: Track, kept: Collection[str]) -> Iterator[_Push]:
     """Those that leave the object where it is come first."""
     outline = footprint(track.solid)
     near = [
-        t for t in rig.belief.standing if t is not track and separation(footprint(t.solid), outline) < _NEAR
+        t
+        for t in context.belief.standing
+        if t is not track and separation(footprint(t.solid), outline) < _NEAR
     ]
     found = (
-        _planned(rig, first, first.solid.yaw + quarter * math.pi / 2, kept)
+        _planned(context, first, first.solid.yaw + quarter * math.pi / 2, kept)
         for first in (*near, track)
         for quarter in range(4)
     )
     yield from sorted(filter(None, found), key=lambda push: (track in push.row, len(push.row)))
 
 
-def _planned(rig: SkillContext, first: Track, heading: float, kept: Collection[str]) -> _Push | None:
-    gripper, along = rig.cell.arm.gripper, np.array([math.cos(heading), math.sin(heading), 0.0])
+def _planned(context: SkillContext, first: Track, heading: float, kept: Collection[str]) -> _Push | None:
+    gripper, along = context.cell.arm.gripper, np.array([math.cos(heading), math.sin(heading), 0.0])
     travel = 2 * first.solid.reach(along)
-    shifted = _row(rig, first, along, travel)
+    shifted = _row(context, first, along, travel)
     if not all(
-        _may_be_pushed(rig, track, solid) and track.name not in kept for track, solid in shifted.items()
+        _may_be_pushed(context, track, solid) and track.name not in kept for track, solid in shifted.items()
     ):
         return None
     # The fingers push with their backs, which are narrower than the two side by side.
@@ -85,17 +90,19 @@ def _planned(rig: SkillContext, first: Track, heading: float, kept: Collection[s
         transform((*start[:2], height), pointing_down(wrap(heading + math.pi / 2, math.pi))),
         along * (travel + _RUN_UP),
     )
-    everything, rest = terrain_without(rig, []), terrain_without(rig, list(shifted))
+    everything, rest = terrain_without(context, []), terrain_without(context, list(shifted))
     way = np.outer(np.linspace(0, 1, 8), stroke[:2])
     lowest = max(
         everything.lowest_tool(gripper, T_base_tool, 0.0, way[:1]).max(),
         rest.lowest_tool(gripper, T_base_tool, 0.0, way).max(),
     )
-    if lowest > height or not housing_fits(rig.cell, everything, T_base_tool):
+    if lowest > height or not housing_fits(context.cell, everything, T_base_tool):
         return None
     *behind, last = shifted.values()
-    standing = [track.solid for track in rig.belief.standing if track not in shifted]
-    after = HeightMap([*standing, *behind, *(box.solid for box in (*rig.cell.fixed, *rig.cell.keep_out))])
+    standing = [track.solid for track in context.belief.standing if track not in shifted]
+    after = HeightMap(
+        [*standing, *behind, *(box.solid for box in (*context.cell.fixed, *context.cell.keep_out))]
+    )
     if after.room_round(footprint(last), np.zeros((1, 2)))[0] < -0.003 or not next(
         grasps(last, after, gripper), None
     ):
@@ -103,10 +110,10 @@ def _planned(rig: SkillContext, first: Track, heading: float, kept: Collection[s
     return _Push(T_base_tool, stroke, list(shifted))
 
 
-def _row(rig: SkillContext, first: Track, along: Array, travel: float) -> dict[Track, Solid]:
+def _row(context: SkillContext, first: Track, along: Array, travel: float) -> dict[Track, Solid]:
     """What a push would move, from first to last, and to where."""
     shifts, steps = {first: travel}, np.linspace(0, travel, 21)
-    for track in sorted(rig.belief.standing, key=lambda track: float(track.solid.position @ along)):
+    for track in sorted(context.belief.standing, key=lambda track: float(track.solid.position @ along)):
         for pusher, shift in list(shifts.items()):
             if track is not pusher and (
                 track.solid.position - pusher.solid.position
@@ -120,12 +127,12 @@ def _row(rig: SkillContext, first: Track, along: Array, travel: float) -> dict[T
     return {t: t.solid.at(transform(along * shift) @ t.solid.T_base_solid) for t, shift in shifts.items()}
 
 
-def _may_be_pushed(rig: SkillContext, track: Track, pushed: Solid) -> bool:
-    area, solid = rig.cell.work_area, track.solid
+def _may_be_pushed(context: SkillContext, track: Track, pushed: Solid) -> bool:
+    area, solid = context.cell.work_area, track.solid
     return (
-        rig.belief.objects[track.name].on_table
-        and not (solid.rolls or solid.is_container or rig.belief.loads(track.name))
+        context.belief.objects[track.name].on_table
+        and not (solid.rolls or solid.is_container or context.belief.loads(track.name))
         and solid.top < _TALLEST * min(solid.size)
-        and fits_gripper(solid, rig.cell.arm.gripper)
+        and fits_gripper(solid, context.cell.arm.gripper)
         and bool((np.abs(pushed.position[:2] - area.centre) < area.half + _NEAR).all())
     )

@@ -32,31 +32,31 @@ _DEEPEST = 3
 ANYWHERE = At(where=FREE_SPOT)
 
 
-class Handling:
-    def __init__(self, rig: SkillContext) -> None:
-        self._rig, self._belief = rig, rig.belief
-        self.promises: dict[str, IsAt] = {}
+class PickAndPlace:
+    def __init__(self, context: SkillContext) -> None:
+        self._context, self._belief = context, context.belief
+        self.postconditions: dict[str, IsAt] = {}
         """Where the program has put each object, for as long as it has not moved it or its target again."""
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
-        self._keepers: dict[str, Callable[[Handling], None]] = {}
+        self._keepers: dict[str, Callable[[PickAndPlace], None]] = {}
         """Each is handed this object: closing over it would keep a whole world alive after its episode."""
-        self.attempts = _ATTEMPTS if rig.recovers else 1
+        self.attempts = _ATTEMPTS if context.recovers else 1
         self._busy: list[Track] = []
         self._displaced: list[IsAt] = []
         """What the program had put somewhere, moved for now to get at something else."""
 
     def pick(self, name: str, T_base_tool: Array | None = None) -> None:
-        rig, track = self._rig, self._belief.track(name)
+        context, track = self._context, self._belief.track(name)
         track.is_wanted = True
         if self._belief.held is not track:
             self._require_empty_hand(f"pick up the {name}")
             self._take(track, T_base_tool)
         self.forget(track)
-        rig.emit(Checked(rig.gate.now(), str(Holding(obj=name)), True, ""))
+        context.emit(Checked(context.gate.now(), str(Holding(obj=name)), True, ""))
 
     def place(self, place: Place, yaw: float | None) -> None:
-        self._belief.feel(self._rig.gate.state())
+        self._belief.feel(self._context.gate.state())
         if (held := self._belief.held) is None:
             raise SkillError("The gripper holds nothing to place. Use pick() first, or put().")
         self.put(held.name, place, yaw)
@@ -64,18 +64,18 @@ class Handling:
     def put(
         self, name: str, place: Place, yaw: float | None = None, leeway: float = PlacementSearch.leeway
     ) -> None:
-        rig, track = self._rig, self._belief.track(name)
+        context, track = self._context, self._belief.track(name)
         track.is_wanted |= not self._busy and place != ANYWHERE
         place = resolved(place, self._belief.objects)
         if not isinstance(place, At) and place.target == name:
             raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")
         if isinstance(place, At) and not isinstance(place.where, str):
-            rig.gate.enforce(against_target(rig.cell, np.array([[*place.where, 0.05]])))
+            context.gate.enforce(against_target(context.cell, np.array([[*place.where, 0.05]])))
         if self._belief.held is not track:
             self._require_empty_hand(f"put the {name} {place}")
-        locate(self._rig, [track] if isinstance(place, At) else [track, self._belief.track(place.target)])
+        locate(self._context, [track] if isinstance(place, At) else [track, self._belief.track(place.target)])
         wanted = IsAt(obj=name, place=place)
-        if not is_already_there(rig, track, wanted, yaw):
+        if not is_already_there(context, track, wanted, yaw):
             self.forget(track)
             self._busy.append(track)
             try:
@@ -83,20 +83,20 @@ class Handling:
             finally:
                 self._busy.pop()
         if place != ANYWHERE:
-            self.promise(wanted, lambda handling: handling.put(name, place, yaw))
+            self.promise(wanted, lambda pick_place: pick_place.put(name, place, yaw))
 
     def ready(self, name: str, action: str, may_hold: bool = False) -> Track:
         """The object, located and with nothing on it, for a skill that needs a free hand."""
         track = self._belief.track(name)
         if not (may_hold and self._belief.held is track):
             self._require_empty_hand(action)
-            locate(self._rig, [track])
+            locate(self._context, [track])
             self._unload(track)
         return track
 
-    def promise(self, wanted: IsAt, keeper: Callable[["Handling"], None]) -> None:
+    def promise(self, wanted: IsAt, keeper: Callable[["PickAndPlace"], None]) -> None:
         """A skill has brought an object to its place. `keeper` would bring it there again."""
-        self.promises[wanted.obj], self._keepers[wanted.obj] = wanted, keeper
+        self.postconditions[wanted.obj], self._keepers[wanted.obj] = wanted, keeper
         self._put_back()
 
     def keep(self, promise: IsAt) -> None:
@@ -106,7 +106,7 @@ class Handling:
     def pick_again(self, name: str, grip_height: float) -> None:
         """With the tool frame as far above its centre as before, which the program may count on."""
         track = self._belief.track(name)
-        locate(self._rig, [track])
+        locate(self._context, [track])
         T_base_tool = self._free(track).T_base_tool
         T_base_tool[2, 3] = track.solid.position[2] + grip_height
         self.pick(name, T_base_tool)
@@ -114,8 +114,8 @@ class Handling:
     def clear_away(self, track: Track) -> None:
         if len(self._busy) > _DEEPEST:
             raise SkillError(f"There is too little room to move the {track.name} out of the way.")
-        promise = self.promises.get(track.name)
-        with self._rig.step("clear away", obj=track.name):
+        promise = self.postconditions.get(track.name)
+        with self._context.step("clear away", obj=track.name):
             self.put(track.name, ANYWHERE)
         if promise and self._busy and not isinstance(promise.place, On | InSlot):
             self._displaced.append(promise)
@@ -129,24 +129,24 @@ class Handling:
             del self.reserved[before:]
 
     def forget(self, moved: Track) -> None:
-        """Drop the promises that moving this object undoes on purpose."""
-        self.promises = {
+        """Drop the postconditions that moving this object undoes on purpose."""
+        self.postconditions = {
             name: promise
-            for name, promise in self.promises.items()
+            for name, promise in self.postconditions.items()
             if name != moved.name
             and not (isinstance(promise.place, On | Beside) and promise.place.target == moved.name)
         }
 
     @property
     def _blockers(self) -> Blockers:
-        return Blockers(self._rig, self.promises, self._busy)
+        return Blockers(self._context, self.postconditions, self._busy)
 
     @property
     def _relied_on(self) -> set[str]:
         """What the program has put somewhere, and what it has put things by."""
         return {
-            *self.promises,
-            *(p.place.target for p in self.promises.values() if not isinstance(p.place, At)),
+            *self.postconditions,
+            *(p.place.target for p in self.postconditions.values() if not isinstance(p.place, At)),
         }
 
     @property
@@ -156,22 +156,22 @@ class Handling:
     def _put_back(self) -> None:
         displaced, self._displaced = self._displaced, []
         for promise in reversed(displaced):
-            if promise.obj not in self.promises:
-                with self._rig.step("put back", obj=promise.obj, place=promise.place):
+            if promise.obj not in self.postconditions:
+                with self._context.step("put back", obj=promise.obj, place=promise.place):
                     self.keep(promise)
 
     def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
-        rig, place = self._rig, wanted.place
+        context, place = self._context, wanted.place
         for _ in range(self.attempts):
             self._make_room(track, place, yaw, leeway)
             if self._belief.held is not track:
                 self._take(track, place=place, yaw=yaw)
-            with rig.step("set down", obj=track.name, place=place):
+            with context.step("set down", obj=track.name, place=place):
                 try:
-                    set_down(rig, self._search(track, leeway).spots(place, yaw))
+                    set_down(context, self._search(track, leeway).spots(place, yaw))
                 except PlanError as error:
                     raise SkillError(f"Cannot put the {track.name} {place}: {error}.") from error
-            if (finding := examine(rig, wanted)).holds:
+            if (finding := examine(context, wanted)).holds:
                 return
             if track.doubt:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
@@ -185,22 +185,22 @@ class Handling:
         place: Place | None = None,
         yaw: float | None = None,
     ) -> None:
-        rig, gripper = self._rig, self._rig.cell.arm.gripper
+        context, gripper = self._context, self._context.cell.arm.gripper
         for _ in range(self.attempts):
-            locate(self._rig, [track])
+            locate(self._context, [track])
             if T_base_tool is None:
                 self._free(track)
             else:
                 self._unload(track)
             given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
-            with rig.step("grasp", obj=track.name):
+            with context.step("grasp", obj=track.name):
                 try:
-                    problem = take(rig, track, given or grasps_for(rig, track, place, yaw))
+                    problem = take(context, track, given or grasps_for(context, track, place, yaw))
                 except PlanError as error:
                     raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
             if problem is None:
                 return
-            rig.emit(Checked(rig.gate.now(), str(Holding(obj=track.name)), False, problem))
+            context.emit(Checked(context.gate.now(), str(Holding(obj=track.name)), False, problem))
         raise SkillError(f"Could not pick up the {track.name} in {self.tries}: {problem}.")
 
     def _unload(self, track: Track) -> None:
@@ -214,7 +214,7 @@ class Handling:
 
     def _free(self, track: Track) -> Grasp:
         """Clear what lies on the object and, as a last resort, neighbours that leave the fingers no room."""
-        rig, gripper = self._rig, self._rig.cell.arm.gripper
+        context, gripper = self._context, self._context.cell.arm.gripper
         if not fits_gripper(track.solid, gripper):
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
@@ -223,31 +223,31 @@ class Handling:
             )
         self._unload(track)
         for _ in range(2 * _MOST_CLEARED):
-            if grasp := next(grasps_of(rig, track), None):
+            if grasp := next(grasps_of(context, track), None):
                 return grasp
             if blocker := self._blockers.round_object(track):
                 self.clear_from(blocker, track.solid)
-            elif not nudge_apart(rig, track, self._relied_on):
+            elif not nudge_apart(context, track, self._relied_on):
                 break
         raise SkillError(f"The fingers have no room round the {track.name}.")
 
     def _make_room(self, track: Track, place: Place, yaw: float | None, leeway: float) -> None:
-        rig = self._rig
+        context = self._context
         for _ in range(_MOST_CLEARED + len(self._belief.tracks)):
-            point = point_of(place, self._belief.objects, rig.cell.work_area, track.solid)
+            point = point_of(place, self._belief.objects, context.cell.work_area, track.solid)
             there = track.solid.at(transform((*point, track.solid.position[2]), track.solid.rotation))
             self.reserved.append(there)
             try:
                 grasp = None if self._belief.held is track else self._free(track)
                 if grasp and isinstance(place, InSlot):
-                    grasp = next(grasps_for(rig, track, place, yaw))
+                    grasp = next(grasps_for(context, track, place, yaw))
                 if next(self._search(track, leeway, grasp).spots(place, yaw), None):
                     return
                 if not (blocker := self._blockers.at_place(track, place, there)):
                     break
                 if self._belief.held is track:
-                    with rig.step("set down", obj=track.name, place=ANYWHERE):
-                        set_down(rig, self._search(track, leeway).spots(ANYWHERE, None))
+                    with context.step("set down", obj=track.name, place=ANYWHERE):
+                        set_down(context, self._search(track, leeway).spots(ANYWHERE, None))
                 self.clear_away(blocker)
             finally:
                 self.reserved.pop()
@@ -257,9 +257,9 @@ class Handling:
         raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}{hint}")
 
     def _search(self, track: Track, leeway: float, grasp: Grasp | None = None) -> PlacementSearch:
-        return replace(spot_search(self._rig, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
+        return replace(spot_search(self._context, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
 
     def _require_empty_hand(self, action: str) -> None:
-        self._belief.feel(self._rig.gate.state())
+        self._belief.feel(self._context.gate.state())
         if held := self._belief.held:
             raise SkillError(f"Cannot {action} while the gripper holds the {held.name}. Use place() first.")

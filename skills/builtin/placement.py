@@ -14,9 +14,9 @@ from caprig.skills.runtime.context import SkillContext
 _ALREADY_THERE = 0.004
 
 
-def is_already_there(rig: SkillContext, track: Track, wanted: IsAt, yaw: float | None) -> bool:
+def is_already_there(context: SkillContext, track: Track, wanted: IsAt, yaw: float | None) -> bool:
     place = wanted.place
-    if place == At(where=FREE_SPOT) or not confirmed(rig, wanted):
+    if place == At(where=FREE_SPOT) or not confirmed(context, wanted):
         return False
     if (
         yaw is not None
@@ -26,10 +26,10 @@ def is_already_there(rig: SkillContext, track: Track, wanted: IsAt, yaw: float |
         return False
     if yaw is None and isinstance(place, InSlot):
         crosswise = track.solid.at(transform(rotation=rotation_z(math.pi / 2) @ track.solid.rotation))
-        now, turned = (overhang(s, place, rig.belief.objects) for s in (track.solid, crosswise))
+        now, turned = (overhang(s, place, context.belief.objects) for s in (track.solid, crosswise))
         if now > turned + _ALREADY_THERE:
             return False
     if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
         return True
-    point = point_of(place, rig.belief.objects, rig.cell.work_area, track.solid)
+    point = point_of(place, context.belief.objects, context.cell.work_area, track.solid)
     return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (2 if isinstance(place, On) else 1)

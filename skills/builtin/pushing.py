@@ -14,7 +14,7 @@ from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.footprint import CIRCLE, footprint
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
-from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.control.hand import come_down
 from caprig.skills.control.looking import confirmed, examine, locate
@@ -33,99 +33,105 @@ _STUCK = 0.003
 _IN_VIEW = 0.09
 
 
-def push(rig: SkillContext, handling: Handling, name: str, place: Place) -> None:
-    place = resolved(place, rig.belief.objects)
+def push(context: SkillContext, pick_place: PickAndPlace, name: str, place: Place) -> None:
+    place = resolved(place, context.belief.objects)
     if not isinstance(place, At | Beside):
         raise SkillError(f"Cannot push the {name} {place}: a push stays on the table. Use at() or beside().")
     if isinstance(place, Beside) and place.target == name:
         raise SkillError(f"Cannot push the {name} {place}: that is the object itself.")
-    track, wanted = handling.ready(name, f"push the {name}"), IsAt(obj=name, place=place)
+    track, wanted = pick_place.ready(name, f"push the {name}"), IsAt(obj=name, place=place)
     if isinstance(place, Beside):
-        locate(rig, [rig.belief.tracks[place.target]])
+        locate(context, [context.belief.tracks[place.target]])
     if track.solid.rolls:
         raise SkillError(f"Cannot push the {name}: it would roll away.")
-    if not (state := rig.belief.objects[name]).on_table:
-        raise SkillError(f"Cannot push the {name}: it is {rig.belief.judge.where(state)}, not on the table.")
-    rig.gate.enforce(against_target(rig.cell, np.array([[*_point(rig, track, place), 0.05]])))
-    if not (_is_near(rig, track, place) and confirmed(rig, wanted)):
-        handling.forget(track)
+    if not (state := context.belief.objects[name]).on_table:
+        raise SkillError(
+            f"Cannot push the {name}: it is {context.belief.judge.where(state)}, not on the table."
+        )
+    context.gate.enforce(against_target(context.cell, np.array([[*_point(context, track, place), 0.05]])))
+    if not (_is_near(context, track, place) and confirmed(context, wanted)):
+        pick_place.forget(track)
         try:
-            _push_until_there(rig, handling, track, wanted)
+            _push_until_there(context, pick_place, track, wanted)
         except PlanError as error:
             raise SkillError(f"Cannot push the {name} until it is {place}: {error}.") from error
-    handling.promise(wanted, lambda handling: push(rig, handling, name, place))
+    pick_place.promise(wanted, lambda pick_place: push(context, pick_place, name, place))
 
 
-def _push_until_there(rig: SkillContext, handling: Handling, track: Track, wanted: IsAt) -> None:
+def _push_until_there(context: SkillContext, pick_place: PickAndPlace, track: Track, wanted: IsAt) -> None:
     unreached: list[Array] = []
     for _ in range(_MOST_STROKES):
-        if not (strokes := _route(rig, handling, track, wanted.place, unreached)):
+        if not (strokes := _route(context, pick_place, track, wanted.place, unreached)):
             break
         before = track.solid.position
         try:
-            with rig.step("stroke", obj=track.name):
-                blocked = _make_stroke(rig, track, strokes[0])
+            with context.step("stroke", obj=track.name):
+                blocked = _make_stroke(context, track, strokes[0])
         except PlanError:
             blocked = False
             unreached += [T[:3, 3] for T in strokes[0].poses]
-        locate(rig, [track])
+        locate(context, [track])
         if blocked and math.dist(before, track.solid.position) < _STUCK:
             raise PlanError(f"it does not give way to {_MOST_FORCE:g} N, so it is too heavy or fixed")
-        if _is_near(rig, track, wanted.place):
+        if _is_near(context, track, wanted.place):
             break
-    rig.open(rig.cell.arm.gripper.max_width)
-    if not (finding := examine(rig, wanted)).holds:
+    context.open(context.cell.arm.gripper.max_width)
+    if not (finding := examine(context, wanted)).holds:
         message = f"Pushing did not bring the {track.name} there: {finding.reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
 
-def _point(rig: SkillContext, track: Track, place: Place) -> Array:
-    return point_of(place, rig.belief.objects, rig.cell.work_area, track.solid)
+def _point(context: SkillContext, track: Track, place: Place) -> Array:
+    return point_of(place, context.belief.objects, context.cell.work_area, track.solid)
 
 
-def _is_near(rig: SkillContext, track: Track, place: Place) -> bool:
-    distance = math.dist(_point(rig, track, place), track.solid.position[:2])
+def _is_near(context: SkillContext, track: Track, place: Place) -> bool:
+    distance = math.dist(_point(context, track, place), track.solid.position[:2])
     if isinstance(place, At) and isinstance(place.where, str):
         return place.where == FREE_SPOT or distance < SPOT_TOLERANCE - 2 * _NEAR_ENOUGH
     return distance < _NEAR_ENOUGH
 
 
-def _goals(rig: SkillContext, track: Track, place: Place) -> Iterator[Array]:
+def _goals(context: SkillContext, track: Track, place: Place) -> Iterator[Array]:
     """A named spot is wide: the roomiest parts of it will do, towards the middle of the work area."""
-    point = _point(rig, track, place)
+    point = _point(context, track, place)
     if not (isinstance(place, At) and isinstance(place.where, str)):
         yield point
         return
     points = np.vstack([point, point + 0.6 * SPOT_TOLERANCE * CIRCLE[::2]])
-    room = _room(rig, track, points)
-    off_centre = np.linalg.norm(points - rig.cell.work_area.centre, axis=1)
+    room = _room(context, track, points)
+    off_centre = np.linalg.norm(points - context.cell.work_area.centre, axis=1)
     yield from points[np.argsort(0.1 * off_centre - np.minimum(room, 0.03))[:3]]
 
 
-def _room(rig: SkillContext, track: Track, points: Array) -> Array:
-    terrain = terrain_without(rig, [track, *rig.belief.loads(track.name)])
+def _room(context: SkillContext, track: Track, points: Array) -> Array:
+    terrain = terrain_without(context, [track, *context.belief.loads(track.name)])
     return terrain.room_round(footprint(track.solid), points - track.solid.position[:2])
 
 
 def _route(
-    rig: SkillContext, handling: Handling, track: Track, place: Place, unreached: list[Array]
+    context: SkillContext, pick_place: PickAndPlace, track: Track, place: Place, unreached: list[Array]
 ) -> list[Stroke]:
     """Where no route leads round the neighbours, those in the way are moved."""
 
     def route(without: list[Track], goal: Array) -> list[Stroke] | None:
-        test = rig.routes.reach_test()
+        test = context.routes.reach_test()
 
         def reaches(T: Array) -> bool:
             return all(math.dist(T[:3, 3], point) > 2 * RUN_UP for point in unreached) and test(T)
 
-        return StrokeSearch(rig.cell, track.solid, terrain_without(rig, without).solids, reaches).route(goal)
+        return StrokeSearch(
+            context.cell, track.solid, terrain_without(context, without).solids, reaches
+        ).route(goal)
 
     for _ in range(_MOST_CLEARED + 1):
-        goals, riders = list(_goals(rig, track, place)), [track, *rig.belief.loads(track.name)]
+        goals, riders = list(_goals(context, track, place)), [track, *context.belief.loads(track.name)]
         for goal in goals:
             if (strokes := route(riders, goal)) is not None:
                 return strokes
-        movable = Blockers(rig, handling.promises, riders).movable_near(track.solid, math.inf, track)
+        movable = Blockers(context, pick_place.postconditions, riders).movable_near(
+            track.solid, math.inf, track
+        )
         movable = [t for t in movable if not (isinstance(place, Beside) and t.name == place.target)]
         # As few as will do: each goes back in turn, and stays if there is still a route.
         strokes = route(riders + movable, goals[0])
@@ -135,48 +141,50 @@ def _route(
             rest = [t for t in movable if t is not other]
             if (found := route(riders + rest, goals[0])) is not None:
                 movable, strokes = rest, found
-        handling.clear_from(movable[0], *_swept(rig, track.solid, strokes))
-        locate(rig, [track])
-    others = [t.name for t in rig.belief.standing if t not in riders]
+        pick_place.clear_from(movable[0], *_swept(context, track.solid, strokes))
+        locate(context, [track])
+    others = [t.name for t in context.belief.standing if t not in riders]
     among = f" past {listed(others)}" if 0 < len(others) <= 5 else ""
     raise PlanError(f"no way{among} has room for it and for the hand behind it")
 
 
-def _swept(rig: SkillContext, solid: Solid, strokes: list[Stroke]) -> Iterator[Solid]:
+def _swept(context: SkillContext, solid: Solid, strokes: list[Stroke]) -> Iterator[Solid]:
     """The room that the object and the hand need on the way."""
     for stroke in strokes:
         for shift in np.linspace(np.zeros(3), stroke.shift, 2 + int(np.linalg.norm(stroke.shift) / 0.05)):
             yield solid.at(transform(shift) @ solid.T_base_solid)
-            yield hand_room(rig.cell, stroke.poses[0][:3, 3] + shift)
+            yield hand_room(context.cell, stroke.poses[0][:3, 3] + shift)
         solid = solid.at(transform(stroke.shift) @ solid.T_base_solid)
 
 
-def _make_stroke(rig: SkillContext, track: Track, stroke: Stroke) -> bool:
+def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
     """Returns whether the object held the hand back."""
     length = float(np.linalg.norm(stroke.shift))
     forward, length = stroke.shift / length, length / math.ceil(length / _LONGEST)
-    if rig.width > 0.002:
-        rig.close()
+    if context.width > 0.002:
+        context.close()
     starts = [transform(-RUN_UP * forward) @ T for T in stroke.poses]
     travel = transform((RUN_UP + length) * forward)
-    T_start = come_down(rig, starts, rig.cell.arm.gripper.tip + rig.cell.arm.gripper.finger[0] / 2, travel)
-    riders = [track, *rig.belief.loads(track.name)]
-    _note_pushed(rig, riders, np.zeros(3))
+    T_start = come_down(
+        context, starts, context.cell.arm.gripper.tip + context.cell.arm.gripper.finger[0] / 2, travel
+    )
+    riders = [track, *context.belief.loads(track.name)]
+    _note_pushed(context, riders, np.zeros(3))
     try:
-        blocked = move_until_touch(rig, travel @ T_start, _SPEED, _MOST_FORCE)
+        blocked = move_until_touch(context, travel @ T_start, _SPEED, _MOST_FORCE)
         if blocked:
             # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
-            left = min(float((travel @ T_start - rig.T_base_tool)[:3, 3] @ forward), _CLIMBING)
-            T_climbed = transform(left * (forward + _CLIMB)) @ rig.T_base_tool
-            blocked = move_until_touch(rig, T_climbed, _SPEED / 2, _MOST_FORCE)
+            left = min(float((travel @ T_start - context.T_base_tool)[:3, 3] @ forward), _CLIMBING)
+            T_climbed = transform(left * (forward + _CLIMB)) @ context.T_base_tool
+            blocked = move_until_touch(context, T_climbed, _SPEED / 2, _MOST_FORCE)
     finally:
-        pushed = max(float((rig.T_base_tool - T_start)[:3, 3] @ forward) - RUN_UP, 0.0)
-        _note_pushed(rig, riders, pushed * forward)
-    rig.push_along(transform(-RUN_UP * forward) @ rig.T_base_tool)
-    rig.rise(track.solid.top + _IN_VIEW)
+        pushed = max(float((context.T_base_tool - T_start)[:3, 3] @ forward) - RUN_UP, 0.0)
+        _note_pushed(context, riders, pushed * forward)
+    context.push_along(transform(-RUN_UP * forward) @ context.T_base_tool)
+    context.rise(track.solid.top + _IN_VIEW)
     return blocked
 
 
-def _note_pushed(rig: SkillContext, tracks: list[Track], shift: Array) -> None:
-    rig.belief.note_pushed(tracks, shift)
-    rig.belief_changed()
+def _note_pushed(context: SkillContext, tracks: list[Track], shift: Array) -> None:
+    context.belief.note_pushed(tracks, shift)
+    context.belief_changed()

@@ -14,7 +14,8 @@ from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotati
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
-from caprig.skills.builtin.pick_and_place import ANYWHERE, Handling
+from caprig.skills.builtin.pick_and_place import ANYWHERE, PickAndPlace
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.control.hand import let_go, plan_descent, take
 from caprig.skills.control.looking import confirmed, examine, locate
@@ -22,7 +23,7 @@ from caprig.skills.planning.blockers import Blockers
 from caprig.skills.planning.choices import spot_search, terrain_without
 from caprig.skills.planning.grasps import Grasp, firm_force, half_turned
 from caprig.skills.planning.housing import hand_reach, hand_room
-from caprig.skills.planning.placements import Spot
+from caprig.skills.planning.placements import Placement
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import Checked, SkillError
 
@@ -37,58 +38,58 @@ _FEEL_FROM, _FEEL_TO, _FEEL_SPEED, _FEEL_FORCE = 0.012, 0.004, 0.015, 4.0
 _UP = np.array([0.0, 0.0, 1.0])
 
 
-def stand_up(rig: SkillContext, handling: Handling, name: str) -> None:
-    track, wanted = handling.ready(name, f"stand the {name} up", may_hold=True), Upright(obj=name)
+def stand_up(context: SkillContext, pick_place: PickAndPlace, name: str) -> None:
+    track, wanted = pick_place.ready(name, f"stand the {name} up", may_hold=True), Upright(obj=name)
     if track.solid.shape not in ("cylinder", "box"):
         raise SkillError(f"Cannot stand the {name} up: only a cylinder or a box has an end to stand on.")
-    if rig.belief.held is track:
+    if context.belief.held is track:
         # The grasp that it has was not made for the turn.
-        handling.put(name, ANYWHERE)
-    if confirmed(rig, wanted):
+        pick_place.put(name, ANYWHERE)
+    if confirmed(context, wanted):
         return
     if not track.knows_up:
         raise SkillError(f"Cannot stand the {name} up: it looks the same on several faces.", unknown=True)
-    handling.forget(track)
-    for _ in range(handling.attempts):
+    pick_place.forget(track)
+    for _ in range(pick_place.attempts):
         try:
-            problem = _take_leaning(rig, handling, track)
+            problem = _take_leaning(context, pick_place, track)
             if problem is None:
-                with rig.step("turn and set down", obj=name):
-                    _turn_and_set_down(rig, track)
+                with context.step("turn and set down", obj=name):
+                    _turn_and_set_down(context, track)
         except PlanError as error:
             raise SkillError(f"Cannot stand the {name} up: {error}.") from error
         if problem is not None:
-            rig.emit(Checked(rig.gate.now(), f"the gripper holds the {name}", False, problem))
-        elif (finding := examine(rig, wanted)).holds:
+            context.emit(Checked(context.gate.now(), f"the gripper holds the {name}", False, problem))
+        elif (finding := examine(context, wanted)).holds:
             return
         elif finding.holds is None:
             raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
         else:
             problem = finding.reason
-    raise SkillError(f"Could not stand the {name} up in {handling.tries}: {problem}.")
+    raise SkillError(f"Could not stand the {name} up in {pick_place.tries}: {problem}.")
 
 
-def _take_leaning(rig: SkillContext, handling: Handling, track: Track) -> str | None:
-    locate(rig, [track])
-    width, most = 2 * track.solid.reach(_across(track.solid)), rig.cell.arm.gripper.max_width
+def _take_leaning(context: SkillContext, pick_place: PickAndPlace, track: Track) -> str | None:
+    locate(context, [track])
+    width, most = 2 * track.solid.reach(_across(track.solid)), context.cell.arm.gripper.max_width
     if width + 2 * _SLACKS[-1] > most:
         raise PlanError(f"it is {width * 100:.1f} cm across, and the gripper opens {most * 100:g} cm")
     moved = False
     for _ in range(_MOST_CLEARED + 2):
-        if first := next(options := _leaning_grasps(rig, track), None):
-            with rig.step("grasp", obj=track.name):
-                return take(rig, track, chain([first], options))
-        if near := Blockers(rig, handling.promises, []).movable_near(
-            track.solid, hand_reach(rig.cell) / 2, track
+        if first := next(options := _leaning_grasps(context, track), None):
+            with context.step("grasp", obj=track.name):
+                return take(context, track, chain([first], options))
+        if near := Blockers(context, pick_place.postconditions, []).movable_near(
+            track.solid, hand_reach(context.cell) / 2, track
         ):
-            handling.clear_from(near[0], track.solid, hand_room(rig.cell, track.solid.position))
+            pick_place.clear_from(near[0], track.solid, hand_room(context.cell, track.solid.position))
         elif moved:
             break
         else:
             # With an end towards the arm's base, it is easiest to lean over.
             moved, (x, y) = True, track.solid.position[:2]
-            handling.put(track.name, ANYWHERE, yaw=math.atan2(y, x))
-        locate(rig, [track])
+            pick_place.put(track.name, ANYWHERE, yaw=math.atan2(y, x))
+        locate(context, [track])
     raise PlanError("the hand has no room to lean over it")
 
 
@@ -98,10 +99,10 @@ def _across(solid: Solid) -> Array:
     return np.asarray(across / max(float(np.linalg.norm(across)), 1e-9))
 
 
-def _leaning_grasps(rig: SkillContext, track: Track) -> Iterator[Grasp]:
+def _leaning_grasps(context: SkillContext, track: Track) -> Iterator[Grasp]:
     """The hand leans over the end that will be the top, and grips as near the middle as the palm allows."""
-    solid, gripper, terrain = track.solid, rig.cell.arm.gripper, terrain_without(rig, [track])
-    across, kinematics = _across(solid), rig.routes.kinematics
+    solid, gripper, terrain = track.solid, context.cell.arm.gripper, terrain_without(context, [track])
+    across, kinematics = _across(solid), context.routes.kinematics
     width, axis = 2 * solid.reach(across), np.cross(across, _UP)
     ends = sorted((axis, -axis), key=lambda end: float(end @ solid.position))
     for slack, lean, end in ((s, lean, e) for s in _SLACKS for lean in _LEANS for e in ends):
@@ -113,55 +114,61 @@ def _leaning_grasps(rig: SkillContext, track: Track) -> Iterator[Grasp]:
         if lowest > T[2, 3] + 0.005 or along > solid.size[2] / 2:
             continue
         T[2, 3] = max(T[2, 3], lowest)
-        if any(next(kinematics.solutions(t, rig.positions), None) is not None for t in (T, half_turned(T))):
+        if any(
+            next(kinematics.solutions(t, context.positions), None) is not None for t in (T, half_turned(T))
+        ):
             yield Grasp(T, opening, width, firm_force(gripper))
 
 
-def _turn_and_set_down(rig: SkillContext, track: Track) -> None:
+def _turn_and_set_down(context: SkillContext, track: Track) -> None:
     """It may creep in the fingers as it turns, so the turn is slow, and touch finds the table."""
-    if (height := track.solid.size[2] + _SWING_ROOM) > rig.T_base_tool[2, 3]:
+    if (height := track.solid.size[2] + _SWING_ROOM) > context.T_base_tool[2, 3]:
         with suppress(PlanError):
-            rig.rise(height)
+            context.rise(height)
     problem = PlanError("the arm cannot hold it upright over any free spot")
-    kinematics = rig.routes.kinematics
-    for room, spot in ((room, spot) for room in (_JOINT_ROOM, 0.0) for spot in _upright_spots(rig, track)):
+    kinematics = context.routes.kinematics
+    for room, spot in (
+        (room, spot) for room in (_JOINT_ROOM, 0.0) for spot in _upright_spots(context, track)
+    ):
         T_above, T_below = (transform((0, 0, rise)) @ spot.T_base_tool for rise in (_FEEL_FROM, -_FEEL_TO))
         try:
-            descent = plan_descent(rig, T_above, rig.width, spot.T_base_tool[2, 3] - spot.solid.bottom)
+            descent = plan_descent(
+                context, T_above, context.width, spot.T_base_tool[2, 3] - spot.solid.bottom
+            )
             if (
                 np.minimum(descent.positions - kinematics.lower, kinematics.upper - descent.positions).min()
                 < room
             ):
                 continue
-            rig.routes.unchecked_line(descent.positions[-1], T_below, None)
-            turn = rig.routes.free(rig.gate.state(), descent.positions[0], None)
+            context.routes.unchecked_line(descent.positions[-1], T_below, None)
+            turn = context.routes.free(context.gate.state(), descent.positions[0], None)
         except PlanError as error:
             problem = error
             continue
         for move in turn:
-            rig.follow(Trajectory(move.times * _SLOWER, move.positions, move.velocities / _SLOWER))
-        rig.follow(descent)
+            context.follow(Trajectory(move.times * _SLOWER, move.positions, move.velocities / _SLOWER))
+        context.follow(descent)
         # The guard stops at less force than the effort monitor allows for a contact that it expects.
-        move_until_touch(rig, T_below, _FEEL_SPEED, _FEEL_FORCE, muted=("effort",))
-        let_go(rig, spot.solid, gently=False)
+        move_until_touch(context, T_below, _FEEL_SPEED, _FEEL_FORCE, contacts=Contact.SURFACE)
+        let_go(context, spot.solid, gently=False)
         return
     raise problem
 
 
-def _upright_spots(rig: SkillContext, track: Track) -> Iterator[Spot]:
+def _upright_spots(context: SkillContext, track: Track) -> Iterator[Placement]:
     """Near where it lay, at the headings that the arm reaches with the least change of posture."""
-    solid, T_base_tool, kinematics = track.solid, rig.T_base_tool, rig.routes.kinematics
+    solid, T_base_tool, kinematics = track.solid, context.T_base_tool, context.routes.kinematics
     top = solid.rotation[:, 2] * -np.sign(solid.rotation[:, 2] @ T_base_tool[:3, 2])
     pivot = np.cross(top, _UP)
     righting = rotation_from_vector(pivot / np.linalg.norm(pivot) * math.acos(top[2]))
-    search, options = spot_search(rig, track), []
+    search, options = spot_search(context, track), []
     for heading in np.arange(12) * math.pi / 6:
         T_turn = transform(solid.position, rotation_z(heading) @ righting) @ transform(-solid.position)
         stood, T = solid.at(T_turn @ solid.T_base_solid), T_turn @ T_base_tool
         lowered = transform((0, 0, -stood.bottom)) @ T
-        if (positions := next(kinematics.solutions(lowered, rig.positions), None)) is not None:
+        if (positions := next(kinematics.solutions(lowered, context.positions), None)) is not None:
             room = np.minimum(positions - kinematics.lower, kinematics.upper - positions).min()
-            cost = np.linalg.norm(positions - rig.positions) + 15 * max(0.4 - room, 0.0)
+            cost = np.linalg.norm(positions - context.positions) + 15 * max(0.4 - room, 0.0)
             options.append((cost, replace(search, solid=stood, grasp=replace(search.grasp, T_base_tool=T))))
     for _, option in sorted(options, key=lambda pair: pair[0]):
         if spot := option.unturned(ANYWHERE):

@@ -3,11 +3,11 @@
 import mujoco
 import numpy as np
 
-from caprig.monitors.temporal.signals import Monitor
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
 from caprig.robot.model.spec import TOOL
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.skills.control.contacts import Contact
 from caprig.skills.runtime.context import SkillContext
 
 _LAG_PER_NEWTON = 0.00006
@@ -19,19 +19,19 @@ _RAMP = 0.15
 
 
 def move_until_touch(
-    rig: SkillContext, T_base_tool: Array, speed: float, force: float, muted: tuple[Monitor, ...] = ()
+    context: SkillContext, T_base_tool: Array, speed: float, force: float, contacts: Contact = Contact.NONE
 ) -> bool:
     """Whether it stopped short, because something held the hand back with about `force` newtons."""
-    trajectory = _at_steady_speed(rig, T_base_tool, speed)
-    guard = _Guard(rig, trajectory, force)
-    rig.follow(trajectory, muted, until=guard)
+    trajectory = _at_steady_speed(context, T_base_tool, speed)
+    guard = _Guard(context, trajectory, force)
+    context.follow(trajectory, contacts, until=guard)
     return guard.touched
 
 
-def _at_steady_speed(rig: SkillContext, T_base_tool: Array, speed: float) -> Trajectory:
-    line = rig.routes.unchecked_line(rig.positions, T_base_tool, speed)
+def _at_steady_speed(context: SkillContext, T_base_tool: Array, speed: float) -> Trajectory:
+    line = context.routes.unchecked_line(context.positions, T_base_tool, speed)
     path = line.at(np.linspace(0.0, line.duration, 60)).positions
-    steps = np.linalg.norm(np.diff(rig.routes.kinematics.tool_positions(path), axis=0), axis=1)
+    steps = np.linalg.norm(np.diff(context.routes.kinematics.tool_positions(path), axis=0), axis=1)
     along = np.append(0.0, np.cumsum(steps))
     duration = max(along[-1] / speed, _RAMP, line.duration - _RAMP) + _RAMP
     times = np.linspace(0.0, duration, round(duration / (4 * _SAMPLE)) + 1)
@@ -44,13 +44,13 @@ def _at_steady_speed(rig: SkillContext, T_base_tool: Array, speed: float) -> Tra
 
 
 class _Guard:
-    def __init__(self, rig: SkillContext, trajectory: Trajectory, force: float) -> None:
-        self._gate, self._kinematics, self._force = rig.gate, rig.routes.kinematics, force
+    def __init__(self, context: SkillContext, trajectory: Trajectory, force: float) -> None:
+        self._gate, self._kinematics, self._force = context.gate, context.routes.kinematics, force
         self._times = np.arange(0.0, trajectory.duration + _SAMPLE, _SAMPLE)
         points = self._kinematics.tool_positions(trajectory.at(self._times).positions)
         self._direction = (points[-1] - points[0]) / max(float(np.linalg.norm(points[-1] - points[0])), 1e-9)
         self._planned = points @ self._direction
-        first = rig.gate.state()
+        first = context.gate.state()
         self._started, self._tare = first.time, self._resistance(first)
         self.touched = False
 

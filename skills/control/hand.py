@@ -12,13 +12,14 @@ from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.planning.choices import MOST_OPTIONS, terrain_without
 from caprig.skills.planning.grasps import Grasp, half_turned
 from caprig.skills.planning.height_map import HeightMap
 from caprig.skills.planning.housing import hand_reach, housing_fits
 from caprig.skills.planning.leaning import can_come_down
-from caprig.skills.planning.placements import RELEASE_SLACK, Spot
+from caprig.skills.planning.placements import RELEASE_SLACK, Placement
 from caprig.skills.planning.viewfinder import watching_height
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError
@@ -33,41 +34,44 @@ _UPRIGHT = 0.96
 _WIDTH_ERROR = 0.008
 
 
-def take(rig: SkillContext, track: Track, options: Iterable[Grasp]) -> str | None:
+def take(context: SkillContext, track: Track, options: Iterable[Grasp]) -> str | None:
     """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
-    problem, terrain = PlanError("no grasp has room"), terrain_without(rig, [track])
+    problem, terrain = PlanError("no grasp has room"), terrain_without(context, [track])
     is_scan = isinstance(track.solid, Scan)
     for grasp in islice(options, MOST_OPTIONS):
-        for T_base_tool in _least_twist_first(rig, grasp.T_base_tool):
-            if not housing_fits(rig.cell, terrain, T_base_tool):
+        for T_base_tool in _least_twist_first(context, grasp.T_base_tool):
+            if not housing_fits(context.cell, terrain, T_base_tool):
                 continue
-            tip = rig.cell.arm.gripper.tip
+            tip = context.cell.arm.gripper.tip
             felt = track.solid.top + tip + _BY_FEEL_FROM - T_base_tool[2, 3] if is_scan else 0.0
             try:
-                descent = plan_descent(rig, transform((0, 0, felt)) @ T_base_tool, grasp.opening, tip)
+                descent = plan_descent(context, transform((0, 0, felt)) @ T_base_tool, grasp.opening, tip)
                 if is_scan:
-                    rig.routes.unchecked_line(descent.positions[-1], T_base_tool, None)
+                    context.routes.unchecked_line(descent.positions[-1], T_base_tool, None)
             except PlanError as error:
                 problem = error
                 continue
-            rig.travel(descent.positions[0])
-            if abs(rig.width - grasp.opening) > 0.001:
-                rig.open(grasp.opening)
-            rig.follow(descent)
+            context.travel(descent.positions[0])
+            if abs(context.width - grasp.opening) > 0.001:
+                context.open(grasp.opening)
+            context.follow(descent)
             if is_scan:
                 track.tried_grasps.append(T_base_tool)
-                if _feel_down(rig, T_base_tool) and rig.T_base_tool[2, 3] > T_base_tool[2, 3] + _DEEP_ENOUGH:
-                    back_off(rig, grasp.opening)
+                if (
+                    _feel_down(context, T_base_tool)
+                    and context.T_base_tool[2, 3] > T_base_tool[2, 3] + _DEEP_ENOUGH
+                ):
+                    back_off(context, grasp.opening)
                     track.disturb()
                     return "the fingers met a part of it that the camera had not seen"
-            return _close_and_lift(rig, track, grasp)
+            return _close_and_lift(context, track, grasp)
     raise problem
 
 
-def set_down(rig: SkillContext, spots: Iterable[Spot]) -> None:
+def set_down(context: SkillContext, spots: Iterable[Placement]) -> None:
     """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
     problem = PlanError("no spot has room")
-    for spot in islice(_easy_on_the_wrist_first(rig, spots), MOST_OPTIONS):
+    for spot in islice(_easy_on_the_wrist_first(context, spots), MOST_OPTIONS):
         # An irregular shape may have turned between the pads, and so hang lower than it did.
         felt = _SAG if isinstance(spot.solid, Scan) else 0.0
         T_above, hanging = (
@@ -75,87 +79,93 @@ def set_down(rig: SkillContext, spots: Iterable[Spot]) -> None:
             spot.T_base_tool[2, 3] - spot.solid.bottom,
         )
         try:
-            descent = plan_descent(rig, T_above, rig.width, hanging)
+            descent = plan_descent(context, T_above, context.width, hanging)
             if felt:
-                rig.routes.unchecked_line(descent.positions[-1], spot.T_base_tool, None)
+                context.routes.unchecked_line(descent.positions[-1], spot.T_base_tool, None)
         except PlanError as error:
             problem = error
             continue
-        rig.travel(descent.positions[0])
-        rig.follow(descent)
+        context.travel(descent.positions[0])
+        context.follow(descent)
         if felt:
-            _feel_down(rig, spot.T_base_tool)
-        let_go(rig, spot.solid, spot.is_gentle and not felt)
+            _feel_down(context, spot.T_base_tool)
+        let_go(context, spot.solid, spot.is_gentle and not felt)
         return
     raise problem
 
 
-def let_go(rig: SkillContext, solid: Solid, gently: bool) -> None:
+def let_go(context: SkillContext, solid: Solid, gently: bool) -> None:
     """Of what now stands as `solid`, and rise until the camera can see it."""
-    if held := rig.belief.held:
+    if held := context.belief.held:
         held.tried_grasps.clear()
-    rig.open(rig.width + 2 * RELEASE_SLACK, gently=gently)
-    rig.rise(solid.top + max(_IN_VIEW, watching_height(rig.cell) + _HEADROOM))
+    context.open(context.width + 2 * RELEASE_SLACK, gently=gently)
+    context.rise(solid.top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM))
 
 
-def come_down(rig: SkillContext, poses: Sequence[Array], hanging: float, then: Array | None = None) -> Array:
+def come_down(
+    context: SkillContext, poses: Sequence[Array], hanging: float, then: Array | None = None
+) -> Array:
     """From above to one of these poses, which it returns. The arm can `then` make that shift in a line."""
-    problem, kinematics = PlanError("the hand has no room"), rig.routes.kinematics
+    problem, kinematics = PlanError("the hand has no room"), context.routes.kinematics
     middle = kinematics.wrist_middle
 
     def strain(T: Array) -> float:
-        wrist = kinematics.natural_guess(T, rig.positions)[-1]
-        return float(abs(wrist - middle) + 0.5 * abs(wrist - rig.positions[-1]) + 20 * (1 + T[2, 2]))
+        wrist = kinematics.natural_guess(T, context.positions)[-1]
+        return float(abs(wrist - middle) + 0.5 * abs(wrist - context.positions[-1]) + 20 * (1 + T[2, 2]))
 
     for T_base_tool in sorted(poses, key=strain):
         try:
-            descent = plan_descent(rig, T_base_tool, rig.width, hanging)
+            descent = plan_descent(context, T_base_tool, context.width, hanging)
             if then is not None:
-                rig.routes.unchecked_line(descent.positions[-1], then @ T_base_tool, None)
+                context.routes.unchecked_line(descent.positions[-1], then @ T_base_tool, None)
         except PlanError as error:
             problem = error
             continue
-        rig.travel(descent.positions[0])
-        rig.follow(descent)
+        context.travel(descent.positions[0])
+        context.follow(descent)
         return T_base_tool
     raise problem
 
 
-def back_off(rig: SkillContext, opening: float) -> None:
+def back_off(context: SkillContext, opening: float) -> None:
     """Let go where the hand is, and rise clear."""
-    rig.open(max(opening, rig.width + 2 * RELEASE_SLACK))
-    rig.rise(rig.T_base_tool[2, 3] + _IN_VIEW)
+    context.open(max(opening, context.width + 2 * RELEASE_SLACK))
+    context.rise(context.T_base_tool[2, 3] + _IN_VIEW)
 
 
-def _feel_down(rig: SkillContext, T_base_tool: Array) -> bool:
+def _feel_down(context: SkillContext, T_base_tool: Array) -> bool:
     """Whether a touch stopped it short."""
-    return move_until_touch(rig, T_base_tool, _FEELING_SPEED, _TOUCH, muted=("effort", "gripper", "tracking"))
+    return move_until_touch(
+        context, T_base_tool, _FEELING_SPEED, _TOUCH, contacts=Contact.SURFACE | Contact.SLIP
+    )
 
 
-def _close_and_lift(rig: SkillContext, track: Track, grasp: Grasp) -> str | None:
+def _close_and_lift(context: SkillContext, track: Track, grasp: Grasp) -> str | None:
     expected = grasp.width if track.solid.shape != "mesh" and grasp.width > 0 else None
     try:
         # An irregular shape that turns between the pads levers the hand off the table.
-        rig.close(grasp.force, expected, muted=("tracking",) if isinstance(track.solid, Scan) else ())
+        context.close(
+            grasp.force, expected, contacts=Contact.SURFACE if isinstance(track.solid, Scan) else Contact.NONE
+        )
     except AlarmError:
         track.doubt_place_and_size()
         raise
-    width, held = rig.width, rig.belief.held
+    width, held = context.width, context.belief.held
     if held is not track or (expected and abs(width - expected) > _WIDTH_ERROR):
-        back_off(rig, grasp.opening)
+        back_off(context, grasp.opening)
         track.doubt_place_and_size()
         return f"the fingers closed to {width * 1000:.0f} mm" + (
             f" on the {held.name}" if held else " on nothing"
         )
-    rig.rise(_clear_height(rig, rig.T_base_tool, rig.T_base_tool[2, 3] - track.solid.bottom))
-    return None if rig.belief.held is track else "it slipped out of the fingers"
+    context.rise(_clear_height(context, context.T_base_tool, context.T_base_tool[2, 3] - track.solid.bottom))
+    return None if context.belief.held is track else "it slipped out of the fingers"
 
 
-def _easy_on_the_wrist_first(rig: SkillContext, spots: Iterable[Spot]) -> Iterator[Spot]:
+def _easy_on_the_wrist_first(context: SkillContext, spots: Iterable[Placement]) -> Iterator[Placement]:
     """At full stretch, or with its last joint at the limit, the arm may get there and not rise again."""
-    kinematics, strained = rig.routes.kinematics, []
+    kinematics, strained = context.routes.kinematics, []
     for spot in spots:
-        wrist = kinematics.natural_guess(spot.T_base_tool, rig.positions)[-1]
+        wrist = kinematics.natural_guess(spot.T_base_tool, context.positions)[-1]
         has_room = kinematics.lower[-1] + _WRIST_ROOM < wrist < kinematics.upper[-1] - _WRIST_ROOM
         if has_room and (spot.T_base_tool[2, 2] < -_UPRIGHT or can_come_down(kinematics, spot.T_base_tool)):
             yield spot
@@ -164,8 +174,8 @@ def _easy_on_the_wrist_first(rig: SkillContext, spots: Iterable[Spot]) -> Iterat
     yield from strained
 
 
-def _least_twist_first(rig: SkillContext, T_base_tool: Array) -> list[Array]:
-    kinematics, positions = rig.routes.kinematics, rig.positions
+def _least_twist_first(context: SkillContext, T_base_tool: Array) -> list[Array]:
+    kinematics, positions = context.routes.kinematics, context.positions
     middle = kinematics.wrist_middle
     # A wrist near the middle of its range can still turn either way with the object.
     poses = [T_base_tool, half_turned(T_base_tool)]
@@ -175,19 +185,19 @@ def _least_twist_first(rig: SkillContext, T_base_tool: Array) -> list[Array]:
     ]
 
 
-def _clear_height(rig: SkillContext, T_base_tool: Array, hanging: float) -> float:
+def _clear_height(context: SkillContext, T_base_tool: Array, hanging: float) -> float:
     """The tool height at which something that reaches `hanging` below it passes over the neighbours."""
-    held = rig.belief.held
-    reach = hand_reach(rig.cell) + (held.solid.radius if held else 0.0)
-    neighbours = HeightMap(track.solid for track in rig.belief.standing).around(T_base_tool[:3, 3], reach)
+    held = context.belief.held
+    reach = hand_reach(context.cell) + (held.solid.radius if held else 0.0)
+    neighbours = HeightMap(track.solid for track in context.belief.standing).around(T_base_tool[:3, 3], reach)
     here = float(T_base_tool[2, 3])
     return float(np.clip(neighbours.highest + hanging + _HEADROOM, here + 0.04, here + 0.2))
 
 
-def plan_descent(rig: SkillContext, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
+def plan_descent(context: SkillContext, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
     """From clear above the pose straight down to it. A wrist camera starts with the place in view."""
-    height = _clear_height(rig, T_base_tool, hanging)
-    if (watching := T_base_tool[2, 3] + watching_height(rig.cell) + _HEADROOM) > height:
+    height = _clear_height(context, T_base_tool, hanging)
+    if (watching := T_base_tool[2, 3] + watching_height(context.cell) + _HEADROOM) > height:
         with suppress(PlanError):
-            return rig.routes.rise(T_base_tool, watching, width, rig.positions).backwards()
-    return rig.routes.rise(T_base_tool, height, width, rig.positions).backwards()
+            return context.routes.rise(T_base_tool, watching, width, context.positions).backwards()
+    return context.routes.rise(T_base_tool, height, width, context.positions).backwards()

@@ -7,12 +7,12 @@ import numpy as np
 
 from caprig.monitors.conditions.findings import Finding, every
 from caprig.monitors.conditions.terms import Condition, listed
-from caprig.monitors.temporal.signals import Monitor
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import transform
 from caprig.robot.motion.planner import PlanError
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.survey import first_sweep, sweep
-from caprig.skills.planning.view_planning import Vantage, must_stay_level, vantage
+from caprig.skills.planning.view_planning import Viewpoint, must_stay_level, plan_view
 from caprig.skills.planning.viewfinder import Viewfinder
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import Checked, SkillError
@@ -23,60 +23,63 @@ _MOST_SIDES = 3
 _MOVED = 0.005
 
 
-def survey(rig: SkillContext) -> None:
+def survey(context: SkillContext) -> None:
     """Make the first belief whole. A fixed camera has seen it all already."""
-    if not rig.cell.camera.on_wrist:
+    if not context.cell.camera.on_wrist:
         return
     try:
-        with rig.step("survey"):
-            _sweep_again(rig) if rig.belief.overview else first_sweep(rig)
+        with context.step("survey"):
+            _sweep_again(context) if context.belief.overview else first_sweep(context)
     except PlanError as error:
         raise SkillError(f"Cannot survey the table: {error}.", unknown=True) from error
 
 
-def examine(rig: SkillContext, condition: Condition, come_back: bool = False) -> Finding:
+def examine(context: SkillContext, condition: Condition, come_back: bool = False) -> Finding:
     """Judge a condition on a fresh look, and record the finding."""
-    finding = look_until_known(rig, lambda: rig.belief.judge(condition), come_back)
-    rig.emit(Checked(rig.gate.now(), str(condition), finding.holds, finding.reason))
+    finding = look_until_known(context, lambda: context.belief.judge(condition), come_back)
+    context.emit(Checked(context.gate.now(), str(condition), finding.holds, finding.reason))
     return finding
 
 
 def look_until_known(
-    rig: SkillContext, judge: Callable[[], Finding], come_back: bool = False, muted: tuple[Monitor, ...] = ()
+    context: SkillContext,
+    judge: Callable[[], Finding],
+    come_back: bool = False,
+    contacts: Contact = Contact.NONE,
 ) -> Finding:
     """With `come_back`, an arm that had to move aside returns to where the program left it."""
-    rig.look(muted)
+    context.look(contacts)
     finding = judge()
-    tracks, start = rig.belief.tracks.values(), rig.positions
-    if rig.cell.camera.on_wrist:
-        finding = _look_about(rig, judge, finding, muted)
-        if come_back and finding.holds is not None and np.abs(rig.positions - start).max() > _MOVED:
-            rig.travel(start)
+    tracks, start = context.belief.tracks.values(), context.positions
+    if context.cell.camera.on_wrist:
+        finding = _look_about(context, judge, finding, contacts)
+        if come_back and finding.holds is not None and np.abs(context.positions - start).max() > _MOVED:
+            context.travel(start)
         return finding
     hidden = finding.holds is None and any(track.status in ("unseen", "lost") for track in tracks)
     if hidden:
-        with suppress(PlanError), rig.step("move aside"):
-            go_home(rig)
-        rig.look(muted)
+        with suppress(PlanError), context.step("move aside"):
+            go_home(context)
+        context.look(contacts)
         finding = judge()
     for _ in range(3):
         if finding.holds is not None:
             break
-        rig.wait(_SETTLING, muted)
-        rig.look(muted)
+        context.wait(_SETTLING, contacts)
+        context.look(contacts)
         finding = judge()
         if all(track.settled for track in tracks):
             break
     if hidden and come_back and finding.holds is not None:
-        rig.travel(start)
+        context.travel(start)
     return finding
 
 
-def confirmed(rig: SkillContext, condition: Condition) -> bool:
+def confirmed(context: SkillContext, condition: Condition) -> bool:
     """Whether it holds by the last look. If it seems to but is out of view, a wrist camera goes to see."""
-    finding = rig.belief.judge(condition)
-    if finding.holds is None and rig.belief.presuming(condition).holds:
-        finding = look_until_known(rig, lambda: rig.belief.judge(condition))
+    finding = context.belief.judge(condition)
+    if finding.holds is None and context.belief.presuming(condition).holds:
+        finding = look_until_known(context, lambda: context.belief.judge(condition))
     return bool(finding.holds)
 
 
@@ -84,43 +87,43 @@ def all_known(tracks: Iterable[Track]) -> Finding:
     return every(Finding(None, f"The {t.name} {t.doubt}.", frozenset([t.name])) for t in tracks if t.doubt)
 
 
-def locate(rig: SkillContext, tracks: Sequence[Track]) -> None:
+def locate(context: SkillContext, tracks: Sequence[Track]) -> None:
     """Make sure that these are where the belief has them. One that is not seen but was never neared is."""
 
     def judge() -> Finding:
-        held = rig.belief.held
+        held = context.belief.held
         return all_known(t for t in tracks if (t.disturbed or t.status != "unseen") and t is not held)
 
-    if rig.belief.held in tracks and judge().holds:
+    if context.belief.held in tracks and judge().holds:
         return
-    if not (finding := look_until_known(rig, judge)).holds:
+    if not (finding := look_until_known(context, judge)).holds:
         raise SkillError(finding.reason, unknown=True)
 
 
-def go_home(rig: SkillContext) -> None:
-    leave_objects(rig)
-    rig.travel(rig.routes.kinematics.home)
+def go_home(context: SkillContext) -> None:
+    leave_objects(context)
+    context.travel(context.routes.kinematics.home)
 
 
-def leave_objects(rig: SkillContext) -> None:
+def leave_objects(context: SkillContext) -> None:
     """Fingers that are among objects leave them best along their own length."""
-    T_base_tool = rig.T_base_tool
-    solids = [track.solid for track in rig.belief.tracks.values() if track not in rig.belief.carried]
+    T_base_tool = context.T_base_tool
+    solids = [track.solid for track in context.belief.tracks.values() if track not in context.belief.carried]
     if T_base_tool[2, 3] < _RISE or any(
         solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for solid in solids
     ):
         with suppress(PlanError):
-            rig.push_along(T_base_tool @ transform((0, 0, -_RISE)))
+            context.push_along(T_base_tool @ transform((0, 0, -_RISE)))
 
 
 def _look_about(
-    rig: SkillContext, judge: Callable[[], Finding], finding: Finding, muted: tuple[Monitor, ...]
+    context: SkillContext, judge: Callable[[], Finding], finding: Finding, contacts: Contact
 ) -> Finding:
     """Take a wrist camera to each object in doubt, from a few sides. For a lost one, sweep the table."""
-    tried: list[Vantage] = []
+    tried: list[Viewpoint] = []
     waits, swept = 0, False
     while finding.holds is None:
-        doubted = [track for name, track in rig.belief.tracks.items() if name in finding.doubted]
+        doubted = [track for name, track in context.belief.tracks.items() if name in finding.doubted]
         lost = any(track.status == "lost" for track in doubted)
         unseen = [
             t for t in doubted if t.status != "seen" and sum(t in v.tracks for v in tried) < _MOST_SIDES
@@ -128,37 +131,37 @@ def _look_about(
         # Something that has just been lost is most often near where it was.
         nearby = [t for t in unseen if t.status != "lost" or not any(t in v.tracks for v in tried)]
         if nearby:
-            tried.append(_move_to_see(rig, nearby, tried, muted))
+            tried.append(_move_to_see(context, nearby, tried, contacts))
         elif not swept and (lost or any(track.out_of_view for track in doubted)):
             swept = True
-            with suppress(PlanError), rig.step("survey"):
-                _sweep_again(rig, muted)
+            with suppress(PlanError), context.step("survey"):
+                _sweep_again(context, contacts)
         elif unseen:
-            tried.append(_move_to_see(rig, unseen, tried, muted))
+            tried.append(_move_to_see(context, unseen, tried, contacts))
         elif waits < (3 if any(track.status == "seen" for track in doubted) else 1):
             waits += 1
-            rig.wait(_SETTLING, muted)
+            context.wait(_SETTLING, contacts)
         else:
             break
-        rig.look(muted, again=True)
+        context.look(contacts, again=True)
         finding = judge()
     return finding
 
 
 def _move_to_see(
-    rig: SkillContext, tracks: list[Track], tried: list[Vantage], muted: tuple[Monitor, ...]
-) -> Vantage:
-    view = Vantage(rig.positions, np.zeros(3), tracks)
-    with suppress(PlanError), rig.step("look at", objs=listed([track.name for track in tracks])):
-        leave_objects(rig)
-        view = vantage(rig, tracks, tried)
-        rig.travel(view.positions, muted=muted)
+    context: SkillContext, tracks: list[Track], tried: list[Viewpoint], contacts: Contact
+) -> Viewpoint:
+    view = Viewpoint(context.positions, np.zeros(3), tracks)
+    with suppress(PlanError), context.step("look at", objs=listed([track.name for track in tracks])):
+        leave_objects(context)
+        view = plan_view(context, tracks, tried)
+        context.travel(view.positions, contacts=contacts)
     return view
 
 
-def _sweep_again(rig: SkillContext, muted: tuple[Monitor, ...] = ()) -> None:
-    if must_stay_level(rig):
+def _sweep_again(context: SkillContext, contacts: Contact = Contact.NONE) -> None:
+    if must_stay_level(context):
         raise PlanError("the hand would spill what it carries")
-    finder = Viewfinder(rig.cell, rig.belief.carried.values())
-    leave_objects(rig)
-    sweep(rig, rig.routes.lookout(finder), finder, muted)
+    finder = Viewfinder(context.cell, context.belief.carried.values())
+    leave_objects(context)
+    sweep(context, context.routes.survey_plan(finder), finder, contacts)

@@ -21,46 +21,46 @@ _TOUCH = 0.004
 _LAST_STRETCH = 0.04
 
 
-def move_to(rig: SkillContext, move: Move) -> None:
-    T_base_tool, state = _admitted(rig, move), rig.gate.state()
+def move_to(context: SkillContext, move: Move) -> None:
+    T_base_tool, state = _admitted(context, move), context.gate.state()
     try:
-        goal = rig.routes.reach(state, T_base_tool)
+        goal = context.routes.reach(state, T_base_tool)
     except PlanError as blocked:
         try:
-            rig.routes.reach(state, transform((0, 0, _TOUCH + 0.002)) @ T_base_tool)
-            goal = rig.routes.reach(state, transform((0, 0, _LAST_STRETCH)) @ T_base_tool)
+            context.routes.reach(state, transform((0, 0, _TOUCH + 0.002)) @ T_base_tool)
+            goal = context.routes.reach(state, transform((0, 0, _LAST_STRETCH)) @ T_base_tool)
         except PlanError:
             raise blocked from None
-        rig.travel(goal, move.speed)
-        _touching(rig, T_base_tool, move.speed)
+        context.travel(goal, move.speed)
+        _touching(context, T_base_tool, move.speed)
     else:
-        rig.travel(goal, move.speed)
+        context.travel(goal, move.speed)
 
 
-def move_straight(rig: SkillContext, move: Move) -> None:
-    _touching(rig, _admitted(rig, move), move.speed)
+def move_straight(context: SkillContext, move: Move) -> None:
+    _touching(context, _admitted(context, move), move.speed)
 
 
 def tool_pose(target: Target) -> Array:
     return transform(target.position, rotation_from_quaternion(target.quaternion or (1, 0, 0, 0)))
 
 
-def _touching(rig: SkillContext, T_base_tool: Array, speed: float | None) -> None:
-    path = np.linspace(rig.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
-    held = rig.belief.held
-    rig.belief.note_contact(path, hand_reach(rig.cell) + (held.solid.radius if held else 0.0))
-    rig.belief_changed()
-    rig.push_along(T_base_tool, speed)
+def _touching(context: SkillContext, T_base_tool: Array, speed: float | None) -> None:
+    path = np.linspace(context.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
+    held = context.belief.held
+    context.belief.note_contact(path, hand_reach(context.cell) + (held.solid.radius if held else 0.0))
+    context.belief_changed()
+    context.push_along(T_base_tool, speed)
 
 
-def _admitted(rig: SkillContext, move: Move) -> Array:
+def _admitted(context: SkillContext, move: Move) -> Array:
     """The target as a pose. Without a quaternion or a yaw, the hand keeps its present yaw."""
     T_base_tool = tool_pose(move.target)
-    rig.gate.enforce(
-        against_target(rig.cell, T_base_tool[None, :3, 3]) or against_speed(rig.cell, move.speed or 0)
+    context.gate.enforce(
+        against_target(context.cell, T_base_tool[None, :3, 3]) or against_speed(context.cell, move.speed or 0)
     )
     if move.target.quaternion is None:
-        T_base_tool[:3, :3] = pointing_down(yaw_of(rig.T_base_tool) if move.yaw is None else move.yaw)
+        T_base_tool[:3, :3] = pointing_down(yaw_of(context.T_base_tool) if move.yaw is None else move.yaw)
     elif move.yaw is not None:
         T_base_tool[:3, :3] = rotation_z(move.yaw - yaw_of(T_base_tool)) @ T_base_tool[:3, :3]
     return T_base_tool

@@ -21,24 +21,24 @@ _FINGER_ROOM = 0.025
 
 @dataclass(frozen=True)
 class Blockers:
-    rig: SkillContext
-    promises: Mapping[str, IsAt]
+    context: SkillContext
+    postconditions: Mapping[str, IsAt]
     busy: Collection[Track]
     """Objects that are in the middle of being moved."""
 
     def round_object(self, track: Track) -> Track | None:
         """A neighbour that can be grasped as it stands, and whose going would help."""
-        gripper = self.rig.cell.arm.gripper
-        near = self.movable_near(track.solid, hand_reach(self.rig.cell), track, put_back=True)
+        gripper = self.context.cell.arm.gripper
+        near = self.movable_near(track.solid, hand_reach(self.context.cell), track, put_back=True)
         near = [other for other in near if other.solid.top > track.solid.bottom + TOUCHING]
-        free = [other for other in near if next(grasps_of(self.rig, other), None)]
-        enough = (other for other in free if next(grasps_of(self.rig, track, without=other), None))
+        free = [other for other in near if next(grasps_of(self.context, other), None)]
+        enough = (other for other in free if next(grasps_of(self.context, track, without=other), None))
         touching = (other for other in free if gap(other.solid, track.solid) < gripper.finger[1])
         return next(chain(enough, touching), None)
 
     def at_place(self, track: Track, place: Place, there: Solid) -> Track | None:
         """`there` is the object as it would stand at the place."""
-        belief = self.rig.belief
+        belief = self.context.belief
         if isinstance(place, Inside) or place == At(where=FREE_SPOT):
             return None
         if isinstance(place, At):
@@ -55,20 +55,20 @@ class Blockers:
 
     def movable_near(self, solid: Solid, reach: float, track: Track, put_back: bool = False) -> list[Track]:
         """Nearest first. What the program has put somewhere stays, unless it can be `put_back`."""
-        places = [promise.place for promise in self.promises.values()]
+        places = [promise.place for promise in self.postconditions.values()]
         kept = {place.target for place in places if isinstance(place, On | Beside)}
         kept |= {place.target for place in places if isinstance(place, Inside | InSlot) and not put_back}
-        kept |= {name for name, p in self.promises.items() if not put_back or isinstance(p.place, On)}
+        kept |= {name for name, p in self.postconditions.items() if not put_back or isinstance(p.place, On)}
         near = [
             other
-            for other in self.rig.belief.standing
+            for other in self.context.belief.standing
             if other not in (track, *self.busy)
             and other.name not in kept
             and gap(other.solid, solid) < reach
-            and fits_gripper(other.solid, self.rig.cell.arm.gripper)
-            and track not in self.rig.belief.loads(other.name)
+            and fits_gripper(other.solid, self.context.cell.arm.gripper)
+            and track not in self.context.belief.loads(other.name)
         ]
-        return sorted(near, key=lambda other: (other.name in self.promises, gap(other.solid, solid)))
+        return sorted(near, key=lambda other: (other.name in self.postconditions, gap(other.solid, solid)))
 
 
 def gap(first: Solid, second: Solid) -> float:

@@ -31,7 +31,7 @@ _GOOD_ENOUGH, _UNSTEADY = 0.002, 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Spot:
+class Placement:
     T_base_tool: Array
     """Where the fingers open."""
     solid: Solid
@@ -56,7 +56,7 @@ class PlacementSearch:
     leeway: float = 0.012
     """How far from an exact point it may go to find room."""
 
-    def spots(self, place: Place, yaw: float | None) -> Iterator[Spot]:
+    def spots(self, place: Place, yaw: float | None) -> Iterator[Placement]:
         """The best spot at each turn of the hand, best first."""
         deferred = []
         for turn, penalty in self._turns(place, yaw):
@@ -67,7 +67,7 @@ class PlacementSearch:
                     deferred.append((found[0] + penalty, found[1]))
         yield from (spot for _, spot in sorted(deferred, key=lambda pair: pair[0]))
 
-    def unturned(self, place: Place) -> Spot | None:
+    def unturned(self, place: Place) -> Placement | None:
         """The best spot with the hand at its present heading."""
         found = self._best(place, 0.0)
         return found[1] if found else None
@@ -95,7 +95,7 @@ class PlacementSearch:
         # What fits its slot one way is never laid across it, where it would take its neighbours' room.
         return [turn for turn, over in zip(turns, overhangs, strict=True) if over < min(overhangs) + _GAP]
 
-    def _best(self, place: Place, turn: float) -> tuple[float, Spot] | None:
+    def _best(self, place: Place, turn: float) -> tuple[float, Placement] | None:
         # With its centre over the origin and its underside at z = 0, shifts are positions on the table.
         x, y, _ = self.solid.position
         T_turned = transform(rotation=rotation_z(turn)) @ transform((-x, -y, -self.solid.bottom))
@@ -131,7 +131,9 @@ class PlacementSearch:
             return None
         is_gentle = bool(drop[best] < _DROP_ONTO and costs[best] < _UNSTEADY and not solid.rolls)
         T_shift = transform((*points[best], landing[best] + _HOVER + drop[best]))
-        return float(costs[best]), Spot(T_shift @ T_tool, solid.at(T_shift @ solid.T_base_solid), is_gentle)
+        return float(costs[best]), Placement(
+            T_shift @ T_tool, solid.at(T_shift @ solid.T_base_solid), is_gentle
+        )
 
     def _candidates(self, place: Place, solid: Solid) -> tuple[Array, Array]:
         """Positions (m, 2) that count as the place, and their costs."""

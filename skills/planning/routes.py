@@ -12,7 +12,7 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.motion.planner import CLEARANCE, PlanError, Planner
 from caprig.robot.motion.timing import timed
 from caprig.robot.motion.trajectory import Trajectory
-from caprig.skills.planning.survey_views import Lookout, lookout, unseen_space
+from caprig.skills.planning.survey_views import SurveyPlan, survey_plan, unseen_space
 from caprig.skills.planning.viewfinder import Viewfinder
 
 _TRAVEL, _APPROACH = 0.8, 0.4
@@ -71,10 +71,10 @@ class Routes:
                     return positions
         raise PlanError("the camera cannot be brought there")
 
-    def lookout(self, finder: Viewfinder) -> Lookout:
+    def survey_plan(self, finder: Viewfinder) -> SurveyPlan:
         """Among the objects, and with what the hand holds."""
         self._surround()
-        return lookout(self._cell, self._planner, finder)
+        return survey_plan(self._cell, self._planner, finder)
 
     def rise(
         self, T_base_tool: Array, height: float, width: float, near: Array, exactly: bool = False

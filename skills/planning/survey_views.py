@@ -31,7 +31,7 @@ _ONE_POSTURE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Lookout:
+class SurveyPlan:
     eye: Array
     R_base_sight: Array
     """Towards the middle of the work area."""
@@ -47,21 +47,21 @@ def unseen_space(cell: Cell) -> tuple[str, Solid]:
 
 
 @cache
-def first_lookout(cell: Cell) -> Lookout:
+def first_survey_plan(cell: Cell) -> SurveyPlan:
     """For an empty hand, above anything that may stand on the table."""
     planner = Planner(cell)
     planner.collider.surround([unseen_space(cell)])
-    return lookout(cell, planner, Viewfinder(cell), cell.camera.clear_height)
+    return survey_plan(cell, planner, Viewfinder(cell), cell.camera.clear_height)
 
 
-def lookout(cell: Cell, planner: Planner, finder: Viewfinder, lowest: float = 0.0) -> Lookout:
+def survey_plan(cell: Cell, planner: Planner, finder: Viewfinder, lowest: float = 0.0) -> SurveyPlan:
     """The best one that the arm can reach among the planner's obstacles, with the tool above `lowest`."""
     points = _to_be_seen(cell)
     for eye, R_base_sight in _candidates(cell, finder):
         if sights := _covering(finder, eye, R_base_sight, points):
             with suppress(PlanError):
                 poses = [finder.tool_pose(eye, sight) for sight in sights]
-                return Lookout(eye, R_base_sight, _postures(cell, planner, poses, lowest))
+                return SurveyPlan(eye, R_base_sight, _postures(cell, planner, poses, lowest))
     where = "camera.look_from" if cell.camera.look_from else "any point that it reaches"
     raise PlanError(
         f"the arm cannot turn its camera over the whole work area from {where}. "

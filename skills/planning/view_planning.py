@@ -27,54 +27,57 @@ _SIGHT_LINE = np.array([0.006, 0.015, 0.03, 0.05, 0.08, 0.12])
 
 
 @dataclass(frozen=True, eq=False)
-class Vantage:
+class Viewpoint:
     positions: Array
     direction: Array
     tracks: list[Track]
     """Those that it is meant to show."""
 
 
-def must_stay_level(rig: SkillContext) -> bool:
+def must_stay_level(context: SkillContext) -> bool:
     """With a container in the hand, or something that rides on what it holds."""
-    carried = rig.belief.carried
+    carried = context.belief.carried
     return len(carried) > 1 or any(solid.is_container for solid in carried.values())
 
 
-def vantage(rig: SkillContext, tracks: Sequence[Track], tried: Sequence[Vantage]) -> Vantage:
+def plan_view(context: SkillContext, tracks: Sequence[Track], tried: Sequence[Viewpoint]) -> Viewpoint:
     """For the nearest of them and as many others as fit, from a side that has not been `tried` for it."""
-    finder, here = Viewfinder(rig.cell, rig.belief.carried.values()), rig.T_base_tool[:3, 3]
+    finder, here = Viewfinder(context.cell, context.belief.carried.values()), context.T_base_tool[:3, 3]
     first = min(tracks, key=lambda t: (sum(t in v.tracks for v in tried), math.dist(t.solid.position, here)))
     group = sorted(tracks, key=lambda track: math.dist(track.solid.position, first.solid.position))
     spent = [earlier.direction for earlier in tried if first in earlier.tracks]
     for count in range(len(group), 0, -1):
-        options = sorted(_views(rig, finder, group[:count], spent), key=lambda option: option[0])
+        options = sorted(_views(context, finder, group[:count], spent), key=lambda option: option[0])
         for _, T_base_tool, direction in islice(options, _MOST_TRIED if count == 1 else _MOST_TRIED // 4):
             with suppress(PlanError):
-                return Vantage(
-                    rig.routes.reach_to_look(rig.gate.state(), T_base_tool), direction, group[:count]
+                return Viewpoint(
+                    context.routes.reach_to_look(context.gate.state(), T_base_tool), direction, group[:count]
                 )
     raise PlanError(f"the camera cannot be brought to see the {first.name}")
 
 
 def _views(
-    rig: SkillContext, finder: Viewfinder, tracks: list[Track], spent: list[Array]
+    context: SkillContext, finder: Viewfinder, tracks: list[Track], spent: list[Array]
 ) -> Iterator[tuple[float, Array, Array]]:
     """Tool poses with all of them in the picture, each with a cost and the camera's direction."""
-    T_now, points = rig.T_base_tool, np.vstack([_corners(track) for track in tracks])
+    T_now, points = context.T_base_tool, np.vstack([_corners(track) for track in tracks])
     centre, yaw = (points.min(axis=0) + points.max(axis=0)) / 2, yaw_of(T_now)
     outward = math.atan2(centre[1], centre[0])
     aims = [(finder.level_direction(turned), turned) for turned in (yaw, *(outward + _TWISTS))]
-    if not must_stay_level(rig):
+    if not must_stay_level(context):
         slants = [looking_down(outward + heading, rise) for heading, rise in product(_HEADINGS, _ELEVATIONS)]
         aims += [(direction, yaw if math.cos(yaw - outward) > -0.5 else outward) for direction in slants]
     for direction, turned in aims:
         sight = finder.sight(direction, turned)
         eyes = (centre - distance * direction for distance in _RANGES)
         eye = next((eye for eye in eyes if finder.offsets(eye, sight, points).max() < 0.97), None)
-        if eye is None or rig.cell.workspace.room((T := finder.tool_pose(eye, sight))[None, :3, 3])[0] < 0.02:
+        if (
+            eye is None
+            or context.cell.workspace.room((T := finder.tool_pose(eye, sight))[None, :3, 3])[0] < 0.02
+        ):
             continue
         effort = math.dist(T[:3, 3], T_now[:3, 3]) + 0.05 * (1 - math.cos(turned - yaw)) + 0.2 * tilt_of(T)
-        hidden = max(_hidden_share(rig, track, eye) for track in tracks)
+        hidden = max(_hidden_share(context, track, eye) for track in tracks)
         yield effort + hidden + 2 * sum(bool(direction @ other > _ALIKE) for other in spent), T, direction
 
 
@@ -84,7 +87,7 @@ def _corners(track: Track) -> Array:
     return np.asarray(solid.position + np.array(list(product((-1, 1), repeat=3))) * reach)
 
 
-def _hidden_share(rig: SkillContext, track: Track, eye: Array) -> float:
+def _hidden_share(context: SkillContext, track: Track, eye: Array) -> float:
     """Of what it turns towards the eye, by area in the picture."""
     points, normals = (values[::3] for values in surface_points(track.solid))
     towards = (eye - track.solid.position) / math.dist(eye, track.solid.position)
@@ -92,7 +95,7 @@ def _hidden_share(rig: SkillContext, track: Track, eye: Array) -> float:
     points, weights = points[weights > 0.3], weights[weights > 0.3]
     line = (points + towards * _SIGHT_LINE[:, None, None]).reshape(-1, 3)
     blocked = np.zeros(len(line), bool)
-    for other in rig.belief.standing:
+    for other in context.belief.standing:
         near = math.dist(other.solid.position, track.solid.position) < other.solid.radius + 0.15
         if near and other is not track:
             blocked |= other.solid.distance(line) < 0.003

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from caprig.monitors.temporal.shifts import Shifts
-from caprig.monitors.temporal.signals import Monitor, Monitoring, Reading
+from caprig.monitors.temporal.signals import Monitoring, Reading
 from caprig.monitors.temporal.watchdog import Watchdog
 from caprig.monitors.tracking.belief import Belief
 from caprig.robot.geometry.camera import NO_PIXELS, Frame
@@ -14,15 +14,12 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.parts import Part
 from caprig.robot.safety.gate import Gate
+from caprig.skills.control.contacts import Contact
 from caprig.skills.planning.routes import Routes
 from caprig.skills.runtime.events import AlarmError, Began, Emit, Ended, MonitorError, OutOfTimeError
 
 TIME_LIMIT = 600.0
 """Of the robot's own time, for one program."""
-OBJECT_MONITORS: tuple[Monitor, ...] = ("scene", "payload", "gripper", "shift")
-"""Those that watch the objects, as opposed to the arm, the sensors and their surroundings."""
-_WHILE_CLOSING: tuple[Monitor, ...] = ("scene", "effort")
-"""The arm is still, and the fingers are meant to push what they close on into line."""
 _FRAME_TIMEOUT = 0.5
 _POLL = 0.02
 
@@ -68,22 +65,22 @@ class SkillContext:
             raise
         self.emit(Ended(self.gate.now(), None))
 
-    def look(self, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
+    def look(self, contacts: Contact = Contact.NONE, again: bool = False) -> None:
         """Update the belief from a frame taken after the last motion, unless it is up to date.
 
         A wrist camera adds nothing before its survey. For `again`, see `Belief.see`.
         """
         if self._looked_at != self.gate.now() and self.belief.overview:
-            self.take_in(self.glance(muted), muted, again)
+            self.take_in(self.glance(contacts), contacts, again)
 
-    def glance(self, muted: tuple[Monitor, ...] = ()) -> Frame:
+    def glance(self, contacts: Contact = Contact.NONE) -> Frame:
         """A frame taken after the last motion, with which the monitors find no fault."""
-        frame = self._fresh_frame(muted)
+        frame = self._fresh_frame(contacts)
         if self.watchdog and self.watchdog.check_frame(self.belief.levelled(frame)):
             self._raise_alarm()
         return frame
 
-    def take_in(self, frame: Frame, muted: tuple[Monitor, ...] = (), again: bool = False) -> None:
+    def take_in(self, frame: Frame, contacts: Contact = Contact.NONE, again: bool = False) -> None:
         self.belief.feel(self.gate.state())
         shifts, watchdog = Shifts(self.belief), self.watchdog
         self.belief.see(frame, self.gate.state(), again)
@@ -92,7 +89,7 @@ class SkillContext:
         self._declare_payload()
         if watchdog:
             watchdog.belief_changed(look=None if self.cell.camera.on_wrist else self.belief.levelled(frame))
-            self.report([reading for reading in shifts.read() if reading.monitor not in muted])
+            self.report([reading for reading in shifts.read() if reading.monitor not in contacts.explains])
 
     def belief_changed(self) -> None:
         """Other than by a look. The monitors then stop expecting what it was before."""
@@ -104,10 +101,10 @@ class SkillContext:
         if self.watchdog and self.watchdog.judge(readings):
             self._raise_alarm()
 
-    def travel(self, goal: Array, speed: float | None = None, muted: tuple[Monitor, ...] = ()) -> None:
+    def travel(self, goal: Array, speed: float | None = None, contacts: Contact = Contact.NONE) -> None:
         """Move to joint positions, round everything."""
         for trajectory in self.routes.free(self.gate.state(), goal, speed):
-            self.follow(trajectory, muted)
+            self.follow(trajectory, contacts)
             self.belief.note_departure()
 
     def rise(self, height: float) -> None:
@@ -118,29 +115,29 @@ class SkillContext:
         self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
 
     def follow(
-        self, trajectory: Trajectory, muted: tuple[Monitor, ...] = (), until: Watcher = unwatched
+        self, trajectory: Trajectory, contacts: Contact = Contact.NONE, until: Watcher = unwatched
     ) -> None:
         """`until` may stop the move early, which is no alarm."""
         self._watched(
             lambda watcher: self.gate.follow(trajectory, lambda: watcher() or until()),
             trajectory,
-            muted=muted,
+            contacts=contacts,
         )
         self._feel()
 
-    def wait(self, seconds: float, muted: tuple[Monitor, ...] = ()) -> None:
-        self._watched(lambda watcher: self.gate.wait(seconds, watcher), seconds=seconds, muted=muted)
+    def wait(self, seconds: float, contacts: Contact = Contact.NONE) -> None:
+        self._watched(lambda watcher: self.gate.wait(seconds, watcher), seconds=seconds, contacts=contacts)
         self._feel()
 
     def close(
-        self, force: float | None = None, on_width: float | None = None, muted: tuple[Monitor, ...] = ()
+        self, force: float | None = None, on_width: float | None = None, contacts: Contact = Contact.NONE
     ) -> None:
         """`on_width` is what the fingers should meet."""
         force = self.cell.arm.gripper.force if force is None else force
         self._watched(
             lambda watcher: self.gate.move_gripper(0.0, force, watcher),
             closing_on=on_width,
-            muted=(*_WHILE_CLOSING, *muted),
+            contacts=Contact.GRASP | contacts,
         )
         if not (self.watchdog and self.watchdog.alarm):
             self.belief.note_closed(self.gate.state())
@@ -153,7 +150,7 @@ class SkillContext:
         width = min(width, gripper.max_width)
         self._watched(
             lambda watcher: self.gate.move_gripper(width, gripper.force, watcher),
-            muted=OBJECT_MONITORS if held else (),
+            contacts=Contact.OBJECTS if held else Contact.NONE,
         )
         self.belief.note_opening(before, gently)
         if held:
@@ -166,13 +163,13 @@ class SkillContext:
         trajectory: Trajectory | None = None,
         seconds: float = 0.0,
         closing_on: float | None = None,
-        muted: tuple[Monitor, ...] = (),
+        contacts: Contact = Contact.NONE,
     ) -> None:
         if self.gate.now() + seconds > self._deadline:
             raise OutOfTimeError(f"The program needs more than {TIME_LIMIT:g} s of the robot's time.")
         if self.watchdog:
             self._await_joint_readings(self.watchdog)
-            self.watchdog.begin(trajectory, closing_on, muted)
+            self.watchdog.begin(trajectory, closing_on, contacts.explains)
         motion(self.watchdog or unwatched)
 
     def _await_joint_readings(self, watchdog: Watchdog) -> None:
@@ -180,7 +177,7 @@ class SkillContext:
         for _ in range(round(_FRAME_TIMEOUT / _POLL)):
             if self.gate.now() - self.gate.state().time < 1.5 * _POLL + self.cell.sensor_delay:
                 return
-            watchdog.begin(muted=OBJECT_MONITORS)
+            watchdog.begin(muted=Contact.OBJECTS.explains)
             self.gate.wait(_POLL, watchdog)
             self._raise_alarm()
 
@@ -199,12 +196,12 @@ class SkillContext:
             self.emit(alarm)
             raise AlarmError(alarm)
 
-    def _fresh_frame(self, muted: tuple[Monitor, ...] = ()) -> Frame:
+    def _fresh_frame(self, contacts: Contact = Contact.NONE) -> Frame:
         asked = self.gate.now()
         while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
             if (now := self.gate.now()) - asked > _FRAME_TIMEOUT + self.cell.sensor_delay:
                 raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
-            self.wait(_POLL, muted=(*OBJECT_MONITORS, *muted))
+            self.wait(_POLL, contacts=Contact.OBJECTS | contacts)
         return self.gate.frame()
 
     def _declare_payload(self) -> None:

@@ -7,28 +7,31 @@ from caprig.skills.api.channel import Json
 from caprig.skills.builtin.arranging import line_up, stack
 from caprig.skills.builtin.drawers import Drawers
 from caprig.skills.builtin.inserting import insert
-from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.builtin.pushing import push
 from caprig.skills.builtin.standing import stand_up
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import examine, go_home, look_until_known
 from caprig.skills.control.moves import move_straight, move_to, tool_pose
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import CheckpointError, RefusedError, Said, SkillError
 from caprig.skills.runtime.queries import answer
 from caprig.skills.runtime.recovery import Recovery
 
 
 class Dispatcher:
-    def __init__(self, rig: SkillContext) -> None:
-        self.rig, self.handling = rig, Handling(rig)
-        self._drawers = Drawers(rig, self.handling)
-        self._recovery = Recovery(rig, self.handling)
+    def __init__(self, context: SkillContext) -> None:
+        self.context, self.pick_place = context, PickAndPlace(context)
+        self._drawers = Drawers(context, self.pick_place)
+        self._recovery = Recovery(context, self.pick_place)
 
     def answer(self, query: r.Query) -> Json:
         """From the latest belief, which is brought up to date if the hand may have moved something."""
-        if any(track.disturbed for track in self.rig.belief.tracks.values()):
-            self.rig.look(muted=OBJECT_MONITORS)
-        return answer(query, self.rig.belief.objects, self.rig.cell.work_area, self.rig.belief.described)
+        if any(track.disturbed for track in self.context.belief.tracks.values()):
+            self.context.look(contacts=Contact.OBJECTS)
+        return answer(
+            query, self.context.belief.objects, self.context.cell.work_area, self.context.belief.described
+        )
 
     def act(self, action: r.Action) -> Json:
         try:
@@ -37,54 +40,54 @@ class Dispatcher:
             raise SkillError(f"{action.call}() cannot move the arm: {error}.") from error
 
     def _act(self, action: r.Action) -> Json:
-        rig, handling = self.rig, self.handling
+        context, pick_place = self.context, self.pick_place
         match action:
             case r.Observe():
                 in_view = Custom(description="in view", objs=action.objs, holds=True)
-                look_until_known(rig, lambda: rig.belief.judge(in_view), come_back=True)
+                look_until_known(context, lambda: context.belief.judge(in_view), come_back=True)
             case r.Examine():
                 return self._examine(action)
             case r.Slide():
                 self._drawers.slide(action.obj, opened=action.call == "open_drawer")
             case r.Pick():
                 self._drawers.open_for(action.obj)
-                handling.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
+                pick_place.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
             case r.PlaceHeld():
                 self._drawers.open_for(None, action.place)
-                handling.place(action.place, action.yaw)
+                pick_place.place(action.place, action.yaw)
             case r.Put():
                 self._drawers.open_for(action.obj, action.place)
-                handling.put(action.obj, action.place, action.yaw)
+                pick_place.put(action.obj, action.place, action.yaw)
             case r.Stack():
-                stack(rig, handling, action.objs, action.base)
+                stack(context, pick_place, action.objs, action.base)
             case r.LineUp():
-                line_up(rig, handling, action.objs, action.direction)
+                line_up(context, pick_place, action.objs, action.direction)
             case r.Push():
-                push(rig, handling, action.obj, action.place)
+                push(context, pick_place, action.obj, action.place)
             case r.StandUp():
-                stand_up(rig, handling, action.obj)
+                stand_up(context, pick_place, action.obj)
             case r.Insert():
-                insert(rig, handling, action.obj, action.socket)
+                insert(context, pick_place, action.obj, action.socket)
             case r.Move():
-                (move_to if action.call == "move_to" else move_straight)(rig, action)
+                (move_to if action.call == "move_to" else move_straight)(context, action)
             case r.Close():
-                rig.close(action.force)
-                if rig.belief.held:
-                    handling.forget(rig.belief.held)
+                context.close(action.force)
+                if context.belief.held:
+                    pick_place.forget(context.belief.held)
             case r.Plain(call="home"):
-                go_home(rig)
+                go_home(context)
             case r.Plain():
-                rig.open(rig.cell.arm.gripper.max_width)
+                context.open(context.cell.arm.gripper.max_width)
             case r.Wait():
-                rig.wait(action.seconds)
+                context.wait(action.seconds)
             case r.Say():
-                rig.emit(Said(rig.gate.now(), action.text))
+                context.emit(Said(context.gate.now(), action.text))
             case r.Refuse():
                 raise RefusedError(action.reason)
         return None
 
     def _examine(self, action: r.Examine) -> bool:
-        finding = examine(self.rig, action.condition, come_back=True)
+        finding = examine(self.context, action.condition, come_back=True)
         if finding.holds is None:
             raise CheckpointError(f"Cannot tell whether {action.condition}: {finding.reason}.", unknown=True)
         if action.call == "check" and not finding.holds:

@@ -6,20 +6,21 @@ from dataclasses import dataclass
 
 from caprig.monitors.conditions.findings import Finding
 from caprig.monitors.conditions.terms import At, Inside, IsAt, On
-from caprig.monitors.temporal.signals import Alarm, Monitor
+from caprig.monitors.temporal.signals import Alarm
 from caprig.monitors.tracking.resting import TOUCHING
 from caprig.robot.geometry.transforms import Array
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
-from caprig.skills.builtin.pick_and_place import Handling
+from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.builtin.toppling import stand_again, standing_cylinders
+from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import all_known, leave_objects, look_until_known
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError, MonitorError, SkillError
 
 PER_STEP, PER_PROGRAM = 3, 10
 _LANDING = 0.4
-_AFTERMATH: tuple[Monitor, ...] = (*OBJECT_MONITORS, "effort", "tracking")
+_AFTERMATH = Contact.OBJECTS | Contact.SURFACE
 _NEAR_TARGET = 0.08
 _OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp | r.Contact | r.Slide
 """These work from the latest belief, so that running one again is enough to finish it."""
@@ -34,21 +35,21 @@ class _Start:
 
 
 class Recovery:
-    def __init__(self, rig: SkillContext, handling: Handling) -> None:
-        self._rig, self._handling = rig, handling
+    def __init__(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        self._context, self._pick_place = context, pick_place
         self._spent = 0
         self._undone: list[IsAt] = []
         self._stood: set[str] = set()
         """The cylinders that stood on an end when the step began."""
 
     def perform(self, action: r.Action, carry_out: Callable[[r.Action], Json]) -> Json:
-        rig = self._rig
-        held, payload = rig.belief.held, rig.belief.payload
+        context = self._context
+        held, payload = context.belief.held, context.belief.payload
         start = _Start(
-            rig.positions, held.name if held else None, float(payload.position[2]) if payload else 0.0
+            context.positions, held.name if held else None, float(payload.position[2]) if payload else 0.0
         )
-        rig.shifted.clear()
-        self._stood = standing_cylinders(rig)
+        context.shifted.clear()
+        self._stood = standing_cylinders(context)
         try:
             return carry_out(action)
         except AlarmError as error:
@@ -71,27 +72,27 @@ class Recovery:
 
     def _look_again(self, alarm: Alarm, action: r.Action) -> None:
         """Raises MonitorError if the arm must not go on."""
-        rig, belief = self._rig, self._rig.belief
+        context, belief = self._context, self._context.belief
         blocked = alarm.monitor in ("effort", "tracking") and isinstance(action, _OWN_STEPS)
         if not blocked:
             _refuse_unless_about_objects(alarm)
         before = {name: track.solid for name, track in belief.tracks.items()}
         if alarm.subject:
             belief.tracks[alarm.subject].disturb()
-        with rig.step("look again"):
-            rig.wait(_LANDING, muted=_AFTERMATH)
-            rig.look(muted=_AFTERMATH)
+        with context.step("look again"):
+            context.wait(_LANDING, contacts=_AFTERMATH)
+            context.look(contacts=_AFTERMATH)
             # Only an object that is seen to have moved under the hand explains a blocked arm.
-            tool = rig.T_base_tool[None, :3, 3]
+            tool = context.T_base_tool[None, :3, 3]
             if blocked and not any(
                 t.solid.distance(tool)[0] < _NEAR_TARGET
                 for t in belief.tracks.values()
-                if t.name in rig.shifted
+                if t.name in context.shifted
             ):
                 raise stopped_by(alarm)
-            rig.shifted |= {alarm.subject} if alarm.subject else set()
+            context.shifted |= {alarm.subject} if alarm.subject else set()
             if isinstance(action, r.Move) and action.call == "move_straight":
-                for name in sorted(rig.shifted & before.keys() & belief.tracks.keys()):
+                for name in sorted(context.shifted & before.keys() & belief.tracks.keys()):
                     was, now = before[name].position, belief.tracks[name].solid.position
                     near = math.dist(was[:2], action.target.position[:2]) < _NEAR_TARGET
                     if (
@@ -101,64 +102,69 @@ class Recovery:
                     ):
                         raise MonitorError(f"{alarm} The program was heading for where the {name} had been.")
             if isinstance(action, _OWN_STEPS):
-                leave_objects(rig)
+                leave_objects(context)
             look_until_known(
-                rig, self._all_found, come_back=not isinstance(action, _OWN_STEPS), muted=OBJECT_MONITORS
+                context,
+                self._all_found,
+                come_back=not isinstance(action, _OWN_STEPS),
+                contacts=Contact.OBJECTS,
             )
         self._note_undone()
 
     def _all_found(self) -> Finding:
-        rig = self._rig
+        context = self._context
         return all_known(
-            t for t in rig.belief.tracks.values() if t.name in rig.shifted and t not in rig.belief.carried
+            t
+            for t in context.belief.tracks.values()
+            if t.name in context.shifted and t not in context.belief.carried
         )
 
     def _note_undone(self) -> None:
         """Promises that no longer hold through no act of the program, and those built on them."""
-        upset = set(self._rig.shifted)
-        for promise in self._handling.promises.values():
+        upset = set(self._context.shifted)
+        for promise in self._pick_place.postconditions.values():
             if promise in self._undone or not {promise.obj, _target(promise)} & upset:
                 continue
             on_undone = isinstance(promise.place, On) and _target(promise) in {p.obj for p in self._undone}
-            if on_undone or not self._rig.belief.judge(promise).holds:
+            if on_undone or not self._context.belief.judge(promise).holds:
                 self._undone.append(promise)
                 upset.add(promise.obj)
 
     def _redo(self, action: r.Action, start: _Start, carry_out: Callable[[r.Action], Json]) -> Json:
-        rig = self._rig
+        context = self._context
         finish_first = isinstance(action, r.Put) and _target(action) not in {p.obj for p in self._undone}
         if isinstance(action, r.Put):
             self._undone = [promise for promise in self._undone if promise.obj != action.obj]
-        held = rig.belief.held
+        held = context.belief.held
         wanted = action.obj if isinstance(action, r.Put | r.Pick | r.Insert) else start.held
         if held and self._undone and held.name == self._undone[0].obj:
             finish_first = False
         elif held and held.name != wanted:
-            self._handling.clear_away(held)
+            self._pick_place.clear_away(held)
         detour = bool(self._undone)
         if not finish_first:
             self._redo_earlier_steps()
         if not isinstance(action, _OWN_STEPS):
-            if start.held and rig.belief.held is None:
+            if start.held and context.belief.held is None:
                 detour = True
-                with rig.step("redo earlier", obj=start.held, place="in the gripper"):
-                    self._handling.pick_again(start.held, start.grip_height)
+                with context.step("redo earlier", obj=start.held, place="in the gripper"):
+                    self._pick_place.pick_again(start.held, start.grip_height)
             if detour:
-                rig.travel(start.positions)
-        with rig.step("redo"):
-            stand_again(rig, self._handling, self._stood & _needed_standing(action))
+                context.travel(start.positions)
+        with context.step("redo"):
+            stand_again(context, self._pick_place, self._stood & _needed_standing(action))
             result = carry_out(action)
         self._redo_earlier_steps()
         return result
 
     def _redo_earlier_steps(self) -> None:
-        if self._undone and (held := self._rig.belief.held) and held.name != self._undone[0].obj:
-            self._handling.clear_away(held)
+        if self._undone and (held := self._context.belief.held) and held.name != self._undone[0].obj:
+            self._pick_place.clear_away(held)
         while self._undone:
             promise = self._undone[0]
-            with self._rig.step("redo earlier", obj=promise.obj, place=promise.place):
-                stand_again(self._rig, self._handling, self._stood & _needed_standing(promise))
-                self._handling.keep(promise)
+            with self._context.step("redo earlier", obj=promise.obj, place=promise.place):
+                stand_again(self._context, self._pick_place, self._stood & _needed_standing(promise))
+                self._pick_place.keep(promise)
             self._undone.pop(0)
 
 

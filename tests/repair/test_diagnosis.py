@@ -103,7 +103,7 @@ def test_a_failing_seed_is_set_beside_a_passing_one():
     while len({episode.success for episode in episodes}) < 2:
         episodes.append(play(source, setup, len(episodes))[0])
     worst, diagnosis = diagnose_worst(source, setup, episodes)
-    assert not worst.success and "line 2 and this one goes on to line 4" in diagnosis.parting.text
+    assert not worst.success and "line 2 and this one goes on to line 4" in diagnosis.divergence.text
     assert diagnosis.suspects[:2] == [4, 1]
 
 

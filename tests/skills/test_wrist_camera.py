@@ -29,8 +29,9 @@ from caprig.robot.model.mount import Camera
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.sim.engines.physics import body_name
 from caprig.sim.world import TICK
+from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import examine, survey
-from caprig.skills.runtime.context import OBJECT_MONITORS, SkillContext
+from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError
 
 WRIST = load_cell("wrist")
@@ -44,12 +45,12 @@ def with_camera(cell=WRIST, **keys):
 
 def surveyed(scene, cell=WRIST):
     world = world_of(scene, cell=cell)
-    survey(rig := SkillContext(world, cell, scene.catalogue(), Monitoring(), lambda _: None))
-    return world, rig
+    survey(context := SkillContext(world, cell, scene.catalogue(), Monitoring(), lambda _: None))
+    return world, context
 
 
-def hover(rig, x, y, z):
-    rig.travel(rig.routes.reach(rig.gate.state(), transform((x, y, z), pointing_down(0))))
+def hover(context, x, y, z):
+    context.travel(context.routes.reach(context.gate.state(), transform((x, y, z), pointing_down(0))))
 
 
 def displace(world, index, *position):
@@ -78,7 +79,7 @@ class OverRos:
 
 
 def test_a_frame_has_the_pose_of_its_own_time_and_no_depth_close_to_the_lens():
-    world, rig = surveyed(scene_of(block("red", position=[0.4, 0.25])))
+    world, context = surveyed(scene_of(block("red", position=[0.4, 0.25])))
     kinematics, lags = Kinematics(WRIST), []
 
     def compare():
@@ -87,13 +88,13 @@ def test_a_frame_has_the_pose_of_its_own_time_and_no_depth_close_to_the_lens():
         assert frame.T_base_camera == pytest.approx(WRIST.camera.pose(then), abs=1e-6)
         lags.append(np.abs(then - kinematics.gripper_pose(world.state().positions)).max())
 
-    goal = rig.routes.reach(world.state(), transform((0.5, 0, 0.04), pointing_down(0)))
-    for move in rig.routes.free(world.state(), goal, None):
+    goal = context.routes.reach(world.state(), transform((0.5, 0, 0.04), pointing_down(0)))
+    for move in context.routes.free(world.state(), goal, None):
         world.follow(move, compare)
     world.wait(0.2)
     assert max(lags) > 0.01 and not world.frame().depth.any()
-    rig.watchdog.begin()
-    rig.wait(0.6)  # Being too close for depth is no fault of the camera's.
+    context.watchdog.begin()
+    context.wait(0.6)  # Being too close for depth is no fault of the camera's.
 
 
 @pytest.mark.parametrize(
@@ -125,10 +126,10 @@ def test_a_survey_from_a_low_start_rises_first_and_stays_high():
     kinematics = Kinematics(WRIST)
     low = next(kinematics.solutions(transform((0.6, 0.2, 0.06), pointing_down(0)), kinematics.home))
     cell = WRIST.model_copy(update={"arm": WRIST.arm.model_copy(update={"home": tuple(low.tolist())})})
-    world, rig = surveyed(scene_of(block("red", [0.05, 0.05, 0.2], position=[0.45, 0.1])), cell)
+    world, context = surveyed(scene_of(block("red", [0.05, 0.05, 0.2], position=[0.45, 0.1])), cell)
     path = kinematics.tool_positions(np.array(world.history)[:, :7])
     assert np.abs(path[path[:, 2] < 0.24, :2] - (0.6, 0.2)).max() < 0.003
-    assert rig.belief.objects["red block"].solid.size[2] == pytest.approx(0.2, abs=0.004)
+    assert context.belief.objects["red block"].solid.size[2] == pytest.approx(0.2, abs=0.004)
 
 
 def test_a_survey_that_cannot_be_made_stops_the_program_and_says_what_to_change():
@@ -141,31 +142,34 @@ def test_a_survey_that_cannot_be_made_stops_the_program_and_says_what_to_change(
 
 @pytest.mark.parametrize(("y", "holds"), [(0.28, True), (0.2, False), (-0.05, False), (3.0, None)])
 def test_out_of_view_is_unknown_until_the_camera_goes_to_look(y, holds):
-    world, rig = surveyed(FAR_APART)
-    hover(rig, 0.55, -0.28, 0.2)
+    world, context = surveyed(FAR_APART)
+    hover(context, 0.55, -0.28, 0.2)
     displace(world, 0, 0.45, y, 0.02)
-    rig.wait(0.3)
-    rig.look()
+    context.wait(0.3)
+    context.look()
     there = IsAt(obj="red block", place=At(where=(0.45, 0.28)))
-    assert rig.belief.judge(there).holds is None and rig.belief.tracks["red block"].status == "unseen"
+    assert context.belief.judge(there).holds is None and context.belief.tracks["red block"].status == "unseen"
     if not holds:
         with pytest.raises(AlarmError, match="red block"):
-            examine(rig, there)
-        rig.wait(0.4, muted=OBJECT_MONITORS)
-        rig.look(OBJECT_MONITORS)
-        rig.watchdog = None
-    assert examine(rig, there).holds is holds and len(rig.belief.tracks) == 2
+            examine(context, there)
+        context.wait(0.4, contacts=Contact.OBJECTS)
+        context.look(OBJECT_MONITORS)
+        context.watchdog = None
+    assert examine(context, there).holds is holds and len(context.belief.tracks) == 2
 
 
 def test_an_object_that_the_edge_cuts_is_neither_measured_nor_doubled():
-    _, rig = surveyed(scene_of(bowl("red", position=[0.5, 0]), block("red", on_top_of="red bowl")))
-    first, cut = rig.belief.objects, 0
+    _, context = surveyed(scene_of(bowl("red", position=[0.5, 0]), block("red", on_top_of="red bowl")))
+    first, cut = context.belief.objects, 0
     for y in np.arange(0.24, 0.0, -0.03):
-        hover(rig, 0.5, y, 0.26)
-        rig.look()
-        cut += rig.belief.tracks["red bowl"].out_of_view and rig.belief.tracks["red block"].status == "seen"
-        assert rig.belief.objects.keys() == first.keys()
-        for name, thing in rig.belief.objects.items():
+        hover(context, 0.5, y, 0.26)
+        context.look()
+        cut += (
+            context.belief.tracks["red bowl"].out_of_view
+            and context.belief.tracks["red block"].status == "seen"
+        )
+        assert context.belief.objects.keys() == first.keys()
+        for name, thing in context.belief.objects.items():
             assert thing.solid.position == pytest.approx(first[name].solid.position, abs=0.005)
     assert cut
 
@@ -223,13 +227,13 @@ def test_faults_are_caught_when_they_come_into_view_and_never_pass_falsely(fault
 
 
 def test_a_camera_that_loses_its_depth_is_stale():
-    world, rig = surveyed(two_blocks())
+    world, context = surveyed(two_blocks())
     last = world.frame()
     world.stuck_frame = lambda time: replace(
         last, time=time, depth=last.depth * 0, color=last.color + np.uint8(round(time / TICK) % 7)
     )
     with pytest.raises(AlarmError, match="almost no depth"):
-        rig.wait(1.0)
+        context.wait(1.0)
 
 
 def test_a_model_is_told_of_the_whole_table():

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from caprig.cap.repair.diagnosis.paper_table import subjects
 from caprig.cap.repair.diagnosis.recording import Act, Moment
+from caprig.cap.repair.diagnosis.symbolic_state import subjects
 from caprig.monitors.conditions import terms as c
 from caprig.skills.api import requests as r
 

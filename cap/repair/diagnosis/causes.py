@@ -16,9 +16,9 @@ from caprig.cap.repair.diagnosis.acts import (
     involved_in,
     touches,
 )
-from caprig.cap.repair.diagnosis.paper import Sketch
-from caprig.cap.repair.diagnosis.paper_table import is_so, subjects
 from caprig.cap.repair.diagnosis.recording import Act, Moment, Recording
+from caprig.cap.repair.diagnosis.symbolic import Sketch
+from caprig.cap.repair.diagnosis.symbolic_state import is_so, subjects
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import point_of

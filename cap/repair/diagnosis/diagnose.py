@@ -8,24 +8,24 @@ from functools import cached_property
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.repair.diagnosis.causes import Cause, find_cause, wanted_of
+from caprig.cap.repair.diagnosis.divergence import Divergence, first_divergence
 from caprig.cap.repair.diagnosis.edits import Edit
 from caprig.cap.repair.diagnosis.experiments import Experiments
 from caprig.cap.repair.diagnosis.flow import Flow
-from caprig.cap.repair.diagnosis.paper import Paper
-from caprig.cap.repair.diagnosis.parting import Parting, find_parting
 from caprig.cap.repair.diagnosis.recording import Moment, Recording
+from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.robot.errors import InputError
 from caprig.robot.io.documents import Record
 
 _OTHER_SEEDS = range(2**32 + 100, 2**32 + 102)
-"""For runs on paper. No rate is measured on them."""
+"""For symbolic runs. No rate is measured on them."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     recording: Recording
     cause: Cause | None
-    parting: Parting | None
+    divergence: Divergence | None
     experiments: Experiments
 
     @cached_property
@@ -43,7 +43,7 @@ class Diagnosis:
 
     @cached_property
     def explanation(self) -> list[Edit]:
-        """Edits with which the program would meet its goal on paper, if a few small ones are enough."""
+        """Edits with which the program would meet its goal symbolically, if a few small ones are enough."""
         found = self.experiments.explanations(self.recording.source, self.fed_by)
         if self.cause and self.cause.is_of_sequence:
             found = (edits for edits in found if all(edit.is_plain_slip for edit in edits))
@@ -54,7 +54,7 @@ class Diagnosis:
         """Lines, likeliest first."""
         edited = [span.line for edit in self.explanation for span, _ in edit.changes]
         stack = self.cause.lines if self.cause else ()
-        turns = self.parting.turns if self.parting else ()
+        turns = self.divergence.turns if self.divergence else ()
         branches = [branch for line in turns for branch in self.flow.branches_round(line)[:1]]
         return list(dict.fromkeys([*edited, *stack[:1], *branches, *self.fed_by, *stack]))
 
@@ -72,13 +72,13 @@ def diagnose(source: str, setup: Setup, failing: Episode, passing: Episode | Non
     if failure.kind == "limit" and not any(step.error for step in failing.trace.steps):
         return None
     recording = Recording(source, setup, failing.seed)
-    paper = Paper(recording.take, recording.start)
+    executor = SymbolicExecutor(recording.take, recording.start)
     words = {word for part in wanted_of(recording) for word in _words(part, recording.start)}
     if failure.kind == "exception":
         words |= set(_words(tuple(recording.start.objects), recording.start))
-    experiments = Experiments(paper, lambda: list(_other_papers(setup)), words)
-    parting = find_parting(failing, passing) if passing else None
-    return Diagnosis(recording, find_cause(recording, paper.sketch(source)), parting, experiments)
+    experiments = Experiments(executor, lambda: list(_other_executors(setup)), words)
+    divergence = first_divergence(failing, passing) if passing else None
+    return Diagnosis(recording, find_cause(recording, executor.sketch(source)), divergence, experiments)
 
 
 def diagnose_worst(
@@ -90,10 +90,10 @@ def diagnose_worst(
     return worst, diagnose(source, setup, worst, passing)
 
 
-def _other_papers(setup: Setup) -> Iterator[Paper]:
+def _other_executors(setup: Setup) -> Iterator[SymbolicExecutor]:
     for seed in _OTHER_SEEDS:
         with suppress(InputError, GoalError):
-            yield Paper.of(setup, seed)
+            yield SymbolicExecutor.of(setup, seed)
 
 
 def _words(value: object, start: Moment) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Small edits, tried on paper. One that makes the program's aims meet its goal shows where the fault is."""
+"""Small edits, tried symbolically. One that makes the program meet its goal shows where the fault is."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,7 +9,7 @@ from itertools import groupby, islice
 import numpy as np
 
 from caprig.cap.repair.diagnosis.edits import Edit, Literals, Number, combined
-from caprig.cap.repair.diagnosis.paper import Paper, Sketch
+from caprig.cap.repair.diagnosis.symbolic import Sketch, SymbolicExecutor
 from caprig.robot.geometry.transforms import Array
 
 UNITS = (0.001, 0.01, math.pi / 180, 0.1)
@@ -21,18 +21,20 @@ _NUDGE, _SNAP, _ODDNESS_COST = 0.002, 0.003, 0.0006
 
 
 class Experiments:
-    def __init__(self, paper: Paper, others: Callable[[], list[Paper]], words: Collection[str]) -> None:
+    def __init__(
+        self, executor: SymbolicExecutor, others: Callable[[], list[SymbolicExecutor]], words: Collection[str]
+    ) -> None:
         """`others` gives more layouts, on which an edit must work too. `words` are those of the goal."""
-        self.paper, self._others, self._words = paper, cache(others), sorted(words)
+        self.executor, self._others, self._words = executor, cache(others), sorted(words)
 
     def explanations(
         self, source: str, lines: Sequence[int], numbers_only: bool = False
     ) -> Iterator[list[Edit]]:
-        """Edits that together leave nothing wrong on paper, likeliest first. `lines` are tried first.
+        """Edits that together leave nothing wrong symbolically, likeliest first. `lines` are tried first.
 
         Each edit of a list is for the text that those before it leave.
         """
-        if self.paper.sketch(source).wrongness == 0:
+        if self.executor.sketch(source).wrongness == 0:
             return
         before = self._wrongness(source)
         shortlist = self._shortlist(source, lines, numbers_only)
@@ -55,42 +57,46 @@ class Experiments:
 
     def centred(self, source: str, number: Number) -> Edit | None:
         """With the value that leaves the program's aims the most room, if it moves any of them."""
-        return self._solved(source, number, self._papers)
+        return self._solved(source, number, self._executors)
 
     @property
-    def _papers(self) -> list[Paper]:
-        return [self.paper, *self._others()]
+    def _executors(self) -> list[SymbolicExecutor]:
+        return [self.executor, *self._others()]
 
     def _wrongness(self, source: str) -> float:
-        return sum(paper.sketch(source).wrongness for paper in self._papers)
+        return sum(executor.sketch(source).wrongness for executor in self._executors)
 
     def _shortlist(self, source: str, lines: Sequence[int], numbers_only: bool) -> list[Edit]:
-        literals, before = Literals(source), self.paper.sketch(source).wrongness
+        literals, before = Literals(source), self.executor.sketch(source).wrongness
         numbers = sorted(literals.numbers, key=lambda n: n.spans[0].line not in lines)[:_MOST_NUMBERS]
-        solved = {edit: n for n in numbers if (edit := self._solved(source, n, [self.paper]))}
+        solved = {edit: n for n in numbers if (edit := self._solved(source, n, [self.executor]))}
         edits = [*solved, *_slips(numbers)]
         if not numbers_only:
             others = sorted([*self._renamings(literals), *literals.swaps], key=lambda e: e.line not in lines)
             edits += others[:_MOST_OTHER_EDITS]
             edits += sorted(literals.mix_ups, key=lambda e: e.line not in lines)[:_MOST_OTHER_EDITS]
 
-        def score(edit: Edit, papers: list[Paper]) -> float:
-            cost = sum(paper.sketch(edit.applied_to(source)).cost for paper in papers) / len(papers)
+        def score(edit: Edit, executors: list[SymbolicExecutor]) -> float:
+            cost = sum(executor.sketch(edit.applied_to(source)).cost for executor in executors) / len(
+                executors
+            )
             remoteness = lines.index(edit.line) / len(lines) / 2 if edit.line in lines else 1
             return cost + _ODDNESS_COST * (edit.oddness + remoteness)
 
-        edits = [e for e in edits if self.paper.sketch(e.applied_to(source)).wrongness < _IMPROVED * before]
-        best = islice(sorted(dict.fromkeys(edits), key=lambda edit: score(edit, [self.paper])), _SHORTLIST)
+        edits = [
+            e for e in edits if self.executor.sketch(e.applied_to(source)).wrongness < _IMPROVED * before
+        ]
+        best = islice(sorted(dict.fromkeys(edits), key=lambda edit: score(edit, [self.executor])), _SHORTLIST)
         # Sizes differ between layouts, so a value is fitted to all of them in the end.
-        refined = ((e in solved and self._solved(source, solved[e], self._papers)) or e for e in best)
-        return sorted(dict.fromkeys(refined), key=lambda edit: score(edit, self._papers))
+        refined = ((e in solved and self._solved(source, solved[e], self._executors)) or e for e in best)
+        return sorted(dict.fromkeys(refined), key=lambda edit: score(edit, self._executors))
 
-    def _solved(self, source: str, number: Number, papers: list[Paper]) -> Edit | None:
+    def _solved(self, source: str, number: Number, executors: list[SymbolicExecutor]) -> Edit | None:
         """By Gauss-Newton steps on the misses that are too large or, if none is, on all of them."""
 
         def sketches(value: float) -> list[Sketch]:
             edited = number.set_to(value).applied_to(source) if value != number.value else source
-            return [paper.sketch(edited) for paper in papers]
+            return [executor.sketch(edited) for executor in executors]
 
         value = number.value
         for _ in range(3):

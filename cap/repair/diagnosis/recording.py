@@ -28,13 +28,13 @@ class Moment:
     """The point between the fingertips."""
 
     @classmethod
-    def of(cls, rig: SkillContext) -> "Moment":
-        objects = rig.belief.objects
+    def of(cls, context: SkillContext) -> "Moment":
+        objects = context.belief.objects
         return cls(
-            rig.gate.now(),
+            context.gate.now(),
             {name: replace(thing, doubt=None) for name, thing in objects.items()},
-            frozenset(name for name, track in rig.belief.tracks.items() if track.disturbed),
-            rig.T_base_tool[:3, 3].copy(),
+            frozenset(name for name, track in context.belief.tracks.items() if track.disturbed),
+            context.T_base_tool[:3, 3].copy(),
         )
 
     @property
@@ -59,7 +59,7 @@ class Recording:
     def __init__(self, source: str, setup: Setup, seed: int) -> None:
         self.source, self.setup, self._seed = source, setup, seed
         self.take = self._begin()
-        self.start = Moment.of(self.take.execution.rig)
+        self.start = Moment.of(self.take.execution.context)
         self.acts: list[Act] = []
         self.calls: list[Call] = []
         self._answers: list[Json | Exception] = []
@@ -71,7 +71,7 @@ class Recording:
             self.take.execution.accept(outcome)
             self.stopped_at = outcome.lines
         self.episode = self.take.grade()
-        self.end = Moment.of(self.take.execution.rig)
+        self.end = Moment.of(self.take.execution.context)
 
     def resume(self, source: str) -> Episode:
         """As `play`. Calls get their recorded answers until one differs, and physics starts there."""
@@ -101,7 +101,7 @@ class Recording:
     def _record(self, call: Call) -> Json:
         execution = self.take.execution
         action, answer = _action_of(call), None
-        before = action and Moment.of(execution.rig)
+        before = action and Moment.of(execution.context)
         try:
             answer = execution.handle(call)
         except _RAISED_BY_CALLS as error:
@@ -111,7 +111,7 @@ class Recording:
         if action and before:
             problem = str(answer) if isinstance(answer, Exception) else None
             self.acts.append(
-                Act(len(self.acts), action, call.lines, before, Moment.of(execution.rig), problem)
+                Act(len(self.acts), action, call.lines, before, Moment.of(execution.context), problem)
             )
         if isinstance(answer, Exception):
             raise answer

@@ -1,4 +1,4 @@
-"""The objects of a run on paper, which go exactly where they are sent."""
+"""The objects of a symbolic run, which go exactly where they are sent."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -31,7 +31,7 @@ def is_so(condition: c.Condition, objects: Objects, work_area: Area) -> bool:
         return False
 
 
-class PaperTable:
+class SymbolicState:
     def __init__(self, objects: Objects, work_area: Area) -> None:
         self.objects, self._area = dict(objects), work_area
         self.held: str | None = None

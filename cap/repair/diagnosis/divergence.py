@@ -8,13 +8,13 @@ from caprig.cap.rehearsal.trace import Step
 
 
 @dataclass(frozen=True)
-class Parting:
+class Divergence:
     text: str
     turns: tuple[int, ...] = ()
     """Where each went next, if they took different ways through the program."""
 
 
-def find_parting(failing: Episode, passing: Episode) -> Parting | None:
+def first_divergence(failing: Episode, passing: Episode) -> Divergence | None:
     lead = f"Seed {passing.seed} passes"
     here: dict[str, str] = {}
     there: dict[str, str] = {}
@@ -25,7 +25,7 @@ def find_parting(failing: Episode, passing: Episode) -> Parting | None:
             else:
                 way = f"this one {_goes(ours)}"
             turns = tuple(step.line for step in (ours, theirs) if step and step.line)
-            return Parting(f"{lead}. They run the same steps until it {_goes(theirs)} and {way}.", turns)
+            return Divergence(f"{lead}. They run the same steps until it {_goes(theirs)} and {way}.", turns)
         here |= ours.variables
         there |= theirs.variables
         if _result(ours) != _result(theirs):
@@ -33,7 +33,7 @@ def find_parting(failing: Episode, passing: Episode) -> Parting | None:
             values = "; ".join(
                 f"{name} = {here[name]:.60} here, {there[name]:.60} there" for name in differing
             )
-            return Parting(
+            return Divergence(
                 f"{lead}. They first differ at line {ours.line}: {call_text(ours)} {_result(ours)} here, and "
                 f"{call_text(theirs)} {_result(theirs)} there." + f" {values}." * bool(values)
             )

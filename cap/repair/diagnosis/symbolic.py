@@ -1,4 +1,4 @@
-"""A program run on paper: every step does just what it says, with no physics, in a few milliseconds.
+"""A program run symbolically: every step does just what it says, with no physics, in a few milliseconds.
 
 It shows how far the program's aims are from its goal, and so which edits are worth an episode.
 No rate or verdict comes from it.
@@ -14,8 +14,8 @@ from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
 from caprig.cap.rehearsal.episode import Setup, Take
 from caprig.cap.rehearsal.goals import GoalError
-from caprig.cap.repair.diagnosis.paper_table import PaperTable
 from caprig.cap.repair.diagnosis.recording import Moment
+from caprig.cap.repair.diagnosis.symbolic_state import SymbolicState
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.places import lookup
 from caprig.robot.geometry.transforms import Array
@@ -52,7 +52,7 @@ class Sketch:
     """The objects that it puts somewhere, in order."""
     crashed: bool = False
     crashed_at: int | None = None
-    table: PaperTable | None = None
+    table: SymbolicState | None = None
     """As it leaves it."""
 
     @property
@@ -64,7 +64,7 @@ class Sketch:
         return _CRASH * self.crashed + sum(miss.cost for miss in self.misses if miss.is_wrong)
 
 
-class Paper:
+class SymbolicExecutor:
     """One layout, as the camera saw it at the start."""
 
     def __init__(self, take: Take, start: Moment) -> None:
@@ -73,10 +73,10 @@ class Paper:
         self._sketches: dict[str, Sketch] = {}
 
     @classmethod
-    def of(cls, setup: Setup, seed: int) -> "Paper":
+    def of(cls, setup: Setup, seed: int) -> "SymbolicExecutor":
         take = Take("", replace(setup, fault=None), seed)
         take.execution.look_round()
-        return cls(take, Moment.of(take.execution.rig))
+        return cls(take, Moment.of(take.execution.context))
 
     def sketch(self, source: str) -> Sketch:
         if source not in self._sketches:
@@ -87,7 +87,7 @@ class Paper:
 class _Sketcher:
     def __init__(self, take: Take, start: Moment) -> None:
         self._take, self._cell, self._goal = take, take.setup.cell, take.execution.goal
-        self._table, self._tool = PaperTable(start.objects, self._cell.work_area), start.tool
+        self._table, self._tool = SymbolicState(start.objects, self._cell.work_area), start.tool
         self._sketch = Sketch(delivered=self._table.delivered, table=self._table)
         self._is_shut = self._has_just_closed = False
 
@@ -106,7 +106,7 @@ class _Sketcher:
             raise Stop("limit", "It does not end.")
         if isinstance(request, r.Query):
             return answer(
-                request, table.objects, self._cell.work_area, self._take.execution.rig.belief.described
+                request, table.objects, self._cell.work_area, self._take.execution.context.belief.described
             )
         match request:
             case r.Examine(call="holds"):
