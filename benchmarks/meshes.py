@@ -15,11 +15,12 @@ import mujoco
 import numpy as np
 import pybullet_data
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import ConvexHull
 
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.monitors.tracking.scans import box_of
+from caprig.robot.assets.mesh_reader import Sources, read_mesh
 from caprig.robot.model.cell import built_in_cell
-from caprig.sim.scene.meshes import mesh_parts
 from caprig.sim.scene.scene import Scene
 
 SHAPES = Path(pybullet_data.getDataPath(), "random_urdfs")
@@ -36,7 +37,7 @@ GOAL = f'is_at(largest(find_all("object")), at({TARGET}))'
 def parts_of(number):
     return [
         replace(p, vertices=p.vertices * SCALE)
-        for p in mesh_parts(SHAPES / f"{number:03}" / f"{number:03}.obj")
+        for p in read_mesh(SHAPES / f"{number:03}" / f"{number:03}.obj", Sources())
     ]
 
 
@@ -44,7 +45,7 @@ def fits(parts):
     """It is in one piece, and its bulkiest part goes between the fingers however it lies."""
     low, high = (np.array([end(part.vertices, axis=0) for part in parts]) for end in (np.min, np.max))
     touching = ((low[:, None] < high + _TOUCHING) & (high[:, None] > low - _TOUCHING)).all(axis=2)
-    bulkiest = max(parts, key=lambda part: part.volume).vertices
+    bulkiest = max(parts, key=lambda part: ConvexHull(part.vertices).volume).vertices
     across = np.sort(np.ptp(bulkiest @ np.linalg.eigh(np.cov(bulkiest.T))[1], axis=0))[:2]
     return connected_components(touching)[0] == 1 and across[0] >= NARROWEST and across[1] <= WIDEST
 
@@ -70,7 +71,7 @@ def set_up(number, seed, folder):
     rotation = resting_rotation(parts, seed)
     for index, part in enumerate(parts):
         lines += [f"o {index}", *(f"v {x} {y} {z}" for x, y, z in part.vertices @ rotation.T)]
-        lines += [f"f {a} {b} {c}" for a, b, c in part.triangles - len(part.vertices)]
+        lines += [f"f {a} {b} {c}" for a, b, c in part.faces - len(part.vertices)]
     (file := Path(folder, f"{number}-{seed}.obj")).write_text("\n".join(lines))
     shape = {
         "name": "shape",

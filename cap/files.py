@@ -9,8 +9,6 @@ from pathlib import Path
 
 from caprig.robot.errors import InputError
 
-STATE_VARIABLE = "CAPRIG_STATE_DIR"
-
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -44,19 +42,3 @@ def write_together(files: Mapping[Path, str]) -> None:
 def slug(words: str) -> str:
     """For a file's name."""
     return "-".join(re.findall(r"[a-z0-9]+", words.lower()))[:40].strip("-")
-
-
-def cache_folder() -> Path:
-    return _own_folder("CAPRIG_CACHE", "XDG_CACHE_HOME", ".cache")
-
-
-def state_folder() -> Path:
-    return _own_folder(STATE_VARIABLE, "XDG_STATE_HOME", ".local/state")
-
-
-def _own_folder(variable: str, xdg_variable: str, default: str) -> Path:
-    if own := os.environ.get(variable):
-        return Path(own).expanduser()
-    # The XDG specification says to ignore a relative path.
-    xdg = Path(os.environ.get(xdg_variable, ""))
-    return (xdg if xdg.is_absolute() else Path.home() / default) / "caprig"

@@ -35,7 +35,7 @@ def bindings(source: str, setup: Setup) -> dict[str, str]:
         **code_bindings(),
         **library_bindings(source, setup),
         "goal": digest(fingerprint(setup.goal or "")),
-        "scene": digest([entry.model_dump(mode="json", exclude={"file"}) for entry in setup.scene.objects]),
+        "scene": digest([entry.essence() for entry in setup.scene.objects]),
         "meshes": digest(mesh_digests(setup.scene)),
         "catalogue": digest(setup.use_catalogue),
         **{_CELL + part: value for part, value in cell_fingerprints(setup.cell).items()},

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from caprig.cap.certify.bindings import mesh_digests
-from caprig.cap.files import STATE_VARIABLE, state_folder
 from caprig.cap.program.source import fingerprint
 from caprig.cap.rehearsal.documents import Document, to_json
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.monitors.conditions.terms import conjuncts
 from caprig.robot.errors import InputError
+from caprig.robot.io.folders import STATE_VARIABLE, state_folder
 from caprig.robot.model.fingerprint import digest
 
 
@@ -64,7 +64,7 @@ def _task_digest(setup: Setup) -> str:
     """Of the goal's meaning on one layout and of the objects, however either is spelt or ordered."""
     _, goal = start_world(setup, 0)
     demands = sorted({str(part) for part in conjuncts(goal.condition)}) if goal else []
-    objects = sorted(digest(entry.model_dump(mode="json", exclude={"file"})) for entry in setup.scene.objects)
+    objects = sorted(digest(entry.essence()) for entry in setup.scene.objects)
     return digest([demands, objects, mesh_digests(setup.scene)])
 
 

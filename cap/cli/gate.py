@@ -5,7 +5,7 @@ import threading
 from argparse import Namespace
 
 from caprig.cap.cli.live_options import live_cell_from, node_for
-from caprig.cap.files import state_folder
+from caprig.robot.io.folders import state_folder
 from caprig.robot.ros import names
 from caprig.robot.ros.gate.audit import Audit
 from caprig.robot.ros.pauses import forestall_pauses

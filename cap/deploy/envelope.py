@@ -96,7 +96,7 @@ def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
     if tilt > _ANGLE_ERROR:
         yield f"is tilted by {math.degrees(tilt):.0f}° from how it stands in the scene"
     elif period := symmetry(solid):
-        given = rotation_from_rpy(entry.rpy) if entry.rpy else None
+        given = rotation_from_rpy(entry.angles) if entry.angles else None
         if given is None:
             yaw, yaws = solid.yaw, yaws_of(entry)
         elif solid.shape == "cylinder":

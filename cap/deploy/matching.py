@@ -86,7 +86,7 @@ def off_position(solid: Solid, entry: Entry) -> float:
 
 def up_of(entry: Entry) -> Array:
     """The vertical, in the entry's own axes."""
-    up: Array = rotation_from_rpy(entry.rpy or (0, 0, 0))[2]
+    up: Array = rotation_from_rpy(entry.angles or (0, 0, 0))[2]
     return up
 
 

@@ -247,7 +247,7 @@ class _Look:
 def _likeness(entry: Entry, scene: Scene) -> object:
     """One in a pile keeps its part, since the skill may be about that pile."""
     in_pile = entry.on_top_of or any(entry in scene.beneath(other) for other in scene.objects)
-    tilt = entry.rpy[:2] if entry.rpy else (0, 0)
+    tilt = entry.angles[:2] if entry.angles else (0, 0)
     return entry.name if in_pile else (entry.part().kind, entry.shape, entry.fixed, tilt, tuple(entry.slots))
 
 

@@ -15,7 +15,7 @@ from caprig.cap.stress.search import has_failed
 from caprig.robot.errors import InputError
 from caprig.robot.objects.drawer import Drawer
 from caprig.sim.scene.entry import Entry
-from caprig.sim.scene.layout import DENSITY, FRICTION, Body, volume_of
+from caprig.sim.scene.layout import DENSITY, FRICTION, Body
 from caprig.sim.scene.scene import Scene
 
 Line = dict[str, Any]
@@ -81,7 +81,7 @@ class Shrinker:
     def _ordinary(self, name: str) -> Iterator[tuple[str, Any]]:
         """The middle of each of its ranges."""
         (body, entry), line = self._bodies[name], self._lines[name]
-        usual_mass = volume_of(body.solid) * sum(DENSITY) / 2
+        usual_mass = body.solid.model.volume * sum(DENSITY) / 2
         yield (
             "mass",
             round(max((entry.mass.min + entry.mass.max) / 2 if entry.mass else usual_mass, 0.001), 3),

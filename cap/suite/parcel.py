@@ -10,6 +10,7 @@ from caprig.cap.certify.copies import CELL, SCENE, copies_of
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.pool import Job, release_memory
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.robot.assets.loading import relocated
 from caprig.robot.model.cell import load_cell
 from caprig.robot.model.fingerprint import digest
 from caprig.sim.scene.scene import load_scene
@@ -34,8 +35,11 @@ def work_on(work: Callable[[Job], object], job: Job, parcel: Parcel) -> object:
         return error
     if isinstance(result, Episode) and result.layout:
         pairs = zip(scene.objects, job.setup.scene.objects, strict=True)
-        originals = {copy.file: entry.file for copy, entry in pairs}
-        bodies = tuple(replace(body, file=originals[body.file]) for body in result.layout.bodies)
+        originals = {copy.file: entry.file for copy, entry in pairs if copy.file and entry.file}
+        bodies = tuple(
+            replace(body, solid=replace(body.solid, model=relocated(body.solid.model, originals)))
+            for body in result.layout.bodies
+        )
         return replace(result, layout=replace(result.layout, bodies=bodies))
     return result
 

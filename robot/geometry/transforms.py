@@ -13,6 +13,11 @@ Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 
 
+def vec2(values: ArrayLike) -> Vec2:
+    x, y = np.asarray(values, float).tolist()
+    return x, y
+
+
 def vec3(values: ArrayLike) -> Vec3:
     x, y, z = np.asarray(values, float).tolist()
     return x, y, z

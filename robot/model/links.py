@@ -28,7 +28,8 @@ def add_links(spec: Any, chain: Chain) -> None:
         body = (spec.body(link_body(joint.parent)) if joint else spec.worldbody).add_body(
             name=link_body(link.name)
         )
-        reaches = [_add_collision(spec, body, chain, collision) for collision in link.collisions]
+        shapes = [s for s in link.collisions if not s.mesh or len(hull_vertices(chain.mesh_file(s)))]
+        reaches = [_add_collision(spec, body, chain, collision) for collision in shapes]
         moves = joint in chain.joints
         if joint:
             body.pos, body.quat = joint.T_parent_link[:3, 3], wxyz(joint.T_parent_link[:3, :3])

@@ -8,18 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from caprig.robot.assets.mesh_reader import AssetError, Sources, read_mesh
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.io.documents import read_bytes
 
-_STL_HEADER = 84
-_STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-_VERTEX_LINE = re.compile(
-    rb"^[ \t]*(?:v|vertex)[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE | re.IGNORECASE
-)
+_EMPTY_STL = re.compile(rb".{80}(\0{4})?|\s*solid[^\n]*\s*endsolid[^\n]*\s*", re.DOTALL)
+"""CAD exporters write one for a link that is only a frame."""
 
 
-def find_mesh(name: str, urdf: Path, mesh_folder: str = "") -> Path:
+def find_mesh(name: str, urdf: Path, mesh_folder: str = "", what: str = "collision mesh") -> Path:
     """`name` is a `package://` or `file://` address, or a path from the URDF or its `mesh_folder`."""
     if name.startswith("package://"):
         package, _, rest = name.removeprefix("package://").partition("/")
@@ -30,37 +28,28 @@ def find_mesh(name: str, urdf: Path, mesh_folder: str = "") -> Path:
         places = [urdf.parent / mesh_folder / path, urdf.parent / mesh_folder / path.name]
     if found := next(filter(os.path.isfile, places), None):
         return found
-    raise InputError(f"{urdf} needs the collision mesh {name}, which is not there.{hint}")
+    raise InputError(f"{urdf} needs the {what} {name}, which is not there.{hint}")
 
 
 def hull_vertices(path: Path) -> Array:
-    """(n, 3), of all the parts of an STL or OBJ file together."""
-    if path.suffix.lower() not in (".stl", ".obj"):
-        raise InputError(
-            f"The collision mesh {path} is not STL or OBJ. Convert it, and name that in the URDF."
-        )
-    try:
-        return _hull_vertices(read_bytes(path))
-    except ValueError as error:
-        raise InputError(f"The collision mesh {path} is damaged, or has no volume.") from error
+    """(n, 3), of all the parts of a mesh file together. An STL file with no facets has none."""
+    return _hull_vertices(path, read_bytes(path))
 
 
 @lru_cache(maxsize=64)
-def _hull_vertices(content: bytes) -> Array:
-    """MuJoCo's own readers refuse a text STL, and keep only the first part of an OBJ."""
+def _hull_vertices(path: Path, content: bytes) -> Array:
+    """The content is there to tell a changed file."""
     from scipy.spatial import ConvexHull, QhullError
 
-    facets = int.from_bytes(content[_STL_HEADER - 4 : _STL_HEADER], "little")
-    if facets and len(content) >= _STL_HEADER + facets * _STL_FACET.itemsize:
-        points = (
-            np.frombuffer(content, _STL_FACET, facets, _STL_HEADER)["corners"].reshape(-1, 3).astype(float)
-        )
-    else:
-        points = np.array(_VERTEX_LINE.findall(content), float).reshape(-1, 3)
+    if path.suffix.lower() == ".stl" and _EMPTY_STL.fullmatch(content):
+        return np.empty((0, 3))
     try:
+        points = np.vstack([patch.vertices for patch in read_mesh(path, Sources(), with_colors=False)])
         vertices: Array = points[ConvexHull(points).vertices]
+    except AssetError as error:
+        raise InputError(f"The collision mesh {error}.") from error
     except QhullError as error:
-        raise ValueError("flat") from error
+        raise InputError(f"The collision mesh {path} is damaged, or has no volume.") from error
     return vertices
 
 

@@ -1,27 +1,26 @@
 """An object of any shape, given by its surface."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, Self
 
 import numpy as np
 
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
-from caprig.robot.geometry.transforms import Array, transform, vec3
+from caprig.robot.geometry.transforms import Array, Vec3, transform, vec3
 from caprig.robot.objects.cavities import find_cavity
 from caprig.robot.objects.model import ConvexPart, Interior, ObjectModel, RestingPose
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.stability import resting_poses
 
-_POSES_TRIED_FOR_A_CAVITY = 4
+_POSES_TRIED_FOR_A_CAVITY, _SIZES_KEPT = 4, 64
 
 
 @dataclass(frozen=True, eq=False)
 class MeshModel(ObjectModel):
     visual: TriangleMesh
-    hulls: tuple[Array, ...] = ()
-    """The corners of each convex piece that it collides as. Without any it collides as its own hull."""
+    given_hulls: tuple[Array, ...] = ()
 
     shape = "mesh"
 
@@ -35,6 +34,18 @@ class MeshModel(ObjectModel):
     @property
     def mesh(self) -> TriangleMesh:
         return self.visual
+
+    @cached_property
+    def hulls(self) -> tuple[Array, ...]:
+        """The corners of each convex piece that it collides as. Unless given, that is its own hull."""
+        return self.given_hulls or (self.corners,)
+
+    @cached_property
+    def hull_meshes(self) -> list[TriangleMesh]:
+        return [hull_mesh(corners) for corners in self.hulls]
+
+    def resized(self, size: Vec3) -> ObjectModel:
+        return self if np.allclose(size, self.size, rtol=0, atol=1e-9) else _stretched(self, size)
 
     @cached_property
     def hull(self) -> TriangleMesh:
@@ -65,9 +76,10 @@ class MeshModel(ObjectModel):
     def convex_parts(self) -> list[ConvexPart]:
         """Each is in its own principal axes, so that its `bounds` are snug."""
         parts = []
-        for corners in self.hulls or (self.corners,):
-            hull = hull_mesh(corners)
-            axes = np.linalg.eigh(np.cov(hull.sample(float(np.ptp(corners, axis=0).max()) / 15)[0].T))[1]
+        for hull in self.hull_meshes:
+            axes = np.linalg.eigh(np.cov(hull.sample(float(np.ptp(hull.vertices, axis=0).max()) / 15)[0].T))[
+                1
+            ]
             axes[:, 0] *= np.sign(np.linalg.det(axes))
             axes = min(np.eye(3), axes, key=lambda R: float(np.ptp(hull.vertices @ R, axis=0).prod()))
             turned = hull.moved(transform(rotation=axes.T))
@@ -79,7 +91,7 @@ class MeshModel(ObjectModel):
     def _moments(self) -> tuple[float, Array]:
         """The volume of its convex pieces, and their centre."""
         total, moment = 0.0, np.zeros(3)
-        for hull in map(hull_mesh, self.hulls) if self.hulls else [self.hull]:
+        for hull in self.hull_meshes:
             corners = hull.vertices[hull.faces]
             volumes = np.linalg.det(corners) / 6
             total, moment = total + float(volumes.sum()), moment + volumes @ corners.sum(axis=1) / 4
@@ -95,9 +107,29 @@ class MeshModel(ObjectModel):
 
     @cached_property
     def resting_poses(self) -> list[RestingPose]:
-        return resting_poses(self.hull, self.centre_of_mass)
+        return resting_poses(hull_mesh(np.vstack(self.hulls)), self.centre_of_mass)
 
     @cached_property
     def interior(self) -> Interior | None:
         others = (pose.rotation for pose in self.resting_poses[:_POSES_TRIED_FOR_A_CAVITY])
         return find_cavity(self.visual, [np.eye(3), *others])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StretchedModel(MeshModel):
+    """It shares the original's decomposition, and is pickled as that and a size."""
+
+    original: MeshModel
+
+    @cached_property
+    def hulls(self) -> tuple[Array, ...]:
+        return tuple(hull * np.divide(self.size, self.original.size) for hull in self.original.hulls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _stretched, (self.original, self.size)
+
+
+@lru_cache(_SIZES_KEPT)
+def _stretched(model: MeshModel, size: Vec3) -> MeshModel:
+    vertices = model.visual.vertices * np.divide(size, model.size)
+    return StretchedModel(size, replace(model.visual, vertices=vertices), original=model)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -91,6 +91,10 @@ class ObjectModel(ABC):
     @abstractmethod
     def bounds(self) -> "ObjectModel":
         """The box, cylinder or sphere that holds it."""
+
+    def resized(self, size: Vec3) -> "ObjectModel":
+        """The same shape with other extents."""
+        return replace(self, size=size)
 
     @property
     def convex_parts(self) -> list[ConvexPart]:

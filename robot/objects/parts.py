@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from caprig.robot.geometry.transforms import Vec2, Vec3
+from caprig.robot.objects.colors import css_rgb
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
@@ -40,7 +41,7 @@ KIND_OF_SHAPE: dict[Shape, str] = {
 
 @dataclass(frozen=True)
 class Slot:
-    """A rectangle on a tray's floor, in the tray's own axes from its centre."""
+    """A rectangle on a tray's floor, or an MJCF file's box site, in the object's own axes from its centre."""
 
     name: str
     position: Vec2
@@ -64,7 +65,7 @@ class Part:
     """The fewest and the most of it that the scene declares."""
 
     def sized(self, size: Vec3) -> ObjectModel:
-        return self.model or SHAPES[self.shape](size)
+        return self.model.resized(size) if self.model else SHAPES[self.shape](size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,10 @@ class ObjectState:
 
 def rgb_of(color: str) -> Vec3:
     """The reflectance of a colour that a scene names."""
-    return COLORS[color]
+    rgb = COLORS.get(color) or css_rgb(color)
+    if rgb is None:
+        raise KeyError(color)
+    return rgb
 
 
 def plain_words(text: str) -> str:

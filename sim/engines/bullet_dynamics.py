@@ -7,10 +7,19 @@ import numpy as np
 
 from caprig.robot.geometry.transforms import Array, quaternion
 from caprig.robot.model.spec import FINGERS, PALM, TABLE
+from caprig.robot.objects.drawer import Drawer
 from caprig.sim.engines.bullet_bodies import link_indices, load_tree
 from caprig.sim.engines.bullet_client import STDOUT, Client, silenced
 from caprig.sim.engines.dynamics import TOUCH, Touch
-from caprig.sim.engines.physics import FINGER_STIFFNESS, INTRUDER, OBSTACLE, SERVO_LEAD, TIMESTEP, body_name
+from caprig.sim.engines.physics import (
+    FINGER_STIFFNESS,
+    INTRUDER,
+    OBSTACLE,
+    SERVO_LEAD,
+    TIMESTEP,
+    body_name,
+    may_roll,
+)
 from caprig.sim.scene.layout import Layout
 
 _GRAVITY = 9.81
@@ -56,9 +65,9 @@ class BulletDynamics:
             described = model.body(body_name(index))
             self._bodies.append(tree := load_tree(client, model, described.rootid[0]))
             self._names[tree, -1] = index
-            rolling = _ROLLING if body.solid.shape in ("sphere", "cylinder") else {}
+            rolling = _ROLLING if may_roll(body.solid) else {}
             client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
-            if body.solid.shape == "drawer":
+            if isinstance(body.solid, Drawer):
                 self._names[tree, 0] = index
                 self._drawers.append(tree)
                 client.changeDynamics(tree, 0, lateralFriction=body.friction)

@@ -1,6 +1,5 @@
 """The MuJoCo model of a cell with a layout in it: servos, friction and loose objects."""
 
-from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -20,11 +19,11 @@ from caprig.robot.model.spec import (
     compile_spec,
 )
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import COLORS
+from caprig.robot.objects.mesh_model import MeshModel
+from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.layout import Body, Layout
-from caprig.sim.scene.meshes import mesh_bounds, mesh_parts
 
 TIMESTEP = 0.005
 SERVO_LEAD = 0.05
@@ -45,6 +44,12 @@ def body_name(index: int) -> str:
 def cabinet_name(index: int) -> str:
     """The body that a drawer's own slides in."""
     return f"{body_name(index)} cabinet"
+
+
+def may_roll(solid: Solid) -> bool:
+    """Such an object gets rolling friction, since real balls and cans lose energy as they roll."""
+    model = solid.model
+    return isinstance(model, MeshModel) or (model.round_axes > 0 and model.interior is None)
 
 
 def build_model(cell: Cell, layout: Layout) -> Any:
@@ -111,7 +116,7 @@ def _add_drawer(spec: Any, index: int, body: Body, drawer: Drawer) -> None:
     options = {
         **_CONTACT,
         **SURROUNDINGS,
-        "rgba": (*COLORS[body.color], 1),
+        "rgba": (*rgb_of(body.color), 1),
         "friction": (body.friction, 0, 0),
     }
     cabinet = spec.worldbody.add_body(
@@ -136,16 +141,15 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
     holder = spec.worldbody.add_body(name=name, pos=solid.position, quat=wxyz(solid.rotation))
     if not body.fixed:
         holder.add_freejoint()
-    # Real balls and cans lose energy as they roll.
     options = {
         **_CONTACT,
         **SURROUNDINGS,
-        "rgba": (*COLORS[body.color], 1),
+        "rgba": (*rgb_of(body.color), 1),
         "friction": (body.friction, 0.002, 0.0004),
-        "condim": 6 if solid.shape in ("sphere", "cylinder") else 3,
+        "condim": 6 if may_roll(solid) else 3,
     }
-    if body.file:
-        _add_mesh(spec, holder, body, body.file, options)
+    if isinstance(solid.model, MeshModel):
+        _add_hulls(spec, holder, solid.model, body.mass, options)
         return
     parts = solid.convex_parts()
     volumes = np.array([np.prod(part.size) for part in parts])
@@ -153,17 +157,9 @@ def _add_body(spec: Any, name: str, body: Body) -> None:
         add_solid(holder, part, mass=body.mass * share, **options)
 
 
-def _add_mesh(spec: Any, holder: Any, body: Body, file: Path, options: dict[str, Any]) -> None:
-    parts, (low, high) = mesh_parts(file), mesh_bounds(file)
-    volumes = np.array([part.volume for part in parts]) if len(parts) > 1 else np.ones(1)
-    for index, (part, share) in enumerate(zip(parts, volumes / volumes.sum(), strict=True)):
-        vertices = (part.vertices - (low + high) / 2) * body.solid.size / (high - low)
-        mesh = spec.add_mesh(
-            name=f"{holder.name} part {index}", uservert=vertices.ravel(), userface=part.triangles.ravel()
-        )
-        if len(parts) > 1:
-            # A part's own surface need not be closed.
-            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
-        holder.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, mass=body.mass * share, **options
-        )
+def _add_hulls(spec: Any, holder: Any, model: MeshModel, mass: float, options: dict[str, Any]) -> None:
+    density = mass / model.volume
+    for index, hull in enumerate(model.hull_meshes):
+        name = f"{holder.name} hull {index}"
+        spec.add_mesh(name=name, uservert=hull.vertices.ravel(), userface=hull.faces.ravel())
+        holder.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, density=density, **options)

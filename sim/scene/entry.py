@@ -1,11 +1,12 @@
 """One line of a scene's `objects`."""
 
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, TypeAdapter, field_validator, model_validator
 
+from caprig.robot.assets.asset import Asset
+from caprig.robot.assets.loading import load_asset, load_model
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
 from caprig.robot.io.documents import FilePath, Record
@@ -16,10 +17,10 @@ from caprig.robot.objects.drawer import SMALLEST_CABINET
 from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Shape, Slot, plain_words
 from caprig.robot.objects.shapes import SHAPES
 from caprig.sim.scene.draws import Draw
-from caprig.sim.scene.meshes import mesh_bounds
 
 SMALLEST, LARGEST = 0.002, 1.5
-MAX_MESH_BYTES, MAX_SLOTS = 20_000_000, 400
+LIGHTEST, HEAVIEST = 0.001, 20.0
+MAX_SLOTS = 400
 _ROUND = ("cylinder", "sphere", "bowl")
 _ONE = Draw(min=1, max=1)
 _Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST))]
@@ -44,7 +45,8 @@ class Entry(Record):
     kind: str | None = None
     position: tuple[Draw, ...] | None = None
     yaw: Draw | None = None
-    rpy: Angles | None = None
+    rpy: Angles | Literal["any"] | None = None
+    """With `any`, each seed draws a pose in which it rests."""
     on_top_of: str | None = None
     region: Area | None = None
     count: Draw = _ONE
@@ -53,10 +55,33 @@ class Entry(Record):
     fixed: bool = False
     slots: dict[str, SlotEntry] = Field(default_factory=dict, max_length=MAX_SLOTS)
     file: FilePath | None = None
+    scale: Draw | None = None
+    """Of a file's lengths."""
     open: Draw | None = None
     """The share of its travel that a drawer starts out by."""
     resistance: Draw | None = None
     """The force that it takes to slide a drawer."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_file_is_a_mesh(cls, data: Any) -> Any:
+        return {"shape": "mesh"} | data if isinstance(data, dict) and data.get("file") else data
+
+    @field_validator("rpy", mode="before")
+    @classmethod
+    def _angles_or_any(cls, rpy: Any) -> Vec3 | str | None:
+        if not isinstance(rpy, str):
+            return rpy if rpy is None else TypeAdapter(Angles).validate_python(rpy)
+        if rpy.strip().lower() != "any":
+            raise ValueError(f"give [roll, pitch, yaw], or any, not {rpy!r:.60}")
+        return "any"
+
+    @field_validator("scale")
+    @classmethod
+    def _positive(cls, scale: Draw | None) -> Draw | None:
+        if scale and scale.min <= 0:
+            raise ValueError("it must be greater than 0")
+        return scale
 
     @field_validator("name", "kind")
     @classmethod
@@ -126,15 +151,6 @@ class Entry(Record):
             radians(max(yaw.min, yaw.max, key=abs))
         return yaw
 
-    @field_validator("file")
-    @classmethod
-    def _small_enough(cls, file: Path | None) -> Path | None:
-        if file and file.stat().st_size > MAX_MESH_BYTES:
-            raise ValueError(
-                f"{file} is larger than the limit of {MAX_MESH_BYTES // 1_000_000} MB. Simplify it"
-            )
-        return file
-
     @field_validator("count")
     @classmethod
     def _whole(cls, count: Draw) -> Draw:
@@ -145,8 +161,8 @@ class Entry(Record):
     @field_validator("mass")
     @classmethod
     def _in_kilograms(cls, mass: Draw | None) -> Draw | None:
-        if mass and not 0.001 <= mass.min <= mass.max <= 20:
-            raise ValueError("it must be between 0.001 and 20 (kilograms)")
+        if mass and not LIGHTEST <= mass.min <= mass.max <= HEAVIEST:
+            raise ValueError(f"it must be between {LIGHTEST:g} and {HEAVIEST:g} (kilograms)")
         return mass
 
     @field_validator("friction")
@@ -187,9 +203,11 @@ class Entry(Record):
     def _consistent(self) -> Self:
         if (self.shape == "mesh") != (self.file is not None):
             raise ValueError("a mesh needs a file, and only a mesh takes one")
-        if self.file:
-            mesh_bounds(self.file)
-        elif not self.size:
+        if self.scale and (self.size or not self.file):
+            raise ValueError("scale is for a file's own size, so it needs a file and no size")
+        if self.asset and self.asset.lost and not self._given_colors:
+            raise ValueError(f"{self.asset.lost[0]}. Put it right, or give the object a color to do without")
+        if not self.file and not self.size:
             raise ValueError("size is missing")
         extents = self.extents
         if self.shape in _ROUND and len(set(extents[: 3 if self.shape == "sphere" else 2])) > 1:
@@ -212,27 +230,59 @@ class Entry(Record):
         return self
 
     @property
+    def asset(self) -> Asset | None:
+        return load_asset(self.file) if self.file else None
+
+    @property
     def extents(self) -> tuple[Draw, ...]:
-        if self.file and not self.size:
-            low, high = mesh_bounds(self.file)
-            if (length := max(high - low)) > LARGEST:
-                raise ValueError(f"{self.file.name} is {length:g} long, so not in metres. Give its size")
-            return self._in_metres(tuple(Draw(min=span, max=span) for span in vec3(high - low)))
-        return self.size * (3 // len(self.size))
+        if self.size or not self.file:
+            return self.size * (3 // len(self.size))
+        own, scale = load_asset(self.file).extents, self.scale or _ONE
+        if max(own) * scale.max > LARGEST:
+            raise ValueError(
+                f"{self.file.name} comes out {max(own) * scale.max:g} m long, so it is not in metres. "
+                "If it is in millimetres, give scale: 0.001"
+            )
+        if min(own) * scale.min < SMALLEST:
+            raise ValueError(
+                f"{self.file.name} comes out {min(own) * scale.min:.2g} m thick, under the smallest size of "
+                f"{SMALLEST} m. Give its scale or size"
+            )
+        return tuple(Draw(min=span * scale.min, max=span * scale.max) for span in own)
+
+    @property
+    def angles(self) -> Vec3 | None:
+        """Its `rpy`, unless that is left to the seed."""
+        return None if self.rpy == "any" else self.rpy
+
+    @property
+    def _given_colors(self) -> tuple[str, ...]:
+        return self.color or tuple(word for word in plain_words(self.name).split() if word in COLORS)[:1]
+
+    @property
+    def _is_painted(self) -> bool:
+        """The scene's colour covers a file's one colour, but of a pattern it is only the label."""
+        return bool(self._given_colors and self.asset and self.asset.is_plain)
 
     @property
     def colors(self) -> tuple[str, ...]:
-        """Those given, or else the one in its name, or else gray."""
-        return self.color or tuple(w for w in plain_words(self.name).split() if w in COLORS)[:1] or ("gray",)
+        """Those given, or else the one in its name, or else its file's, or else gray."""
+        return self._given_colors or ((self.asset and self.asset.color) or "gray",)
 
     @property
     def is_counted(self) -> bool:
         return self.count.max > 1
 
+    def essence(self) -> dict[str, Any]:
+        """What is hashed of it. A newer key counts only where it is used, so that older hashes still hold."""
+        return self.model_dump(mode="json", exclude={"file"} if self.scale else {"file", "scale"})
+
     def names(self, count: int) -> list[str]:
         return [f"{self.name} {n + 1}" if self.is_counted else self.name for n in range(count)]
 
     def draw_size(self, rng: np.random.Generator) -> Vec3:
+        if self.scale and self.asset:
+            return vec3(np.multiply(self.asset.extents, self.scale.draw(rng)))
         x, y, z = (extent.draw(rng) for extent in self.extents)
         if len(self.size) == 1 or self.shape == "sphere":
             return x, x, x
@@ -240,15 +290,18 @@ class Entry(Record):
 
     def part(self) -> Part:
         words = [word for word in plain_words(self.name).split() if not word.isdigit()]
+        largest = vec3([extent.max for extent in self.extents])
+        slots = tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items())
         return Part(
             name=self.name,
             kind=plain_words(self.kind or (words[-1] if words else KIND_OF_SHAPE[self.shape])),
             shape=self.shape,
             smallest=vec3([extent.min for extent in self.extents]),
-            largest=vec3([extent.max for extent in self.extents]),
+            largest=largest,
+            model=load_model(self.file, largest, self._is_painted) if self.file else None,
             colors=self.colors,
             count=(int(self.count.min), int(self.count.max)),
-            slots=tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items()),
+            slots=self.asset.slots(largest) if self.asset else slots,
         )
 
     def _room(self, slot: SlotEntry) -> Vec2:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -12,12 +11,12 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import footprint, separation
+from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.parts import Slot, plain_words
-from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.scene.draws import Draw, generator
-from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.entry import HEAVIEST, LIGHTEST, Entry
 from caprig.sim.scene.scene import Scene
 from caprig.sim.sensors.sensing import Sensing, draw_sensing
 
@@ -39,7 +38,6 @@ class Body:
     friction: float
     fixed: bool = False
     slots: tuple[Slot, ...] = ()
-    file: Path | None = None
     resistance: float = 0.0
     """Of a drawer's slide, in newtons. A drawer counts as fixed."""
 
@@ -88,17 +86,17 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     part, bodies = entry.part(), []
     colors = rng.permutation(entry.colors).tolist()
     for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
-        solid = Solid(
-            SHAPES[entry.shape](entry.draw_size(rng)), transform((0, 0, 0), _draw_rotation(entry, rng))
-        )
+        model = part.sized(entry.draw_size(rng))
+        solid = Solid(model, transform((0, 0, 0), _draw_rotation(entry, model, rng)))
         if entry.shape == "drawer":
             solid = Drawer.in_cabinet(
                 solid.size, solid.T_base_solid, entry.open.draw(rng) if entry.open else 0
             )
-        mass = entry.mass.draw(rng) if entry.mass else max(volume_of(solid) * rng.uniform(*DENSITY), 0.001)
+        mass = _draw_mass(entry, solid.model, rng)
         friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
         color = colors[index % len(colors)]
-        body = Body(name, part.kind, color, solid, mass, friction, entry.fixed, part.slots, entry.file)
+        slots = entry.asset.slots(solid.size) if entry.asset else part.slots
+        body = Body(name, part.kind, color, solid, mass, friction, entry.fixed, slots)
         if entry.shape == "drawer":
             resistance = entry.resistance.draw(rng) if entry.resistance else rng.uniform(*RESISTANCE)
             body = replace(body, fixed=True, resistance=resistance)
@@ -106,7 +104,21 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     return bodies
 
 
-def _draw_rotation(entry: Entry, rng: np.random.Generator) -> Array:
+def _draw_mass(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> float:
+    if entry.mass:
+        return entry.mass.draw(rng)
+    own = entry.asset and entry.asset.mass
+    # A mass that MuJoCo worked out for a file in millimetres is no use.
+    if own and LIGHTEST <= own <= HEAVIEST:
+        return own
+    return max(model.volume * rng.uniform(*DENSITY), LIGHTEST)
+
+
+def _draw_rotation(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> Array:
+    if entry.rpy == "any":
+        poses = model.resting_poses
+        pose = poses[rng.choice(len(poses), p=[pose.chance for pose in poses])]
+        return rotation_z(rng.uniform(-math.pi, math.pi)) @ pose.rotation
     if entry.rpy:
         return rotation_from_rpy(entry.rpy)
     yaws = yaws_of(entry)
@@ -124,11 +136,6 @@ def yaws_of(entry: Entry) -> Draw:
     # A tray looks the same when turned half round, so its slots are told apart only within a quarter turn.
     limit = 0.6 if entry.shape == "tray" else math.pi
     return Draw(min=-limit, max=limit)
-
-
-def volume_of(solid: Solid) -> float:
-    fill = {"box": 1.0, "cylinder": math.pi / 4, "sphere": math.pi / 6}
-    return sum(math.prod(part.size) * fill[part.shape] for part in solid.convex_parts())
 
 
 def _place(

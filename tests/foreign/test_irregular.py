@@ -11,9 +11,9 @@ from staging import block, episode_of, scene_of, world_of
 
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.scans import box_of, scanned
+from caprig.robot.assets.loading import load_asset
 from caprig.sim.engines.open import open_world
 from caprig.sim.scene.layout import draw_layout
-from caprig.sim.scene.meshes import MOST_PARTS, mesh_bounds, mesh_parts
 from caprig.skills.planning.pinching import holds
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -55,11 +55,6 @@ def test_a_block_in_the_crook_of_a_tee_rests_on_the_table(cell, tmp_path, engine
     assert truth["red block"].on_table and not truth["red block"].rests_on
 
 
-def test_too_many_parts_are_refused(tmp_path):
-    with pytest.raises(ValueError, match=f"may have {MOST_PARTS}"):
-        mesh_parts(obj_file(tmp_path, TEE[:1] * (MOST_PARTS + 1)))
-
-
 @settings(max_examples=40)
 @given(
     st.integers(0, 41),
@@ -70,7 +65,7 @@ def test_a_damaged_obj_is_read_or_refused_by_name(tmp_path_factory, line, text):
     lines = file.read_text().splitlines()
     file.write_text("\n".join([*lines[:line], text, *lines[line + 1 :]]))
     try:
-        assert np.isfinite(mesh_bounds(file)).all()
+        assert np.isfinite(load_asset(file).extents).all()
     except ValueError as error:
         assert str(file) in str(error)
 

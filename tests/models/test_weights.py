@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 
-from caprig.cap.files import cache_folder
 from caprig.cap.models.embedded import convert
 from caprig.cap.models.embedded.weights import Checkpoint, cached_weights
 from caprig.robot.errors import InputError, ServiceError
+from caprig.robot.io.folders import cache_folder
 
 CHECKPOINT = Checkpoint("maker/tiny", 2_000_000, 1_000_000)
 

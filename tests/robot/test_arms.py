@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pybullet_data
 import pytest
+import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from staging import ON, PUT, episode_of
@@ -166,15 +167,19 @@ def test_meshes_are_found_by_package_manifest_workspace_and_path(tmp_path, monke
     assert find_mesh("meshes/a.stl", inside) == find_mesh(f"file://{mesh}", outside) == mesh
 
 
-def test_a_text_stl_is_read_and_a_flat_or_dae_mesh_is_refused(tmp_path):
-    corners = ["0 0 0", "1 0 0", "0 1 0", "0 0 1e0", "0.1 0.1 0.1"]
-    (mesh := tmp_path / "a.STL").write_text("solid\n" + "".join(f"  vertex {c}\r\n" for c in corners))
-    assert sorted(hull_vertices(mesh).tolist()) == [[0, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 0]]
-    mesh.write_text("vertex 0 0 0\n" * 5)
+def test_a_text_stl_or_a_dae_is_read_and_a_flat_mesh_is_refused(tmp_path):
+    corners = [[0, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 0]]
+    tetrahedron = trimesh.Trimesh(corners, [[0, 1, 2], [0, 2, 3], [0, 3, 1], [1, 3, 2]])
+    (mesh := tmp_path / "a.STL").write_text(tetrahedron.export(file_type="stl_ascii").replace("\n", "\r\n"))
+    tetrahedron.export(tmp_path / "a.dae")
+    assert (
+        sorted(hull_vertices(mesh).tolist()) == sorted(hull_vertices(tmp_path / "a.dae").tolist()) == corners
+    )
+    trimesh.Trimesh(corners, [[0, 1, 2]]).export(mesh)
     with pytest.raises(InputError, match="no volume"):
         hull_vertices(mesh)
-    with pytest.raises(InputError, match="not STL or OBJ"):
-        hull_vertices(tmp_path / "a.dae")
+    mesh.write_bytes(bytes(84))
+    assert not len(hull_vertices(mesh))
 
 
 def test_the_fingerprint_follows_the_collision_meshes_and_not_their_folder(cell, tmp_path):

@@ -1,0 +1,1 @@
+"""Objects from files: meshes, MJCF and URDF, and the built-in household things."""

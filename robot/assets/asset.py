@@ -1,0 +1,60 @@
+"""What an object's file says of it, in the file's own frame and unit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from caprig.robot.geometry.mesh import TriangleMesh
+from caprig.robot.geometry.transforms import Array, Vec3, vec2, vec3
+from caprig.robot.objects.colors import dominant_color
+from caprig.robot.objects.parts import Slot
+
+_COLOR_SAMPLES_ACROSS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    mesh: TriangleMesh
+    hulls: tuple[Array, ...] = ()
+    """The corners of each of its collision shapes."""
+    mass: float | None = None
+    sites: tuple[Slot, ...] = ()
+    joints: tuple[str, ...] = ()
+    """Their names. Each is held at zero."""
+    files: tuple[Path, ...] = ()
+    """All that it was read from, the main file first."""
+    lost: tuple[str, ...] = ()
+    """A sentence about each material or texture that it names, and that could not be had."""
+
+    @cached_property
+    def extents(self) -> Vec3:
+        return vec3(np.ptp(self.mesh.vertices, axis=0))
+
+    @cached_property
+    def centre(self) -> Array:
+        return np.asarray((self.mesh.vertices.min(axis=0) + self.mesh.vertices.max(axis=0)) / 2)
+
+    @cached_property
+    def _colors(self) -> Array | None:
+        colors = self.mesh.sample(max(self.extents) / _COLOR_SAMPLES_ACROSS)[2]
+        return None if colors is None else colors / 255
+
+    @cached_property
+    def color(self) -> str | None:
+        """The name of the colour that most of it has."""
+        return None if self._colors is None else dominant_color(self._colors)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """It has one colour all over, or none."""
+        return self._colors is None or not np.ptp(self._colors, axis=0).any()
+
+    def slots(self, size: Vec3) -> tuple[Slot, ...]:
+        """Its sites, from the centre of its extents, when it has that size."""
+        scale = np.divide(size, self.extents)[:2]
+        return tuple(
+            Slot(site.name, vec2((site.position - self.centre[:2]) * scale), vec2(site.size * scale))
+            for site in self.sites
+        )

@@ -1,0 +1,52 @@
+"""Convex decompositions, kept on disk by a hash of the shape."""
+
+import hashlib
+import zipfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+
+from caprig.robot.geometry.mesh import TriangleMesh
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.io.folders import cache_folder
+
+
+def cached_hulls(mesh: TriangleMesh, name: str) -> tuple[Array, ...]:
+    """One process decomposes it while the others wait. Without a cache to write to, each does its own."""
+    method = Path(__file__).with_name("decomposition.py").read_bytes()
+    shape = np.rint(mesh.vertices * 1e7).astype(np.int64).tobytes() + mesh.faces.astype(np.int32).tobytes()
+    path = cache_folder() / "hulls" / f"{hashlib.sha256(method + shape).hexdigest()}.npz"
+    return _stored(path) or _made(mesh, name, path)
+
+
+def _stored(path: Path) -> tuple[Array, ...]:
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            return tuple(np.split(stored["corners"], stored["starts"]))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return ()
+
+
+def _made(mesh: TriangleMesh, name: str, path: Path) -> tuple[Array, ...]:
+    from filelock import FileLock
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from caprig.robot.assets.decomposition import decompose
+
+    with ExitStack() as stack:
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        if stored := _stored(path):
+            return stored
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task(f"Decomposing {name.replace('[', '(')}, once", total=1.0)
+            hulls = decompose(mesh, lambda share: bar.update(task, completed=share))
+        with suppress(OSError):
+            scratch = path.with_suffix(".partial.npz")
+            np.savez(scratch, corners=np.vstack(hulls), starts=np.cumsum([len(h) for h in hulls])[:-1])
+            scratch.replace(path)
+        return tuple(hulls)

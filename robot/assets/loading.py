@@ -1,0 +1,130 @@
+"""Assets and their object models by file, each read once in a process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from caprig.robot.assets.asset import Asset
+from caprig.robot.assets.hull_cache import cached_hulls
+from caprig.robot.assets.mesh_reader import MESH_SUFFIXES, AssetError, Sources, read_mesh
+from caprig.robot.assets.patches import baked
+from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
+from caprig.robot.geometry.transforms import Array, Vec3
+from caprig.robot.objects.mesh_model import MeshModel, StretchedModel
+from caprig.robot.objects.model import ObjectModel
+
+_DESCRIPTIONS = (".xml", ".mjcf", ".urdf")
+_FLAT = 1e-4
+"""A thickness, as a share of the length."""
+_OFF_THE_SURFACE = 0.003
+"""Collision shapes that end farther than this from what is drawn are not what the camera sees."""
+_SIZES_KEPT = 128
+
+_read: dict[Path, tuple[Asset, object]] = {}
+"""With the state of its files when it was read. A notebook's process outlives edits to them."""
+
+
+def load_asset(file: Path) -> Asset:
+    """Raises `AssetError`."""
+    if file not in _read or _read[file][1] != _stamps(_read[file][0]):
+        asset = _read_asset(file)
+        _read[file] = asset, _stamps(asset)
+    return _read[file][0]
+
+
+def _stamps(asset: Asset) -> object:
+    # A lost texture may have turned up in a folder since.
+    paths = [*asset.files, *(file.parent for file in asset.files if asset.lost)]
+    try:
+        return [(status.st_mtime_ns, status.st_size) for status in map(Path.stat, paths)]
+    except OSError:
+        return None
+
+
+def _read_asset(file: Path) -> Asset:
+    from caprig.robot.assets.topology import oriented
+
+    if file.suffix.lower() in _DESCRIPTIONS:
+        from caprig.robot.assets.descriptions import read_description
+
+        asset = read_description(file)
+    elif file.suffix.lower() in MESH_SUFFIXES:
+        sources = Sources()
+        mesh = baked(read_mesh(file, sources))
+        asset = Asset(mesh, files=tuple(sources.found), lost=tuple(sources.lost))
+    else:
+        raise AssetError(
+            f"{file} is not OBJ, STL, PLY, GLB, DAE, MJCF (.xml) or URDF. Convert it to one of them"
+        )
+    spreads = np.linalg.svd(asset.mesh.vertices - asset.mesh.vertices.mean(axis=0), compute_uv=False)
+    if len(spreads) < 3 or not spreads[2] > _FLAT * spreads[0] or not asset.mesh.area_normals.any():
+        raise AssetError(f"{file} is flat, so it has no volume to collide with")
+    return replace(asset, mesh=oriented(asset.mesh))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AssetModel(MeshModel):
+    """It is pickled as its file and size, and decomposed only when something collides with it."""
+
+    file: Path
+    asset: Asset
+    is_bare: bool
+
+    @cached_property
+    def hulls(self) -> tuple[Array, ...]:
+        scale = np.divide(self.size, self.asset.extents)
+        own = tuple((hull - self.asset.centre) * scale for hull in self.asset.hulls)
+        return own if own and self._is_true_to(own) else cached_hulls(self.visual, self.file.name)
+
+    def _is_true_to(self, hulls: tuple[Array, ...]) -> bool:
+        """They end where the visible surface does, and leave its cavity open."""
+        from scipy.spatial import QhullError
+
+        try:
+            pieces = [hull_mesh(hull) for hull in hulls]
+        except QhullError:
+            return False
+        directions = np.array([ways for ways in product((-1, 0, 1), repeat=3) if any(ways)]).T
+        directions = directions / np.linalg.norm(directions, axis=0)
+        reaches = [(points @ directions).max(axis=0) for points in (np.vstack(hulls), self.corners)]
+        if np.abs(reaches[0] - reaches[1]).max() > _OFF_THE_SURFACE:
+            return False
+        points, normals = self.surface
+        probes = points + normals * _OFF_THE_SURFACE
+        # A probe within the material, where parts of the mesh overlap, may well be in a hull.
+        probes = probes[self.distance(probes) > _OFF_THE_SURFACE / 2]
+        is_covered = np.zeros(len(probes), bool)
+        for piece in pieces:
+            offsets = np.einsum("ij,ij->i", piece.area_normals, piece.vertices[piece.faces[:, 0]])
+            is_covered |= (probes @ piece.area_normals.T <= offsets).all(axis=1)
+        return not is_covered.any()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_model, (self.file, self.size, self.is_bare)
+
+
+def load_model(file: Path, size: Vec3, is_bare: bool = False) -> AssetModel:
+    """With its frame at the centre of its extents, and its file's axes. Equal arguments give the same one.
+
+    A bare one is without the file's colours.
+    """
+    return _model(file, load_asset(file), size, is_bare)
+
+
+@lru_cache(_SIZES_KEPT)
+def _model(file: Path, asset: Asset, size: Vec3, is_bare: bool) -> AssetModel:
+    vertices = (asset.mesh.vertices - asset.centre) * np.divide(size, asset.extents)
+    mesh = TriangleMesh(vertices, asset.mesh.faces) if is_bare else replace(asset.mesh, vertices=vertices)
+    return AssetModel(size, mesh, file=file, asset=asset, is_bare=is_bare)
+
+
+def relocated(model: ObjectModel, files: Mapping[Path, Path]) -> ObjectModel:
+    """To be pickled for a machine that has the same files at other paths."""
+    if isinstance(model, StretchedModel) and isinstance(model.original, AssetModel):
+        return replace(model, original=replace(model.original, file=files[model.original.file]))
+    return replace(model, file=files[model.file]) if isinstance(model, AssetModel) else model

@@ -1,0 +1,67 @@
+"""Which faces of a mesh hang together, and which way they face."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from caprig.robot.geometry.mesh import TriangleMesh
+
+Indices = NDArray[np.intp]
+
+_WELD = 1e-6
+"""Vertices this near each other, as a share of the mesh's length, are one. Texture seams split them."""
+_OPEN = 0.1
+
+
+def is_shell(mesh: TriangleMesh) -> bool:
+    """So much of it is open that it is a sheet with two sides, not the skin of a solid."""
+    area = np.linalg.norm(mesh.area_normals, axis=1).sum()
+    return bool(np.linalg.norm(mesh.area_normals.sum(axis=0)) > _OPEN * area)
+
+
+def components(mesh: TriangleMesh) -> Indices:
+    """A label for each face. Faces that share an edge have the same."""
+    edges = _edges(mesh)[0]
+    faces = len(mesh.faces)
+    return _labels(np.arange(len(edges)) // 3, faces + edges, faces + edges.max() + 1)[:faces]
+
+
+def oriented(mesh: TriangleMesh) -> TriangleMesh:
+    """With every face wound like its neighbours, and closed surfaces facing outwards."""
+    edges, ascends = _edges(mesh)
+    order = np.argsort(edges, kind="stable")
+    is_pair = (np.diff(edges[order]) == 0) & (np.bincount(edges)[edges[order][1:]] == 2)
+    first, second, count = order[:-1][is_pair], order[1:][is_pair], len(mesh.faces)
+    # Each face is two nodes, as it is and flipped. Neighbours agree if they run their edge in opposite ways.
+    starts, ends = first // 3, second // 3 + count * (ascends[first] == ascends[second])
+    labels = _labels(
+        np.append(starts, starts + count), np.append(ends, (ends + count) % (2 * count)), 2 * count
+    )
+    patch, signs = (
+        np.minimum(labels[:count], labels[count:]),
+        np.where(labels[count:] < labels[:count], -1, 1),
+    )
+    areas = np.linalg.norm(mesh.area_normals, axis=1)
+    normals, corners = mesh.area_normals * signs[:, None], mesh.vertices[mesh.faces[:, 0]]
+    volumes = np.bincount(patch, ((corners - corners.mean(axis=0)) * normals).sum(axis=1))
+    openings = np.linalg.norm([np.bincount(patch, axis) for axis in normals.T], axis=0)
+    is_closed = openings <= _OPEN / 10 * np.bincount(patch, areas)
+    is_flipped = signs * np.where(is_closed, volumes, np.bincount(patch, signs * areas))[patch] < 0
+    return replace(mesh, faces=np.where(is_flipped[:, None], mesh.faces[:, ::-1], mesh.faces))
+
+
+def _edges(mesh: TriangleMesh) -> tuple[Indices, NDArray[np.bool_]]:
+    """For each side of each face: the number of its edge, and the way in which it runs along that."""
+    cells = np.rint(mesh.vertices / (_WELD * np.ptp(mesh.vertices, axis=0).max())).astype(np.int64)
+    welded = np.unique(cells, axis=0, return_inverse=True)[1].ravel()[mesh.faces]
+    starts, ends = welded.ravel(), np.roll(welded, -1, axis=1).ravel()
+    keys = np.minimum(starts, ends) * len(cells) + np.maximum(starts, ends)
+    return np.unique(keys, return_inverse=True)[1], starts < ends
+
+
+def _labels(starts: Indices, ends: Indices, nodes: int) -> Indices:
+    links = coo_array((np.ones(len(starts)), (starts, ends)), (nodes, nodes))
+    return np.asarray(connected_components(links, directed=False)[1], np.intp)
