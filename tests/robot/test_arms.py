@@ -188,7 +188,7 @@ def test_the_fingerprint_follows_the_collision_meshes_and_not_their_folder(cell,
     copied = cell.with_arm(shipped(tmp_path, "fr3", tmp_path))
     assert cell_fingerprints(copied) == original
     with (tmp_path / "franka_panda/meshes/collision/link3.obj").open("a") as mesh:
-        mesh.write("\nv 0 0 0.5\n")
+        mesh.write("\nv 0 0 0.5\n\nf 1 2 -1\n")
     assert [part for part, hashed in cell_fingerprints(copied).items() if hashed != original[part]] == ["arm"]
 
 

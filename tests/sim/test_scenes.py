@@ -153,5 +153,5 @@ def test_a_mesh_is_centred_and_scaled(read, tmp_path):
     wedge = world_of(read(text)).truth()["wedge"]
     assert wedge.on_table and wedge.solid.position == pytest.approx((0.5, 0, 0.02), abs=5e-4)
     (tmp_path / "broken.obj").write_text("not a mesh")
-    with pytest.raises(InputError, match="not an STL or OBJ"):
+    with pytest.raises(InputError, match="has no triangles"):
         read(text.replace("wedge.obj", "broken.obj"))
