@@ -14,18 +14,19 @@ from caprig.robot.geometry.transforms import Array, wxyz
 from caprig.robot.interface import State, Watcher, unwatched
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import ObjectState
 from caprig.sim.engines.dynamics import Dynamics
 from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
 from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
-from caprig.sim.grading.truth import read_truth
+from caprig.sim.grading.truth import is_still, read_truth
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 from caprig.sim.sensors.camera import RayCamera
 
 STEPS_PER_TICK = 4
 TICK = STEPS_PER_TICK * TIMESTEP
-_SETTLING = 0.2
+_SETTLING, _LONGEST_SETTLING = 0.2, 3.0
 _STALLED = 0.002
 """The fingers' speed under which they have stopped."""
 _YIELDING_TICKS = 8
@@ -65,6 +66,7 @@ class World:
         self.dynamics = engine(self.model, layout, np.append(self._aim, [gripper.max_width / 2] * 2))
         self.aim_fingers(gripper.max_width, gripper.force)
         self.dynamics.step(np.tile(self._aim, (round(_SETTLING / TIMESTEP), 1)))
+        self._settle()
         self.history: list[Array] = [self.dynamics.positions()]
         """Every joint's and object's position at each tick that is not forgotten, as in `model`."""
         self._props: Array = np.hstack([self._posed.mocap_pos, self._posed.mocap_quat])
@@ -76,6 +78,14 @@ class World:
         self.before_tick: Callable[[], None] = lambda: None
         self.stuck_frame: Callable[[float], Frame] | None = None
         self.stuck_state: State | None = None
+
+    def _settle(self) -> None:
+        """A mesh may start in a pose that it cannot keep, or on a slope."""
+        has_meshes = any(isinstance(body.solid.model, MeshModel) for body in self.layout.bodies)
+        for _ in range(round(_LONGEST_SETTLING / _SETTLING) if has_meshes else 0):
+            if all(is_still(self.dynamics.twist(index)) for index in range(len(self.layout.bodies))):
+                return
+            self.dynamics.step(np.tile(self._aim, (round(_SETTLING / TIMESTEP), 1)))
 
     @property
     def tick(self) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from caprig.cap.program.source import fingerprint
 from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.io.documents import read_bytes
+from caprig.robot.assets.bundles import asset_digest
 from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene.scene import Scene
 
@@ -80,4 +80,4 @@ def _is_source(path: Path) -> bool:
 
 
 def mesh_digests(scene: Scene) -> dict[str, str]:
-    return {entry.name: digest(read_bytes(entry.file)) for entry in scene.objects if entry.file}
+    return {entry.name: asset_digest(entry.file) for entry in scene.objects if entry.file}

@@ -6,9 +6,11 @@ from pathlib import Path
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.robot.assets.bundles import copy_names
 from caprig.robot.io.documents import read_bytes
 from caprig.robot.model.profile import ArmProfile
 from caprig.robot.model.urdf import read_urdf
+from caprig.sim.scene.scene import Scene
 from caprig.sim.scene.text import scene_text, yaml_text
 
 SCENE, CELL, THRESHOLDS, EPISODES = (
@@ -22,10 +24,17 @@ def skill_copies(source: str, setup: Setup) -> dict[str, str]:
     return {f"{SKILLS}/{stem}.py": text for stem, text in files.items()}
 
 
+def asset_copies(scene: Scene) -> dict[Path, dict[str, Path]]:
+    """For each file that a scene names: it and its side files, by the names of their copies."""
+    files = dict.fromkeys(entry.file for entry in scene.objects if entry.file)
+    copies = {file: copy_names(file, f"meshes/{number}") for number, file in enumerate(files, 1)}
+    return {file: names for file, names in copies.items() if names}
+
+
 def copies_of(setup: Setup) -> dict[str, str | bytes]:
     """Files for a run folder. The scene's copy has the set-up's goal."""
-    files = dict.fromkeys(entry.file for entry in setup.scene.objects if entry.file)
-    meshes = {file: f"meshes/{number}-{file.name}" for number, file in enumerate(files, 1)}
+    assets = asset_copies(setup.scene)
+    meshes = {file: next(iter(names)) for file, names in assets.items()}
     arm = _arm_files(setup.cell.arm)
     cell = setup.cell.model_dump(mode="json", exclude_none=True)
     cell["arm"]["urdf"] = next(iter(arm))
@@ -33,7 +42,11 @@ def copies_of(setup: Setup) -> dict[str, str | bytes]:
         SCENE: scene_text(setup.scene.model_copy(update={"goal": setup.goal}), meshes),
         CELL: yaml_text(cell),
         THRESHOLDS: yaml_text(setup.monitoring.thresholds.model_dump(mode="json")),
-        **{f"{CERTIFIED}/{name}": read_bytes(file) for file, name in meshes.items()},
+        **{
+            f"{CERTIFIED}/{name}": read_bytes(file)
+            for names in assets.values()
+            for name, file in names.items()
+        },
         **{f"{CERTIFIED}/{name}": read_bytes(file) for name, file in arm.items()},
     }
 

@@ -19,7 +19,8 @@ from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.entry import Entry
-from caprig.sim.scene.layout import draw_layout, fits_in, random_region, yaws_of
+from caprig.sim.scene.fitting import fits_in
+from caprig.sim.scene.layout import draw_layout, random_region, yaws_of
 
 _POSITION_ERROR = 0.012
 _GAP_ERROR = 0.008

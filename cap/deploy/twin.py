@@ -20,7 +20,7 @@ from caprig.robot.objects.parts import ObjectState, Shape, plain_words
 from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.entry import LARGEST, SMALLEST, Entry
-from caprig.sim.scene.layout import overlapped
+from caprig.sim.scene.fitting import overlapped
 from caprig.sim.scene.scene import Scene
 
 NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from caprig.cap.certify.copies import copies_of
+from caprig.cap.certify.copies import asset_copies, copies_of
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.documents import VERSION, Document, episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
@@ -47,10 +47,9 @@ def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str |
         for name, content in copies_of(setup).items()
         if name.startswith((f"{CERTIFIED}/meshes/", f"{CERTIFIED}/arm/"))
     }
-    originals = [
-        *dict.fromkeys(entry.file for entry in setup.scene.objects if entry.file),
-        setup.cell.arm.urdf,
-    ]
+    mains = {file: f"{SETUP_FILES}/{next(iter(names))}" for file, names in asset_copies(setup.scene).items()}
+    # Of the arm's copies the URDF is the first.
+    mains[setup.cell.arm.urdf] = next(name for name in copies if name.startswith(f"{SETUP_FILES}/arm/"))
     document = {
         "caprig": version("caprig"),
         "scene": setup.scene.model_dump(mode="json"),
@@ -64,8 +63,7 @@ def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str |
         "program": source,
         "skills": setup.library.document(source, setup.goal or "", setup.scene.given or "", *others),
         "template": setup.scene.template if setup.scene.variables else None,
-        # The copies list the scene's meshes first, then the URDF, then the arm's meshes.
-        "files": dict(zip(map(str, originals), copies, strict=False)),
+        "files": {str(file): name for file, name in mains.items()},
     }
     return {SETUP: to_json(document), **copies}
 

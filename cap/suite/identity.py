@@ -11,7 +11,7 @@ from caprig.cap.library.records import code_of
 from caprig.cap.program.library import Library
 from caprig.cap.reading import text_digest
 from caprig.cap.rehearsal.episode import Setup
-from caprig.robot.io.documents import read_bytes
+from caprig.robot.assets.bundles import asset_digest
 from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene.text import scene_text
 
@@ -23,7 +23,7 @@ _SHORT = 16
 
 def hashes_of(program: str, setup: Setup) -> dict[str, str]:
     """By what a report calls them. They do not depend on where the files are."""
-    meshes = {entry.file: digest(read_bytes(entry.file)) for entry in setup.scene.objects if entry.file}
+    meshes = {entry.file: asset_digest(entry.file) for entry in setup.scene.objects if entry.file}
     watching = [setup.monitoring.mode, setup.monitoring.thresholds.limits]
     parts: dict[str, object] = {
         "program": program,

@@ -117,9 +117,15 @@ def _urdf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> tuple
 
 
 def _beside(element: ElementTree.Element, urdf: Path, folder: str = "") -> Path:
+    name = element.get("filename", "")
     try:
-        return find_mesh(element.get("filename", ""), urdf, folder, what=element.tag)
+        return find_mesh(name, urdf, folder, what=element.tag)
     except InputError as error:
+        # An object is often copied out of its package.
+        inner = name.removeprefix("package://").partition("/")[2]
+        if name.startswith("package://"):
+            for place in filter(Path.is_file, (parent / inner for parent in urdf.parents)):
+                return place
         raise AssetError(str(error)) from error
 
 

@@ -11,10 +11,13 @@ from caprig.robot.geometry.mesh import TriangleMesh
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.io.folders import cache_folder
 
+_METHOD = ("decomposition.py", "topology.py")
+"""The code that a stored result depends on."""
+
 
 def cached_hulls(mesh: TriangleMesh, name: str) -> tuple[Array, ...]:
     """One process decomposes it while the others wait. Without a cache to write to, each does its own."""
-    method = Path(__file__).with_name("decomposition.py").read_bytes()
+    method = b"".join(Path(__file__).with_name(code).read_bytes() for code in _METHOD)
     shape = np.rint(mesh.vertices * 1e7).astype(np.int64).tobytes() + mesh.faces.astype(np.int32).tobytes()
     path = cache_folder() / "hulls" / f"{hashlib.sha256(method + shape).hexdigest()}.npz"
     return _stored(path) or _made(mesh, name, path)

@@ -5,19 +5,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from caprig.robot.assets.asset import Asset
+from caprig.robot.assets.household import HOUSEHOLD
 from caprig.robot.assets.hull_cache import cached_hulls
 from caprig.robot.assets.mesh_reader import MESH_SUFFIXES, AssetError, Sources, read_mesh
 from caprig.robot.assets.patches import baked
+from caprig.robot.errors import suggest
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
 from caprig.robot.geometry.transforms import Array, Vec3
+from caprig.robot.io.documents import FilePath
 from caprig.robot.objects.mesh_model import MeshModel, StretchedModel
 from caprig.robot.objects.model import ObjectModel
 
+BUILT_IN = "builtin:"
+"""In front of a built-in asset's name, which then stands where a path would."""
 _DESCRIPTIONS = (".xml", ".mjcf", ".urdf")
 _FLAT = 1e-4
 """A thickness, as a share of the length."""
@@ -27,6 +33,18 @@ _SIZES_KEPT = 128
 
 _read: dict[Path, tuple[Asset, object]] = {}
 """With the state of its files when it was read. A notebook's process outlives edits to them."""
+
+
+def _built_in_or_file(given: Any, as_file: ValidatorFunctionWrapHandler) -> Path:
+    name = "".join(str(given).lower().split())
+    if not name.startswith(BUILT_IN):
+        return Path(as_file(given))
+    if (thing := name.removeprefix(BUILT_IN)) not in HOUSEHOLD:
+        raise ValueError(f"{thing!r:.60} is not a built-in object. {suggest(thing, HOUSEHOLD)}")
+    return Path(name)
+
+
+AssetPath = Annotated[FilePath, WrapValidator(_built_in_or_file)]
 
 
 def load_asset(file: Path) -> Asset:
@@ -47,6 +65,8 @@ def _stamps(asset: Asset) -> object:
 
 
 def _read_asset(file: Path) -> Asset:
+    if str(file).startswith(BUILT_IN):
+        return HOUSEHOLD[str(file).removeprefix(BUILT_IN)]()
     from caprig.robot.assets.topology import oriented
 
     if file.suffix.lower() in _DESCRIPTIONS:
@@ -79,7 +99,8 @@ class AssetModel(MeshModel):
     def hulls(self) -> tuple[Array, ...]:
         scale = np.divide(self.size, self.asset.extents)
         own = tuple((hull - self.asset.centre) * scale for hull in self.asset.hulls)
-        return own if own and self._is_true_to(own) else cached_hulls(self.visual, self.file.name)
+        is_fit = own and (not self.asset.files or self._is_true_to(own))
+        return own if is_fit else cached_hulls(self.visual, self.file.name)
 
     def _is_true_to(self, hulls: tuple[Array, ...]) -> bool:
         """They end where the visible surface does, and leave its cavity open."""
@@ -96,13 +117,12 @@ class AssetModel(MeshModel):
             return False
         points, normals = self.surface
         probes = points + normals * _OFF_THE_SURFACE
-        # A probe within the material, where parts of the mesh overlap, may well be in a hull.
-        probes = probes[self.distance(probes) > _OFF_THE_SURFACE / 2]
         is_covered = np.zeros(len(probes), bool)
         for piece in pieces:
             offsets = np.einsum("ij,ij->i", piece.area_normals, piece.vertices[piece.faces[:, 0]])
             is_covered |= (probes @ piece.area_normals.T <= offsets).all(axis=1)
-        return not is_covered.any()
+        # A probe within the material, where parts of the mesh overlap, may well be in a hull.
+        return not is_covered.any() or self.distance(probes[is_covered]).max() < _OFF_THE_SURFACE / 2
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load_model, (self.file, self.size, self.is_bare)

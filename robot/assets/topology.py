@@ -55,10 +55,18 @@ def oriented(mesh: TriangleMesh) -> TriangleMesh:
 
 def _edges(mesh: TriangleMesh) -> tuple[Indices, NDArray[np.bool_]]:
     """For each side of each face: the number of its edge, and the way in which it runs along that."""
+    edges = _numbered(mesh.faces.astype(np.intp))[0]
+    # Only vertices on a border are welded, so that closed parts which touch stay apart.
+    is_loose = np.zeros(len(mesh.vertices), bool)
+    is_loose[mesh.faces.ravel()[np.bincount(edges)[edges] == 1]] = True
     cells = np.rint(mesh.vertices / (_WELD * np.ptp(mesh.vertices, axis=0).max())).astype(np.int64)
-    welded = np.unique(cells, axis=0, return_inverse=True)[1].ravel()[mesh.faces]
-    starts, ends = welded.ravel(), np.roll(welded, -1, axis=1).ravel()
-    keys = np.minimum(starts, ends) * len(cells) + np.maximum(starts, ends)
+    welded = len(cells) + np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+    return _numbered(np.where(is_loose, welded, np.arange(len(cells)))[mesh.faces])
+
+
+def _numbered(faces: Indices) -> tuple[Indices, NDArray[np.bool_]]:
+    starts, ends = faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    keys = np.minimum(starts, ends) * (faces.max() + 1) + np.maximum(starts, ends)
     return np.unique(keys, return_inverse=True)[1], starts < ends
 
 

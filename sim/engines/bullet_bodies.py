@@ -18,8 +18,8 @@ _GEOM = mujoco.mjtGeom
 _SAME = np.eye(4)
 _TABLE_SLAB = (6.0, 6.0, 1.0)
 _PAD_TILES = (1, 1, 4)
-_MARGIN = 0.0001
-"""Bullet grows a mesh by its margin, which is a millimetre by default."""
+_MARGIN = 0.0009
+"""Bullet grows each hull by a millimetre, and that cannot be changed within a compound shape."""
 
 
 def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = None) -> int:
@@ -55,8 +55,6 @@ def load_tree(client: Client, model: Any, root: int, geoms: list[int] | None = N
         )
     for link_index in range(-1, len(bodies) - 1):
         client.changeDynamics(tree, link_index, lateralFriction=1.0)
-    if is_loose and model.geom_type[model.body_geomadr[root]] == _GEOM.mjGEOM_MESH:
-        client.changeDynamics(tree, -1, collisionMargin=_MARGIN)
     client.changeDynamics(tree, -1, linearDamping=0.0, angularDamping=0.0)
     return tree
 
@@ -98,7 +96,9 @@ def _add_collisions(link: Element, model: Any, geom: int, folder: Path) -> None:
     elif kind == _GEOM.mjGEOM_SPHERE:
         add("sphere", radius=_text(size[0]))
     elif kind == _GEOM.mjGEOM_MESH:
-        _write_mesh(path := folder / f"{geom}.obj", model, model.geom_dataid[geom])
+        _write_mesh(
+            path := folder / f"{geom}.obj", model, model.geom_dataid[geom], model.geom_contype[geom] == WORLD
+        )
         add("mesh", filename=path.name)
     elif model.geom_contype[geom] == WORLD and model.body_geomnum[body] > 1:
         # A bowl's floor. Bullet finds one contact at a time with a cylinder, so things on it never stop
@@ -112,11 +112,19 @@ def _add_collisions(link: Element, model: Any, geom: int, folder: Path) -> None:
         add(tag, radius=_text(size[0]), length=_text(2 * size[1]))
 
 
-def _write_mesh(path: Path, model: Any, mesh: int) -> None:
+def _write_mesh(path: Path, model: Any, mesh: int, is_object: bool) -> None:
     """Both engines collide with a mesh's convex hull."""
-    from scipy.spatial import ConvexHull
+    from scipy.spatial import ConvexHull, HalfspaceIntersection
+
+    from caprig.robot.assets.decomposition import simplified
 
     vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    if is_object:
+        planes, centre = ConvexHull(vertices).equations, vertices.mean(axis=0, dtype=float)
+        room = -(planes[:, :3] @ centre + planes[:, 3]).max()
+        planes[:, 3] += min(_MARGIN, 0.8 * room)
+        vertices = HalfspaceIntersection(planes, centre, qhull_options="QJ").intersections
+        vertices = simplified(vertices)
     hull = ConvexHull(vertices[ConvexHull(vertices).vertices])
     lines = [f"v {_text(*vertex)}\n" for vertex in hull.points]
     path.write_text("".join(lines + [f"f {a} {b} {c}\n" for a, b, c in hull.simplices + 1]))

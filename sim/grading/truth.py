@@ -28,7 +28,6 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
         solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
         if isinstance(body.solid, Drawer):
             solid = _slid(body.solid, frame.xpos)
-        speed, spin = np.linalg.norm(dynamics.twist(index).reshape(2, 3), axis=1)
         truth[body.name] = ObjectState(
             body.name,
             body.kind,
@@ -38,9 +37,14 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
             on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
             held=len(fingers) == len(FINGERS) and not isinstance(solid, Drawer),
-            at_rest=bool(speed < _REST_SPEED and spin < _REST_SPIN) and not fingers,
+            at_rest=is_still(dynamics.twist(index)) and not fingers,
         )
     return truth
+
+
+def is_still(twist: Array) -> bool:
+    speed, spin = np.linalg.norm(twist.reshape(2, 3), axis=1)
+    return bool(speed < _REST_SPEED and spin < _REST_SPIN)
 
 
 def _slid(drawer: Drawer, position: Array) -> Drawer:

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import AfterValidator, Field, PositiveFloat, TypeAdapter, field_validator, model_validator
 
 from caprig.robot.assets.asset import Asset
-from caprig.robot.assets.loading import load_asset, load_model
+from caprig.robot.assets.loading import AssetPath, load_asset, load_model
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
-from caprig.robot.io.documents import FilePath, Record
+from caprig.robot.io.documents import Record
 from caprig.robot.io.units import Angles, metres, radians
 from caprig.robot.model.cell import Area
 from caprig.robot.objects.containers import WALL
@@ -54,7 +54,7 @@ class Entry(Record):
     friction: Draw | None = None
     fixed: bool = False
     slots: dict[str, SlotEntry] = Field(default_factory=dict, max_length=MAX_SLOTS)
-    file: FilePath | None = None
+    file: AssetPath | None = None
     scale: Draw | None = None
     """Of a file's lengths."""
     open: Draw | None = None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.scene.draws import Draw, generator
 from caprig.sim.scene.entry import HEAVIEST, LIGHTEST, Entry
+from caprig.sim.scene.fitting import OVERLAP, clearance, fits_in, is_irregular, lowered_onto, overlapped
 from caprig.sim.scene.scene import Scene
 from caprig.sim.sensors.sensing import Sensing, draw_sensing
 
@@ -24,7 +26,6 @@ DENSITY = (400.0, 1200.0)
 FRICTION = (0.5, 1.1)
 _GAPS = (0.04, 0.03, 0.02, 0.01, 0.003)
 """The room left between random objects: the first of these that the table has."""
-_OVERLAP = 0.001
 _TRIES = 200
 
 
@@ -159,7 +160,7 @@ def _place(
             spot = [axis.draw(rng) for axis in entry.position]
             solid = _standing(body.solid, spot, 0.0)
             solid = _onto_floor(solid, list(others.values())) if len(spot) == 2 else solid
-            if solid.bottom < -_OVERLAP:
+            if solid.bottom < -OVERLAP:
                 raise _NoRoomError(
                     f"{body.name!r} reaches into the table; its position is that of its centre"
                 )
@@ -169,11 +170,22 @@ def _place(
     centre, half = random_region(entry, body.solid, cell)
     spots = centre + half * rng.uniform(-1, 1, (_TRIES, 2))
     outline = footprint(body.solid)
-    for other in taken:
-        spots = spots[separation(outline, footprint(other), spots) >= gap]
-    if not len(spots):
-        raise _NoRoomError(f"there is no room for {body.name!r}")
-    return _standing(body.solid, list(spots[0]), 0.0)
+    is_apart = np.array([separation(outline, footprint(other), spots) >= gap for other in taken], bool)
+    is_apart = is_apart.reshape(len(taken), _TRIES)
+    for spot in spots[is_apart.all(axis=0)]:
+        return _standing(body.solid, list(spot), 0.0)
+    # A region may lie under a roof, or within the outline of a fixed mesh.
+    loose = {other.name for other in placed.values() if not other.fixed}
+    is_roof = [
+        bool(entry.region) and name not in loose and (other.bottom > OVERLAP or is_irregular(other))
+        for name, other in others.items()
+    ] + [False] * len(cell.keep_out)
+    roofs = list(compress(taken, is_roof))
+    for spot in spots[is_apart[~np.array(is_roof, bool)].all(axis=0)]:
+        solid = _standing(body.solid, list(spot), 0.0)
+        if all(clearance(solid, roof) >= gap for roof in roofs):
+            return solid
+    raise _NoRoomError(f"there is no room for {body.name!r}")
 
 
 def _given_drawer(
@@ -197,19 +209,30 @@ def _on_top(
 ) -> Solid:
     """On its middle, and so on whatever is there already; in a container, anywhere on its floor."""
     for tries in range(_TRIES):
-        room = np.maximum(base.inner_half(0.0) - body.solid.radius, 0) if base.is_container else np.zeros(2)
-        offset = room * rng.uniform(-1, 1, 2) * (tries > 0 or entry.is_counted)
-        spot = [axis.draw(rng) for axis in entry.position or ()] or list(
-            base.position[:2] + base.rotation[:2, :2] @ offset
-        )
-        solid = _standing(body.solid, spot, base.bottom + WALL if base.is_container else base.top)
-        if base.is_container and not fits_in(solid, base):
+        spread = rng.uniform(-1, 1, 2) * (tries > 0 or entry.is_counted)
+        spot = [axis.draw(rng) for axis in entry.position or ()]
+        solid = _standing(body.solid, spot or _spot_on(base, body.solid, spread), 0.0)
+        # What is too long for a mesh's cavity lies across its rim.
+        if base.opens_upwards and not is_irregular(base) and not fits_in(solid, base):
             continue
-        if (blocker := overlapped(solid, others)) is None:
-            return solid
-        if not base.is_container and not entry.position:
+        laid = solid if len(spot) == 3 else _laid_on(solid, base)
+        if laid is None:
+            continue
+        if (blocker := overlapped(laid, others)) is None:
+            return laid
+        if not base.opens_upwards and not entry.position:
             base = others.pop(blocker)
     raise _NoRoomError(f"there is no room for {body.name!r} on {entry.on_top_of!r}")
+
+
+def _spot_on(base: Solid, solid: Solid, spread: Array) -> list[float]:
+    """Over its middle. `spread` (2,) runs from -1 to 1 across the room that there is in a container."""
+    if not base.opens_upwards:
+        return list(base.position[:2])
+    cavity = base.interior
+    height = (cavity.rim + cavity.floor) / 2 - cavity.underside if is_irregular(base) else 0.0
+    offset = spread * np.maximum(base.inner_half(height) - solid.radius, 0)
+    return list(base.opening_centre[:2] + base.T_base_interior[:2, :2] @ offset)
 
 
 def _standing(solid: Solid, spot: list[float], floor: float) -> Solid:
@@ -217,26 +240,15 @@ def _standing(solid: Solid, spot: list[float], floor: float) -> Solid:
     return solid.at(transform([*spot, floor - solid.bottom][:3], solid.rotation))
 
 
-def overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
-    for name, other in others.items():
-        same_height = min(solid.top, other.top) - max(solid.bottom, other.bottom) > _OVERLAP
-        if (
-            same_height
-            and separation(footprint(solid), footprint(other)) < -_OVERLAP
-            and not fits_in(solid, other)
-        ):
-            return name
-    return None
-
-
-def fits_in(solid: Solid, container: Solid) -> bool:
-    if not container.is_container:
-        return False
-    outline = np.pad(footprint(solid), ((0, 0), (0, 1)))
-    return bool(container.depth_inside(outline, WALL).min() > -_OVERLAP)
-
-
 def _onto_floor(solid: Solid, others: list[Solid]) -> Solid:
-    """An object given a position within a bowl or tray starts on its floor."""
-    floors = [other.bottom + WALL for other in others if fits_in(solid, other)]
-    return solid.at(transform((0, 0, max(floors, default=0.0))) @ solid.T_base_solid)
+    """An object given a position within a container starts on its floor."""
+    laid = [_laid_on(solid, other) for other in others if fits_in(solid, other)]
+    return max(filter(None, laid), key=lambda solid: solid.bottom, default=solid)
+
+
+def _laid_on(solid: Solid, base: Solid) -> Solid | None:
+    """Straight above or below where it is, on the base or in it."""
+    if is_irregular(base):
+        return lowered_onto(solid, base)
+    level = base.bottom + WALL if base.opens_upwards else base.top
+    return solid.at(transform((0, 0, level - solid.bottom)) @ solid.T_base_solid)

@@ -24,6 +24,7 @@ from caprig.robot.io.documents import (
     read_yaml_and_origin,
 )
 from caprig.robot.objects.parts import Part, plain_words
+from caprig.robot.objects.shapes import SHAPES
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.variables import (
     Drawn,
@@ -185,7 +186,7 @@ class Scene(Record):
                 cause = "ends up on_top_of itself"
             elif base.is_counted:
                 cause = f"cannot be on_top_of {name!r}, which has a count"
-            elif base.shape == "sphere":
+            elif SHAPES[base.shape].round_axes == 3:
                 cause = f"cannot rest on_top_of the sphere {name!r}"
             else:
                 chain.append(base)
