@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo notebook test test-slow test-ros lint constraints docs thresholds
+.PHONY: install demo notebook test test-slow test-ros matrices lint constraints docs thresholds
 
 install: .venv/.installed
 
@@ -15,15 +15,20 @@ notebook: .venv/.notebook
 	$(BIN)/jupyter lab --ip 127.0.0.1 --allow-root $(JUPYTER_FLAGS) examples/new_skill.ipynb
 
 test: .venv/.developing
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Downloads a small language model, and reads the real frames in ../shared/rgbd. Needs chromium, unshare and ip.
 test-slow: .venv/.developing
-	$(BIN)/pytest -m "model or rgbd or slow or ray or browser or notebook"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "model or rgbd or slow or ray or browser or notebook"
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
 	.venv-ros/bin/pytest -m ros tests/ros
+
+# Every task, arm, cell and cause of a stop, where the tests take a sample. Run it before a release.
+matrices: .venv/.developing .venv-ros/.installed
+	$(BIN)/pytest -n auto --maxprocesses 4 benchmarks/matrices
+	.venv-ros/bin/pytest -m ros benchmarks/matrices/test_every_cell.py
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

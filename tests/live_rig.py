@@ -26,6 +26,7 @@ attempt.fresh_seed = lambda: 2**40
 raise SystemExit(main())
 """
 """`caprig`, with the seeds of a certificate fixed, so that a test's outcome is too."""
+_HURRIED = ROOT / "tests/ros/hurried_executor.py"
 _DOMAINS = itertools.count(os.getpid())
 
 
@@ -63,6 +64,8 @@ class Launched(ExitStack):
         self._first = [name for name in self._nodes if name not in (EXECUTOR, *without)]
         self._isolation = {
             "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
+            # Jazzy's Fast DDS reads only this one.
+            "FASTRTPS_DEFAULT_PROFILES_FILE": _PROFILE,
             "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
             "ROS_DOMAIN_ID": str(30 + next(_DOMAINS) % 60),
@@ -89,6 +92,11 @@ class Launched(ExitStack):
     def start(self, name, *overrides):
         words, split = self._nodes[name].words, self._nodes[name].words.index("--ros-args")
         return self._spawn(name, [*words[:split], *overrides, *words[split:]], self._nodes[name].environment)
+
+    def start_in_a_hurry(self):
+        """The executor, for a test of what comes after its rehearsals."""
+        declared = self._nodes[EXECUTOR]
+        return self._spawn(EXECUTOR, [_HURRIED, *declared.words[1:]], declared.environment)
 
     def restart(self, name, *overrides):
         _end(self.processes[name])
@@ -183,7 +191,7 @@ class Launched(ExitStack):
     def _spawn(self, name, words, environment, typed=""):
         with (self.folder / f"{name}.txt").open("a" if name == SIM else "w") as output:
             self.processes[name] = process = subprocess.Popen(
-                [*self.clock.launcher, BIN / words[0], *words[1:]],
+                [*(self.clock.launcher or [sys.executable]), BIN / words[0], *words[1:]],
                 env=os.environ | environment | self._isolation,
                 stdin=subprocess.PIPE,
                 stdout=output,

@@ -21,7 +21,6 @@ from caprig.cap.cli import certify, options
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.episode import Episode
-from caprig.cap.report import evidence
 from caprig.monitors.temporal.signals import default_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import CELLS, load_cell
@@ -37,7 +36,7 @@ WEDGE = "v 0 0 0\nv .04 0 0\nv 0 .04 0\nv 0 0 .04\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 
 
 @pytest.fixture(autouse=True)
 def _no_animation(monkeypatch):
-    monkeypatch.setattr(evidence, "animate", lambda *_: b"tested with caprig run")
+    monkeypatch.setattr(certify, "evidence", lambda *_: {})
 
 
 @pytest.fixture

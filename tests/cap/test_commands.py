@@ -118,6 +118,7 @@ def test_a_failed_write_leaves_the_folder_as_it_was(tmp_path, monkeypatch):
     assert len(list(tmp_path.glob(".*"))) == 1
 
 
+@pytest.mark.slow
 def test_thresholds_are_calibrated_from_a_recorded_run_and_then_used(caprig):
     program = "move_to((0.45, 0.1, 0.3))"
     caprig(
@@ -152,6 +153,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_run_with_one_line_and_no_folder(caprig):
     Path("policy.py").write_text(PUT)
     command = [

@@ -26,13 +26,19 @@ def scene(tmp_path):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("kind", ["", "-program"])
-@pytest.mark.parametrize(
-    "name", [TASKS[0], *(pytest.param(name, marks=pytest.mark.slow) for name in TASKS[1:])]
-)
-def test_every_task_passes_check_env(name, kind):
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["block_onto"])
+def test_a_task_passes_check_env(name, kind):
     check_env(gymnasium.make(f"caprig/{name}{kind}-v0").unwrapped)
 
 
+def test_every_task_is_registered_twice():
+    assert {f"caprig/{name}{kind}-v0" for name in TASKS for kind in ("", "-program")} <= set(
+        gymnasium.registry
+    )
+
+
+@pytest.mark.slow
 def test_the_programs_reward_rises_by_stages(scene):
     env, one = ProgramEnv(scene), 'put("red block", inside("bowl"))\n'
     answers = {
@@ -51,6 +57,7 @@ def test_the_programs_reward_rises_by_stages(scene):
         assert (reward, ended, info["is_success"]) == (pytest.approx(expected), True, expected == 1), answer
 
 
+@pytest.mark.slow
 def test_later_attempts_see_the_failure_and_earn_only_what_they_add(scene):
     env = ProgramEnv(scene, attempts=3)
     env.reset(seed=0)
@@ -60,6 +67,7 @@ def test_later_attempts_see_the_failure_and_earn_only_what_they_add(scene):
     assert first + env.step('for b in find_all("block"): put(b, inside("bowl"))')[1] == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_low_level_actions_solve_a_task_and_the_gate_holds(scene):
     env, rewards = MotionEnv(scene), []
     seen, _ = env.reset(seed=0)

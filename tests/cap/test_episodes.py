@@ -15,6 +15,7 @@ from caprig.cap.rehearsal.goals import GoalError, bind_goal
 from caprig.cap.rehearsal.rates import Rate
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_episode_bit_for_bit_whatever_the_jobs(cell):
     setup = Setup(scene_of(block("red"), block("blue")), cell, ON, fault="shove")
     program = f"import random\nwait(random.random())\n{PUT}"
@@ -27,6 +28,7 @@ def test_a_seed_gives_the_same_episode_bit_for_bit_whatever_the_jobs(cell):
     assert alone == records(2, [0, 1, 2]) and len(set(alone.values())) == 3
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_no_episode(cell):
     with Rehearser(Setup(two_blocks(), cell), 2) as rehearser:
         episodes = rehearser.episodes("wait(0.1)", range(12))

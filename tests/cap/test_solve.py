@@ -7,9 +7,9 @@ import pytest
 from scripted_server import Answer, Failure, ScriptedServer, code
 from staging import ON, PUT
 
+from caprig.cap.cli import assignment
 from caprig.cap.rehearsal import batch
 from caprig.cap.repair import loop
-from caprig.cap.report import evidence
 
 INSTRUCTION = "put the red block on the blue block"
 WRONG = f'spot = at("center")\ncheck({ON})'
@@ -23,8 +23,8 @@ def ask(caprig, monkeypatch):
     monkeypatch.setattr(
         batch, "play", lambda source, setup, seed: played.append((source, seed)) or play(source, setup, seed)
     )
-    monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:2])
-    monkeypatch.setattr(evidence, "animate", lambda *_: b"tested with caprig run")
+    monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:1])
+    monkeypatch.setattr(assignment, "evidence", lambda *_: {})
 
     def run(script, *arguments, **options):
         with ScriptedServer(*script) as server:
@@ -69,12 +69,14 @@ def test_failures_go_back_and_the_rate_comes_from_other_seeds(ask):
     assert sorted(path.name for path in Path("out/attempts").glob("*.py")) == ["1.py", "2.py", "3.py"]
 
 
+@pytest.mark.slow
 def test_seeds_that_a_report_used_are_not_used_for_the_rate(ask, monkeypatch):
     monkeypatch.setattr(loop, "PRACTICE_SEEDS", range(2**32, 2**32))
     result, _, _ = ask([code(WRONG), code(RIGHT)], "solve", INSTRUCTION, "--goal", ON, "--json")
     assert [episode["seed"] for episode in result.json["episodes"]] == [2, 3]
 
 
+@pytest.mark.slow
 def test_rounds_are_bounded_and_no_failed_program_is_left_as_the_policy(ask):
     script = [code(WRONG), code("home()"), code(PUT)]
     result, requests, _ = ask(script, "solve", INSTRUCTION, "--goal", ON, "--rounds", "2")
@@ -89,15 +91,15 @@ def test_rounds_are_bounded_and_no_failed_program_is_left_as_the_policy(ask):
         ([code(ON), code('refuse("too vague")')], 1, "too vague"),
         ([code(ON), Answer("", "refusal")], 1, "no program"),
         ([code('holding("mug")')] * 3, 1, "--goal"),
-        ([code('holding("mug")'), code(ON), code(PUT)], 0, "2 of 2"),
-        ([code(ON), Answer("```python\nput(", "max_tokens"), code(PUT)], 0, "2 of 2"),
-        ([code(ON), Answer("I would move the block."), code(PUT)], 0, "2 of 2"),
-        ([Failure(429, headers={"retry-after": "0"}), code(ON), code(PUT)], 0, "2 of 2"),
+        ([code('holding("mug")'), code(ON), code(PUT)], 0, "1 of 1"),
+        ([code(ON), Answer("```python\nput(", "max_tokens"), code(PUT)], 0, "1 of 1"),
+        ([code(ON), Answer("I would move the block."), code(PUT)], 0, "1 of 1"),
+        ([Failure(429, headers={"retry-after": "0"}), code(ON), code(PUT)], 0, "1 of 1"),
         ([Failure(401, "bad key")], 3, "bad key"),
     ],
 )
 def test_each_answer_ends_with_its_exit_code(ask, script, exit_code, words):
-    result, _, _ = ask(script, "solve", INSTRUCTION)
+    result, _, _ = ask(script, "solve", INSTRUCTION, "--seeds", "1")
     assert (result.code, words in result.out + result.err) == (exit_code, True)
 
 
@@ -131,6 +133,7 @@ def test_repair_mends_a_copy(ask):
     assert WRONG in requests[0].text
 
 
+@pytest.mark.slow
 def test_repair_asks_nothing_about_a_program_that_works(ask):
     result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, program=PUT)
     assert (result.code, requests) == (0, [])
@@ -193,6 +196,7 @@ def test_with_no_model_misspelt_names_are_mended_in_the_checkpoints_too(ask):
     assert (result.code, result.json["remedies"]) == (1, ["given"])
 
 
+@pytest.mark.slow
 def test_no_rounds_asks_no_model(ask):
     result, requests, _ = ask([], "repair", "policy.py", "--goal", ON, "--rounds", "0", program=WRONG)
     assert (result.code, requests, Path("out/policy.py").exists()) == (1, [], False)

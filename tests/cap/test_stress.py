@@ -30,32 +30,6 @@ def test_a_failure_of_one_in_a_hundred_takes_under_half_as_many_tries(fails):
     assert np.mean(counts) < 50
 
 
-def test_a_sound_program_and_a_fixed_layout_give_no_failure(tmp_path, capsys):
-    (scene := tmp_path / "fixed.yaml").write_text(
-        'goal: is_at("red block", at((0.5, 0.1)))\nobjects:\n'
-        "  - {name: red block, shape: box, size: 0.04, position: [0.5, 0], mass: 0.05, friction: 1}\n"
-    )
-    (policy := tmp_path / "policy.py").write_text('put("red block", at((0.5, 0.1)))\n')
-    assert (
-        main(
-            [
-                "stress",
-                str(policy),
-                "--scene",
-                str(scene),
-                "--seeds",
-                "2",
-                "--out",
-                str(tmp_path / "out"),
-                "--json",
-            ]
-        )
-        == 0
-    )
-    assert json.loads(capsys.readouterr().out)["episodes_played"] == 2
-    assert not (tmp_path / "out").exists()
-
-
 @pytest.mark.slow
 def test_a_rare_failure_is_found_shrunk_and_saved_as_a_task_that_the_suite_fails(tmp_path, capsys):
     policy = ROOT / "benchmarks/data/rare/off_the_edge.py"

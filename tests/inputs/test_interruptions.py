@@ -102,18 +102,18 @@ def left_in(folder):
     return sorted(path.name for path in Path(folder).glob("*"))
 
 
+SIGNALS = [
+    ("run", signal.SIGKILL, os.kill),
+    ("solve", signal.SIGINT, os.killpg),
+    ("repair", signal.SIGHUP, os.killpg),
+    ("certify", signal.SIGTERM, os.killpg),
+    ("suite", signal.SIGTERM, os.kill),
+    ("skills", signal.SIGINT, os.killpg),
+]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "number", "send"),
-    [
-        ("run", signal.SIGKILL, os.kill),
-        ("solve", signal.SIGINT, os.killpg),
-        ("repair", signal.SIGHUP, os.killpg),
-        ("certify", signal.SIGTERM, os.killpg),
-        ("suite", signal.SIGTERM, os.kill),
-        ("skills", signal.SIGINT, os.killpg),
-    ],
-)
+@pytest.mark.parametrize(("name", "number", "send"), SIGNALS[:2])
 def test_a_signal_leaves_no_process_no_traceback_and_no_part_of_a_result(name, number, send):
     with started(name, "--seeds", "500", "--jobs", "2") as process:
         handles = handles_once_a_worker_runs_a_program(process)

@@ -50,7 +50,9 @@ def test_check_and_prompt(caprig):
     assert "lift it" in caprig("prompt", *TASK, "--json").json["prompt"]
 
 
-def test_solve_and_repair(caprig):
+@pytest.mark.slow
+def test_solve_and_repair(caprig, monkeypatch):
+    monkeypatch.setattr("caprig.cap.repair.loop.PRACTICE_SEEDS", range(2**32, 2**32 + 1))
     with ScriptedServer(code('refuse("no")'), Failure(401)) as server:
         refused, failed = (caprig("solve", *ONCE, "--base-url", server.url) for _ in range(2))
     has(refused.json, SOLVED)
@@ -92,7 +94,7 @@ def test_stress_and_skills(caprig):
     result = caprig("stress", "task.py", *ONCE)
     has(result.json, "version diagnostics episodes_played found task")
     has(caprig("skills", "--json").json, "version folder skills unreadable")
-    assert (result.code, result.json["episodes_played"]) == (0, 1)
+    assert (result.code, result.json["episodes_played"], Path("runs").exists()) == (0, 1, False)
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ mount(green, red)
     [("mount(green, red)", "mount(red, green)", 6), ("mount(green, red)", "mount(green, green)", 6)],
     ids=["arguments exchanged", "another variable"],
 )
+@pytest.mark.slow
 def test_a_mix_up_of_variables_is_blamed_on_the_caller_and_mended(right, wrong, line):
     diagnosis = diagnosed(MOUNT.replace(right, wrong), TOWER)
     assert (diagnosis.suspects[0], diagnosis.helper) == (line, None)
@@ -86,15 +87,17 @@ def test_a_mix_up_of_variables_is_blamed_on_the_caller_and_mended(right, wrong, 
             "where the red block belongs",
         ),
         (BY_HAND.replace("close_gripper()\n", ""), ON, 8, "took them away without it"),
-        pytest.param(BY_HAND.replace("open_gripper()\n", ""), ON, 12, "No step lets", marks=pytest.mark.slow),
-        pytest.param(f"check({ON})\n{PUT}", ON, 1, "before the step that sees to it", marks=pytest.mark.slow),
+        (BY_HAND.replace("open_gripper()\n", ""), ON, 12, "No step lets"),
+        (f"check({ON})\n{PUT}", ON, 1, "before the step that sees to it"),
     ],
 )
+@pytest.mark.slow
 def test_the_faulty_line_is_named_first(source, goal, line, words):
     diagnosis = diagnosed(source, goal)
     assert diagnosis.suspects[0] == line and words in diagnosis.cause.text
 
 
+@pytest.mark.slow
 def test_a_failing_seed_is_set_beside_a_passing_one():
     source = (
         f'if find("red block").position[1] > 0:\n    {PUT}\nelse:\n    put("red block", on("green block"))'
@@ -114,7 +117,8 @@ def test_faults_that_only_physics_shows_are_mended_one_after_another():
     assert "speed=0.1" in mended and play(mended, setup_for(), 1)[0].success
 
 
-@pytest.mark.parametrize("engine", ["mujoco", pytest.param("pybullet", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
+@pytest.mark.slow
 def test_a_resumed_episode_is_the_one_that_playing_it_whole_gives(engine, monkeypatch):
     setup, steps, step = replace(setup_for(), engine=engine), [], MujocoDynamics.step
     recording = Recording(BY_HAND, setup, 0)
@@ -126,6 +130,7 @@ def test_a_resumed_episode_is_the_one_that_playing_it_whole_gives(engine, monkey
     assert engine == "pybullet" or 0 < resumed_steps < 0.8 * (len(steps) - resumed_steps)
 
 
+@pytest.mark.slow
 def test_a_brief_keeps_to_its_budget_and_keeps_the_cause():
     source = "".join(f'name_{i} = "{"é" * 200}"\n' for i in range(40)) + "print('x' * 5000)\nwait(-1)"
     diagnosis = diagnosed(source)

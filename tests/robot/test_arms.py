@@ -69,8 +69,7 @@ def test_a_vendors_urdf_moves_as_the_built_in_arm_does(twin, cell, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
-@pytest.mark.parametrize("twin", SHIPPED)
+@pytest.mark.parametrize(("twin", "engine"), list(zip(SHIPPED, ["mujoco", "pybullet"], strict=False)))
 def test_a_vendors_urdf_and_three_lines_run_a_program(twin, engine, cell, tmp_path):
     episode = episode_of(PUT, goal=ON, cell=cell.with_arm(shipped(tmp_path, twin)), engine=engine)
     assert (episode.success, episode.verdict, episode.alarms) == (True, "pass", [])

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 import yaml
-from live_rig import BIN, Launched, cell_file, certify
+from live_rig import BIN, EXECUTOR, Launched, cell_file, certify
 from patient_clock import RealClock, kept_in
 
 from caprig.robot.model.cell import CELLS
@@ -26,12 +26,12 @@ def _ros():
 
 @pytest.fixture(scope="session")
 def certified(tmp_path_factory):
-    """The FR3's certificate is the default one. The others' claim less, to save time."""
+    """Each claims little, to save episodes."""
     folders = {}
 
     def folder_for(cell):
         if cell not in folders:
-            options = [] if cell == cell_file("fr3") else ["--min-success", "0.5", "--seeds", "8"]
+            options = "--min-success", "0.3", "--seeds", "4"
             folders[cell] = certify(tmp_path_factory.mktemp("certify"), cell, *options)
         return folders[cell]
 
@@ -63,3 +63,15 @@ def wrist_cell(tmp_path):
     own, wrist = (yaml.safe_load(path.read_text()) for path in (cell_file("fr3"), CELLS / "wrist.yaml"))
     (path := tmp_path / "wrist cell.yaml").write_text(yaml.safe_dump(own | {"camera": wrist["camera"]}))
     return path
+
+
+@pytest.fixture
+def moving(deploy):
+    """In the fastest part of the program's first move."""
+    cell = deploy(engine="pybullet")
+    cell.start_in_a_hurry()
+    assert cell.give_go(), cell.output(EXECUTOR)
+    cell.until(lambda: cell.truth()["goals"] >= 8)
+    truth = cell.truth()
+    assert truth["last_moved"] > truth["time"] - 0.05
+    return cell

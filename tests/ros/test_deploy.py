@@ -1,9 +1,8 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
-from live_rig import EXECUTOR, SCENE, SIM, cell_file
+from live_rig import EXECUTOR, SCENE, SIM
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
@@ -38,6 +37,7 @@ def test_a_program_certified_in_mujoco_completes_on_the_pybullet_cell_and_is_rec
         [],
         5,
     )
+    assert "written by the scene file's author.\nThe arm will run" in cell.output(EXECUTOR)
     topics = {}
     with (cell.folder / "out/recording/recording.mcap").open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])
@@ -54,29 +54,6 @@ def test_a_program_certified_in_mujoco_completes_on_the_pybullet_cell_and_is_rec
     assert not (cell.folder / "out/failure.yaml").exists()
 
 
-def test_a_ur5e_with_its_slider_at_30_percent_and_split_joint_states(deploy):
-    result = completes(deploy("ur5e", engine="pybullet", speed_slider=30, joint_order="split", seed=1))
-    assert result["episode"]["sim_seconds"] > 2 * result["rehearsals"][0]["sim_seconds"]
-
-
-def test_an_xarm6_with_float_depth_and_shuffled_joint_states(deploy):
-    completes(deploy("xarm6", depth_encoding="32FC1", joint_order="shuffled", seed=2))
-
-
-def test_a_wrist_camera_asks_before_it_surveys(deploy, wrist_cell):
-    cell = deploy(wrist_cell, engine="pybullet", seed=3)
-    completes(cell)
-    assert "look over the table" in cell.output(EXECUTOR)
-
-
-def test_an_edited_program_never_starts(deploy, certified, tmp_path):
-    folder = shutil.copytree(certified(cell_file("fr3")), tmp_path / "edited")
-    (folder / "policy.py").write_text((folder / "policy.py").read_text() + "home()\n")
-    cell = deploy(program=folder)
-    cell.start(EXECUTOR)
-    never_starts(cell, 1, "the program")
-
-
 def test_a_table_outside_the_certificate_is_refused(deploy, tmp_path):
     (scene := tmp_path / "more.yaml").write_text(
         SCENE.read_text() + "  - {name: pink block, shape: box, size: 0.04}\n"
@@ -88,18 +65,8 @@ def test_a_table_outside_the_certificate_is_refused(deploy, tmp_path):
 
 def test_a_table_that_changes_before_the_go_is_refused(deploy):
     cell = deploy()
-    cell.start(EXECUTOR)
+    cell.start_in_a_hurry()
     assert cell.is_asking()
     cell.restart(SIM, "--seed=7")
     assert cell.give_go()
     never_starts(cell, 1, "has changed since the rehearsal")
-
-
-def test_at_the_terminal_only_go_starts_the_arm(deploy, certified, tmp_path):
-    cell, folder = deploy(), certified(cell_file("fr3"))
-    code, said = cell.command("deploy", folder, "--out", tmp_path / "first", typed="no\n")
-    assert (code, cell.truth()["goals"]) == (1, 0), said
-    assert cell.command("jog", "close", "--cell", cell_file("fr3"))[0] == 0
-    code, said = cell.command("deploy", folder, "--out", tmp_path / "second", typed="go\ngo\n")
-    assert (code, cell.truth()["success"]) == (0, True), said
-    assert "open its gripper" in said

@@ -1,4 +1,4 @@
-"""The arm stops, or never starts."""
+"""The arm stops. benchmarks/matrices has every victim and fault."""
 
 import re
 import signal
@@ -12,18 +12,14 @@ from caprig.robot.ros import names
 from caprig.sim.scene.scene import load_scene
 
 pytestmark = pytest.mark.ros
-
-
-@pytest.fixture
-def moving(deploy):
-    """In the fastest part of the program's first move."""
-    cell = deploy(engine="pybullet")
-    cell.start(EXECUTOR)
-    assert cell.give_go(), cell.output(EXECUTOR)
-    cell.until(lambda: cell.truth()["goals"] >= 8)
-    truth = cell.truth()
-    assert truth["last_moved"] > truth["time"] - 0.05
-    return cell
+CAUSES = {
+    "freeze-joints": "joint readings",
+    "lose-camera": "camera",
+    "reject": "rejected",
+    "hang": "tracking|effort",
+    "early-success": "reported success",
+    "error": "the robot has an error",
+}
 
 
 def stays_stopped(cell, since, within, smoothly=True):
@@ -58,7 +54,7 @@ def test_a_stop_request_latches_and_the_failure_is_kept_as_a_task(moving):
     assert moving.command("run", failure.with_suffix(".py"), "--scene", failure, "--seeds", 1)[0] == 0
 
 
-@pytest.mark.parametrize("victims", [[EXECUTOR], [GATE], [EXECUTOR, GATE]], ids=" and ".join)
+@pytest.mark.parametrize("victims", [[GATE]], ids=" and ".join)
 def test_killed_processes(moving, victims):
     moving.kill(*victims)
     stays_stopped(moving, moving.clock.time(), within=0.7)
@@ -74,7 +70,7 @@ def test_killed_processes(moving, victims):
         assert (moving.entries()[-1]["mode"], moving.truth()["goals"]) == ("disarmed", goals)
 
 
-@pytest.mark.parametrize("victim", [EXECUTOR, GATE])
+@pytest.mark.parametrize("victim", [EXECUTOR])
 def test_ctrl_c(moving, victim):
     moving.processes[victim].send_signal(signal.SIGINT)
     stays_stopped(moving, moving.clock.time(), within=0.5)
@@ -84,31 +80,9 @@ def test_ctrl_c(moving, victim):
     assert "Traceback" not in moving.output(victim)
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("freeze-joints", "joint readings"),
-        ("lose-camera", "camera"),
-        ("reject", "rejected"),
-        ("hang", "tracking|effort"),
-        ("early-success", "reported success"),
-        ("error", "the robot has an error"),
-    ],
-)
-def test_faults_in_mid_motion(moving, fault, cause):
+@pytest.mark.parametrize("fault", ["lose-camera"])
+def test_a_fault_in_mid_motion(moving, fault):
     moving.set(fault=fault)
     stays_stopped(moving, moving.clock.time(), within=0.8, smoothly=fault in ("freeze-joints", "lose-camera"))
     assert moving.exit_code(EXECUTOR) == 1
-    assert re.search(cause, moving.output(EXECUTOR)), moving.output(EXECUTOR)
-
-
-@pytest.mark.parametrize("fault", ["freeze-joints", "lose-camera"])
-def test_sensors_that_stop_before_the_go(deploy, fault):
-    cell = deploy()
-    cell.start(EXECUTOR)
-    assert cell.is_asking()
-    cell.set(fault=fault)
-    cell.pause(0.5)
-    assert cell.give_go()
-    assert (cell.exit_code(EXECUTOR), cell.truth()["goals"]) == (1, 0)
-    assert "Traceback" not in cell.output(EXECUTOR)
+    assert re.search(CAUSES[fault], moving.output(EXECUTOR)), moving.output(EXECUTOR)

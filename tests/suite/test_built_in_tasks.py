@@ -7,6 +7,8 @@ from caprig.cap.suite.catalogue import built_in_tasks, find_scene
 from caprig.robot.objects.parts import COLORS
 
 TASKS = {task.name: task for task in built_in_tasks()}
+SAMPLE = ("beside_bowl", "kit_tray", "line_up", "put_in_drawer", "stack_all", "untidy_clutter")
+"""benchmarks/matrices plays every task."""
 EACH = 'for n, block in enumerate(find_all("block")):\n    '
 NEAR_MISSES = {
     "mismatched_bowls": EACH + 'put(block, inside(find("bowl", A if n < 2 or block.color == A else B)))',
@@ -31,15 +33,21 @@ def test_every_task_is_a_scene_by_name_and_has_an_instruction():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TASKS)
-def test_the_reference_program_passes_the_check_and_meets_the_goal(name, cell):
+def test_the_reference_program_passes_the_check_and_has_work_to_do(name, cell):
     setup = setup_of(name, cell)
     assert vet_for(TASKS[name].source, setup) == [] and not vet_goal(setup, 5000).holds_at_start
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SAMPLE)
+def test_the_reference_program_meets_the_goal(name, cell):
+    setup = setup_of(name, cell)
     episode, _ = play(TASKS[name].source, setup, 5000)
     assert episode.success and episode.verdict == "pass", episode.failure
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NEAR_MISSES)
+@pytest.mark.parametrize("name", ["beside_bowl", "block_by_distance"])
 def test_a_near_miss_fails_the_goal(name, cell):
     episode, _ = play(NEAR_MISSES[name], setup_of(name, cell), 5000)
     assert not episode.success and episode.failure.kind == "goal"

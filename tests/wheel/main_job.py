@@ -74,13 +74,16 @@ def main() -> None:
     task = ("--scene", "task.yaml")
 
     assert caprig("check", "put.py")["diagnostics"] == []
+    if "--brief" in sys.argv:
+        assert caprig("run", "put.py", *task, *ONCE)["episodes"][0]["passed"]
+        return
     caprig("repair", "wrong.py", *task, *ONCE, "--goal", RIGHT, "--rounds", "0", "--out", "repaired")
     assert "right" in Path("repaired/policy.py").read_text()
 
     caprig("skills", "add", "draft.py", *task, "--seeds", "5", "--jobs", "1")
     assert Path("my_skills/verified/cap.json").is_file()
     run = caprig("run", "use.py", *task, *ONCE, "--seeds", "2", "--jobs", "2", "--out", "run")
-    assert [episode["success"] for episode in run["episodes"]] == [True, True]
+    assert [episode["passed"] for episode in run["episodes"]] == [True, True]
     page = Path("run/report.html").read_text()
     assert all(part in page for part in ("<style", "<script", "red block"))
     assert caprig("replay", "run")["identical"]

@@ -1,0 +1,71 @@
+# ruff: noqa: F811
+"""Each shipped cell, camera mount and cause of a stop under real rclpy, where CI takes a few."""
+
+import pytest
+from live_rig import EXECUTOR, GATE, cell_file
+from ros import test_first_day as first_day
+from ros import test_stops as stops
+from ros.conftest import _ros, certified, deploy, launch, moving, wrist_cell  # noqa: F401
+from ros.test_deploy import completes
+
+pytestmark = pytest.mark.ros
+
+
+def test_a_ur5e_with_its_slider_at_30_percent_and_split_joint_states(deploy):
+    result = completes(deploy("ur5e", engine="pybullet", speed_slider=30, joint_order="split", seed=1))
+    assert result["episode"]["sim_seconds"] > 2 * result["rehearsals"][0]["sim_seconds"]
+
+
+def test_an_xarm6_with_float_depth_and_shuffled_joint_states(deploy):
+    completes(deploy("xarm6", depth_encoding="32FC1", joint_order="shuffled", seed=2))
+
+
+def test_a_wrist_camera_asks_before_it_surveys(deploy, wrist_cell):
+    cell = deploy(wrist_cell, engine="pybullet", seed=3)
+    completes(cell)
+    assert "look over the table" in cell.output(EXECUTOR)
+
+
+def test_at_the_terminal_only_go_starts_the_arm(deploy, certified, tmp_path):
+    cell, folder = deploy(), certified(cell_file("fr3"))
+    code, said = cell.command("deploy", folder, "--out", tmp_path / "first", typed="no\n")
+    assert (code, cell.truth()["goals"]) == (1, 0), said
+    assert cell.command("jog", "close", "--cell", cell_file("fr3"))[0] == 0
+    code, said = cell.command("deploy", folder, "--out", tmp_path / "second", typed="go\ngo\n")
+    assert (code, cell.truth()["success"]) == (0, True), said
+    assert "open its gripper" in said
+
+
+@pytest.mark.parametrize("fault", ["freeze-joints", "lose-camera"])
+def test_sensors_that_stop_before_the_go(deploy, fault):
+    cell = deploy()
+    cell.start(EXECUTOR)
+    assert cell.is_asking()
+    cell.set(fault=fault)
+    cell.pause(0.5)
+    assert cell.give_go()
+    assert (cell.exit_code(EXECUTOR), cell.truth()["goals"]) == (1, 0)
+    assert "Traceback" not in cell.output(EXECUTOR)
+
+
+@pytest.mark.parametrize("name", ["fr3", "xarm6"])
+def test_healthy_cells(launch, name):
+    first_day.test_a_shipped_cell_is_healthy_and_its_gripper_jogs(launch, name)
+
+
+def test_calibrating_a_wrist_camera(launch, tmp_path, wrist_cell):
+    first_day.test_calibrate_finds_the_camera(launch, tmp_path, wrist_cell, "wrist")
+
+
+@pytest.mark.parametrize("victims", [[EXECUTOR], [EXECUTOR, GATE]], ids=" and ".join)
+def test_killed_processes(moving, victims):
+    stops.test_killed_processes(moving, victims)
+
+
+def test_ctrl_c_at_the_gate(moving):
+    stops.test_ctrl_c(moving, GATE)
+
+
+@pytest.mark.parametrize("fault", stops.CAUSES)
+def test_faults_in_mid_motion(moving, fault):
+    stops.test_a_fault_in_mid_motion(moving, fault)
