@@ -29,6 +29,8 @@ FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
 def _no_keys(monkeypatch):
     for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
         monkeypatch.delenv(name)
+    # Every chat model here is a script of ours, so the tests run on macOS too.
+    monkeypatch.setenv("CAPRIG_ALLOW_UNCONFINED", "1")
 
 
 @pytest.fixture(autouse=True)

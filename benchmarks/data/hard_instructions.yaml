@@ -51,7 +51,9 @@ default:
   put five blocks in the green bowl: []
   put half of the blocks in the blue bowl: ['for b in find_all("block")[:2]: put(b, inside("blue bowl"))']
   put at most one block in the yellow bowl: ['put(find_all("block")[0], inside("yellow bowl"))']
-  put all but one of the blocks in the red bowl: ['for b in find_all("block")[:3]: put(b, inside("red bowl"))']
+  put all but one of the blocks in the red bowl:
+    ['for b in find_all("block")[:3]: put(b, inside("red bowl"))',
+     'for b in find_all("block", without=find_all("block")[0]): put(b, inside("red bowl"))']
   build two towers out of the blocks: []
   put a block in the red bowl and a block in the blue bowl: []
   put the red block in the green bowl twice: []

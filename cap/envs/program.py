@@ -12,6 +12,7 @@ from caprig.cap.models.interface import Attempt
 from caprig.cap.models.prompt import failure_text, prompt_text
 from caprig.cap.program.failure import ran_to_its_end
 from caprig.cap.program.source import clean_source, parse
+from caprig.cap.program.trust import require_confinement
 from caprig.cap.rehearsal.documents import episode_summary
 from caprig.cap.rehearsal.episode import play, start_world
 from caprig.cap.rehearsal.vetting import vet_for
@@ -52,6 +53,7 @@ class ProgramEnv(gymnasium.Env[str, str]):
         attempts: int = 1,
         skills: str | Path | None = None,
     ) -> None:
+        require_confinement("an agent")
         self._setup, self._attempts = setup_of(scene, cell, arm, engine, skills), attempts
         self.action_space, self.observation_space = AnyText(MAX_BYTES), AnyText(MAX_BYTES)
 

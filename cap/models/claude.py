@@ -9,6 +9,7 @@ from caprig.cap.models import prompt
 from caprig.cap.models.extraction import extract_code
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
 from caprig.cap.models.service import Service
+from caprig.cap.program.trust import require_confinement
 
 MOST_PAUSES = 4
 _FINISHED = ("end_turn", "stop_sequence")
@@ -35,6 +36,7 @@ class Claude:
         return Reply(f"{reply.source}\n", reply.usage)
 
     def _answer(self, messages: list[MessageParam]) -> Reply:
+        require_confinement(self.name)
         usage, text = Usage(), ""
         for _ in range(MOST_PAUSES + 1):
             message = self._service.send(self.name, prompt.system_text(), messages)

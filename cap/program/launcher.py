@@ -153,7 +153,7 @@ def _search_paths() -> dict[str, str]:
 def _warn_once(missing_layers: tuple[str, ...]) -> None:
     if missing_layers:
         logging.getLogger(__name__).warning(
-            "This system offers no %s, so programs are less confined. Run only programs that you trust.",
+            "This system offers no %s, so programs are less confined. Run only files that you trust.",
             " and no ".join(missing_layers),
         )
 

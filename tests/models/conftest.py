@@ -10,6 +10,8 @@ def isolated(monkeypatch, tmp_path):
     """No key, address or cached model comes in from outside."""
     for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "CAPRIG_"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("CAPRIG_ALLOW_UNCONFINED", "1")
+    monkeypatch.setenv("CAPRIG_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("CAPRIG_CACHE", str(tmp_path / "cache"))
 
 

@@ -65,7 +65,5 @@ def test_a_gguf_file_writes_a_goal_then_programs_until_none_is_left(weights, blo
     task = Task(instruction, blocks_and_bowls, goal=goal.source)
     failed = [Attempt(model.write_program(task, []).source, "fell off")]
     assert failed[0].source == 'put("red block", on("blue block"))\n'
-    failed.append(Attempt(model.write_program(task, failed).source, "goal not met"))
-    assert failed[1].source == 'put("blue block", on("red block"))\n'
     with pytest.raises(NoAnswer):
         model.write_program(task, failed)

@@ -6,9 +6,13 @@ import subprocess
 import sys
 
 import pytest
+from scripted_server import ScriptedServer, code
 
+from caprig.cap.envs import ProgramEnv
+from caprig.cap.program import trust
 from caprig.cap.program.launcher import missing_layers
 from caprig.cap.program.sandbox import Limits, run_program, shut_down
+from caprig.robot.errors import InputError
 
 # Restricted builtins only catch mistakes. With the real ones in hand, the kernel's layers are what is left.
 REAL_MODULES = (
@@ -180,3 +184,18 @@ def test_programs_run_with_one_warning_where_the_kernel_offers_nothing(tmp_path)
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert result.stdout == "1\n1\n"
     assert result.stderr.count("no Landlock and no seccomp") == 1
+
+
+def test_without_seccomp_only_the_users_files_and_the_embedded_models_programs_run(caprig, monkeypatch):
+    monkeypatch.setattr(trust, "missing_layers", lambda: ("Landlock", "seccomp"))
+    monkeypatch.delenv(trust.OPT_IN, raising=False)
+    once = ("--scene", "two.yaml", "--seeds", "1")
+    assert caprig("run", "policy.py", *once, program="wait(0.1)").code == 0
+    assert "does not understand 'tap'" in caprig("solve", "tap it", *once, "--model", "local").out
+    with pytest.raises(InputError, match="code that an agent writes"):
+        ProgramEnv("block_onto")
+    with ScriptedServer(code('refuse("no")')) as server:
+        refused = caprig("solve", "tidy up", *once, "--base-url", server.url)
+        assert (refused.code, trust.OPT_IN in refused.err, server.requests) == (2, True, [])
+        monkeypatch.setenv(trust.OPT_IN, "1")
+        assert caprig("solve", "tidy up", *once, "--base-url", server.url).code == 1

@@ -18,11 +18,10 @@ Plan = tuple[Step, ...]
 
 _MOST_CHARACTERS = 600
 _MOST_MENTIONS = 16
-_MOST_STEPS = 6
+MOST_STEPS = 6
 _MOST_CANDIDATES = 20_000
 _LANDMARK = re.compile(r'(?:nearest|farthest)\(find_all\([^)]*\), (?:beside\()?("[^"]*")')
 _IN_TOWER = re.compile(r'(?:middle|top)=("[^"]*")')
-_TOO_HARD = "the embedded model cannot express this instruction"
 
 
 class Grammar:
@@ -36,12 +35,12 @@ class Grammar:
         self._objects, self._skills = objects, skills
         self._counts = Counter(self.mentions)
         self._required = frozenset(mention for mention in self.mentions if not mention.optional)
-        self._most_steps = min(most_steps(instruction), _MOST_STEPS)
-        self._steps = self._usable_steps() if len(self._counts) <= _MOST_MENTIONS else []
+        self._most_steps = min(most_steps(instruction), MOST_STEPS)
+        self.steps = self._usable_steps() if len(self._counts) <= _MOST_MENTIONS else []
         if called:
-            self._steps = keeping_to_clauses(self._steps, instruction, objects, skills)
-        self._reaches = {self._accounts_for(step) & self._required for step in self._steps if not step.holds}
-        self._last_reaches = {self._accounts_for(step) & self._required for step in self._steps}
+            self.steps = keeping_to_clauses(self.steps, instruction, objects, skills)
+        self._reaches = {self._accounts_for(step) & self._required for step in self.steps if not step.holds}
+        self._last_reaches = {self._accounts_for(step) & self._required for step in self.steps}
         self._known: dict[tuple[frozenset[Mention], int], bool] = {}
 
     def next_steps(self, plan: Plan) -> list[Step]:
@@ -55,12 +54,12 @@ class Grammar:
         wanted = missing | repeated if plan else set(self._counts)
         steps_left = self._most_steps - len(plan) - 1
         found: dict[str, Step] = {}
-        for step in self._steps:
+        for step in self.steps:
             accounted = self._accounts_for(step)
             if (
                 accounted & wanted
                 and self._can_cover(missing - accounted, 0 if step.holds else steps_left)
-                and _makes_sense((*plan, step))
+                and makes_sense((*plan, step))
             ):
                 found.setdefault(step.action.text, step)
         return list(found.values())
@@ -68,21 +67,19 @@ class Grammar:
     def is_complete(self, plan: Plan) -> bool:
         return bool(plan) and not self._missing(plan)
 
-    def refusal(self, plan: Plan = ()) -> str | None:
-        """Why a plan cannot be used, or with no plan, the likeliest reason for giving up."""
+    def missing_object(self, plan: Plan = ()) -> str | None:
+        """What a plan needs and the scene lacks. With no plan, the same of the whole instruction."""
         used = [mention for step in plan for mention in (*step.action.uses, *step.action.covers)]
         explained = {mention for step in plan if step.skill for mention in step.action.covers}
         for mention in sorted(used or self.mentions, key=lambda one: (one.optional, one.value)):
             if mention.role in (Role.ABSENT, Role.UNKNOWN) and mention not in explained:
                 seen = ", ".join(thing.name for thing in self._objects) or "nothing"
                 return f"I see nothing called '{mention.value}'; I see {seen}"
-        if plan:
-            return None
         usable = frozenset().union(*self._last_reaches)
-        for mention in self.mentions:
+        for mention in () if plan else self.mentions:
             if mention.role is Role.ONE_OF and mention not in usable:
                 return f"there is more than one {mention.color + ' ' if mention.color else ''}{mention.value}"
-        return _TOO_HARD
+        return None
 
     def _usable_steps(self) -> list[Step]:
         things = Things(self.mentions, self._objects)
@@ -107,7 +104,7 @@ class Grammar:
         return self._known[missing, steps_left]
 
 
-def _makes_sense(plan: Plan) -> bool:
+def makes_sense(plan: Plan) -> bool:
     *earlier, last = plan
     moved = {name for step in earlier for name in (step.subject, *step.moves)}
     # A goal picks its objects before anything moves, so an object that has moved is no landmark for that.

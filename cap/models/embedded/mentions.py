@@ -14,6 +14,8 @@ from caprig.robot.objects.parts import plain_words
 
 _DECIMAL = r"-?\d{1,3}(?:\.\d+)?"
 _SLOT = "(?:slot|compartment|pocket)"
+POINT = rf"\(?(?:x ?= ?)?(-?\d\.\d+|0), ?(?:y ?= ?)?({_DECIMAL})\)?"
+LENGTH = rf"\b({_DECIMAL}|{either(words.NUMBERS)}) ?(cm|centimet\w+|mm|millimet\w+|m|met\w+)\b"
 
 
 def find_mentions(instruction: str, objects: Sequence[Seen]) -> list[Mention]:
@@ -73,13 +75,29 @@ def _without_restatements(mentions: list[Mention]) -> list[Mention]:
     ]
 
 
+def slot_pattern(slot: str) -> str:
+    name = either([plain_words(slot)])
+    distinct = re.search(r"\d.*[a-z]|[a-z].*\d|" + _SLOT, plain_words(slot))
+    pattern = f"{_SLOT} {name}|(?<!in )(?<!into ){name} {_SLOT}" + (f"|{name}" if distinct else "")
+    return rf"(?<!\w)(?:{pattern})(?!\w)"
+
+
+def point_of(match: re.Match[str]) -> str:
+    return f"({float(match[1])}, {float(match[2])})"
+
+
+def gap_of(match: re.Match[str]) -> str:
+    """In metres."""
+    number, unit = match.groups()
+    amount = words.NUMBERS.index(number) + 1 if number in words.NUMBERS else float(number)
+    metres = amount * (0.01 if unit[0] == "c" else 0.001 if unit[:2] in ("mm", "mi") else 1)
+    return f"{metres:.4g}"
+
+
 def _take_slots(text: str, objects: Sequence[Seen]) -> tuple[str, list[Mention]]:
     mentions = []
     for slot in dict.fromkeys(slot for thing in objects for slot in thing.slots):
-        name = either([plain_words(slot)])
-        distinct = re.search(r"\d.*[a-z]|[a-z].*\d|" + _SLOT, plain_words(slot))
-        pattern = f"{_SLOT} {name}|(?<!in )(?<!into ){name} {_SLOT}" + (f"|{name}" if distinct else "")
-        text, count = re.subn(rf"(?<!\w)(?:{pattern})(?!\w)", "#", text)
+        text, count = re.subn(slot_pattern(slot), "#", text)
         mentions += [Mention(Role.SLOT, slot)] * count
     missing = re.search(rf"\b{_SLOT} (\w+)", text)
     if missing and missing[1] not in words.FILLER:
@@ -100,15 +118,10 @@ def _implied_group(text: str, things: Sequence[Mention], objects: Sequence[Seen]
 
 
 def _take_measures(text: str) -> tuple[str, list[Mention]]:
-    point = rf"\(?(?:x ?= ?)?(-?\d\.\d+|0), ?(?:y ?= ?)?({_DECIMAL})\)?"
-    mentions = [Mention(Role.POINT, f"({float(x)}, {float(y)})") for x, y in re.findall(point, text)]
-    text = re.sub(point, "#", text)
-    length = rf"\b({_DECIMAL}|{either(words.NUMBERS)}) ?(cm|centimet\w+|mm|millimet\w+|m|met\w+)\b"
-    for number, unit in re.findall(length, text):
-        amount = words.NUMBERS.index(number) + 1 if number in words.NUMBERS else float(number)
-        metres = amount * (0.01 if unit[0] == "c" else 0.001 if unit[:2] in ("mm", "mi") else 1)
-        mentions.append(Mention(Role.GAP, f"{metres:.4g}"))
-    return re.sub(length, "#", text), mentions
+    mentions = [Mention(Role.POINT, point_of(match)) for match in re.finditer(POINT, text)]
+    text = re.sub(POINT, "#", text)
+    mentions += [Mention(Role.GAP, gap_of(match)) for match in re.finditer(LENGTH, text)]
+    return re.sub(LENGTH, "#", text), mentions
 
 
 def _take_color_match(text: str) -> tuple[str, list[Mention]]:

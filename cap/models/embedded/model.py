@@ -14,7 +14,7 @@ from caprig.cap.models.embedded.writing import GOAL, PROGRAM, REFUSE, Form, writ
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
 
 CAVEAT = (
-    "The embedded model is small and suits simple instructions. It can misread one, so read the goal. "
+    "The embedded model is small. It takes simple instructions, and refuses words that it cannot place. "
     "For anything harder, set ANTHROPIC_API_KEY to use Claude."
 )
 _EXAMPLES = 4

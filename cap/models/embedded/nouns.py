@@ -1,7 +1,7 @@
 """Finds the scene's objects, and objects that it lacks, among the words of an instruction."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from caprig.cap.models.embedded.vocabulary import (
     ANYTHING,
@@ -16,12 +16,22 @@ from caprig.cap.models.interface import Seen
 from caprig.monitors.conditions.naming import ANY_KIND, matching, named, without_number
 from caprig.robot.objects.parts import COLORS, plain_words
 
+_PACKAGES = ("can", "bottle", "box", "carton", "jar")
+"""A mustard bottle may be called the mustard, but a tomato soup can is no tomato."""
 _AND = r"(?:, and |, | and )"
 _NOT_A_LABEL = r" ?(?:cm|mm|m\b|centi|milli|met|on top of (?:the other|another)|by|at a)|\.\d"
 _NUMBER = rf"(?:\d+|{'|'.join(NUMBERS)})\b(?!{_NOT_A_LABEL})"
 _NOT_TO_MOVE = r"\b(?:off|off of|off the top of|out of|touch|touching|disturb|disturbing) (?:the )?$"
 _LEFT_OUT = rf"\b(?:{EXCEPT_WORDS})(?: (?:the )?(?:@|\w+(?: \w+)?)(?:,|,? and))* (?:the )?$"
 _WHERE_IT_IS = r"\b(?:from|(?:that|which) is (?:on|in|under|on top of|inside)) (?:the )?$"
+
+
+Spell = Callable[[list[Mention], re.Match[str]], str]
+"""What to leave in the place of a phrase, given what it mentions."""
+
+
+def _at_sign(*_: object) -> str:
+    return "@"
 
 
 def either(words: Iterable[str]) -> str:
@@ -41,7 +51,7 @@ class Nouns:
             for word, noun in self._singular.items()
         }
 
-    def take(self, text: str) -> tuple[str, list[Mention]]:
+    def take(self, text: str, spell: Spell = _at_sign) -> tuple[str, list[Mention]]:
         """`text` with an @ in place of each noun phrase, and what those phrases mention."""
         color, noun = either(self._colors), either([*self._singular, *self._plural])
         text = re.sub(rf"\b({color})[- ]colou?red\b", r"\1", text)
@@ -57,12 +67,15 @@ class Nouns:
         mentions: list[Mention] = []
 
         def note(match: re.Match[str]) -> str:
-            mentions.extend(self._in_context(self._read(match), match.string[: match.start()]))
-            return "@"
+            found = self._read(match)
+            mentions.extend(self._in_context(found, match.string[: match.start()]))
+            return spell(found, match)
 
         return re.sub(phrase, note, text), mentions
 
-    def take_bare_colors(self, text: str, earlier: Sequence[Mention]) -> tuple[str, list[Mention]]:
+    def take_bare_colors(
+        self, text: str, earlier: Sequence[Mention], spell: Spell = _at_sign
+    ) -> tuple[str, list[Mention]]:
         """The same for colours with no known noun: "the red one", "red on blue", but also "the red mug"."""
         kinds = {thing.kind for mention in earlier for thing in matching(self._objects, mention.value)}
         mentions: list[Mention] = []
@@ -71,7 +84,7 @@ class Nouns:
             before = text[: match.start()]
             mention = self._read_color(match["color"], match["following"], before, kinds)
             mentions.extend(self._in_context([mention], before))
-            return "@"
+            return spell([mention], match)
 
         bare = rf"\b(?P<color>{either(self._colors)})\b(?= (?P<following>[a-z]+)|)"
         return re.sub(bare, note, text), mentions
@@ -109,7 +122,11 @@ class Nouns:
                 spellings = dict.fromkeys(family, present) | spellings
         for stem in known:
             first, _, rest = stem.partition(" ")
-            if rest and first not in FILLER and [s.split()[0] for s in known if s].count(first) == 1:
+            if (
+                rest in _PACKAGES
+                and first not in FILLER
+                and [s.split()[0] for s in known if s].count(first) == 1
+            ):
                 spellings.setdefault(first, stem)
         loose = {plain_words(thing.kind) for thing in self._objects if not thing.container}
         anything = loose.pop() if len(loose) == 1 else ANY_KIND
