@@ -64,8 +64,6 @@ class Launched(ExitStack):
         self._first = [name for name in self._nodes if name not in (EXECUTOR, *without)]
         self._isolation = {
             "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
-            # Jazzy's Fast DDS reads only this one.
-            "FASTRTPS_DEFAULT_PROFILES_FILE": _PROFILE,
             "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
             "ROS_DOMAIN_ID": str(30 + next(_DOMAINS) % 60),

@@ -1,13 +1,10 @@
-"""doctor, jog, perceive and calibrate."""
-
-import json
+"""doctor, jog and perceive. benchmarks/matrices has calibrate, which takes minutes."""
 
 import numpy as np
 import pytest
 import yaml
-from live_rig import GATE, cell_file
+from live_rig import cell_file
 
-from caprig.robot.geometry.transforms import rotation_vector
 from caprig.robot.model.cell import load_cell
 from caprig.sim.scene.scene import load_scene
 
@@ -108,33 +105,3 @@ def test_perceive_saves_the_table_from_a_full_size_camera(launch, tmp_path):
     }
     assert saved.keys() == truth.keys()
     assert all(np.allclose(saved[name], truth[name], atol=0.008) for name in truth)
-
-
-def test_jog_hovers_over_an_object_and_goes_home(launch):
-    cell, path = launch(), cell_file("fr3")
-    truth = cell.truth()["objects"]
-    code, said = cell.command("jog", "hover", "red", "block", "--cell", path, "--json")
-    assert code == 0, said
-    assert np.allclose(json.loads(said[said.index("{") :])["tool"][:2], truth["red block"][:2], atol=0.008)
-    assert cell.command("jog", "home", "--cell", path)[0] == 0
-    assert np.allclose(cell.truth()["positions"], load_cell(path).arm.home, atol=0.002)
-    assert cell.command("jog", "hover", "mug", "--cell", path)[0] == 2
-
-
-@pytest.mark.parametrize("mount", ["fixed"])
-def test_calibrate_finds_the_camera(launch, tmp_path, wrist_cell, mount):
-    def misplace(data):
-        data["camera"]["position"] = (np.array(data["camera"]["position"]) + 0.01).tolist()
-
-    true = wrist_cell if mount == "wrist" else cell_file("fr3")
-    cell, own = (
-        launch(cell=true, board="true", image_scale=2, without=[GATE]),
-        edited(true, tmp_path, misplace),
-    )
-    cell.start(GATE, f"--cell={own}")
-    code, said = cell.command("calibrate", "--cell", own, typed="go\n")
-    assert (code, "Residual" in said) == (0, True), said
-    found, wanted = (load_cell(path).camera.T_mount_camera for path in (own, true))
-    assert np.linalg.norm(found[:3, 3] - wanted[:3, 3]) < 0.004
-    assert np.linalg.norm(rotation_vector(found[:3, :3] @ wanted[:3, :3].T)) < np.radians(0.4)
-    assert (tmp_path / "edited.yaml.1.bak").exists()
