@@ -16,6 +16,12 @@ _TOO_MANY = f"there are more than {MAX_VALUES:,} values, counting each use of an
 _TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep"
 _FENCED = re.compile(r"\A(\s*)```\w* *$(.*)^```\s*\Z", re.DOTALL | re.MULTILINE)
 _TYPESET_MINUS = re.compile(r"\A[\u2212\u2013](?=[\d.]+\Z)")
+_COMMENT_LINE = re.compile(r"(?:^ *#| # ).*", re.MULTILINE)
+_BARE_HEX = re.compile(
+    r"""(?:\bcolor *: *(?:[\[{](?:[^#\]\n]|(?<=['"])#){0,200})?|^ *- +(?=#\w+ *$))"""
+    r"""(?<!['"])(?P<code>#(?:[0-9a-f]{6}|[0-9a-f]{3}))\b""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class YamlError(Exception):
@@ -27,6 +33,9 @@ class YamlError(Exception):
 def plain_yaml(text: str) -> tuple[Any, Lines]:
     """Scalars stay text for a model to convert, so `1e-2` is a number and `on` a word. No lines if empty."""
     text = with_plain_spaces(_FENCED.sub(r"\1\2", text))
+    for bare in _BARE_HEX.finditer(_COMMENT_LINE.sub("", text)):
+        cause = f"YAML takes {bare['code']} for a comment. Quote it: '{bare['code']}'"
+        raise YamlError(bare.string.count("\n", 0, bare.end()) + 1, cause)
     lines: Lines = {}
     try:
         roots = [root for root in yaml.compose_all(text, _BoundedLoader) if root.value != ""]

@@ -25,6 +25,9 @@ from caprig.robot.io.units import (
     Extents,
     GripperExtents,
     GripperLength,
+    InMetres,
+    InRadians,
+    Mass,
     Point,
     Speed,
 )
@@ -85,7 +88,7 @@ class Box(Record):
 class Payload(Record):
     """The most that the gripper will hold."""
 
-    mass: PositiveFloat = 3.0
+    mass: Mass = 3.0
     size: Extents | None = None
     """A box round the tool frame, which the gate keeps off everything but the table while it is held."""
 
@@ -95,7 +98,7 @@ class GripperChanges(Record):
 
     position: Point | None = None
     rpy: Angles | None = None
-    mass: PositiveFloat | None = None
+    mass: Mass | None = None
     palm: GripperExtents | None = None
     finger: GripperExtents | None = None
     tool_offset: GripperLength | None = None
@@ -108,13 +111,13 @@ class GripperChanges(Record):
 class GateLimits(Record):
     """What the gate node allows while the arm moves, and across one run."""
 
-    tracking: Annotated[float, Field(gt=0, le=0.5)] = 0.04
+    tracking: Annotated[float, Field(gt=0, le=0.5), InRadians] = 0.04
     """How many radians a joint may be off its path."""
     effort: Annotated[float, Field(gt=0, le=1)] = 0.9
     """As a share of each joint's limit."""
     stale: Annotated[float, Field(gt=0, le=0.5)] = 0.15
     """The greatest age of the joint readings."""
-    travel: PositiveFloat = 30.0
+    travel: Annotated[PositiveFloat, InMetres] = 30.0
     """Of the tool, in metres."""
     seconds: PositiveFloat = 600.0
     refusals: PositiveInt = 3
@@ -127,7 +130,7 @@ class Cell(Record):
     gripper: GripperChanges | None = Field(default=None, exclude=True)
     """Applied to `arm` as the cell is read."""
     arm: ArmProfile
-    base_height: Annotated[float, Field(ge=0, le=1)] = 0.0
+    base_height: Annotated[float, Field(ge=0, le=1), InMetres] = 0.0
     """Of the arm's foot, on a plate or a pedestal. The base frame starts under it, at the table's height."""
     camera: Camera
     work_area: Area

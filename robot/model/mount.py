@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from caprig.robot.geometry.camera import Intrinsics
 from caprig.robot.geometry.transforms import Array, Quat, looking_at, rotation_from_quaternion, transform
 from caprig.robot.io.documents import Record
-from caprig.robot.io.units import Point
+from caprig.robot.io.units import InMetres, Point
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
@@ -32,7 +32,7 @@ class Camera(Record):
     """A simulator's, whose picture of a still scene never changes. Only its stamps can show it frozen."""
     look_from: Point | None = None
     """Where a wrist camera's lens goes to survey the table, in the base frame. None works it out."""
-    clear_height: Annotated[float, Field(ge=0.05, le=1)] = 0.25
+    clear_height: Annotated[float, Field(ge=0.05, le=1), InMetres] = 0.25
     """Nothing loose is taller than this, so a wrist camera may be carried above it before it has looked."""
 
     @model_validator(mode="after")

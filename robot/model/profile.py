@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, mode
 
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.io.documents import FilePath, Record, Version, built_in_or_file, read_yaml
-from caprig.robot.io.units import Angles, GripperExtents, GripperLength, Point, Speed
+from caprig.robot.io.units import Angles, GripperExtents, GripperLength, InRadians, Mass, Point, Speed
 from caprig.robot.model.chain import Chain
 
 _Limits = Annotated[tuple[PositiveFloat, ...], Field(validate_default=True)]
@@ -22,7 +22,7 @@ _MOST_TILT = math.radians(45)
 
 
 class GripperModel(Record):
-    mass: PositiveFloat
+    mass: Mass
     palm: GripperExtents
     """A box that starts at the gripper's frame."""
     finger: GripperExtents
@@ -68,7 +68,7 @@ class ArmProfile(Record):
     urdf: FilePath
     gripper: Gripper
     joints: Annotated[tuple[str, ...], Field(validate_default=True)] = ()
-    home: tuple[float, ...]
+    home: Annotated[tuple[float, ...], InRadians]
     """A rest pose with the tool pointing down, clear of the camera's view."""
     max_velocity: _Limits = ()
     max_acceleration: _Limits = ()

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, fiel
 
 from caprig.robot.geometry.transforms import Vec2
 from caprig.robot.io.documents import Record
+from caprig.robot.io.units import InMetres
 
 
 def _ros_name(name: str) -> str:
@@ -29,9 +30,9 @@ class GripperDriver(Record):
     joint: str
     joint_states: RosName | None = None
     """Where that joint is read, if not with the arm's."""
-    widths: Annotated[tuple[Vec2, ...], Field(min_length=2)]
+    widths: Annotated[tuple[tuple[float, Annotated[float, InMetres]], ...], Field(min_length=2)]
     """Pairs of that joint's position and the width between the fingers there."""
-    grasp_tolerance: PositiveFloat | None = None
+    grasp_tolerance: Annotated[PositiveFloat, InMetres] | None = None
     """For a driver that aborts a grasp which ends further than this from the width that was asked."""
 
     @field_validator("widths")

@@ -1,5 +1,6 @@
 """One line of a scene's `objects`."""
 
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -10,24 +11,32 @@ from caprig.robot.assets.loading import AssetPath, load_asset, load_model
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
 from caprig.robot.io.documents import Record
-from caprig.robot.io.units import Angles, metres, radians
+from caprig.robot.io.units import Angles, InKilograms, InMetres, InRadians, metres, radians
 from caprig.robot.model.cell import Area
+from caprig.robot.objects.colors import css_names, css_rgb
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import SMALLEST_CABINET
 from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Shape, Slot, plain_words
 from caprig.robot.objects.shapes import SHAPES
 from caprig.sim.scene.draws import Draw
+from caprig.sim.scene.kinds import kind_in
 
 SMALLEST, LARGEST = 0.002, 1.5
 LIGHTEST, HEAVIEST = 0.001, 20.0
 MAX_SLOTS = 400
 _ROUND = ("cylinder", "sphere", "bowl")
 _ONE = Draw(min=1, max=1)
-_Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST))]
+_Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST)), InMetres]
+
+
+def _color_hint(color: str) -> str:
+    for close in get_close_matches(color, [*COLORS, *css_names()], n=1, cutoff=0.75):
+        return f"Did you mean {close!r}?"
+    return f"Choose from: {', '.join(COLORS)}, any other CSS name, or a hex code such as '#ff8800'."
 
 
 class SlotEntry(Record):
-    position: Vec2
+    position: Annotated[Vec2, InMetres]
     size: tuple[_Side, _Side] | None = None
 
     @model_validator(mode="before")
@@ -39,18 +48,18 @@ class SlotEntry(Record):
 class Entry(Record):
     name: Annotated[str, Field(max_length=80)]
     shape: Shape
-    size: tuple[Draw, ...] = ()
+    size: Annotated[tuple[Draw, ...], InMetres] = ()
     """Three extents, or one for all three axes."""
     color: tuple[str, ...] = ()
     kind: str | None = None
-    position: tuple[Draw, ...] | None = None
-    yaw: Draw | None = None
+    position: Annotated[tuple[Draw, ...] | None, InMetres] = None
+    yaw: Annotated[Draw | None, InRadians] = None
     rpy: Angles | Literal["any"] | None = None
     """With `any`, each seed draws a pose in which it rests."""
     on_top_of: str | None = None
     region: Area | None = None
     count: Draw = _ONE
-    mass: Draw | None = None
+    mass: Annotated[Draw | None, InKilograms] = None
     friction: Draw | None = None
     fixed: bool = False
     slots: dict[str, SlotEntry] = Field(default_factory=dict, max_length=MAX_SLOTS)
@@ -103,8 +112,8 @@ class Entry(Record):
         given = given["choices"] if isinstance(given, dict) and set(given) == {"choices"} else given
         colors = [plain_words(str(color)) for color in (given if isinstance(given, list) else [given])]
         for color in colors:
-            if color not in COLORS:
-                raise ValueError(f"{color!r:.60} is not a colour. {suggest(color, COLORS)}")
+            if color not in COLORS and css_rgb(color) is None:
+                raise ValueError(f"{color!r:.60} is not a colour. {_color_hint(color)}")
         return colors
 
     @field_validator("size", mode="before")
@@ -123,7 +132,9 @@ class Entry(Record):
     def _in_metres(cls, size: tuple[Draw, ...]) -> tuple[Draw, ...]:
         for extent in size:
             if extent.max > LARGEST:
-                raise ValueError(f"{extent.max:g} m is over {LARGEST} m. Sizes are in metres: 40 mm is 0.04")
+                raise ValueError(
+                    f"{extent.max:g} m is over {LARGEST} m. Sizes are in metres, or carry their unit: 40 mm"
+                )
             if extent.min < SMALLEST:
                 raise ValueError(f"{extent.min:g} m is under the smallest size, {SMALLEST} m")
         return size
@@ -289,12 +300,11 @@ class Entry(Record):
         return x, x if self.shape in _ROUND else y, z
 
     def part(self) -> Part:
-        words = [word for word in plain_words(self.name).split() if not word.isdigit()]
         largest = vec3([extent.max for extent in self.extents])
         slots = tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items())
         return Part(
             name=self.name,
-            kind=plain_words(self.kind or (words[-1] if words else KIND_OF_SHAPE[self.shape])),
+            kind=plain_words(self.kind or kind_in(self.name) or KIND_OF_SHAPE[self.shape]),
             shape=self.shape,
             smallest=vec3([extent.min for extent in self.extents]),
             largest=largest,

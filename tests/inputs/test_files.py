@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caprig.cap.program.source import clean_source, fingerprint, read_program
+from caprig.robot.assets.mesh_reader import MAX_FILE_BYTES
 from caprig.robot.errors import InputError
 from caprig.robot.io.documents import MAX_BYTES
 from caprig.robot.io.plain_yaml import YamlError, plain_yaml
 from caprig.robot.model.cell import CELLS, built_in_cell, load_cell
-from caprig.sim.scene.entry import MAX_MESH_BYTES
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.reach import reach_warnings
 from caprig.sim.scene.scene import load_scene
@@ -63,7 +63,7 @@ def test_a_cell_takes_any_letter_case_and_blank_keys():
     ("size", "cause"),
     [
         ("50", "Sizes are in metres"),
-        ("50 mm", "Leave out the unit"),
+        ("50 kg", "is not a length"),
         ("0,05", "decimal point"),
         ("0.05, position: (0.4, 0.1)", "square brackets"),
         ("0.05, yaw:0.3", "space after the colon"),
@@ -117,10 +117,10 @@ def test_a_long_file_is_refused_before_its_end_is_read(monkeypatch):
 def test_a_mesh_too_large_or_in_millimetres():
     scene = saved("objects: [{name: part, shape: mesh, file: part.obj}]")
     saved("v 0 0 0\nv 40 0 0\nv 0 40 0\nv 0 0 40\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n", "part.obj")
-    with pytest.raises(InputError, match=r"line 1: .*40 long, so not in metres\. Give its size"):
+    with pytest.raises(InputError, match=r"line 1: .*40 m long.* give scale: 0.001"):
         load_scene(scene)
     with Path("part.obj").open("ab") as mesh:
-        mesh.truncate(MAX_MESH_BYTES + 1)
+        mesh.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match=r"line 1: .*limit of 20 MB"):
         load_scene(scene)
 

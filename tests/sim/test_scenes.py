@@ -65,7 +65,7 @@ def test_a_goal_that_is_a_list(read):
     [
         ("[0.05, 0.05, 0.05]", "[50, 50, 50]", "line 5: size: .*Sizes are in metres"),
         ("color: red", "colour: red", "line 4: unknown key 'colour'. Did you mean 'color'"),
-        ("color: red", "color: teal", "line 4: .*'teal' is not a colour"),
+        ("color: red", "color: tael", "line 4: .*'tael' is not a colour"),
         ("color: red", "color: red, color: blue", "line 4: the key 'color' is given twice"),
         ("shape: bowl", "shape: cone", "line 7: .*'cone' is not a shape"),
         ("0.14, 0.14", "0.14, 0.2", "line 7: .*round"),
