@@ -17,7 +17,7 @@ from pydantic import (
 
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, Vec2, rotation_z, transform
-from caprig.robot.io.documents import Record, Version, built_in_or_file, read_yaml
+from caprig.robot.io.documents import PartError, Record, Version, built_in_or_file, read_yaml
 from caprig.robot.io.units import (
     Angle,
     Angles,
@@ -62,6 +62,19 @@ class Area(Record):
     @property
     def half(self) -> Array:
         return np.array([(high - low) / 2 for low, high in (self.x, self.y)])
+
+    def holding(self, other: "Area") -> "Area":
+        """The smallest that holds both."""
+        x, y = ((min(a[0], b[0]), max(a[1], b[1])) for a, b in ((self.x, other.x), (self.y, other.y)))
+        return Area.model_construct(x=x, y=y)
+
+    def grown(self, margin: float) -> "Area":
+        x, y = ((low - margin, high + margin) for low, high in (self.x, self.y))
+        return Area.model_construct(x=x, y=y)
+
+
+_FOOT = Area(x=(0, 0), y=(0, 0))
+_TABLE_MARGIN, _SMALLEST_TABLE = 0.4, 0.1
 
 
 class Volume(Area):
@@ -133,6 +146,8 @@ class Cell(Record):
     base_height: Annotated[float, Field(ge=0, le=1), InMetres] = 0.0
     """Of the arm's foot, on a plate or a pedestal. The base frame starts under it, at the table's height."""
     camera: Camera
+    table: Area | None = None
+    """Its edges. See `table_area` for a cell that gives none."""
     work_area: Area
     """In reach and in view. Random layouts, corners and sides refer to it."""
     workspace: Volume
@@ -163,6 +178,19 @@ class Cell(Record):
         if len(set(self.joint_names)) != (count := len(self.arm.joints)) or len(self.joint_names) != count:
             raise ValueError(f"drivers.joints needs {count} different names, one for each joint of the arm")
         return self
+
+    @model_validator(mode="after")
+    def _works_on_the_table(self) -> Self:
+        if self.table and self.table.holding(self.work_area) != self.table:
+            raise PartError("the work_area must lie on the table", "table")
+        if self.table and self.table.half.min() < _SMALLEST_TABLE / 2:
+            raise PartError(f"the table must be at least {_SMALLEST_TABLE} m each way", "table")
+        return self
+
+    @property
+    def table_area(self) -> Area:
+        """Unless the cell says, it goes on well past the arm's foot and all that the tool may reach."""
+        return self.table or self.workspace.holding(self.work_area).holding(_FOOT).grown(_TABLE_MARGIN)
 
     @property
     def joint_names(self) -> tuple[str, ...]:

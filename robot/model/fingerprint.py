@@ -7,7 +7,7 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.model.mesh_files import hull_vertices
 
 _PARTS = {
-    "geometry": {"work_area", "fixed", "keep_out", "base_height"},
+    "geometry": {"work_area", "fixed", "keep_out", "base_height", "table"},
     "limits": {"workspace", "payload", "gate", "sensor_delay"},
     "speed": {"max_tool_speed"},
     "calibration": {"camera"},
@@ -28,7 +28,7 @@ def cell_fingerprints(cell: Cell) -> dict[str, str]:
     meshes = [sorted(hull_vertices(path).tolist()) for path in cell.arm.chain().mesh_files()]
     values = cell.model_dump(mode="json", exclude={"arm"})
     # These count only where they are used, so that certificates which are older than they still hold.
-    for owner, key in ((values, "base_height"), (values["camera"], "noiseless")):
+    for owner, key in ((values, "base_height"), (values, "table"), (values["camera"], "noiseless")):
         if not owner[key]:
             del owner[key]
     return {

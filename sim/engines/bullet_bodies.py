@@ -16,7 +16,7 @@ from caprig.sim.engines.bullet_client import Client
 
 _GEOM = mujoco.mjtGeom
 _SAME = np.eye(4)
-_TABLE_SLAB = (6.0, 6.0, 1.0)
+_FLOOR_SLAB = (30.0, 30.0, 1.0)
 _PAD_TILES = (1, 1, 4)
 _MARGIN = 0.0009
 """Bullet grows each hull by a millimetre, and that cannot be changed within a compound shape."""
@@ -85,7 +85,7 @@ def _add_collisions(link: Element, model: Any, geom: int, folder: Path) -> None:
 
     body = model.geom_bodyid[geom]
     if kind == _GEOM.mjGEOM_PLANE:
-        add("box", transform((0, 0, -_TABLE_SLAB[2] / 2)), size=_text(*_TABLE_SLAB))
+        add("box", transform((0, 0, -_FLOOR_SLAB[2] / 2)), size=_text(*_FLOOR_SLAB))
     elif model.geom(geom).name in FINGERS:
         # Each tile makes its own contact with a cylinder, which would pivot on just one.
         tile = 2 * size / _PAD_TILES

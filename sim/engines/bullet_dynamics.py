@@ -20,6 +20,7 @@ from caprig.sim.engines.physics import (
     body_name,
     may_roll,
 )
+from caprig.sim.engines.table import STAND_IN
 from caprig.sim.scene.layout import Layout
 
 _GRAVITY = 9.81
@@ -54,9 +55,9 @@ class BulletDynamics:
             (self._arm, link): name for link, name in zip(self._fingers, FINGERS, strict=True)
         }
         for geom in np.flatnonzero(model.geom_bodyid == 0).tolist():
-            self._names[load_tree(client, model, 0, [geom]), -1] = (
-                TABLE if geom == model.geom(TABLE).id else ""
-            )
+            name = model.geom(geom).name
+            if name != STAND_IN:
+                self._names[load_tree(client, model, 0, [geom]), -1] = TABLE if name == TABLE else ""
         self._bodies: list[int] = []
         self._drawers: list[int] = []
         self._loose: dict[int, float] = {}

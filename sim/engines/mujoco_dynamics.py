@@ -1,14 +1,16 @@
 """MuJoCo as a world's engine."""
 
+import math
 from typing import Any
 
 import mujoco
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, wxyz
-from caprig.robot.model.spec import FINGERS, TABLE, WORLD
+from caprig.robot.model.spec import ARM, FINGERS, GRIPPER, TABLE
 from caprig.sim.engines.dynamics import TOUCH, Touch
 from caprig.sim.engines.physics import body_name
+from caprig.sim.engines.table import STAND_IN, TableEdges
 from caprig.sim.scene.layout import Layout
 
 
@@ -22,6 +24,8 @@ class MujocoDynamics:
         self._effort_limits = model.actuator_forcerange[self._joints, 1].copy()
         self._velocities_before_step = np.zeros(count)
         self._bodies = [model.body(body_name(index)).id for index in range(len(layout.bodies))]
+        loose = (pair for pair in zip(self._bodies, layout.bodies, strict=True) if not pair[1].fixed)
+        self._edges = TableEdges(model, {own: math.hypot(*body.solid.size) / 2 for own, body in loose})
         self._friction = model.geom_friction.copy()
         self._untouched: set[str] = set()
         """Props that are in the cell, and that the arm has not met."""
@@ -29,6 +33,7 @@ class MujocoDynamics:
 
     def step(self, aims: Array) -> None:
         control, velocities = self.data.ctrl[self._joints], self.data.qvel[self._joints]
+        self._edges.watch(self.data.qpos)
         for aim in aims:
             control[:], self._velocities_before_step[:] = aim, velocities
             mujoco.mj_step(self.model, self.data)
@@ -74,7 +79,7 @@ class MujocoDynamics:
         model.geom_margin[:] = margins
         indices = {body: index for index, body in enumerate(self._bodies)}
         indices |= {model.body_parentid[b]: index for b, index in indices.items() if model.body_parentid[b]}
-        named = {model.geom(name).id: name for name in (TABLE, *FINGERS)}
+        named = {model.geom(name).id: name for name in (TABLE, *FINGERS)} | {model.geom(STAND_IN).id: TABLE}
         touches = []
         for geoms, rise in zip(posed.contact.geom.tolist(), posed.contact.frame[:, 2].tolist(), strict=True):
             first, second = (indices.get(model.geom_bodyid[geom], named.get(geom, "")) for geom in geoms)
@@ -106,4 +111,4 @@ class MujocoDynamics:
     def _meets_arm(self, name: str) -> bool:
         pairs = self.data.contact.geom
         met = pairs[(pairs == self.model.geom(name).id).any(axis=1)]
-        return bool((self.model.geom_contype[met] != WORLD).any())
+        return bool((self.model.geom_contype[met] & (ARM | GRIPPER)).any())

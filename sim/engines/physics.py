@@ -23,6 +23,7 @@ from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
+from caprig.sim.engines.table import add_table
 from caprig.sim.scene.layout import Body, Layout
 
 TIMESTEP = 0.005
@@ -67,6 +68,7 @@ def build_model(cell: Cell, layout: Layout) -> Any:
         geom.solref, geom.solimp = _CONTACT["solref"], _CONTACT["solimp"]
     spec.geom(TABLE).rgba = (0.78, 0.75, 0.70, 1)
     spec.geom(PALM).rgba = (0.8, 0.8, 0.82, 1)
+    add_table(spec, layout.table_area(cell))
     _add_servos(spec, cell)
     for index, body in enumerate(layout.bodies):
         if isinstance(body.solid, Drawer):

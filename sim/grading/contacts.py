@@ -10,10 +10,11 @@ import mujoco
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.model.spec import FINGERS, PALM, WORLD
+from caprig.robot.model.spec import ARM, FINGERS, GRIPPER, PALM, TABLE, WORLD
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.solid import Solid
 from caprig.sim.engines.physics import body_name
+from caprig.sim.engines.table import STAND_IN
 from caprig.sim.world import TICK, World
 
 _TOUCH = 0.0005
@@ -54,7 +55,7 @@ class Contacts:
         self._bodies |= {model.body_parentid[own]: self._bodies[own] for own in self._drawers}
         self.fingers = frozenset(model.body(name).id for name in FINGERS)
         self._finger_joints = [model.joint(name).qposadr[0] for name in FINGERS]
-        self._palm, self._is_robot = model.body(PALM).id, (model.geom_contype & WORLD) == 0
+        self._palm, self._is_robot = model.body(PALM).id, (model.geom_contype & (ARM | GRIPPER)) != 0
         self.hand = self.fingers | {self._palm}
         self._affinities = model.geom_conaffinity.copy(), model.body_conaffinity.copy()
         self._load: Set[int] | None = None
@@ -144,7 +145,7 @@ class Contacts:
         if self._is_robot[geom]:
             return f"arm ({model.body(body).name})"
         if name := model.geom(geom).name:
-            return str(name)
+            return TABLE if name == STAND_IN else str(name)
         boxes = self._world.cell.fixed
         return min(boxes, key=lambda box: math.dist(box.position, model.geom_pos[geom])).name
 

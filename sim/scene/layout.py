@@ -7,8 +7,8 @@ from itertools import compress
 import numpy as np
 
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_z, transform
-from caprig.robot.model.cell import Cell
+from caprig.robot.geometry.transforms import Array, Mask, rotation_from_rpy, rotation_z, transform
+from caprig.robot.model.cell import Area, Cell
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import footprint, separation
@@ -50,6 +50,14 @@ class Layout:
     sensing: Sensing
     gap: float = 0.0
     """The room that was left round each object that was placed at random."""
+
+    def table_area(self, cell: Cell) -> Area:
+        """A table whose edges the cell does not give is wherever the scene puts something."""
+        area = cell.table_area
+        for solid in () if cell.table else (body.solid for body in self.bodies):
+            x, y = solid.position[:2].tolist()
+            area = area.holding(Area(x=(x, x), y=(y, y)).grown(max(solid.size)))
+        return area
 
 
 class _NoRoomError(Exception):
@@ -164,14 +172,17 @@ def _place(
                 raise _NoRoomError(
                     f"{body.name!r} reaches into the table; its position is that of its centre"
                 )
-            if (blocker := overlapped(solid, others)) is None:
+            blocker = overlapped(solid, others)
+            if blocker is None and (body.fixed or _is_over_table(solid.position[:2], cell)):
                 return solid
-        raise _NoRoomError(f"{body.name!r} overlaps {blocker!r}")
+        raise _NoRoomError(
+            f"{body.name!r} " + (f"overlaps {blocker!r}" if blocker else "is off the cell's table")
+        )
     centre, half = random_region(entry, body.solid, cell)
     spots = centre + half * rng.uniform(-1, 1, (_TRIES, 2))
-    outline = footprint(body.solid)
+    spots, outline = spots[_is_over_table(spots, cell)], footprint(body.solid)
     is_apart = np.array([separation(outline, footprint(other), spots) >= gap for other in taken], bool)
-    is_apart = is_apart.reshape(len(taken), _TRIES)
+    is_apart = is_apart.reshape(len(taken), len(spots))
     for spot in spots[is_apart.all(axis=0)]:
         return _standing(body.solid, list(spot), 0.0)
     # A region may lie under a roof, or within the outline of a fixed mesh.
@@ -186,6 +197,13 @@ def _place(
         if all(clearance(solid, roof) >= gap for roof in roofs):
             return solid
     raise _NoRoomError(f"there is no room for {body.name!r}")
+
+
+def _is_over_table(spots: Array, cell: Cell) -> Mask:
+    """For points (..., 2)."""
+    if cell.table is None:
+        return np.ones(spots.shape[:-1], bool)
+    return np.asarray((np.abs(spots - cell.table.centre) <= cell.table.half).all(axis=-1))
 
 
 def _given_drawer(

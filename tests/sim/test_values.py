@@ -15,7 +15,9 @@ from caprig.sim.scene.scene import load_scene
 @pytest.fixture
 def entry(tmp_path):
     def read(*lines):
-        (path := tmp_path / "scene.yaml").write_text("objects:\n  - " + "\n    ".join(["name: thing", *lines]))
+        (path := tmp_path / "scene.yaml").write_text(
+            "objects:\n  - " + "\n    ".join(["name: thing", *lines])
+        )
         return load_scene(path).objects[0]
 
     return read
