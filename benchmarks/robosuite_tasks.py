@@ -7,19 +7,18 @@ import statistics
 import sys
 
 import common
-from foreign.adapter import RobosuiteRobot
-from foreign.tasks import TASKS, play
+from foreign.tasks import TASKS, environment_of, play
 
 from caprig.robot.errors import InputError, suggest
 
 
 def measure(name, seeds):
     outcomes = []
-    with RobosuiteRobot(name, TASKS[name].cell) as robot:
+    with environment_of(name) as environment:
         for seed in seeds:
-            result = play(robot, TASKS[name], seed)
-            failure, alarms = result.execution.failure, result.execution.alarms
-            outcomes.append((result.success, result.verdict == "pass", bool(alarms), result.seconds))
+            result = play(environment, TASKS[name], seed)
+            failure, alarms = result.failure, result.alarms
+            outcomes.append((result.success, result.verdict == "pass", bool(alarms), result.sim_seconds))
             notes = [*map(str, alarms), *([failure.message] if failure else [])]
             print(
                 name,

@@ -12,7 +12,10 @@ import numpy as np
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.interface import State, unwatched
+from caprig.sim.environment import Rollout
 
+HORIZON = 50.0
+"""Seconds: robosuite's default of 1000 steps at its default of 20 a second."""
 PYTHON = "CAPRIG_ROBOSUITE_PYTHON"
 RATE, STIFFNESS = 100, 1000.0
 """Actions a second, and the controller's kp."""
@@ -27,9 +30,29 @@ _NOTCHES = 10
 _STILL, _LONGEST_GRIP = 0.0002, 2.0
 
 
-class RobosuiteRobot:
-    """One child process for any number of episodes. Use it in a `with`, and `reset` it before each."""
+class _Rollout(Rollout):
+    def success(self):
+        return self.robot.is_done() and self.robot.now() <= HORIZON
 
+
+class Robosuite:
+    """One of its tasks as an `Environment`. Use it in a `with`: one child process plays every episode."""
+
+    def __init__(self, task, cell, catalogue):
+        self.cell, self._catalogue, self._robot = cell, catalogue, RobosuiteRobot(task, cell)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._robot.close()
+
+    def reset(self, seed):
+        self._robot.reset(seed)
+        return _Rollout(self._robot, self._catalogue)
+
+
+class RobosuiteRobot:
     def __init__(self, task, cell):
         python = os.environ.get(PYTHON, "")
         if not os.access(python, os.X_OK) or Path(python).is_dir():
@@ -45,10 +68,7 @@ class RobosuiteRobot:
         command = [python, "-I", Path(__file__).with_name("server.py"), json.dumps(options)]
         self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
+    def close(self):
         self._child.kill()
         self._child.wait()
         self._child.stdout.close()
@@ -61,8 +81,8 @@ class RobosuiteRobot:
         self._target, self._notch, self._wanted_notch = self._state.positions, _NOTCHES // 2, _NOTCHES
         self.wait(_LANDING)
 
-    def success(self):
-        """The task's own check, for the benchmark alone."""
+    def is_done(self):
+        """The task's own check, which only grades."""
         return self._ask("success")
 
     def now(self):

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from caprig.cap.rehearsal.execution import Execution
+from foreign.adapter import Robosuite
+
+from caprig.cap.rehearsal.episode import EpisodeRunner
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.model.cell import load_cell
 from caprig.robot.objects.parts import Part
-
-HORIZON = 50.0
-"""Seconds: robosuite's default of 1000 steps at its default of 20 a second."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +20,6 @@ class Task:
     @property
     def cell(self):
         return load_cell(Path(__file__).with_name(f"{self.arena}.yaml"))
-
-
-@dataclass(frozen=True)
-class Result:
-    success: bool
-    verdict: str
-    seconds: float
-    execution: Execution
 
 
 def _cube(color, smallest, largest):
@@ -46,11 +37,10 @@ TASKS = {
 }
 
 
-def play(robot, task, seed):
+def environment_of(name):
+    return Robosuite(name, TASKS[name].cell, TASKS[name].catalogue)
+
+
+def play(environment, task, seed):
     """Success is read once, half a second after the program's end."""
-    robot.reset(seed)
-    execution = Execution(robot, task.cell, task.catalogue, Monitoring("on"), None)
-    execution.run(task.program, seed)
-    execution.settle()
-    success, seconds = robot.success() and robot.now() <= HORIZON, robot.now()
-    return Result(success, execution.conclude(), seconds, execution)
+    return EpisodeRunner(environment, seed, Monitoring("on")).play(task.program)

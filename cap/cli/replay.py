@@ -6,7 +6,7 @@ from caprig.cap.cli.options import goal_errors_as_input
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.ownership import require_replaceable
 from caprig.cap.rehearsal.documents import episode_summary, to_json
-from caprig.cap.rehearsal.reel import Reel, shoot
+from caprig.cap.rehearsal.recording import Recording, record_episode
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.report.exports import require_display, require_video_name, view, write_mcap, write_video
@@ -37,9 +37,9 @@ def run(arguments: Namespace) -> int:
         return 1
     seed = stored.default_seed(arguments.attempt) if arguments.seed is None else arguments.seed
     with goal_errors_as_input():
-        reel = shoot(source, stored.setup, seed)
-    _tell(terminal, reel)
-    differences = stored.differences(reel.episode) if source == stored.source else None
+        recording = record_episode(source, stored.setup, seed)
+    _tell(terminal, recording)
+    differences = stored.differences(recording.episode) if source == stored.source else None
     if differences is None:
         terminal.field(
             "Replay", "the run has no trace of this program on this seed to compare with", "yellow"
@@ -51,11 +51,11 @@ def run(arguments: Namespace) -> int:
         terminal.field("Replay", "bit for bit as recorded", "green")
     for path, write in outputs:
         terminal.note(f"Writing {path}...")
-        write(reel, path)
+        write(recording, path)
         terminal.field("Saved", str(path))
     if arguments.viewer:
         terminal.note("Close the window to end.")
-        view(reel)
+        view(recording)
     elif not outputs:
         terminal.note("To watch it, add --video FILE, --mcap FILE or --viewer.")
     if arguments.json:
@@ -65,17 +65,17 @@ def run(arguments: Namespace) -> int:
             "reason": stored.why_it_differs if differences else None,
         }
         files = {"video": arguments.video, "mcap": arguments.mcap}
-        print(to_json({"episode": episode_summary(reel.episode), **comparison, **files}), end="")
+        print(to_json({"episode": episode_summary(recording.episode), **comparison, **files}), end="")
     return 1 if differences else 0
 
 
-def _tell(terminal: Terminal, reel: Reel) -> None:
-    episode = reel.episode
+def _tell(terminal: Terminal, recording: Recording) -> None:
+    episode = recording.episode
     outcome = "passed" if episode.passed else "failed"
     terminal.field(
         f"Seed {episode.seed}", f"{outcome} in {episode.sim_seconds:.1f} s, verdict {episode.verdict}"
     )
-    for step in reel.steps:
+    for step in recording.steps:
         line, call = (
             f"line {step.line}" if step.line else "",
             f"{step.skill}({', '.join(step.arguments.values())})",

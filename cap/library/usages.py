@@ -8,7 +8,7 @@ from dataclasses import replace
 from caprig.cap.library.declaration import Declaration, Parameter
 from caprig.cap.library.records import Usage
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import Setup, Take
+from caprig.cap.rehearsal.episode import Setup, start_episode
 from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
 from caprig.robot.errors import InputError
 from caprig.sim.scene.layout import Body, draw_layout
@@ -21,19 +21,19 @@ _OBJECT_WORDS = {"obj", "object", "name", "item", "part", "thing", "target", "ba
 
 def observed_usages(name: str, program: str, setup: Setup, seed: int) -> tuple[Usage, ...]:
     """From one rehearsal, which need not succeed."""
-    take = Take(program, replace(setup, goal=None), seed)
-    take.execution.look_round()
+    runner = start_episode(program, replace(setup, goal=None), seed)
+    runner.execution.look_round()
     held: list[str | None] = []
 
     def note() -> None:
-        track = take.execution.context.belief.held
+        track = runner.execution.context.belief.held
         held.append(track.name if track else None)
 
     def noting(call: Call) -> Json:
         note()
-        return take.execution.handle(call)
+        return runner.execution.handle(call)
 
-    uses = take.run_through(program, noting).uses
+    uses = runner.run_through(program, noting).uses
     note()
     found = [
         Usage(arguments=use.arguments, held=held[min(max(use.calls_before, 0), len(held) - 1)])

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from caprig.cap.rehearsal.episode import Setup
-from caprig.cap.rehearsal.reel import Reel, shoot
+from caprig.cap.rehearsal.recording import Recording, record_episode
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.sim.sensors.film import film, in_view
 
@@ -18,22 +18,24 @@ _PATH_POINTS = 24
 _UNDER_WAY, _OF_THE_STEP = (255, 0, 200), (255, 255, 255)
 
 
-def animate(source: str, setup: Setup, seed: int, shot: tuple[Reel, Sequence[Still]] | None = None) -> bytes:
+def animate(
+    source: str, setup: Setup, seed: int, shot: tuple[Recording, Sequence[Still]] | None = None
+) -> bytes:
     """`shot` spares playing and drawing the episode again."""
-    reel, pictures = shot or (shoot(source, setup, seed), None)
-    return gif(reel, pictures)
+    recording, pictures = shot or (record_episode(source, setup, seed), None)
+    return gif(recording, pictures)
 
 
-def stills(reel: Reel, count: int = FRAMES) -> Iterator[Still]:
+def stills(recording: Recording, count: int = FRAMES) -> Iterator[Still]:
     """The running step's planned motions are white, and the latest to begin is magenta."""
-    kinematics, paths = Kinematics(reel.setup.cell), []
-    for start, plan in reel.plans:
+    kinematics, paths = Kinematics(recording.setup.cell), []
+    for start, plan in recording.plans:
         chosen = plan.positions[np.linspace(0, len(plan.positions) - 1, _PATH_POINTS).astype(int)]
         tips = np.array([kinematics.tool_pose(positions)[:3, 3] for positions in chosen])
         paths.append((start, in_view(tips).ravel().tolist()))
-    for time, pixels in film(reel.world, count):
+    for time, pixels in film(recording.world, count):
         picture = Image.fromarray(pixels)
-        if step := reel.step_at(time):
+        if step := recording.step_at(time):
             draw = ImageDraw.Draw(picture)
             own = [(start, path) for start, path in paths if step.start <= start < step.end]
             for _, path in own:
@@ -43,28 +45,28 @@ def stills(reel: Reel, count: int = FRAMES) -> Iterator[Still]:
         yield time, picture
 
 
-def captioned(reel: Reel, pictures: Iterable[Still]) -> Iterator[Image.Image]:
-    lines, font = reel.source.split("\n"), ImageFont.load_default(14)
+def captioned(recording: Recording, pictures: Iterable[Still]) -> Iterator[Image.Image]:
+    lines, font = recording.source.split("\n"), ImageFont.load_default(14)
     for time, still in pictures:
-        step, picture = reel.step_at(time), still.copy()
+        step, picture = recording.step_at(time), still.copy()
         if step and step.line:
             caption = f"{step.line}: {''.join(lines[step.line - 1 : step.line]).strip()}"
         else:
-            caption = step.skill if step else f"verdict: {reel.episode.verdict}"
+            caption = step.skill if step else f"verdict: {recording.episode.verdict}"
         draw = ImageDraw.Draw(picture)
         draw.rectangle((0, picture.height - 24, picture.width, picture.height), fill=(30, 32, 36))
         draw.text((8, picture.height - 20), f"{time:.1f} s    {caption:.80}", font=font, fill="white")
         yield picture
 
 
-def gif(reel: Reel, drawn: Sequence[Still] | None = None) -> bytes:
-    pictures = list(captioned(reel, drawn or stills(reel)))
+def gif(recording: Recording, drawn: Sequence[Still] | None = None) -> bytes:
+    pictures = list(captioned(recording, drawn or stills(recording)))
     # One palette for all frames: no flicker, and each frame stores only what changed.
     sample = pictures[-1].copy()
     sample.paste(_UNDER_WAY, (0, 0, 8, 8))
     palette = sample.quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-    seconds = [min(reel.world.now() / len(pictures), _LONGEST_FRAME)] * len(rest) + [_LAST_FRAME]
+    seconds = [min(recording.world.now() / len(pictures), _LONGEST_FRAME)] * len(rest) + [_LAST_FRAME]
     file = BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=[1000 * s for s in seconds], loop=0)
     return file.getvalue()

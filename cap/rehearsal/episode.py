@@ -1,13 +1,15 @@
 """One rehearsal of a program in simulation, graded on the truth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Generic
 
 from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
+from caprig.cap.rehearsal.intent import intent_of
 from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.temporal.signals import Alarm, Monitoring
@@ -17,8 +19,10 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.objects.parts import ObjectState, Part
 from caprig.sim.engines.names import Engine
 from caprig.sim.engines.open import open_world
+from caprig.sim.environment import Environment, RobotT, SimulatedRollout
 from caprig.sim.faults.inject import inject
-from caprig.sim.grading.mishaps import Mishap, find_mishaps
+from caprig.sim.faults.names import Fault
+from caprig.sim.grading.mishaps import Mishap
 from caprig.sim.scene.layout import Layout, draw_layout
 from caprig.sim.scene.scene import Scene
 from caprig.sim.scene.variables import Value, fill
@@ -68,13 +72,6 @@ class Travel:
     end: Vec3
     start_quaternion: Quat
     end_quaternion: Quat
-
-
-@dataclass(frozen=True)
-class Fault:
-    name: str
-    time: float
-    """Its physical onset."""
 
 
 @dataclass(frozen=True)
@@ -153,62 +150,102 @@ def _bound(what: str, expression: str | None, setup: Setup, world: World) -> Bou
         raise GoalError(f"{what} cannot be evaluated on seed {world.layout.seed}: {error}") from error
 
 
-class Take:
-    """An episode under way: its world, and the execution in it."""
+@dataclass(frozen=True)
+class Simulation:
+    """caprig's own simulator as an `Environment`."""
 
-    def __init__(self, source: str, setup: Setup, seed: int) -> None:
-        self.setup, self.seed = setup.for_seed(seed), seed
-        setup = self.setup
-        self.world, self.goal = start_world(setup, seed)
-        self._start, self._stage = self.world.truth(), None
-        if setup.fault:
-            # An undisturbed run shows when the fault has something to strike.
-            _, undisturbed = play(source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
-            self._stage = inject(setup.fault, self.world, undisturbed)
-        self.execution = Execution(
-            self.world, setup.cell, setup.catalogue, setup.monitoring, setup.goal, setup.library
+    setup: Setup
+    source: str = ""
+    """The program that a fault is timed by."""
+
+    @property
+    def cell(self) -> Cell:
+        return self.setup.cell
+
+    def reset(self, seed: int) -> SimulatedRollout:
+        setup = self.setup.for_seed(seed)
+        world, _ = start_world(setup, seed)
+        if not setup.fault:
+            return SimulatedRollout(world, setup.catalogue)
+        # An undisturbed run shows when the fault has something to strike.
+        _, undisturbed = play(self.source, replace(setup, fault=None, monitoring=Monitoring("off")), seed)
+        return SimulatedRollout(
+            world, setup.catalogue, (setup.fault, inject(setup.fault, world, undisturbed))
         )
 
+
+class EpisodeRunner(Generic[RobotT]):
+    """An episode under way in any environment: its rollout, and the execution in it."""
+
+    def __init__(
+        self,
+        environment: Environment[RobotT],
+        seed: int,
+        monitoring: Monitoring,
+        goal: str | None = None,
+        library: Library = NO_LIBRARY,
+        constants: Mapping[str, Value] | None = None,
+    ) -> None:
+        self.cell, self.seed, self._library = environment.cell, seed, library
+        self._constants, self.rollout = dict(constants or {}), environment.reset(seed)
+        self._start = start = self.rollout.truth()
+        self.goal = (
+            None if goal is None or start is None else bind_goal(goal, start, self.cell.work_area, library)
+        )
+        """As bound to the truth, where there is one."""
+        self.execution = Execution(self.robot, self.cell, self.rollout.catalogue, monitoring, goal, library)
+
+    @property
+    def robot(self) -> RobotT:
+        return self.rollout.robot
+
     def play(self, source: str) -> Episode:
-        self.execution.run(source, self.seed, self.setup.constants)
+        self.execution.run(source, self.seed, self._constants)
         return self.grade()
 
     def run_through(self, source: str, handler: Handler) -> Outcome:
         """Run a program as this episode would, but with its calls going to `handler`."""
-        bundle = self.setup.library.bundle(source)
-        return run_program(source, handler, seed=self.seed, constants=self.setup.constants, bundle=bundle)
+        bundle = self._library.bundle(source)
+        return run_program(source, handler, seed=self.seed, constants=self._constants, bundle=bundle)
 
     def grade(self) -> Episode:
         """Once the program has ended."""
-        setup, world, goal, stage, execution = self.setup, self.world, self.goal, self._stage, self.execution
+        rollout, goal, execution = self.rollout, self.goal, self.execution
         execution.settle()
-        end = world.truth()
-        verdict = execution.conclude()
-        success, failure = None, execution.failure
-        if goal is not None:
-            finding = Judge(end, setup.cell.work_area)(goal.on(end))
-            success = bool(finding.holds)
-            if not success and (failure is None or failure.kind == "goal"):
-                failure = Failure("goal", None, f"The goal is not met: {finding.reason}.")
-        return Episode(
+        end, success, reason = rollout.truth() or {}, rollout.success(), "the environment's own check fails"
+        verdict, failure = execution.conclude(), execution.failure
+        if success is None and goal is not None:
+            finding = Judge(end, self.cell.work_area)(goal.on(end))
+            success, reason = bool(finding.holds), finding.reason
+        if success is False and (failure is None or failure.kind == "goal"):
+            failure = Failure("goal", None, f"The goal is not met: {reason}.")
+        episode = Episode(
             self.seed,
             success,
             verdict,
-            round(world.now(), 3),
+            round(self.robot.now(), 3),
             failure,
-            Fault(setup.fault, stage.onset) if setup.fault and stage and stage.onset is not None else None,
+            rollout.fault,
             execution.alarms,
-            {name: _travel(start, end[name]) for name, start in self._start.items()},
-            world.layout,
+            {name: _travel(start, end[name]) for name, start in (self._start or {}).items()},
+            rollout.layout,
             execution.trace,
-            find_mishaps(world),
-            bool(goal and goal.holds_at_start),
+            met_at_start=bool(goal and goal.holds_at_start),
         )
+        return replace(episode, mishaps=rollout.mishaps(intent_of(goal, episode.all_steps())))
+
+
+def start_episode(source: str, setup: Setup, seed: int) -> EpisodeRunner[World]:
+    """In caprig's own simulator."""
+    setup = setup.for_seed(seed)
+    return EpisodeRunner(
+        Simulation(setup, source), seed, setup.monitoring, setup.goal, setup.library, setup.constants
+    )
 
 
 def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
-    take = Take(source, setup, seed)
-    return take.play(source), take.world
+    runner = start_episode(source, setup, seed)
+    return runner.play(source), runner.robot
 
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:

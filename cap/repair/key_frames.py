@@ -15,7 +15,7 @@ FRAME_TOKENS = _SIZE[0] * _SIZE[1] // 750 + 1
 def key_frames(diagnosis: Diagnosis) -> tuple[bytes, ...]:
     """Captioned PNGs: the start, just after the step that went wrong, and the end."""
     recording, cause = diagnosis.recording, diagnosis.cause
-    world, moments = recording.take.world, {recording.start.time: "the start"}
+    world, moments = recording.runner.robot, {recording.start.time: "the start"}
     if cause and cause.lines:
         moments.setdefault(cause.time, f"after line {cause.lines[0]}")
     moments.setdefault(recording.end.time, "the end")

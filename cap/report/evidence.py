@@ -6,7 +6,7 @@ from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.animation import FRAMES, animate, stills
 from caprig.cap.rehearsal.documents import episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
-from caprig.cap.rehearsal.reel import shoot
+from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import ANIMATION, REPORT
 from caprig.cap.report.page import report_page
 from caprig.cap.report.stored import setup_files
@@ -25,8 +25,10 @@ def evidence(
     mostly, shots = 2 * sum(episode.passed for episode in episodes) >= len(episodes), []
     for clean in (False, True):
         if seeds := [episode.seed for episode in episodes if episode.passed == clean and episode.trace]:
-            reel = shoot(source, setup, seeds[0])
-            shots.append(shot := (reel, list(stills(reel, FRAMES if clean == mostly else FRAMES // 2))))
+            recording = record_episode(source, setup, seeds[0])
+            shots.append(
+                shot := (recording, list(stills(recording, FRAMES if clean == mostly else FRAMES // 2)))
+            )
             if clean == mostly:
                 files[ANIMATION] = animate(source, setup, seeds[0], shot)
     return files | {REPORT: report_page(source, setup, episodes, shots, attempts, brief, suspects)}

@@ -18,7 +18,7 @@ from caprig.cap.deploy.bag import Bag
 from caprig.cap.deploy.recording import Sampler, record_trace
 from caprig.cap.ownership import output_file, write_output
 from caprig.cap.rehearsal.animation import captioned, gif, stills
-from caprig.cap.rehearsal.reel import Reel
+from caprig.cap.rehearsal.recording import Recording
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.interface import State
@@ -32,13 +32,13 @@ def require_video_name(path: Path) -> None:
         raise InputError(f"A video's name ends in .mp4, .webm or .gif, and {path} does not.")
 
 
-def write_video(reel: Reel, path: Path) -> None:
+def write_video(recording: Recording, path: Path) -> None:
     """MP4 and WebM run in real time. A GIF is the short one of a run folder."""
     require_video_name(path)
     if not (codec := _CODECS.get(path.suffix.lower())):
-        write_output(path, gif(reel))
+        write_output(path, gif(recording))
         return
-    pictures = captioned(reel, stills(reel, round(reel.world.now() * _RATE) + 1))
+    pictures = captioned(recording, stills(recording, round(recording.world.now() * _RATE) + 1))
     first, count = next(pictures), 0
     with output_file(path) as scratch:
         scratch.touch()
@@ -57,8 +57,8 @@ def write_video(reel: Reel, path: Path) -> None:
             raise InputError(f"Cannot write {path}: frames were lost. Is the disk full?")
 
 
-def write_mcap(reel: Reel, path: Path) -> None:
-    world, cell = reel.world, reel.setup.cell
+def write_mcap(recording: Recording, path: Path) -> None:
+    world, cell = recording.world, recording.setup.cell
     history, count = np.array(world.history), len(cell.joint_names)
     speeds = np.diff(history, axis=0, prepend=history[:1]) / TICK
     with output_file(path) as scratch, tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
@@ -68,9 +68,9 @@ def write_mcap(reel: Reel, path: Path) -> None:
                 width = float(positions[count : count + 2].sum())
                 state = State(tick * TICK, positions[:count], speed[:count], None, width)
                 sampler.sample(state, partial(_frame, world, tick))
-            for start, plan in reel.plans:
+            for start, plan in recording.plans:
                 bag.plan(start, plan)
-            record_trace(bag, reel.episode, 0.0, world.now())
+            record_trace(bag, recording.episode, 0.0, world.now())
         if bag.error:
             raise InputError(f"Cannot write {path}: {bag.error}.")
         next(Path(folder, "bag").glob("*.mcap")).replace(scratch)
@@ -93,11 +93,11 @@ def require_display() -> None:
     raise InputError(f"No OpenGL window can be opened on this display. {instead}")
 
 
-def view(reel: Reel) -> None:
+def view(recording: Recording) -> None:
     """Round and round in real time, until the window is closed."""
     from mujoco import viewer
 
-    world, data, others = reel.world, mujoco.MjData(reel.world.model), set(threading.enumerate())
+    world, data, others = recording.world, mujoco.MjData(recording.world.model), set(threading.enumerate())
     world.model.vis.headlight.ambient[:] = 0.45  # The model has no lights of its own.
     try:
         window = viewer.launch_passive(world.model, data, show_left_ui=False, show_right_ui=False)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.animation import Still
 from caprig.cap.rehearsal.episode import Episode, Setup
-from caprig.cap.rehearsal.reel import Reel
+from caprig.cap.rehearsal.recording import Recording
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add, asset, html
 from caprig.cap.report.player import add_player
@@ -19,7 +19,7 @@ def report_page(
     source: str,
     setup: Setup,
     episodes: Sequence[Episode],
-    shots: Sequence[tuple[Reel, Sequence[Still]]],
+    shots: Sequence[tuple[Recording, Sequence[Still]]],
     attempts: Sequence[Attempt] = (),
     brief: str = "",
     suspects: Sequence[int] = (),
@@ -46,8 +46,8 @@ def report_page(
     if brief:
         add(body, "h2", "What went wrong")
         add(body, "pre", brief, "brief")
-    for reel, pictures in shots:
-        add_player(body, reel, pictures, () if reel.episode.passed else suspects)
+    for recording, pictures in shots:
+        add_player(body, recording, pictures, () if recording.episode.passed else suspects)
     if not shots:
         add_program(body, source, None, suspects)
     _add_attempts(body, attempts, source)

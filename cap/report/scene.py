@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from caprig.cap.rehearsal.episode import Setup, Take
+from caprig.cap.rehearsal.episode import Setup, start_episode
 from caprig.robot.geometry.transforms import Array, apply, invert
 from caprig.robot.objects.solid import Solid
 
@@ -16,14 +16,14 @@ _WIDTH = 800
 
 def scene_picture(setup: Setup, seed: int) -> bytes:
     """A PNG of the table as a program first finds it."""
-    take = Take("", setup, seed)
-    take.execution.look_round()
-    frame = take.world.frame()
+    runner = start_episode("", setup, seed)
+    runner.execution.look_round()
+    frame = runner.robot.frame()
     assert frame.T_base_camera is not None
     scale = _WIDTH / frame.intrinsics.width
     picture = Image.fromarray(frame.color).resize((_WIDTH, round(frame.intrinsics.height * scale)))
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(14)
-    for name, thing in take.execution.objects.items():
+    for name, thing in runner.execution.objects.items():
         points = apply(invert(frame.T_base_camera) @ thing.solid.T_base_solid, _surface(thing.solid))
         if points[:, 2].min() > 0:
             pixels = (frame.intrinsics.project(points) + 0.5) * scale

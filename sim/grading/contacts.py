@@ -9,7 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.geometry.transforms import Array, rotation_from_quaternion, transform
 from caprig.robot.model.spec import ARM, FINGERS, GRIPPER, PALM, TABLE, WORLD
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.solid import Solid
@@ -22,6 +22,8 @@ _TOUCH = 0.0005
 _GRIP = 0.002
 _BEARS = 0.5
 """The least rise of the normal of a contact that carries weight."""
+_SQUEEZES = 0.5
+"""The least share of a contact's normal that lies along a finger's way, for it to grip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ class Contacts:
         self._drawers = {own: b.solid for own, b in self._bodies.items() if isinstance(b.solid, Drawer)}
         self._bodies |= {model.body_parentid[own]: self._bodies[own] for own in self._drawers}
         self.fingers = frozenset(model.body(name).id for name in FINGERS)
+        self._finger_slides = [model.joint(name).id for name in FINGERS]
         self._finger_joints = [model.joint(name).qposadr[0] for name in FINGERS]
         self._palm, self._is_robot = model.body(PALM).id, (model.geom_contype & (ARM | GRIPPER)) != 0
         self.hand = self.fingers | {self._palm}
@@ -61,11 +64,15 @@ class Contacts:
         self._load: Set[int] | None = None
 
     def at(self, tick: int, load: Set[int] = frozenset(), within: float = _TOUCH) -> list[Touch]:
-        """Those of the robot, and those of the objects in `load` with anything but each other."""
+        """Those of the robot, and those of the objects in `load` with anything but each other.
+
+        The closest come last.
+        """
         self._model.geom_margin[:] = self._model.body_margin[:] = within
         model, data = self._model, self._collided(tick, load)
         touches, contact = [], data.contact
-        for index in np.flatnonzero(contact.dist < within).tolist():
+        order = np.argsort(-contact.dist, kind="stable")
+        for index in order[contact.dist[order] < within].tolist():
             geoms, normal = contact.geom[index].tolist(), contact.frame[index, :3].copy()
             first, second = model.geom_bodyid[geoms].tolist()
             if first in load and second in load:
@@ -77,7 +84,12 @@ class Contacts:
 
     def pinched(self, tick: int) -> list[int]:
         """The loose objects between the fingers."""
-        pairs = {touch.pair for touch in self.at(tick, within=_GRIP)}
+        touches, data = self.at(tick, within=_GRIP), self._world.posed(tick)
+        # What lies under the fingertips, or against their backs, is touched and not held.
+        inwards = {self._model.jnt_bodyid[joint]: -data.xaxis[joint] for joint in self._finger_slides}
+        pairs = {
+            t.pair for t in touches if t.striker in inwards and t.normal @ inwards[t.striker] > _SQUEEZES
+        }
         touched = [{body for body in self.paths if (finger, body) in pairs} for finger in self.fingers]
         return sorted(touched[0] | touched[1]) if all(touched) else []
 
@@ -124,9 +136,16 @@ class Contacts:
     def width(self, tick: int) -> float:
         return float(self._history[tick, self._finger_joints].sum())
 
-    def solid(self, body: int) -> Solid:
-        """As it was laid out."""
-        return self._bodies[body].solid
+    def solid(self, body: int, tick: int = 0) -> Solid:
+        """Where it was at that tick."""
+        solid = self._bodies[body].solid
+        if body not in self.paths:
+            return solid
+        position, wxyz = np.split(self.paths[body][tick], [3])
+        return solid.at(transform(position, rotation_from_quaternion(np.roll(wxyz, -1))))
+
+    def others(self, body: int, tick: int) -> list[Solid]:
+        return [self.solid(other, tick) for other in self._bodies if other != body]
 
     def name(self, body: int) -> str:
         return self._bodies[body].name

@@ -12,7 +12,7 @@ from staging import block
 
 from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.episode import Setup, play
-from caprig.cap.rehearsal.reel import shoot
+from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import recover, save
 from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.fragments import program_html, rates_html
@@ -31,26 +31,26 @@ TETRAHEDRON = "v 0 0 0\nv .05 0 0\nv 0 .05 0\nv 0 0 .05\nf 1 3 2\nf 1 2 4\nf 1 4
 
 
 @pytest.fixture(scope="module")
-def reel():
+def recording():
     scene = Scene.model_validate({"objects": [block("red"), block("blue")]})
-    return shoot(PROGRAM, Setup(scene, load_cell("built_in")), 5000)
+    return record_episode(PROGRAM, Setup(scene, load_cell("built_in")), 5000)
 
 
 @pytest.fixture
-def folder(reel, tmp_path):
-    episode, _ = play(PROGRAM, reel.setup, 5000)
-    save(tmp_path / "first", {**setup_files(PROGRAM, reel.setup, []), **traces([episode])})
+def folder(recording, tmp_path):
+    episode, _ = play(PROGRAM, recording.setup, 5000)
+    save(tmp_path / "first", {**setup_files(PROGRAM, recording.setup, []), **traces([episode])})
     return (tmp_path / "first").rename(tmp_path / "moved")
 
 
-def test_the_signals_reach_the_peaks_of_the_trace(reel):
-    peaks = {monitor: max(score for _, score in samples) for monitor, samples in reel.signals.items()}
-    assert len(peaks) > 3 and len(reel.plans) >= 2
-    assert dict.fromkeys(reel.episode.trace.peaks, 0.0) | peaks == reel.episode.trace.peaks
+def test_the_signals_reach_the_peaks_of_the_trace(recording):
+    peaks = {monitor: max(score for _, score in samples) for monitor, samples in recording.signals.items()}
+    assert len(peaks) > 3 and len(recording.plans) >= 2
+    assert dict.fromkeys(recording.episode.trace.peaks, 0.0) | peaks == recording.episode.trace.peaks
 
 
-def test_fragments_keep_text_as_text(reel):
-    page = program_html(PROGRAM, reel.episode) + rates_html([reel.episode])
+def test_fragments_keep_text_as_text(recording):
+    page = program_html(PROGRAM, recording.episode) + rates_html([recording.episode])
     assert page.index("height = 0.3</div>") < page.index('data-line="2"')
     assert "0 of 1" in page and "&lt;/script&gt;" in page
     assert "<img" not in page and "<script" not in page and " id=" not in page
@@ -65,24 +65,24 @@ def test_a_moved_folder_replays_and_an_edited_trace_is_noticed(caprig, folder):
 
 
 @pytest.mark.slow
-def test_every_shipped_scene_is_read_back_equal(reel, tmp_path):
+def test_every_shipped_scene_is_read_back_equal(recording, tmp_path):
     root = Path(__file__).parents[2]
     paths = [*root.glob("examples/scenes/*.yaml"), *root.glob("cap/suite/tasks/*.yaml")]
     for path in paths:
         scene = load_scene(path)
-        save(tmp_path / path.stem, setup_files("", replace(reel.setup, scene=scene), []))
+        save(tmp_path / path.stem, setup_files("", replace(recording.setup, scene=scene), []))
         again = read_run(tmp_path / path.stem).setup.scene
         assert again.for_seed(5000).model_dump() == scene.for_seed(5000).model_dump(), path
     assert len(paths) > 10
 
 
-def test_variables_and_meshes_outlive_the_scene_file(reel, tmp_path):
+def test_variables_and_meshes_outlive_the_scene_file(recording, tmp_path):
     (mesh := tmp_path / "part.obj").write_text(TETRAHEDRON)
     objects = [{"name": "$color block", "shape": "box", "size": 0.04}]
     objects.append({"name": "grey wedge", "shape": "mesh", "file": "part.obj"})
     document = {"variables": {"color": ["red", "green", "blue"]}, "objects": objects}
     (path := tmp_path / "scene.yaml").write_text(yaml.safe_dump(document))
-    setup = replace(reel.setup, scene=load_scene(str(path)))
+    setup = replace(recording.setup, scene=load_scene(str(path)))
     names = [setup.for_seed(seed).scene.objects[0].name for seed in range(8)]
     save(tmp_path / "run", setup_files("", setup, []))
     mesh.unlink()
@@ -110,9 +110,9 @@ def test_the_viewer_needs_a_display(caprig, folder, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.mp4", "a.webm"])
-def test_video_and_mcap_can_be_read(caprig, folder, reel, name):
+def test_video_and_mcap_can_be_read(caprig, folder, recording, name):
     assert caprig("replay", str(folder), "--video", name, "--mcap", "a.mcap").code == 0
-    assert sum(1 for _ in iter(cv2.VideoCapture(name).grab, False)) == round(reel.world.now() * 15) + 1
+    assert sum(1 for _ in iter(cv2.VideoCapture(name).grab, False)) == round(recording.world.now() * 15) + 1
     with Path("a.mcap").open("rb") as file:
         topics = {channel.topic for channel in make_reader(file).get_summary().channels.values()}
     assert {"/joint_states", "/camera/depth", "/caprig/plan", "/caprig/log"} <= topics
@@ -147,12 +147,12 @@ def test_a_save_cut_short_at_any_rename_leaves_a_whole_run(tmp_path, monkeypatch
 
 
 @pytest.mark.browser
-def test_steps_lines_and_frames_are_linked_in_a_browser(reel, tmp_path):
+def test_steps_lines_and_frames_are_linked_in_a_browser(recording, tmp_path):
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium")
     attempts = [Attempt(PROGRAM.replace("0.3", "3.0"), MARKUP)]
-    save(tmp_path, evidence(PROGRAM, reel.setup, [reel.episode], attempts, MARKUP, [4]))
+    save(tmp_path, evidence(PROGRAM, recording.setup, [recording.episode], attempts, MARKUP, [4]))
     with api.sync_playwright() as driver:
         page, errors = driver.chromium.launch(executable_path=chromium).new_page(offline=True), []
         page.on("pageerror", lambda error: errors.append(error))
@@ -160,7 +160,7 @@ def test_steps_lines_and_frames_are_linked_in_a_browser(reel, tmp_path):
 
         def shown():
             line = page.locator(".line[aria-current]").get_attribute("data-line")
-            step = next(step for step in reel.steps if step.line == int(line))
+            step = next(step for step in recording.steps if step.line == int(line))
             time = float(page.locator(".screen img:visible").get_attribute("data-at"))
             assert step.start - 0.2 <= time <= step.end + 0.2
             return line

@@ -39,7 +39,7 @@ class Cause:
 
 def wanted_of(recording: Recording) -> list[c.Condition]:
     """The parts of the goal and of a failed checkpoint. Without a goal, also where things were last put."""
-    goal, acts = recording.take.execution.goal, recording.acts
+    goal, acts = recording.runner.execution.goal, recording.acts
     wanted = [act.action.condition for act in acts[-1:] if act.error and isinstance(act.action, r.Examine)]
     if goal:
         wanted.append(goal.on(recording.end.objects))
@@ -57,7 +57,7 @@ def find_cause(recording: Recording, sketch: Sketch) -> Cause | None:
 class _Inquiry:
     def __init__(self, recording: Recording, sketch: Sketch) -> None:
         self._recording, self._acts, self._end = recording, recording.acts, recording.end
-        self._area, self._wanted = recording.take.setup.cell.work_area, wanted_of(recording)
+        self._area, self._wanted = recording.runner.cell.work_area, wanted_of(recording)
         self._unmet = [part for part in self._wanted if not self._holds(part, self._end)]
         done = Counter(name for act in self._acts for name in delivered_by(act))
         self._still_to_come = set(Counter(sketch.delivered) - done) if recording.stopped_at else set()

@@ -72,7 +72,7 @@ def diagnose(source: str, setup: Setup, failing: Episode, passing: Episode | Non
     if failure.kind == "limit" and not any(step.error for step in failing.trace.steps):
         return None
     recording = Recording(source, setup, failing.seed)
-    executor = SymbolicExecutor(recording.take, recording.start)
+    executor = SymbolicExecutor(recording.runner, recording.start)
     words = {word for part in wanted_of(recording) for word in _words(part, recording.start)}
     if failure.kind == "exception":
         words |= set(_words(tuple(recording.start.objects), recording.start))

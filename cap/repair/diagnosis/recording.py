@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import Episode, Setup, Take
+from caprig.cap.rehearsal.episode import Episode, EpisodeRunner, Setup, start_episode
 from caprig.monitors.conditions.places import Objects
 from caprig.robot.geometry.transforms import Array
+from caprig.sim.world import World
 from caprig.skills.api.channel import Json, NotFoundError
 from caprig.skills.api.requests import Action, Query, parse_request
 from caprig.skills.runtime.context import SkillContext
@@ -58,24 +59,24 @@ class Act:
 class Recording:
     def __init__(self, source: str, setup: Setup, seed: int) -> None:
         self.source, self.setup, self._seed = source, setup, seed
-        self.take = self._begin()
-        self.start = Moment.of(self.take.execution.context)
+        self.runner = self._begin()
+        self.start = Moment.of(self.runner.execution.context)
         self.acts: list[Act] = []
         self.calls: list[Call] = []
         self._answers: list[Json | Exception] = []
-        self._snapshots: dict[int, Take] = {}
+        self._snapshots: dict[int, EpisodeRunner[World]] = {}
         self.stopped_at: tuple[int, ...] = ()
         """As an act's `lines`, if the program did not reach its end."""
-        if self.take.execution.failure is None:
-            outcome = self.take.run_through(source, self._record)
-            self.take.execution.accept(outcome)
+        if self.runner.execution.failure is None:
+            outcome = self.runner.run_through(source, self._record)
+            self.runner.execution.accept(outcome)
             self.stopped_at = outcome.lines
-        self.episode = self.take.grade()
-        self.end = Moment.of(self.take.execution.context)
+        self.episode = self.runner.grade()
+        self.end = Moment.of(self.runner.execution.context)
 
     def resume(self, source: str) -> Episode:
         """As `play`. Calls get their recorded answers until one differs, and physics starts there."""
-        live: Take | None = None
+        live: EpisodeRunner[World] | None = None
         count = 0
 
         def handle(call: Call) -> Json:
@@ -88,18 +89,18 @@ class Recording:
             live = live or self._restore(count)
             return live.execution.handle(call)
 
-        outcome = self.take.run_through(source, handle)
+        outcome = self.runner.run_through(source, handle)
         live = live or self._restore(count)
         live.execution.accept(outcome)
         return live.grade()
 
-    def _begin(self) -> Take:
-        take = Take(self.source, self.setup, self._seed)
-        take.execution.look_round()
-        return take
+    def _begin(self) -> EpisodeRunner[World]:
+        runner = start_episode(self.source, self.setup, self._seed)
+        runner.execution.look_round()
+        return runner
 
     def _record(self, call: Call) -> Json:
-        execution = self.take.execution
+        execution = self.runner.execution
         action, answer = _action_of(call), None
         before = action and Moment.of(execution.context)
         try:
@@ -117,20 +118,18 @@ class Recording:
             raise answer
         return answer
 
-    def _restore(self, count: int) -> Take:
+    def _restore(self, count: int) -> EpisodeRunner[World]:
         """The episode as it was after that many calls."""
-        # PyBullet's state cannot be copied, nor a fault's hold on the world, so those are played again.
-        can_copy = self.setup.engine == "mujoco" and not self.setup.fault
         nearest = max((index for index in self._snapshots if index <= count), default=None)
-        take = self._begin() if nearest is None else copy.deepcopy(self._snapshots[nearest])
+        runner = self._begin() if nearest is None else copy.deepcopy(self._snapshots[nearest])
         for call in self.calls[nearest or 0 : count]:
             with suppress(*_RAISED_BY_CALLS):
-                take.execution.handle(call)
-        if can_copy and nearest != count:
+                runner.execution.handle(call)
+        if runner.rollout.can_snapshot and nearest != count:
             if len(self._snapshots) >= _MOST_SNAPSHOTS:
                 del self._snapshots[next(iter(self._snapshots))]
-            self._snapshots[count] = copy.deepcopy(take)
-        return take
+            self._snapshots[count] = copy.deepcopy(runner)
+        return runner
 
 
 def _action_of(call: Call) -> Action | None:

@@ -12,13 +12,14 @@ import numpy as np
 
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import Setup, Take
+from caprig.cap.rehearsal.episode import EpisodeRunner, Setup, start_episode
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.repair.diagnosis.recording import Moment
 from caprig.cap.repair.diagnosis.symbolic_state import SymbolicState
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.places import lookup
 from caprig.robot.geometry.transforms import Array
+from caprig.sim.world import World
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
 from caprig.skills.runtime.queries import answer
@@ -67,32 +68,32 @@ class Sketch:
 class SymbolicExecutor:
     """One layout, as the camera saw it at the start."""
 
-    def __init__(self, take: Take, start: Moment) -> None:
-        self._take, self._start = take, start
-        self.goal = take.execution.goal
+    def __init__(self, runner: EpisodeRunner[World], start: Moment) -> None:
+        self._runner, self._start = runner, start
+        self.goal = runner.execution.goal
         self._sketches: dict[str, Sketch] = {}
 
     @classmethod
     def of(cls, setup: Setup, seed: int) -> "SymbolicExecutor":
-        take = Take("", replace(setup, fault=None), seed)
-        take.execution.look_round()
-        return cls(take, Moment.of(take.execution.context))
+        runner = start_episode("", replace(setup, fault=None), seed)
+        runner.execution.look_round()
+        return cls(runner, Moment.of(runner.execution.context))
 
     def sketch(self, source: str) -> Sketch:
         if source not in self._sketches:
-            self._sketches[source] = _Sketcher(self._take, self._start).run(source)
+            self._sketches[source] = _Sketcher(self._runner, self._start).run(source)
         return self._sketches[source]
 
 
 class _Sketcher:
-    def __init__(self, take: Take, start: Moment) -> None:
-        self._take, self._cell, self._goal = take, take.setup.cell, take.execution.goal
+    def __init__(self, runner: EpisodeRunner[World], start: Moment) -> None:
+        self._runner, self._cell, self._goal = runner, runner.cell, runner.execution.goal
         self._table, self._tool = SymbolicState(start.objects, self._cell.work_area), start.tool
         self._sketch = Sketch(delivered=self._table.delivered, table=self._table)
         self._is_shut = self._has_just_closed = False
 
     def run(self, source: str) -> Sketch:
-        if failure := self._take.run_through(source, self._handle).failure:
+        if failure := self._runner.run_through(source, self._handle).failure:
             self._sketch.crashed, self._sketch.crashed_at = True, failure.line
         if self._goal:
             with suppress(GoalError):
@@ -106,7 +107,7 @@ class _Sketcher:
             raise Stop("limit", "It does not end.")
         if isinstance(request, r.Query):
             return answer(
-                request, table.objects, self._cell.work_area, self._take.execution.context.belief.described
+                request, table.objects, self._cell.work_area, self._runner.execution.context.belief.described
             )
         match request:
             case r.Examine(call="holds"):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from caprig.cap.rehearsal.episode import Episode, Setup, Take
+from caprig.cap.rehearsal.episode import Episode, Setup, start_episode
 from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.robot.interface import Watcher, unwatched
@@ -16,7 +16,7 @@ Signals = dict[Monitor, list[tuple[float, float]]]
 
 
 @dataclass(frozen=True)
-class Reel:
+class Recording:
     source: str
     setup: Setup
     episode: Episode
@@ -33,10 +33,10 @@ class Reel:
         return next((step for step in self.steps if step.start <= time < step.end), None)
 
 
-def shoot(source: str, setup: Setup, seed: int) -> Reel:
+def record_episode(source: str, setup: Setup, seed: int) -> Recording:
     """The same episode as `play` gives."""
-    take = Take(source, setup, seed)
-    world, watchdog, follow = take.world, take.execution.context.watchdog, take.world.follow
+    runner = start_episode(source, setup, seed)
+    world, watchdog, follow = runner.robot, runner.execution.context.watchdog, runner.robot.follow
     signals: Signals = {}
     plans: list[tuple[float, Trajectory]] = []
 
@@ -61,7 +61,7 @@ def shoot(source: str, setup: Setup, seed: int) -> Reel:
                 return fired
 
             taps.enter_context(_tapped(watchdog, "judge", judging))
-        return Reel(source, setup, take.play(source), world, signals, plans)
+        return Recording(source, setup, runner.play(source), world, signals, plans)
 
 
 @contextmanager
