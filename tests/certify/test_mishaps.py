@@ -88,7 +88,7 @@ def built_in(name, **keys):
 
 @pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
 def test_toppling_is_one_even_for_what_may_be_moved_unless_the_goal_turns_it(engine):
-    moves = ["close", (0.5, -0.08, 0.25), (0.5, -0.08, 0.1), (0.5, 0.06, 0.1, 0.06)]
+    moves = ["close", (0.5, -0.08, 0.25), (0.5, -0.08, 0.15), (0.5, 0.08, 0.15, 0.04)]
     bottle = [built_in("bottle", friction=1.0)]
     (toppled,) = mishaps_of(moves, bottle, engine, asked=["bottle"])
     assert toppled.message == "The bottle was toppled."
@@ -144,16 +144,16 @@ def test_a_ring_may_slide_down_its_peg_but_not_fall_elsewhere(tmp_path, y, expec
 @pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
 def test_a_rim_pinch_carries_a_mug_and_what_is_in_it(engine):
     objects = built_in("mug"), block("red", 0.02, on_top_of="mug")
-    moves = [(0.5, 0.034, 0.2), (0.5, 0.034, 0.07), "close", (0.5, 0.034, 0.16)]
-    assert mishaps_of([*moves, (0.5, 0.034, 0.072, SLOW), "open"], objects, engine) == []
+    moves = [(0.486, 0.034, 0.2), (0.486, 0.034, 0.07), "close", (0.486, 0.034, 0.16)]
+    assert mishaps_of([*moves, (0.486, 0.034, 0.072, SLOW), "open"], objects, engine) == []
     assert kinds(mishaps_of([*moves, "open"], objects, engine))[0] == ("drop", "mug")
 
 
 def test_a_grasp_from_the_side_is_none():
-    forwards = rotation_from_rpy((0, -1.2, 0)) @ pointing_down(0)
-    moves = [(0.5, 0, 0.35), (0.52, 0, 0.12), (0.62, 0, 0.085), "close", (0.62, 0, 0.18)]
-    bottle = [built_in("bottle", position=[0.62, 0])]
-    assert mishaps_of([*moves, (0.62, 0, 0.086, SLOW), "open"], bottle, tool=forwards) == []
+    forwards = rotation_from_rpy((0, -1.0, 0)) @ pointing_down(0)
+    moves = [(0.6, 0, 0.35), (0.6, 0, 0.15), (0.7, 0, 0.085), "close", (0.7, 0, 0.18)]
+    bottle = [built_in("bottle", position=[0.7, 0])]
+    assert mishaps_of([*moves, (0.7, 0, 0.086, SLOW), "open"], bottle, tool=forwards) == []
     assert kinds(mishaps_of([*moves, "open"], bottle, tool=forwards))[0] == ("drop", "bottle")
 
 
