@@ -19,8 +19,8 @@ from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import Cell, built_in_cell, load_cell
 from caprig.robot.objects.parts import plain_words
-from caprig.sim.scene.reach import reach_warnings
 from caprig.sim.scene.scene import Scene
+from caprig.sim.scene.warnings import scene_warnings
 
 MAX_INSTRUCTION = 2000
 _SEEDS_PER_JOB = 6
@@ -46,7 +46,7 @@ def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
 
 def setup_for(scene: Scene, arguments: Namespace) -> Setup:
     cell, given = cell_from(arguments), vars(arguments)
-    for warning in reach_warnings(scene, cell):
+    for warning in scene_warnings(scene, cell):
         print(f"caprig: {printable(warning)}", file=sys.stderr)
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None
     monitoring = Monitoring(given.get("monitors", "on"), thresholds)

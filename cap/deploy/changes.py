@@ -7,8 +7,10 @@ from scipy.optimize import linear_sum_assignment
 
 from caprig.monitors.conditions.places import Objects
 from caprig.monitors.tracking.track import symmetry
+from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import wrap
 from caprig.robot.objects.parts import ObjectState
+from caprig.sim.scene.fitting import mismatch
 
 _MOVED, _TURNED, _RESIZED = 0.01, math.radians(15), 0.012
 
@@ -47,6 +49,8 @@ def _change(first: ObjectState, second: ObjectState) -> str | None:
         return f"has moved by {1000 * distance:.0f} mm"
     if _resizing(first, second) > _RESIZED:
         return "has another size"
+    if file_of(was.model) and was.model is now.model and mismatch(was, now) > _MOVED:
+        return "has turned"
     # Two looks may name a box's axes differently, which shows in its reach but not in its yaw.
     period = min(symmetry(was), symmetry(now), math.pi / 2) if "mesh" not in (was.shape, now.shape) else 0.0
     turn = abs(wrap(now.yaw - was.yaw, period)) if period else 0.0

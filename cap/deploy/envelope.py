@@ -12,19 +12,21 @@ from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_p
 from caprig.cap.deploy.twin import NO_TWIN
 from caprig.cap.rehearsal.episode import Setup
 from caprig.monitors.tracking.track import symmetry
+from caprig.robot.assets.loading import file_of
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.transforms import rotation_from_rpy, wrap, yaw_of
+from caprig.robot.geometry.transforms import rotation_from_rpy, rotation_z, transform, wrap, yaw_of
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.entry import Entry
-from caprig.sim.scene.fitting import fits_in
+from caprig.sim.scene.fitting import fits_in, mismatch
 from caprig.sim.scene.layout import draw_layout, random_region, yaws_of
 
 _POSITION_ERROR = 0.012
 _GAP_ERROR = 0.008
 _ANGLE_ERROR = math.radians(15)
+_SETTLES = math.cos(_ANGLE_ERROR)
 _LAYOUTS = 40
 """The tightest of this many sets the least spacing."""
 
@@ -41,7 +43,7 @@ def outside_certified(objects: Mapping[str, ObjectState], setup: Setup) -> list[
     for name, entry in entries.items():
         thing, solid = objects[name], in_axes_of(entry, objects[name].solid)
         faults = (
-            *_looks(thing, solid, entry),
+            *_looks(thing, solid, entry, setup.use_catalogue),
             *_orientation(solid, entry),
             *_support(thing, entry, objects, entries, setup),
             *_place(solid, entry, setup),
@@ -72,12 +74,15 @@ def _numbers(entry: Entry, things: list[ObjectState]) -> Iterator[str]:
             yield f"{seen} of {entry.name!r} are {color}, and the scene has at most {most} of that colour."
 
 
-def _looks(thing: ObjectState, solid: Solid, entry: Entry) -> Iterator[str]:
+def _looks(thing: ObjectState, solid: Solid, entry: Entry, use_catalogue: bool) -> Iterator[str]:
     if thing.color not in entry.colors:
         yield f"is {thing.color}, and the scene's {entry.name} is {' or '.join(entry.colors)}"
     if not has_shape(solid, entry):
-        seen = "of no known shape" if solid.shape == "mesh" else f"a {solid.shape}"
-        yield f"is {seen}, and the scene's {entry.name} is a {entry.shape}"
+        seen = f"a {solid.shape}" if solid.model.is_exact else "of no known shape"
+        wanted = f"a {entry.shape}" if seen != f"a {entry.shape}" else "another"
+        yield f"is {seen}, and the scene's {entry.name} is {wanted}"
+    elif use_catalogue and entry.file and not file_of(solid.model):
+        yield f"is not recognised as the scene's {entry.name}"
     if not fits(solid, entry):
         wanted = " x ".join(_span(extent, 1000) for extent in entry.size or entry.extents)
         yield f"measures {_millimetres(solid)}, and the scene's {entry.name} {wanted} mm" + (
@@ -86,11 +91,16 @@ def _looks(thing: ObjectState, solid: Solid, entry: Entry) -> Iterator[str]:
 
 
 def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
-    # A mesh is seen as a box round what is in view, which tells little of how it stands.
-    if entry.shape in ("sphere", "mesh") or not has_shape(solid, entry):
+    if entry.rpy == "any" or not has_shape(solid, entry):
+        return
+    if file_of(solid.model):
+        yield from _mesh_orientation(solid, entry)
+        return
+    # Without its model a mesh is only what is in view, which tells little of how it stands.
+    if entry.file or solid.model.round_axes == 3:
         return
     up, wanted = solid.rotation[2], up_of(entry)
-    if solid.shape in ("cylinder", "bowl"):
+    if solid.model.round_axes:
         tilt = abs(solid.tilt - math.acos(np.clip(wanted[2], -1, 1)))
     else:
         tilt = math.acos(np.clip(up @ wanted, -1, 1))
@@ -100,7 +110,7 @@ def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
         given = rotation_from_rpy(entry.angles) if entry.angles else None
         if given is None:
             yaw, yaws = solid.yaw, yaws_of(entry)
-        elif solid.shape == "cylinder":
+        elif solid.model.round_axes:
             yaw, yaws = yaw_of(solid.rotation[:, ::-1]), Draw.model_validate(yaw_of(given[:, ::-1]))
         else:
             yaw, yaws = solid.yaw, Draw.model_validate(yaw_of(given))
@@ -108,6 +118,21 @@ def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
         slack = 0.0 if yaws.choices else (yaws.max - yaws.min) / 2
         if (turn := min(abs(wrap(yaw - middle, period)) for middle in middles) - slack) > _ANGLE_ERROR:
             yield f"is turned {math.degrees(turn):.0f}° further than in any layout of the scene"
+
+
+def _mesh_orientation(solid: Solid, entry: Entry) -> Iterator[str]:
+    """Poses are compared by the room that they take up, since a mesh does not say what its symmetries are."""
+    given, yaws = rotation_from_rpy(entry.angles or (0, 0, 0)), yaws_of(entry)
+    # One that is laid out in a pose that it cannot keep may end up in any.
+    if not entry.fixed and all(pose.rotation[2] @ given[2] < _SETTLES for pose in solid.model.resting_poses):
+        return
+    own = yaw_of(solid.rotation @ given.T)
+    turns = [0.0] if entry.angles else [yaws.nearest(own + turn * math.pi / 2) for turn in range(-4, 5)]
+    posed = [solid.at(transform(solid.position, rotation_z(turn) @ given)) for turn in turns]
+    if min(mismatch(solid, other) for other in posed) > _ANGLE_ERROR * math.hypot(*solid.size) / 2:
+        tilt = math.acos(np.clip(solid.rotation[2] @ given[2], -1, 1))
+        how = f"tilted by {math.degrees(tilt):.0f}°" if tilt > _ANGLE_ERROR else "turned"
+        yield f"is {how} from how it stands in the scene"
 
 
 def _support(

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from caprig.monitors.conditions.naming import without_number
+from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
 from caprig.robot.objects.parts import ObjectState, plain_words
-from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.shapes import BoundingBox
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.scene import Scene
@@ -55,8 +56,10 @@ def unlikeness(thing: ObjectState, entry: Entry) -> float:
 
 
 def has_shape(solid: Solid, entry: Entry) -> bool:
-    """Perception may take a mesh for any shape."""
-    return entry.shape in (solid.shape, "mesh")
+    """Perception may take a mesh that it has no model of for any shape."""
+    if (file := file_of(solid.model)) is not None:
+        return file == entry.file
+    return entry.shape == solid.shape or entry.file is not None
 
 
 def fits(solid: Solid, entry: Entry) -> bool:
@@ -65,13 +68,15 @@ def fits(solid: Solid, entry: Entry) -> bool:
 
 
 def size_error(solid: Solid, entry: Entry) -> Array:
-    share = _MESH_SHARE if entry.shape == "mesh" else _SIZE_SHARE
+    share = _MESH_SHARE if entry.file and not file_of(solid.model) else _SIZE_SHARE
     return np.array([_SIZE_ERROR + share * extent for extent in solid.size])
 
 
 def nearest_size(solid: Solid, entry: Entry) -> Array:
     """Of those that the entry can draw."""
     size = [float(np.median(solid.size))] * 3 if len(entry.size) == 1 else solid.size
+    if entry.scale and entry.asset:
+        return np.multiply(entry.asset.extents, entry.scale.nearest(max(size) / max(entry.asset.extents)))
     return np.array([extent.nearest(own) for extent, own in zip(entry.extents, size, strict=True)])
 
 
@@ -92,17 +97,20 @@ def up_of(entry: Entry) -> Array:
 
 def in_axes_of(entry: Entry, solid: Solid) -> Solid:
     """The same solid, with its axes named as suits the entry best. Perception names a box's at will."""
-    is_boxy = solid.shape in ("box", "mesh") or entry.shape == "mesh"
-    upright = [(0, 1, 2), (1, 0, 2)][: 1 + (solid.shape == "tray")]
+    model = solid.model
+    if file_of(model):
+        return solid
+    is_boxy = not model.is_exact or entry.file or not (model.round_axes or solid.is_container)
+    upright = [(0, 1, 2), (1, 0, 2)][: 1 + (not model.round_axes)]
     orders = list(permutations(range(3), 3)) if is_boxy else upright
-    up, turned = up_of(entry), []
+    up, turned, shape = up_of(entry), [], type(model) if model.is_exact else BoundingBox
     for order in orders:
         for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
             x, z = (solid.rotation[:, order[axis]] * sign for axis, sign in zip((0, 2), signs, strict=True))
             if solid.is_container and z @ solid.rotation[:, 2] < 0:
                 continue
             T_base_solid = transform(solid.position, np.column_stack([x, np.cross(z, x), z]))
-            turned.append(Solid(SHAPES[solid.shape](vec3(np.take(solid.size, order))), T_base_solid))
+            turned.append(Solid(shape(vec3(np.take(solid.size, order))), T_base_solid))
 
     def cost(other: Solid) -> float:
         misfit = float(np.abs(_excess(other, entry)).sum()) + (not fits(other, entry))

@@ -7,26 +7,34 @@ from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, nearest_size
 from caprig.monitors.conditions.places import Objects
 from caprig.monitors.tracking.resting import lowered
+from caprig.robot.assets.loading import file_of, load_asset
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
 from caprig.robot.io.documents import explain
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import ObjectState, Shape, plain_words
-from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.containers import Bowl, Tray
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.footprint import footprint, separation
+from caprig.robot.objects.model import ObjectModel
+from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
-from caprig.sim.scene.entry import LARGEST, SMALLEST, Entry
-from caprig.sim.scene.fitting import overlapped
+from caprig.sim.scene.entry import LARGEST, SMALLEST, SMALLEST_CONTAINER, Entry
+from caprig.sim.scene.fitting import is_irregular, lowered_onto, overlapped
 from caprig.sim.scene.scene import Scene
 
 NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"
 
 _LEVEL = math.radians(10)
 """A smaller tilt is taken for an error of perception."""
+_ROUND = 0.85
+"""A hollow thing that fills less of its bounding rectangle than this is taken for round."""
 _HOVERING = 0.012
 _NUDGES = sorted(itertools.product(np.arange(-15, 16) / 1000, repeat=2), key=lambda step: math.hypot(*step))
 
@@ -38,7 +46,7 @@ def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = No
     """
     if not objects:
         raise InputError("The camera sees no object on the table, so there is no scene to write.")
-    if drawer := next((name for name, thing in objects.items() if thing.solid.shape == "drawer"), None):
+    if drawer := next((name for name, thing in objects.items() if isinstance(thing.solid, Drawer)), None):
         raise InputError(f"The {drawer} {NO_TWIN}.")
     entries = match(objects, like) if like else {}
     # Parts that look alike are named from left to right, in the order of their entries.
@@ -52,7 +60,7 @@ def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = No
         solid = solid.at(transform(solid.position, rotation_from_rpy(angles)))
         placed[name] = solid = _with_room(solid, placed)
         turn = {"rpy": angles} if any(angles[:2]) else {"yaw": angles[2]}
-        shape = {"shape": solid.shape, "size": list(solid.size), "color": thing.color}
+        shape = {**_shape_keys(solid.model), "color": thing.color}
         lines[name] = keys | {"name": names[name], "position": solid.position.tolist(), **shape, **turn}
     task = {"instruction": like.instruction, "goal": like.goal} if like else {}
     try:
@@ -79,8 +87,6 @@ def _described(thing: ObjectState, entry: Entry | None) -> tuple[Solid, dict[str
     """The solid as a scene can hold it, and the keys of its entry that are not about looks or pose."""
     solid = thing.solid
     keys: dict[str, Any] = {"kind": thing.kind}
-    shape: Shape = "box" if solid.shape == "mesh" else solid.shape
-    size = np.clip(solid.size, SMALLEST, LARGEST)
     if entry:
         keys = {
             "kind": entry.part().kind,
@@ -89,31 +95,54 @@ def _described(thing: ObjectState, entry: Entry | None) -> tuple[Solid, dict[str
             "fixed": entry.fixed,
         }
         if has_shape(solid, entry) and fits(turned := in_axes_of(entry, solid), entry):
-            solid, shape, size = turned, entry.shape, nearest_size(turned, entry)
-            keys |= {"slots": entry.slots, "file": entry.file}
-    if shape in ("cylinder", "bowl", "sphere"):
-        across = slice(3 if shape == "sphere" else 2)
-        size[across] = size[across].mean()
-    if shape in ("bowl", "tray"):
-        size = np.maximum(size, (0.03, 0.03, 0.008))
+            model = entry.part().sized(vec3(nearest_size(turned, entry)))
+            solid, keys["slots"] = Solid(model, turned.T_base_solid), entry.slots
     keys["mass"], keys["friction"] = (
         draw and draw.model_dump() for draw in map(keys.get, ("mass", "friction"))
     )
-    built = Solid(SHAPES[shape](vec3(size.round(4))), transform(solid.position, _levelled(solid.rotation)))
+    solid = solid if solid.model.is_exact else _stand_in(solid)
+    built = Solid(_as_a_scene_has(solid.model), transform(solid.position, _levelled(solid)))
     return built.at(transform((0, 0, thing.solid.bottom - built.bottom)) @ built.T_base_solid), keys
 
 
-def _levelled(rotation: Array) -> Array:
-    steepest = rotation[:, np.abs(rotation[2]).argmax()]
-    upwards = steepest * np.sign(steepest[2])
+def _stand_in(solid: Solid) -> Solid:
+    """For what is known only as far as it was seen: a bowl or a tray if it can hold things, or else a box."""
+    if not solid.opens_upwards or solid.tilt > _LEVEL:
+        return Solid(Box(solid.size), solid.T_base_solid)
+    outline = ConvexHull(solid.model.corners[:, :2])
+    is_round = outline.volume < _ROUND * solid.size[0] * solid.size[1]
+    return Solid((Bowl if is_round else Tray)(solid.size), solid.T_base_solid)
+
+
+def _as_a_scene_has(model: ObjectModel) -> ObjectModel:
+    if file_of(model):
+        return model
+    size = np.clip(model.size, SMALLEST_CONTAINER if model.interior else SMALLEST, LARGEST)
+    if model.round_axes:
+        size[: model.round_axes] = size[: model.round_axes].mean()
+    return model.resized(vec3(size.round(4)))
+
+
+def _shape_keys(model: ObjectModel) -> dict[str, Any]:
+    if (file := file_of(model)) is None:
+        return {"shape": model.shape, "size": list(model.size)}
+    return {"file": file} | ({} if model.size == load_asset(file).extents else {"size": list(model.size)})
+
+
+def _levelled(solid: Solid) -> Array:
+    """Its rotation, turned to the nearest in which it rests if that is near."""
+    rotation, is_mesh = solid.rotation, file_of(solid.model) is not None
+    ups = [pose.rotation[2] for pose in solid.model.resting_poses] if is_mesh else [*np.eye(3), *-np.eye(3)]
+    upwards = rotation @ max(ups, key=lambda up: float(up @ rotation[2]))
     axis = np.cross(upwards, (0, 0, 1))
-    if not 1e-9 < (sine := float(np.linalg.norm(axis))) < math.sin(_LEVEL):
+    sine = float(np.linalg.norm(axis))
+    if upwards[2] < 0 or not 1e-9 < sine < math.sin(_LEVEL):
         return rotation
     return rotation_from_vector(axis / sine * math.asin(sine)) @ rotation
 
 
 def _angles(solid: Solid) -> list[float]:
-    if solid.shape == "sphere" or (solid.is_round and solid.tilt < 1e-6):
+    if solid.model.round_axes == 3 or (solid.is_round and solid.tilt < 1e-6):
         return [0.0, 0.0, 0.0]
     angles = Rotation.from_matrix(solid.rotation).as_euler("xyz", suppress_warnings=True)
     return [round(angle, 4) + 0.0 for angle in angles.tolist()]
@@ -127,12 +156,23 @@ def _with_room(solid: Solid, placed: dict[str, Solid]) -> Solid:
 
     solid = shifted(solid, 0, 0, max(-solid.bottom, 0.0))
     for step in _NUDGES:
-        candidate = shifted(lowered(shifted(solid, *step, 0), placed.values(), _HOVERING), 0, 0, 0)
+        candidate = shifted(_set_down(shifted(solid, *step, 0), list(placed.values())), 0, 0, 0)
         if _blocker(candidate, placed) is None:
             return candidate
     while (blocker := _blocker(solid, placed)) is not None:
         solid = shifted(solid, 0, 0, blocker.top - solid.bottom)
     return solid
+
+
+def _set_down(solid: Solid, others: list[Solid]) -> Solid:
+    """Onto the table or another object, if that is only a little way."""
+    near = [other for other in others if separation(footprint(solid), footprint(other)) < 0]
+    if not any(is_irregular(solid, other) for other in near):
+        return lowered(solid, others, _HOVERING)
+    on_table = solid.at(transform((0, 0, -solid.bottom)) @ solid.T_base_solid)
+    rests = [on_table, *filter(None, (lowered_onto(solid, other) for other in near))]
+    close = [rest for rest in rests if abs(rest.bottom - solid.bottom) < _HOVERING]
+    return max(close, key=lambda rest: rest.bottom, default=solid)
 
 
 def _blocker(solid: Solid, placed: dict[str, Solid]) -> Solid | None:

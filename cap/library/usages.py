@@ -151,6 +151,10 @@ class _Guess:
         if all(one.sort != "objects" for one in self._skill.parameters) and "find_all" not in self._code:
             places.append({"relation": "at", "where": list(self._centre)})
         if re.search(rf"\b(?:put\([^()]*, |place\(){parameter.name}\b", self._code):
-            bowls = [body for body in self._bodies if body.solid.shape == "bowl" and body not in self._taken]
+            bowls = [body for body in self._bodies if _is_bowl(body) and body not in self._taken]
             places += [{"relation": "inside", "target": body.name} for body in bowls[:1]]
         return {"place": places[self._turn % len(places)]}
+
+
+def _is_bowl(body: Body) -> bool:
+    return body.solid.is_container and "bowl" in (body.kind, body.solid.shape)

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -30,6 +31,7 @@ def vary(scene: Scene, arguments: list[Entry], rng: np.random.Generator) -> Vari
     """Objects that shared a colour still do. An argument that is alone of its kind may get a twin."""
     drawn = {entry.name: str(rng.choice(entry.colors)) for entry in scene.objects}
     colors = _other_colors(list(dict.fromkeys(drawn.values())), rng)
+    colors |= {drawn[entry.name]: drawn[entry.name] for entry in scene.objects if _is_textured(entry)}
     has_fits = any(entry.shape in ("tray", "drawer") for entry in scene.objects)
     entries: dict[str, Entry] = {}
     for entry in scene.objects:
@@ -51,10 +53,16 @@ def vary(scene: Scene, arguments: list[Entry], rng: np.random.Generator) -> Vari
         is_free = (
             not (entry.on_top_of or entry.position) and max(e.max for e in entry.extents) <= _WIDEST_TWIN
         )
-        if is_alone and has_room and is_free and spare and entry.shape != "drawer" and rng.random() < 0.5:
+        can_differ = spare and entry.shape != "drawer" and not _is_textured(entry)
+        if is_alone and has_room and is_free and can_differ and rng.random() < 0.5:
             objects.append(entry.model_copy(update=_named(entry, spare.pop(), objects)))
     given = scene.given and _reworded(scene.given, colors | names)
     return Variation(Scene(objects=tuple(objects), given=given), entries, colors)
+
+
+def _is_textured(entry: Entry) -> bool:
+    """It looks the same whatever colour it is called."""
+    return entry.asset is not None and not entry.asset.is_plain
 
 
 def _other_colors(used: list[str], rng: np.random.Generator) -> dict[str, str]:
@@ -66,7 +74,7 @@ def _other_colors(used: list[str], rng: np.random.Generator) -> dict[str, str]:
     choices = (
         shuffled if len(used) <= len(shuffled) else [str(color) for color in rng.permutation(list(COLORS))]
     )
-    return dict(zip(used, choices, strict=False))
+    return dict(zip(used, cycle(choices)))
 
 
 def _named(entry: Entry, color: str, others: list[Entry]) -> dict[str, object]:
@@ -84,6 +92,10 @@ def _resized(entry: Entry, has_fits: bool, rng: np.random.Generator) -> dict[str
     least, most = _BOWL if entry.shape == "bowl" else _FITTED if has_fits else _LOOSE
     if entry.shape != "bowl":
         most = min(most, max(1.0, _EASY_GRASP / min(extent.max for extent in entry.extents[:2])))
+    if entry.asset:
+        # Whatever went into a mesh's cavity must still fit.
+        is_hollow = entry.part().sized(entry.part().largest).interior is not None
+        least, most = (1.0, 1.0) if is_hollow else (least, min(most, 1.0))
     factor = 1.0 if entry.shape == "bowl" and entry.extents[0].min < 0.04 else float(rng.uniform(least, most))
 
     def scaled(length: float) -> float:
@@ -93,6 +105,10 @@ def _resized(entry: Entry, has_fits: bool, rng: np.random.Generator) -> dict[str
         Draw(min=scaled(size.min), max=scaled(size.max), choices=tuple(map(scaled, size.choices)))
         for size in entry.size or entry.extents
     )
+    if entry.asset and not entry.size:
+        scale = entry.scale or Draw(min=1, max=1)
+        factor = max(factor, SMALLEST / min(extent.min for extent in entry.extents))
+        return {"scale": Draw(min=scale.min * factor, max=scale.max * factor)}
     return {"size": tuple(sizes)}
 
 

@@ -81,7 +81,7 @@ class Shrinker:
     def _ordinary(self, name: str) -> Iterator[tuple[str, Any]]:
         """The middle of each of its ranges."""
         (body, entry), line = self._bodies[name], self._lines[name]
-        usual_mass = body.solid.model.volume * sum(DENSITY) / 2
+        usual_mass = entry.file_mass or body.solid.model.volume * sum(DENSITY) / 2
         yield (
             "mass",
             round(max((entry.mass.min + entry.mass.max) / 2 if entry.mass else usual_mass, 0.001), 3),
@@ -93,10 +93,8 @@ class Shrinker:
         if "yaw" in line and not entry.yaw:
             yield "yaw", 0.0
         if len(line["position"]) == 2:
-            yield (
-                "size",
-                [round(extent.nearest((extent.min + extent.max) / 2), 4) for extent in entry.extents],
-            )
+            if "size" in line:
+                yield "size", [round(e.nearest((e.min + e.max) / 2), 4) for e in entry.extents]
             if not entry.position:
                 centre = (entry.region or self._setup.cell.work_area).centre
                 yield "position", ((centre + line["position"]) / 2).tolist()
@@ -146,7 +144,7 @@ def _pinned(body: Body, entry: Entry) -> Line:
         "kind": body.kind,
         "color": body.color,
         **entry.model_dump(mode="json", include={"shape", "fixed", "slots", "file"}, exclude_defaults=True),
-        "size": list(solid.size),
+        **({"size": list(solid.size)} if entry.size or entry.scale else {}),
         "position": solid.position[: 2 if solid.bottom < 1e-6 else 3].tolist(),
         **({"rpy": angles} if solid.tilt > 1e-6 else {"yaw": angles[2]}),
         "mass": body.mass,

@@ -99,8 +99,12 @@ class AssetModel(MeshModel):
     def hulls(self) -> tuple[Array, ...]:
         scale = np.divide(self.size, self.asset.extents)
         own = tuple((hull - self.asset.centre) * scale for hull in self.asset.hulls)
-        is_fit = own and (not self.asset.files or self._is_true_to(own))
-        return own if is_fit else cached_hulls(self.visual, self.file.name)
+        if own and (not self.asset.files or self._is_true_to(own)):
+            return own
+        # Sizes that are alike share one decomposition.
+        usual = 2.0 ** np.rint(np.log2(scale))
+        mesh = TriangleMesh((self.asset.mesh.vertices - self.asset.centre) * usual, self.asset.mesh.faces)
+        return tuple(hull * (scale / usual) for hull in cached_hulls(mesh, self.file.name))
 
     def _is_true_to(self, hulls: tuple[Array, ...]) -> bool:
         """They end where the visible surface does, and leave its cavity open."""
@@ -141,6 +145,12 @@ def _model(file: Path, asset: Asset, size: Vec3, is_bare: bool) -> AssetModel:
     vertices = (asset.mesh.vertices - asset.centre) * np.divide(size, asset.extents)
     mesh = TriangleMesh(vertices, asset.mesh.faces) if is_bare else replace(asset.mesh, vertices=vertices)
     return AssetModel(size, mesh, file=file, asset=asset, is_bare=is_bare)
+
+
+def file_of(model: ObjectModel) -> Path | None:
+    """The file that it was loaded from, at whatever size it is now."""
+    original = model.original if isinstance(model, StretchedModel) else model
+    return original.file if isinstance(original, AssetModel) else None
 
 
 def relocated(model: ObjectModel, files: Mapping[Path, Path]) -> ObjectModel:

@@ -22,6 +22,7 @@ from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.kinds import kind_in
 
 SMALLEST, LARGEST = 0.002, 1.5
+SMALLEST_CONTAINER = (0.03, 0.03, 0.0075)
 LIGHTEST, HEAVIEST = 0.001, 20.0
 MAX_SLOTS = 400
 _ROUND = ("cylinder", "sphere", "bowl")
@@ -223,7 +224,9 @@ class Entry(Record):
         extents = self.extents
         if self.shape in _ROUND and len(set(extents[: 3 if self.shape == "sphere" else 2])) > 1:
             raise ValueError(f"a {self.shape} is round, so its size must be the same across")
-        if self.shape in ("bowl", "tray") and min(extents[0].min, extents[1].min, 4 * extents[2].min) < 0.03:
+        if self.shape in ("bowl", "tray") and any(
+            extent.min < least for extent, least in zip(extents, SMALLEST_CONTAINER, strict=True)
+        ):
             raise ValueError(f"a {self.shape} must be at least 0.03 m across and 0.008 m high")
         if self.shape == "drawer":
             self._check_drawer()
@@ -260,6 +263,12 @@ class Entry(Record):
                 f"{SMALLEST} m. Give its scale or size"
             )
         return tuple(Draw(min=span * scale.min, max=span * scale.max) for span in own)
+
+    @property
+    def file_mass(self) -> float | None:
+        """Not if it is past belief, as is one that MuJoCo worked out from lengths in millimetres."""
+        mass = self.asset.mass if self.asset else None
+        return mass if mass and LIGHTEST <= mass <= HEAVIEST else None
 
     @property
     def angles(self) -> Vec3 | None:

@@ -10,6 +10,7 @@ from caprig.robot.objects.solid import Solid
 
 OVERLAP = 0.001
 """Solids that reach into each other by less only touch."""
+_MOST_OF_A_SURFACE = 0.98
 _COLUMN = 0.002
 """The side of the columns in which two surfaces' heights are compared."""
 
@@ -33,6 +34,11 @@ def overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:
 def clearance(first: Solid, second: Solid) -> float:
     """Negative by how far one reaches into the other."""
     return float(min(first.distance(second.surface[0]).min(), second.distance(first.surface[0]).min()))
+
+
+def mismatch(first: Solid, second: Solid) -> float:
+    """How far the first's surface is from the second's, but for a few points. Symmetry makes poses alike."""
+    return float(np.quantile(np.abs(second.distance(first.surface[0])), _MOST_OF_A_SURFACE))
 
 
 def fits_in(solid: Solid, container: Solid) -> bool:

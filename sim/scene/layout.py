@@ -17,7 +17,7 @@ from caprig.robot.objects.parts import Slot, plain_words
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.scene.draws import Draw, generator
-from caprig.sim.scene.entry import HEAVIEST, LIGHTEST, Entry
+from caprig.sim.scene.entry import LIGHTEST, Entry
 from caprig.sim.scene.fitting import OVERLAP, clearance, fits_in, is_irregular, lowered_onto, overlapped
 from caprig.sim.scene.scene import Scene
 from caprig.sim.sensors.sensing import Sensing, draw_sensing
@@ -116,11 +116,7 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
 def _draw_mass(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> float:
     if entry.mass:
         return entry.mass.draw(rng)
-    own = entry.asset and entry.asset.mass
-    # A mass that MuJoCo worked out for a file in millimetres is no use.
-    if own and LIGHTEST <= own <= HEAVIEST:
-        return own
-    return max(model.volume * rng.uniform(*DENSITY), LIGHTEST)
+    return entry.file_mass or max(model.volume * rng.uniform(*DENSITY), LIGHTEST)
 
 
 def _draw_rotation(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> Array:

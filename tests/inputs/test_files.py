@@ -14,8 +14,8 @@ from caprig.robot.io.documents import MAX_BYTES
 from caprig.robot.io.plain_yaml import YamlError, plain_yaml
 from caprig.robot.model.cell import CELLS, built_in_cell, load_cell
 from caprig.sim.scene.layout import draw_layout
-from caprig.sim.scene.reach import reach_warnings
 from caprig.sim.scene.scene import load_scene
+from caprig.sim.scene.warnings import scene_warnings
 
 SCENE = """\
 objects:
@@ -132,7 +132,7 @@ def test_an_unknown_arm_has_the_cells_line():
 
 def test_an_object_out_of_reach_is_pointed_out_unless_it_is_scenery(cell):
     def warnings(keys):
-        return reach_warnings(load_scene(saved(SCENE.replace("0.05", f"0.05, {keys}"))), cell)
+        return scene_warnings(load_scene(saved(SCENE.replace("0.05", f"0.05, {keys}"))), cell)
 
     (warning,) = warnings("position: [1.2, 0]")
     assert warning.startswith("file.yaml, line 3: 'gray block' is 0.55 m outside the work area")

@@ -1,4 +1,6 @@
-"""Objects that a scene puts where its cell may neither see nor reach them."""
+"""What is allowed in a scene, and may still not be what its writer wants."""
+
+from collections.abc import Iterator
 
 from caprig.robot.model.cell import Cell
 from caprig.sim.scene.entry import Entry
@@ -9,7 +11,20 @@ _MARGIN = 0.1
 _CONTAINERS = ("bowl", "tray")
 
 
-def reach_warnings(scene: Scene, cell: Cell) -> list[str]:
+def scene_warnings(scene: Scene, cell: Cell) -> list[str]:
+    return [*_about_reach(scene, cell), *_about_files(scene)]
+
+
+def _about_files(scene: Scene) -> Iterator[str]:
+    for entry in scene.objects:
+        if entry.asset and entry.asset.joints:
+            joints = ", ".join(entry.asset.joints)
+            yield f"{scene.lead(entry)}{entry.name!r} is rigid, with its joints held at zero: {joints}."
+        if entry.asset and entry.asset.lost:
+            yield f"{scene.lead(entry)}{entry.asset.lost[0]}, so {entry.name!r} does without."
+
+
+def _about_reach(scene: Scene, cell: Cell) -> list[str]:
     """No error, since a task may be about just that. Fixed scenery may stand anywhere."""
     area = cell.work_area
     bounds = f"x {area.x[0]:g} to {area.x[1]:g}, y {area.y[0]:g} to {area.y[1]:g}"
