@@ -151,7 +151,7 @@ def test_a_rim_pinch_carries_a_mug_and_what_is_in_it(engine):
 
 def test_a_grasp_from_the_side_is_none():
     forwards = rotation_from_rpy((0, -1.0, 0)) @ pointing_down(0)
-    moves = [(0.6, 0, 0.35), (0.6, 0, 0.21), (0.7, 0, 0.148), "close", (0.7, 0, 0.24)]
+    moves = [(0.6, 0, 0.35), (0.6, 0, 0.21), (0.7, 0, 0.148), "close", (0.6, 0, 0.21)]
     bottle = [built_in("bottle", position=[0.7, 0])]
     assert mishaps_of([*moves, (0.7, 0, 0.149, SLOW), "open"], bottle, tool=forwards) == []
     assert kinds(mishaps_of([*moves, "open"], bottle, tool=forwards))[0] == ("drop", "bottle")
