@@ -2,6 +2,7 @@
 
 Each instruction goes through the loop of `caprig solve`, in which the model writes its own goal. The
 program that comes out is then judged on other seeds, by a goal that the model neither wrote nor saw.
+A hard instruction's first program is compared with those that obey it, which takes no episode.
 """
 
 import argparse
@@ -13,7 +14,10 @@ import yaml
 from common import Quiet, header, row
 
 from caprig.cap.models.choose import open_model
+from caprig.cap.models.embedded.grammar import Grammar, goal_source, program_source
+from caprig.cap.models.embedded.guard.readings import Readings
 from caprig.cap.models.random_sampler import RandomSampler
+from caprig.cap.program.source import refusal_in
 from caprig.cap.rehearsal.batch import Rehearser, rehearse
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
@@ -61,10 +65,34 @@ def solve(model, scene, instruction):
     return outcome.policy, f"{goal} -> {outcome.policy or [outcome.reason, *reports]!r}"
 
 
+def read_hard(model, scene, instruction, right):
+    """`right` has the programs that obey it, as the model spells them."""
+    task = describe_task(instruction, setup_of(scene), PRACTICE_SEEDS[0])
+    goal = model.write_goal(task, []).source
+    if refusal_in(goal) is not None:
+        return "refused"
+    program = model.write_program(replace(task, goal=goal), []).source
+    plans = Readings(instruction, task.objects, (), Grammar(instruction, task.objects)).plans
+    obeying = [plan for plan in plans if "; ".join(step.action.text for step in plan) in right]
+    is_right = any((goal_source(plan), program_source(plan)) == (goal, program) for plan in obeying)
+    return "obeyed" if is_right else "misread"
+
+
+def hard(model):
+    outcomes = []
+    for scene, cases in yaml.safe_load((DATA / "hard_instructions.yaml").read_text()).items():
+        for instruction, right in cases.items():
+            outcomes.append(read_hard(model, scene, instruction, right))
+            print(f"{outcomes[-1]}: {instruction}", flush=True)
+    header("Hard instructions", "Obeyed", "Refused", "Misread")
+    row(len(outcomes), *map(outcomes.count, ("obeyed", "refused", "misread")))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="local")
     models = {"model": open_model(parser.parse_args().model, None), "random sampling": RandomSampler(0)}
+    hard(models["model"])
     results = {name: [] for name in models}
     for scene, goals in yaml.safe_load((DATA / "instructions.yaml").read_text()).items():
         for instruction, goal in goals.items():
@@ -73,7 +101,7 @@ def main():
                 episodes = (
                     [played(policy, scene, goal.strip(), seed) for seed in JUDGING_SEEDS] if policy else []
                 )
-                solved = sum(episode.success for episode in episodes) >= NEEDED
+                solved = sum(episode.passed for episode in episodes) >= NEEDED
                 results[name].append("solved" if solved else "misread" if policy else "gave up")
                 print(f"{name}, {results[name][-1]}: {instruction}\n    {remark}", flush=True)
     header("", "Solved", "Reported success on a misreading", "Said that it failed")

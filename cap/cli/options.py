@@ -11,6 +11,7 @@ from caprig.cap.cli.terminal import printable
 from caprig.cap.cores import available_cores
 from caprig.cap.library.folder import find_library
 from caprig.cap.program.library import Library
+from caprig.cap.rehearsal.coverage import require_view
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Pool
@@ -46,6 +47,7 @@ def setup_from(arguments: Namespace, instruction: str | None = None) -> Setup:
 
 def setup_for(scene: Scene, arguments: Namespace) -> Setup:
     cell, given = cell_from(arguments), vars(arguments)
+    require_view(cell)
     for warning in scene_warnings(scene, cell):
         print(f"caprig: {printable(warning)}", file=sys.stderr)
     thresholds = load_thresholds(given["thresholds"]) if given.get("thresholds") else None

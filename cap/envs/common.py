@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from caprig.cap.library.folder import find_library
+from caprig.cap.rehearsal.coverage import require_view
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.suite.catalogue import find_scene
@@ -21,6 +22,7 @@ def setup_of(
     scene: str | Path, cell: str | Path, arm: str | None, engine: Engine, skills: str | Path | None = None
 ) -> Setup:
     own, place = find_scene(str(scene)), load_cell(cell)
+    require_view(place)
     if own.goal is None:
         raise InputError(f"The scene {scene} has no goal, so there is nothing to reward.")
     if engine not in ENGINES:

@@ -32,9 +32,8 @@ from caprig.cap.program.source import clean_source, read_program
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import require_run_folder, require_writable
 from caprig.cap.rehearsal.vetting import vet_for
-from caprig.cap.repair.tasks import describe_task
+from caprig.cap.repair.tasks import observe
 from caprig.cap.repair.teaching import require_skill_name
-from caprig.cap.report.scene import scene_picture
 from caprig.cap.suite.catalogue import find_scene
 from caprig.robot.errors import InputError, ServiceError
 from caprig.sim.scene.scene import Scene
@@ -66,7 +65,7 @@ class Bench:
             arguments = arguments_for("run", {**self._options, **options, "first_seed": seed})
             setup = replace(setup_from(arguments), fault=None).for_seed(seed := arguments.first_seed)
             with goal_errors_as_input():
-                return View(seed, describe_task("", setup, seed).objects, scene_picture(setup, seed))
+                return View(seed, *observe(setup, seed))
 
     def check(self, program: Program, **options: Unpack[Options]) -> Check:
         """The static check alone."""

@@ -35,6 +35,9 @@ class Child:
         self._job = self._receive()
         self._limits = Limits(**self._job["limits"])
         self._steps_left = self._limits.steps
+        self._reached: set[int] = set()
+        self._untold: list[int] = []
+        """Lines reached since the last message. The host may kill this process at any call."""
         # Given back when memory runs out, so that there is room to say so.
         self._reserve = mmap.mmap(-1, 4 * 2**20)
 
@@ -62,7 +65,8 @@ class Child:
         self._end({"type": "done", "conditions": conditions, "variables": variables_in([scope])})
 
     def send(self, message: dict[str, Json]) -> None:
-        data = pack(message)
+        data = pack({**message, "reached": self._untold})
+        self._untold = []
         self._sending = True
         while data:
             data = data[os.write(self._fd, data) :]
@@ -100,6 +104,9 @@ class Child:
 
     def _count_step(self, frame: FrameType, event: str, argument: object) -> Any:
         if event == "line":
+            if frame.f_lineno not in self._reached and frame.f_code.co_filename == FILENAME:
+                self._reached.add(frame.f_lineno)
+                self._untold.append(frame.f_lineno)
             self._steps_left -= 1
             if self._steps_left < 0:
                 message = f"The program ran more than {self._limits.steps} lines. Does a loop never end?"

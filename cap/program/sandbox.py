@@ -56,6 +56,8 @@ class Outcome:
     lines: tuple[int, ...] = ()
     """As in a `Call`, where the program failed."""
     uses: tuple[Use, ...] = ()
+    reached: frozenset[int] = frozenset()
+    """The lines of the program that ran."""
 
 
 def run_program(
@@ -70,7 +72,8 @@ def run_program(
     """Run `source` to its end, with its random generators seeded and `constants` defined."""
     run = _Run(source, handler, limits, bundle)
     failure = run.complete(seed=seed, goal=False, constants=dict(constants or {}))
-    return Outcome(failure, run.output, run.variables, run.lines if failure else (), tuple(run.uses))
+    lines = run.lines if failure else ()
+    return Outcome(failure, run.output, run.variables, lines, tuple(run.uses), frozenset(run.reached))
 
 
 def evaluate_goal(
@@ -93,6 +96,7 @@ class _Run:
         self._bundle = bundle
         self._within: Json = None
         self.uses: list[Use] = []
+        self.reached: set[int] = set()
         self._calls = 0
         self._line: int | None = None
         self._last_line = source.count("\n") + source.count("\r") + 1
@@ -162,7 +166,8 @@ class _Run:
 
     def _note_position(self, message: dict[str, Json]) -> None:
         line, lines, variables = message.get("line"), message.get("lines"), message.get("variables")
-        self._within = message.get("within")
+        self._within, reached = message.get("within"), message.get("reached")
+        self.reached.update(filter(self._is_line, reached if isinstance(reached, list) else ()))
         self._line = line if self._is_line(line) else None
         self.lines = tuple(filter(self._is_line, lines)) if isinstance(lines, list) else ()
         if isinstance(variables, dict):

@@ -6,6 +6,7 @@ from caprig.cap.program.check import check_goal, check_program, find_misspelling
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Setup, start_world
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
+from caprig.monitors.conditions.naming import matching
 from caprig.sim.scene.scene import Scene
 
 
@@ -24,6 +25,12 @@ def vet_for(source: str, setup: Setup) -> list[Diagnostic]:
 def misspelt_in(source: str, setup: Setup) -> dict[str, str]:
     known = _nameable(setup)
     return {} if known is None else find_misspellings(source, known)
+
+
+def is_nameable(words: str, color: str | None, setup: Setup) -> bool:
+    """Whether the check lets a program `find` that."""
+    known = _nameable(setup)
+    return known is None or bool(matching(known, words, color))
 
 
 def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:

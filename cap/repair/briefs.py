@@ -8,6 +8,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.trace import Snapshot, Step
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.divergence import call_text
+from caprig.cap.repair.diagnosis.perception import Miss
 from caprig.cap.repair.key_frames import FRAME_TOKENS
 
 TOKEN_BUDGET = 2000
@@ -27,10 +28,12 @@ def explain(source: str, setup: Setup, episodes: Sequence[Episode]) -> tuple[str
     if not any(episode.failure for episode in episodes):
         return "", []
     worst, diagnosis = diagnose_worst(source, setup, episodes)
-    return episode_brief(source, worst, diagnosis), diagnosis.suspects if diagnosis else []
+    return episode_brief(source, worst, diagnosis), diagnosis.suspects if isinstance(
+        diagnosis, Diagnosis
+    ) else []
 
 
-def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | None = None) -> str:
+def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | Miss | None = None) -> str:
     """What failed and why, then the variables and what was seen, as far as they fit the budget."""
     failure, trace = episode.failure, episode.trace
     if failure is None:
@@ -60,7 +63,10 @@ def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | None = N
     return "\n".join(lines).encode(errors="replace")[:_TEXT_BYTES].decode(errors="ignore")
 
 
-def _findings(source: str, diagnosis: Diagnosis) -> Iterator[str]:
+def _findings(source: str, diagnosis: Diagnosis | Miss) -> Iterator[str]:
+    if isinstance(diagnosis, Miss):
+        yield str(diagnosis)
+        return
     suspects, cause = diagnosis.suspects, diagnosis.cause
     if not suspects:
         return

@@ -18,6 +18,7 @@ from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief, static_brief
 from caprig.cap.repair.checkpoints import lost_checkpoint
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
+from caprig.cap.repair.diagnosis.perception import Miss
 from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.cap.repair.key_frames import key_frames
 from caprig.cap.repair.rewriting import is_embedded, keeping_checkpoints
@@ -84,11 +85,13 @@ class Loop:
         self._to_keep: dict[str, list[int]] = {}
         """The first and the latest program whose checkpoints must stay, each with its refused lines."""
         self._diagnosis: Diagnosis | None = None
+        self._miss: Miss | None = None
+        """No other program would mend it, so it ends the loop."""
 
     def run(self, given: str | None = None) -> Outcome:
         """Start from the `given` program, or else from the model's first."""
         outcome = self.outcome
-        if given is not None and self._passes_or_is_tuned(given, "given"):
+        if given is not None and self._settles(given, "given"):
             return outcome
         for model in self._models:
             if model is not self._models[0]:
@@ -122,12 +125,13 @@ class Loop:
                 return True
             remedy = "written" if not self._told else "patch" if self._told[-1].patch_lines else "new plan"
             remedy = remedy if model is self._models[0] else "stronger model"
-            if self._passes_or_is_tuned(clean_source(reply.source).strip("\n") + "\n", remedy):
+            if self._settles(clean_source(reply.source).strip("\n") + "\n", remedy):
                 return True
         return False
 
-    def _passes_or_is_tuned(self, source: str, remedy: str) -> bool:
-        if self._passes(source, remedy):
+    def _settles(self, source: str, remedy: str) -> bool:
+        """True if it passes, as it is or tuned, or if perception is why it fails."""
+        if self._passes(source, remedy) or self._miss:
             return True
         attempt, diagnosis = self.outcome.failed[-1], self._diagnosis
         # A plan gets one patch.
@@ -143,12 +147,11 @@ class Loop:
             if mended is None or any(mended.source == earlier.source for earlier in self.outcome.failed):
                 return False
             self._note(f"With no model: {mended}.")
-            return self._passes_or_is_tuned(mended.source, "names")
+            return self._settles(mended.source, "names")
         for tuned in islice(Tuner(numbers_only).search(diagnosis), _MOST_TUNED):
             self._note(f"With no model: {tuned}.")
-            if self._passes(
-                tuned.source, "numbers" if all(edit.is_of_numbers for edit in tuned.edits) else "names"
-            ):
+            remedy = "numbers" if all(edit.is_of_numbers for edit in tuned.edits) else "names"
+            if self._passes(tuned.source, remedy) or self._miss:
                 return True
         return False
 
@@ -211,7 +214,9 @@ class Loop:
         report = (
             f"{len(failures)} of {len(episodes)} rehearsals failed. {episode_brief(source, worst, diagnosis)}"
         )
-        if diagnosis is None:
+        if isinstance(diagnosis, Miss):
+            self._miss, outcome.reason = diagnosis, str(diagnosis)
+        if not isinstance(diagnosis, Diagnosis):
             return Attempt(source, report)
         self._diagnosis, outcome.suspects = diagnosis, diagnosis.suspects
         return Attempt(source, report, key_frames(diagnosis), tuple(diagnosis.suspects[:_MOST_PATCH_LINES]))

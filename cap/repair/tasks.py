@@ -1,14 +1,13 @@
 """What a model is told about a task."""
 
 from dataclasses import replace
-from io import BytesIO
-
-from PIL import Image
 
 from caprig.cap.library.examples import similar_examples
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.models.interface import Seen, Task
 from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.vetting import is_nameable
+from caprig.cap.report.annotation import annotated
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import vec3
@@ -24,37 +23,41 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
         values = ", ".join(f"{name} = {value!r}" for name, value in setup.scene.constants(seed).items())
         told = f"{instruction} (Each $name is a constant NAME, set anew for each layout. Here {values}.)"
         return replace(describe_task(told, setup.for_seed(seed), seed), goal=setup.goal)
+    seen, picture = observe(setup, seed, only_nameable=True)
+    skills, examples = offered_skills(setup.library), similar_examples(instruction, setup.library)
+    return Task(instruction, seen, picture, setup.goal, skills, examples)
+
+
+def observe(setup: Setup, seed: int, only_nameable: bool = False) -> tuple[tuple[Seen, ...], bytes]:
+    """What perception finds in one layout, and a labelled PNG of it.
+
+    `only_nameable` leaves out each name or colour that it made up, and that the static check would refuse.
+    """
     world, _ = start_world(setup, seed)
-    context, picture = (
-        SkillContext(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None),
-        BytesIO(),
-    )
+    context = SkillContext(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None)
     try:
         survey(context)
     except (HaltError, GateError) as error:
         raise InputError(str(error)) from error
-    belief = context.belief
-    assert belief.overview
-    image = Image.fromarray(belief.overview.color)
-    image.crop(image.getbbox()).save(picture, "PNG")
-    seen = (
+    objects, frame = context.belief.objects, context.belief.overview
+    assert frame
+
+    def may_say(words: str, color: str | None = None) -> bool:
+        return not only_nameable or is_nameable(words, color, setup)
+
+    objects = {name: thing for name, thing in objects.items() if may_say(name) and may_say(thing.kind)}
+    seen = tuple(
         Seen(
-            thing.name,
+            name,
             thing.kind,
-            thing.color,
+            thing.color if may_say(name, thing.color) else "",
             thing.solid.size,
             vec3(thing.solid.position),
             thing.solid.is_container,
-            min(thing.rests_on, default=None),
+            min(thing.rests_on & objects.keys(), default=None),
             tuple(slot.name for slot in thing.slots),
         )
-        for thing in belief.objects.values()
+        for name, thing in objects.items()
     )
-    return Task(
-        instruction,
-        tuple(seen),
-        picture.getvalue(),
-        setup.goal,
-        offered_skills(setup.library),
-        similar_examples(instruction, setup.library),
-    )
+    solids = {name: thing.solid for name, thing in objects.items()}
+    return seen, annotated(frame, solids, setup.cell.work_area)

@@ -1,15 +1,19 @@
 """An arm as data: a URDF, the limits that a URDF lacks, and a parallel gripper."""
 
+import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
+from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.io.documents import FilePath, Record, Version, built_in_or_file, read_yaml
 from caprig.robot.io.units import Angles, GripperExtents, GripperLength, InRadians, Mass, Point, Speed
 from caprig.robot.model.chain import Chain
+from caprig.robot.model.urdf import read_urdf
 
 _Limits = Annotated[tuple[PositiveFloat, ...], Field(validate_default=True)]
 
@@ -18,6 +22,8 @@ GRIPPERS = ARMS / "grippers"
 _FEWEST_JOINTS = 6
 _GENTLE = {"max_acceleration": 4.0, "max_jerk": 200.0}
 """For a profile that gives none: well under those of every built-in arm."""
+_FLANGES = ("tool0", "flange")
+"""What ROS-Industrial calls the link for a tool."""
 _MOST_TILT = math.radians(45)
 
 
@@ -140,4 +146,24 @@ def _chain_so_far(info: ValidationInfo) -> Chain | None:
 
 def load_arm(name: str, folder: Path = Path()) -> ArmProfile:
     """A built-in arm, or the profile at a path from `folder`."""
-    return read_yaml(built_in_or_file(name, ARMS, "arm", folder), ArmProfile)
+    path = built_in_or_file(name, ARMS, "arm", folder)
+    if path.suffix.lower() in (".urdf", ".xacro", ".xml"):
+        raise InputError(_what_a_urdf_lacks(path))
+    return read_yaml(path, ArmProfile)
+
+
+def _what_a_urdf_lacks(path: Path) -> str:
+    """With a profile to start from, whose link is the last that the arm's joints turn."""
+    chains = []
+    for link in read_urdf(path).links:
+        with suppress(InputError):
+            chains.append((len(Chain(path, link).joints), link))
+    count, link = max(chains, key=lambda chain: (chain[0], chain[1] in _FLANGES), default=(0, "LINK"))
+    grippers = ", ".join(sorted(file.stem for file in GRIPPERS.glob("*.yaml")))
+    return (
+        f"{path} is a URDF, which names no gripper and no rest pose. Save these lines beside it as arm.yaml, "
+        "and give that file in its place:\n"
+        f"  urdf: {json.dumps(path.name)}\n"
+        f"  gripper: {{model: robotiq_2f85, link: {link}}}  # or any of: {grippers}\n"
+        f"  home: [...]  # {count} angles in radians, with the tool pointing down"
+    )

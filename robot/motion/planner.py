@@ -39,7 +39,7 @@ class Planner:
             if (collision := self.collider.collision_at(positions, width, TIGHT_CLEARANCE)) is None:
                 return positions
         where = _where(T_base_tool)
-        raise PlanError(f"at {where} {_would_hit(collision)}" if collision else f"{where} is out of reach")
+        raise PlanError(f"at {where} {_would_end_in(collision)}" if collision else f"{where} is out of reach")
 
     def free(self, start: Array, goal: Array, width: float, speed: float) -> list[Trajectory]:
         """Moves that lead from `start` to `goal` round every obstacle."""
@@ -66,7 +66,9 @@ class Planner:
         """A move of the tool frame along a line, turning evenly on the way."""
         knots = self.line(start, T_base_tool)
         if collision := self.collider.first_collision(knots, width, TIGHT_CLEARANCE):
-            raise PlanError(f"on the line to {_where(T_base_tool)} {_would_hit(collision)}")
+            at_end = self.collider.collision_at(knots[-1], width, TIGHT_CLEARANCE)
+            outcome = _would_end_in(at_end) if at_end else _would_hit(collision)
+            raise PlanError(f"on the line to {_where(T_base_tool)} {outcome}")
         return timed(knots, self._cell.arm, self.kinematics, speed)
 
     def line(self, start: Array, T_base_tool: Array) -> Array:
@@ -113,6 +115,10 @@ class Planner:
 
 def _where(T: Array) -> str:
     return "({:.3f}, {:.3f}, {:.3f})".format(*T[:3, 3])
+
+
+def _would_end_in(collision: Collision) -> str:
+    return f"{_would_hit(collision)}, being {1000 * (collision.limit - collision.distance):.1f} mm too close"
 
 
 def _would_hit(collision: Collision) -> str:

@@ -40,6 +40,8 @@ class Refusal:
         if self.measured is not None and self.limit is not None:
             measured, limit = (f"{value:.4g} {self.unit}".strip() for value in (self.measured, self.limit))
             finding += f" is {measured}, and the limit is {limit}"
+            if self.unit and self.measured != self.limit and np.isfinite(self.measured):
+                finding += f", so it is out by {abs(self.measured - self.limit):.3g} {self.unit}"
         return f"The gate refused ({self.rule}): {finding}. {self.hint}"
 
 
@@ -110,7 +112,11 @@ class Rules:
         return self._against(next(filter(None, collisions), None))
 
     def _against_path(self, collider: Collider, fine: Trajectory, state: State) -> Refusal | None:
-        return self._against(collider.first_collision(fine.positions, state.width, CLEARANCE))
+        first = collider.first_collision(fine.positions, state.width, CLEARANCE)
+        # The first touch is always just at the limit. The end says how far the target is from being allowed.
+        return self._against(
+            first and (collider.collision_at(fine.positions[-1], state.width, CLEARANCE) or first)
+        )
 
     def against_form(self, trajectory: Trajectory, state: State) -> Refusal | None:
         times, count = trajectory.times, len(self._cell.arm.joints)

@@ -67,8 +67,8 @@ class _Inquiry:
     def causes(self) -> Iterator[Cause]:
         acts, failure, stopped_at = self._acts, self._recording.episode.failure, self._recording.stopped_at
         closings = [act for act in acts if isinstance(act.action, r.Close) and not act.error]
-        if self._unmet or not (closings and closings[-1].after.held):
-            yield from (self._empty_grasp(act) for act in closings if not act.after.held)
+        if self._unmet or not (closings and _holds_something(closings[-1])):
+            yield from (self._empty_grasp(act) for act in closings if not _holds_something(act))
         yield from filter(None, map(self._blame, self._unmet))
         if failure and stopped_at:
             is_symptom = failure.kind == "checkpoint"
@@ -95,6 +95,8 @@ class _Inquiry:
     def _blame(self, part: c.Condition) -> Cause | None:
         names = subjects(part)
         deliveries = [act for act in self._acts if set(names) & set(delivered_by(act))]
+        if self._is_in_transit(names):
+            return None
         if self._still_to_come & set(names) or (self._rest_is_unknown and not deliveries):
             last = self._acts[-1] if self._acts else None
             if last and isinstance(last.action, r.Examine) and part in c.conjuncts(last.action.condition):
@@ -113,6 +115,11 @@ class _Inquiry:
         else:
             blamed += [self._left_behind(name, self._acts) for name in names]
         return min(filter(None, blamed), key=lambda cause: cause.order, default=None) or self._left_out(part)
+
+    def _is_in_transit(self, names: Sequence[str]) -> bool:
+        """A move was stopped with it in hand, so the program had no chance to put it down."""
+        last = self._acts[-1] if self._acts else None
+        return bool(last and last.error and isinstance(last.action, r.Move) and last.before.held in names)
 
     def _undoing(self, part: c.Condition) -> Cause | None:
         moments = [self._recording.start, *(act.after for act in self._acts)]
@@ -171,7 +178,8 @@ class _Inquiry:
 
     def _left_behind(self, name: str, acts: Sequence[Act]) -> Cause | None:
         for act in (act for act in acts if isinstance(act.action, r.Move) and not act.before.held):
-            if has_fingers_round(name, act.before) and not has_fingers_round(name, act.after):
+            was_left = has_fingers_round(name, act.before) and not has_fingers_round(name, act.after)
+            if was_left and not act.truly_holds:
                 return _cause(
                     act, f"The fingers were round the {name}, and this step took them away without it.", True
                 )
@@ -194,7 +202,7 @@ class _Inquiry:
             next(stray, None) or next(building, None) or next(neighbours, None) or next(reversed(steps), None)
         )
         if found is None:
-            last = self._recording.source.rstrip().count("\n") + 1
+            last = max(self._recording.reached, default=1)
             return Cause((last,), f"No step sees to it that {part}.", len(self._acts) + 1, self._end.time)
         text = f"No step sees to it that {part}. One is missing about here, or acts on the wrong object."
         return Cause(found.lines, text, len(self._acts) + 1, found.after.time)
@@ -207,6 +215,10 @@ class _Inquiry:
             return Judge(self._end.objects, self._area)(condition).reason
         except ValueError as error:
             return str(error)
+
+
+def _holds_something(act: Act) -> bool:
+    return act.truly_holds or act.after.held is not None
 
 
 def _cause(act: Act, text: str, is_of_sequence: bool = False) -> Cause:

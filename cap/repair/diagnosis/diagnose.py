@@ -12,6 +12,7 @@ from caprig.cap.repair.diagnosis.divergence import Divergence, first_divergence
 from caprig.cap.repair.diagnosis.edits import Edit
 from caprig.cap.repair.diagnosis.experiments import Experiments
 from caprig.cap.repair.diagnosis.flow import Flow
+from caprig.cap.repair.diagnosis.perception import Miss, perception_miss
 from caprig.cap.repair.diagnosis.recording import Moment, Recording
 from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.robot.errors import InputError
@@ -39,6 +40,7 @@ class Diagnosis:
             line
             for statement in self.flow.feeding(self.cause.lines if self.cause else ())
             for line in statement.lines
+            if self._ran(line)
         ]
 
     @cached_property
@@ -47,21 +49,31 @@ class Diagnosis:
         found = self.experiments.explanations(self.recording.source, self.fed_by)
         if self.cause and self.cause.is_of_sequence:
             found = (edits for edits in found if all(edit.is_plain_slip for edit in edits))
-        return next(found, [])
+        return next((edits for edits in found if all(map(self._ran, _lines_of(edits)))), [])
 
     @cached_property
     def suspects(self) -> list[int]:
         """Lines, likeliest first."""
-        edited = [span.line for edit in self.explanation for span, _ in edit.changes]
+        edited = _lines_of(self.explanation)
         stack = self.cause.lines if self.cause else ()
         turns = self.divergence.turns if self.divergence else ()
         branches = [branch for line in turns for branch in self.flow.branches_round(line)[:1]]
-        return list(dict.fromkeys([*edited, *stack[:1], *branches, *self.fed_by, *stack]))
+        lines = dict.fromkeys([*edited, *stack[:1], *branches, *self.fed_by, *stack])
+        return list(filter(self._ran, lines))
 
     @property
     def helper(self) -> str | None:
         """The program's own function that holds the likeliest line."""
         return self.flow.function_at(self.suspects[0]) if self.suspects else None
+
+    def _ran(self, line: int) -> bool:
+        """Python reports only some lines of a statement that has several."""
+        statement = self.flow.at(line)
+        return not self.recording.reached.isdisjoint(statement.lines if statement else [line])
+
+
+def _lines_of(edits: Sequence[Edit]) -> list[int]:
+    return [span.line for edit in edits for span, _ in edit.changes]
 
 
 def diagnose(source: str, setup: Setup, failing: Episode, passing: Episode | None = None) -> Diagnosis | None:
@@ -83,11 +95,19 @@ def diagnose(source: str, setup: Setup, failing: Episode, passing: Episode | Non
 
 def diagnose_worst(
     source: str, setup: Setup, episodes: Sequence[Episode]
-) -> tuple[Episode, Diagnosis | None]:
-    """Of the first episode that failed, with those that missed the goal before those that only stopped."""
-    worst = min(episodes, key=lambda episode: (episode.failure is None, bool(episode.success)))
+) -> tuple[Episode, Diagnosis | Miss | None]:
+    """Of the first episode that failed, with those that missed the goal before those that only stopped.
+
+    It is a `Miss` only if perception is the cause of every one that did not pass.
+    """
+    ranked = sorted(episodes, key=lambda one: (one.passed, one.failure is None, bool(one.success)))
     passing = next((episode for episode in episodes if episode.passed and not episode.failure), None)
-    return worst, diagnose(source, setup, worst, passing)
+    misses = []
+    for episode in [episode for episode in ranked if not episode.passed] or ranked[:1]:
+        if (miss := perception_miss(source, setup, episode)) is None:
+            return episode, diagnose(source, setup, episode, passing)
+        misses.append(miss)
+    return ranked[0], misses[0]
 
 
 def _other_executors(setup: Setup) -> Iterator[SymbolicExecutor]:

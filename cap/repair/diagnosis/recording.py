@@ -54,6 +54,8 @@ class Act:
     before: Moment
     after: Moment
     error: str | None
+    truly_holds: bool
+    """Whether the gripper then had something, by the simulator's true state. The belief can miss that."""
 
 
 class Recording:
@@ -67,10 +69,11 @@ class Recording:
         self._snapshots: dict[int, EpisodeRunner[World]] = {}
         self.stopped_at: tuple[int, ...] = ()
         """As an act's `lines`, if the program did not reach its end."""
+        self.reached = frozenset[int]()
         if self.runner.execution.failure is None:
             outcome = self.runner.run_through(source, self._record)
             self.runner.execution.accept(outcome)
-            self.stopped_at = outcome.lines
+            self.stopped_at, self.reached = outcome.lines, outcome.reached
         self.episode = self.runner.grade()
         self.end = Moment.of(self.runner.execution.context)
 
@@ -111,9 +114,9 @@ class Recording:
         self._answers.append(answer)
         if action and before:
             problem = str(answer) if isinstance(answer, Exception) else None
-            self.acts.append(
-                Act(len(self.acts), action, call.lines, before, Moment.of(execution.context), problem)
-            )
+            after, truth = Moment.of(execution.context), self.runner.robot.truth()
+            holds = any(thing.held for thing in truth.values())
+            self.acts.append(Act(len(self.acts), action, call.lines, before, after, problem, holds))
         if isinstance(answer, Exception):
             raise answer
         return answer
