@@ -11,7 +11,6 @@ from clutter_things import TEXELS, any_color
 
 from caprig.robot.geometry.camera import Frame, Intrinsics, pixel_rays
 from caprig.robot.geometry.transforms import quaternion, rotation_from_vector
-from caprig.sim.sensors.camera import cast
 
 CAMERA = Intrinsics(640, 480, 612.9, 613.2, 322.5, 248.2)
 SHAPE = (CAMERA.height, CAMERA.width)
@@ -26,6 +25,15 @@ class Shot:
     owners: np.ndarray
     """For each pixel, the index of the thing that it shows, or -1."""
     things: list
+
+
+def cast(model, data, eye, rays, skipped_body=-1):
+    """For rays (n, 3): the geom that each hits (-1 for none), how many ray lengths away, and its normal."""
+    count = len(rays)
+    geoms, depths, normals = np.empty(count, np.int32), np.empty(count), np.zeros((count, 3))
+    found = geoms, depths, normals.ravel()
+    mujoco.mj_multiRay(model, data, eye, rays.ravel(), None, True, skipped_body, *found, count, 4.0)
+    return geoms, depths, normals
 
 
 def shot(seed):

@@ -1,4 +1,4 @@
-"""Trains the networks of caprig.monitors.perception.stereo on simulated clutter. It needs torch, and 16 GB.
+"""Trains the networks of caprig.monitors.perception.learned on simulated clutter. It needs torch, and 16 GB.
 
 python benchmarks/clutter_training.py [--frames N]
 """
@@ -15,16 +15,16 @@ from clutter_camera import shot
 from clutter_scenes import FAMILIES
 
 from caprig.cap.files import write_atomically
-from caprig.monitors.perception.stereo.foreground import STRANGENESS, cell_features
-from caprig.monitors.perception.stereo.merging import merged
-from caprig.monitors.perception.stereo.mosaic import mosaic_of
-from caprig.monitors.perception.stereo.network import WEIGHTS, Network
-from caprig.monitors.perception.stereo.patch_features import pair_features, patch_features
-from caprig.monitors.perception.stereo.patches import AREA, Patches
-from caprig.monitors.perception.stereo.segments import usable_pixels
+from caprig.monitors.perception.learned.foreground import STRANGENESS, cell_features
+from caprig.monitors.perception.learned.merging import merged
+from caprig.monitors.perception.learned.mosaic import mosaic_of
+from caprig.monitors.perception.learned.network import WEIGHTS, Network
+from caprig.monitors.perception.learned.patch_features import pair_features, patch_features
+from caprig.monitors.perception.learned.patches import AREA, Patches
+from caprig.monitors.perception.learned.segmenter import usable_pixels
+from caprig.monitors.perception.learned.view import view_of
 from caprig.monitors.perception.table import level
 from caprig.monitors.perception.tabletop import over_the_table
-from caprig.monitors.perception.view import view_of
 from caprig.robot.geometry.camera import Frame, Intrinsics
 
 FIRST_SEED = 10_000

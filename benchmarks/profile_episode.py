@@ -16,13 +16,13 @@ from caprig.monitors.tracking.belief import Belief
 from caprig.robot.motion.planner import Planner
 from caprig.robot.safety.rules import Rules
 from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
-from caprig.sim.sensors.camera import RayCamera
+from caprig.sim.sensors.camera import StereoCamera
 from caprig.sim.world import World
 
 EPISODES = 40
 PARTS = {
     "physics": [(MujocoDynamics, "step")],
-    "simulated camera": [(RayCamera, "expose")],
+    "simulated camera": [(StereoCamera, "expose")],
     "simulated joint readings": [(World, "state")],
     "building the world": [(World, "__init__")],
     "temporal monitors": [(Watchdog, "__call__"), (Watchdog, "__init__")],

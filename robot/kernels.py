@@ -10,4 +10,4 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 def kernel(function: _Function) -> _Function:
     """Compiles it on first use, and keeps the result on disk."""
-    return cast(_Function, njit(cache=True, error_model="numpy")(function))
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -22,7 +22,7 @@ from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, b
 from caprig.sim.grading.truth import is_still, read_truth
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
-from caprig.sim.sensors.camera import RayCamera
+from caprig.sim.sensors.camera import StereoCamera
 
 STEPS_PER_TICK = 4
 TICK = STEPS_PER_TICK * TIMESTEP
@@ -56,7 +56,7 @@ class World:
         self.model = build_model(cell, layout)
         """What the engine is built from, and what cameras draw."""
         self._posed = mujoco.MjData(self.model)
-        self.camera = RayCamera(cell.camera, layout.sensing, layout.seed)
+        self.camera = StereoCamera(cell.camera, self.model, layout)
         count, gripper = len(cell.arm.joints), cell.arm.gripper
         self._joints, self._fingers = slice(count), slice(count, count + 2)
         self._effort_noise = generator(layout.seed, "effort").normal(
@@ -110,7 +110,7 @@ class World:
         if self.stuck_frame:
             return self.stuck_frame(tick * TICK)
         is_blank = pixels is not None and not len(pixels) and not self.cell.camera.on_wrist
-        return self.camera.expose(self.model, None if is_blank else self.posed(tick), tick * TICK, pixels)
+        return self.camera.expose(None if is_blank else self.posed(tick), tick * TICK, pixels)
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:
         with self._motion("arm"):

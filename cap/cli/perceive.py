@@ -15,13 +15,13 @@ from rich.table import Table
 from caprig.cap.cli.perceive_find import findings, phrases_of
 from caprig.cap.ownership import output_file
 from caprig.monitors.detectors.finder import Finder
-from caprig.monitors.perception.detect import Detection, detect
+from caprig.monitors.perception.detect import detect
+from caprig.monitors.perception.fitting.recognition import Detection
 from caprig.monitors.perception.recording import read_recording
 from caprig.monitors.perception.support import RESTING, support_of
 from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, Mask, quaternion
-from caprig.robot.objects.parts import KIND_OF_SHAPE
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ def run(arguments: argparse.Namespace) -> int:
     phrases = phrases_of(arguments)
     recording = read_recording(arguments.color, arguments.depth, arguments.camera)
     frame = level(recording.frame)
-    detections = sorted(detect(frame), key=lambda detection: -detection.solid.position[1])
-    masks = [recording.as_recorded(detection.mask) for detection in detections]
+    seen = sorted(detect(frame), key=lambda pair: -pair[0].solid.position[1])
+    detections, masks = [one for one, _ in seen], [recording.as_recorded(mask) for _, mask in seen]
     found = [_described(index, detections, mask) for index, mask in enumerate(masks)]
-    answers = findings(phrases, Finder(frame, {label: one.mask for label, one in enumerate(detections, 1)}))
+    answers = findings(phrases, Finder(frame, {label: mask for label, (_, mask) in enumerate(seen, 1)}))
     if arguments.labels:
         _write_labels(arguments.labels, masks, recording.seen_at.shape)
     if arguments.json:
@@ -90,7 +90,7 @@ def _described(index: int, detections: list[Detection], mask: Mask) -> _Found:
     rests_on_top = not support.inside and solid.bottom - support.height < RESTING
     return _Found(
         label=index + 1,
-        name=f"{color} {KIND_OF_SHAPE[solid.shape]}",
+        name=f"{color} {solid.model.kind}",
         shape=solid.shape,
         color=color,
         position=_rounded(solid.position),

@@ -25,7 +25,7 @@ from caprig.robot.objects.parts import ObjectState, Part
 from caprig.sim.scene.scene import load_scene
 from caprig.sim.scene.text import scene_text
 
-_Seen = tuple[dict[str, ObjectState], Frame | None]
+_Seen = tuple[dict[str, ObjectState], Overview | None]
 """The objects, and the levelled frame if one shows them all."""
 
 
@@ -39,13 +39,12 @@ def perceive_cell(arguments: Namespace) -> int:
     catalogue, phrases = like.catalogue() if like else (), phrases_of(arguments)
     if phrases and cell.camera.on_wrist:
         raise InputError("--find needs a fixed camera, or a recorded frame without --cell.")
-    objects, frame = (
+    objects, overview = (
         _recorded(arguments, cell, catalogue)
         if arguments.color
         else _live(arguments, terminal, cell, catalogue)
     )
-    solids = {name: thing.solid for name, thing in objects.items()}
-    answers = findings(phrases, Overview(frame, solids).finder) if phrases and frame else []
+    answers = findings(phrases, overview.finder) if phrases and overview else []
     for thing in objects.values():
         size = " x ".join(f"{1000 * extent:.0f}" for extent in thing.solid.size)
         terminal.field(thing.name, f"{size} mm, {Judge(objects, cell.work_area).where(thing)}")
@@ -93,7 +92,7 @@ def _live(arguments: Namespace, terminal: Terminal, cell: Cell, catalogue: tuple
 def _seen(cell: Cell, catalogue: tuple[Part, ...], frame: Frame, state: State) -> _Seen:
     belief = Belief(cell, catalogue)
     belief.see(frame, state)
-    return belief.objects, belief.overview
+    return belief.objects, Overview(belief.levelled(frame), {t.name: t.hypothesis for t in belief.standing})
 
 
 def _described(thing: ObjectState) -> dict[str, object]:

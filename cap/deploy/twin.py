@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, nearest_size
 from caprig.monitors.conditions.places import Objects
-from caprig.monitors.tracking.resting import lowered
+from caprig.monitors.perception.resting import lowered
 from caprig.robot.assets.loading import file_of, load_asset
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_from_vector, transform, vec3

@@ -21,7 +21,7 @@ def key_frames(diagnosis: Diagnosis) -> tuple[bytes, ...]:
     moments.setdefault(recording.end.time, "the end")
     pictures = []
     for time, caption in moments.items():
-        frame = world.camera.expose(world.model, world.posed(round(time / TICK)), time)
+        frame = world.camera.expose(world.posed(round(time / TICK)), time)
         picture, png = Image.fromarray(frame.color), BytesIO()
         picture.thumbnail(_SIZE)
         text, font = f"{time:.1f} s, {caption}", ImageFont.load_default(13)

@@ -127,4 +127,4 @@ def view(recording: Recording) -> None:
 
 
 def _frame(world: World, tick: int) -> Frame:
-    return world.camera.expose(world.model, world.posed(tick), tick * TICK, None)
+    return world.camera.expose(world.posed(tick), tick * TICK, None)

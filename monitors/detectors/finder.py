@@ -13,7 +13,7 @@ from caprig.monitors.detectors.owl import Proposals, owl_vit
 from caprig.monitors.detectors.phrases import Phrase, read_phrase
 from caprig.monitors.detectors.rivals import RIVALS
 from caprig.monitors.perception.colors import Colors, color_name
-from caprig.monitors.perception.view import as_bytes
+from caprig.monitors.perception.regions import as_bytes
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, Mask
 

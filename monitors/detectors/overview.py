@@ -6,19 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from caprig.monitors.detectors.finder import Finder
-from caprig.monitors.tracking.visibility import ON_SURFACE, points_at
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Mask
-from caprig.robot.objects.solid import Solid
-
-_ABOVE_THE_TABLE = 0.003
 
 
 class Overview:
     """A levelled frame and the objects as they stood in it. It costs nothing until `finder` is used."""
 
-    def __init__(self, frame: Frame, solids: Mapping[str, Solid]) -> None:
-        self.frame, self._solids = frame, dict(solids)
+    def __init__(self, frame: Frame, objects: Mapping[str, Hypothesis]) -> None:
+        self.frame, self._objects = frame, dict(objects)
 
     @cached_property
     def finder(self) -> Finder[str]:
@@ -26,14 +24,7 @@ class Overview:
         return Finder(self.frame, self.masks())
 
     def masks(self) -> dict[str, Mask]:
-        frame, solids = self.frame, self._solids
-        pixels = np.flatnonzero(frame.depth > 0)
-        pixels = pixels[points_at(frame, pixels)[:, 2] > _ABOVE_THE_TABLE]
-        points, free = points_at(frame, pixels), np.ones(len(pixels), bool)
-        masks = {name: np.zeros(frame.depth.shape, bool) for name in solids}
-        # The box round an irregular thing may enclose a smaller one, which therefore comes first.
-        for name in sorted(solids, key=lambda name: solids[name].radius):
-            own = free & (solids[name].distance(points) < ON_SURFACE)
-            masks[name].put(pixels[own], True)
-            free &= ~own
-        return masks
+        explanation = Explanation(self.frame, np.zeros(self.frame.depth.shape, bool))
+        for hypothesis in self._objects.values():
+            explanation.add(hypothesis)
+        return {name: explanation.mask_of(hypothesis) for name, hypothesis in self._objects.items()}

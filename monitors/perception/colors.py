@@ -1,12 +1,14 @@
 """Colour names from hue and saturation, which shading leaves alone."""
 
+import math
 from functools import cache
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask, Vec3
+from caprig.robot.objects.parts import rgb_of
 
 Colors = NDArray[np.uint8]
 
@@ -26,6 +28,8 @@ _HUE_SLACK = 7
 _WHITE = 0.55
 _PASTEL = 0.19
 _BITS = 6
+_FLARE, _HUE_ERROR, _BRIGHTER, _DARKER = 6.0, 0.045, 0.18, 0.3
+_BY_NAME = 10.0
 
 
 def color_name(pixels: Colors) -> str:
@@ -45,6 +49,19 @@ def color_name(pixels: Colors) -> str:
     if np.ptp(mean) > _PASTEL * mean.max():
         return FAMILIES[families((mean - mean.min() / 2).astype(np.uint8)[None])[0]]
     return "gray"
+
+
+def color_mismatch(tone: Vec3, pixels: Colors, name: str) -> float:
+    """How far a plain surface's `tone` is from a named colour, in squared deviations of the light.
+
+    A real object is seldom just the colour of its name, so it is near if its `pixels` go by that name.
+    """
+    seen, named = np.array(tone) + _FLARE, np.array(rgb_of(name)) * 255 + _FLARE
+    lengths = float(np.linalg.norm(seen)), float(np.linalg.norm(named))
+    hue = float(np.linalg.norm(seen / lengths[0] - named / lengths[1])) / _HUE_ERROR
+    light = math.log(lengths[0] / lengths[1])
+    mismatch = hue**2 + (light / (_BRIGHTER if light > 0 else _DARKER)) ** 2
+    return _BY_NAME + mismatch / 100 if mismatch > _BY_NAME and color_name(pixels) == name else mismatch
 
 
 def could_be(pixels: Colors, color: str) -> Mask:

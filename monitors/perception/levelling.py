@@ -7,7 +7,6 @@ import numpy as np
 
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.table import level
-from caprig.monitors.tracking.visibility import camera_pose, points_at
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
 
@@ -25,8 +24,8 @@ class FixedLevelling:
 
     def __call__(self, frame: Frame) -> Frame:
         if self._correction is None:
-            self._correction = camera_pose(level(frame)) @ invert(camera_pose(frame))
-        return replace(frame, T_base_camera=self._correction @ camera_pose(frame))
+            self._correction = level(frame).pose @ invert(frame.pose)
+        return replace(frame, T_base_camera=self._correction @ frame.pose)
 
 
 class WristLevelling:
@@ -38,16 +37,16 @@ class WristLevelling:
     def __call__(self, frame: Frame) -> Frame:
         if self._T_nominal_true is None or isinstance(frame, Panorama):
             return frame
-        return replace(frame, T_base_camera=camera_pose(frame) @ self._T_nominal_true)
+        return replace(frame, T_base_camera=frame.pose @ self._T_nominal_true)
 
     def fit(self, frames: Sequence[Frame]) -> float:
         """Find the small motion that best puts the table at z = 0 in all these frames. Gives its length."""
         rows, heights = [np.diag(_PRIOR)], [np.zeros(6)]
         for frame in frames:
-            T_base_camera, levelled = camera_pose(frame), level(frame)
+            T_base_camera, levelled = frame.pose, level(frame)
             pixels = np.flatnonzero(frame.depth > 0)
-            points = points_at(levelled, pixels[:: len(pixels) // _SAMPLES + 1])
-            table = apply(invert(camera_pose(levelled)), points[np.abs(points[:, 2]) < _ON_TABLE])
+            points = levelled.points_at(pixels[:: len(pixels) // _SAMPLES + 1])
+            table = apply(invert(levelled.pose), points[np.abs(points[:, 2]) < _ON_TABLE])
             up, weight = T_base_camera[2, :3], max(len(table), 1) ** -0.5
             rows.append(weight * np.hstack([np.tile(up, (len(table), 1)), np.cross(table, up)]))
             heights.append(weight * apply(T_base_camera, table)[:, 2])

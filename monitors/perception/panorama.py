@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.monitors.tracking.visibility import camera_pose
 from caprig.robot.geometry.camera import Frame, Intrinsics, pixel_rays
 from caprig.robot.geometry.transforms import Array, Mask, transform
 
@@ -56,7 +55,7 @@ class Panorama(Frame):
 
 def stitched(frames: Sequence[Frame], window: Window, R_base_view: Array) -> Panorama:
     """The `window` of each frame, as one camera that is turned by `R_base_view` would show them all."""
-    turns = [R_base_view.T @ camera_pose(frame)[:3, :3] for frame in frames]
+    turns = [R_base_view.T @ frame.pose[:3, :3] for frame in frames]
     focal = min(frames[0].intrinsics.fx, _LONGEST_FOCAL)
     outlines = [focal * _flat(window.corners @ R_view_camera.T) for R_view_camera in turns]
     low, high = np.min(outlines, axis=(0, 1)), np.max(outlines, axis=(0, 1))
@@ -77,7 +76,7 @@ def stitched(frames: Sequence[Frame], window: Window, R_base_view: Array) -> Pan
         np.copyto(color[part], own_color, where=better[..., None])
         np.copyto(depth[part], own_depth, where=better)
         np.copyto(best[part], offset, where=better)
-    eye = np.mean([camera_pose(frame)[:3, 3] for frame in frames], axis=0)
+    eye = np.mean([frame.pose[:3, 3] for frame in frames], axis=0)
     return Panorama(color, depth, intrinsics, transform(eye, R_base_view), frames[-1].time, covered=best < 1)
 
 

@@ -51,7 +51,7 @@ def _corrected(T_base_camera: Array, points_camera: Array) -> Array:
     points = points[np.abs(points[:, 2]) < _MAX_OFFSET]
     if len(points) >= _MIN_SUPPORT:
         normals, offsets = _random_planes(points, 32)
-        support = (np.abs(points[::4] @ normals.T - offsets) < _ON_PLANE / 2).sum(axis=0)
+        support = (np.abs(points[::4] @ normals.T - offsets) < _ON_PLANE).sum(axis=0)
         best = np.argmax(support * (np.abs(normals[:, 2]) > math.cos(_MAX_TILT)))
         normal, offset = _polished(points, normals[best], offsets[best], T_base_camera[:3, 3])
         if normal[2] > math.cos(_MAX_TILT):
@@ -97,11 +97,11 @@ def _random_planes(points: Array, count: int) -> tuple[Array, Array]:
 def _polished(points: Array, normal: Array, offset: float, eye: Array) -> tuple[Array, float]:
     """The least-squares plane through the points near this one, with its normal towards `eye`."""
     band = _ON_PLANE
-    for _ in range(4):
+    for _ in range(6):
         near = points[np.abs(points @ normal - offset) < band]
         centre = near.mean(axis=0)
         spreads, axes = np.linalg.eigh((near - centre).T @ (near - centre) / len(near))
         normal = axes[:, 0] * math.copysign(1.0, axes[:, 0] @ (eye - centre))
         offset = float(normal @ centre)
-        band = float(np.clip(2.5 * math.sqrt(max(spreads[0], 0.0)), 0.001, _ON_PLANE))
+        band = float(np.clip(2.8 * math.sqrt(max(spreads[0], 0.0)), 0.001, 2 * _ON_PLANE))
     return normal, offset

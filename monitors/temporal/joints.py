@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import mujoco
 import numpy as np
 
+from caprig.monitors.perception.resting import lowered
 from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.tracking.belief import Belief
-from caprig.monitors.tracking.resting import lowered
-from caprig.monitors.tracking.scans import Scan
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
@@ -79,7 +78,11 @@ class JointWatch:
         if self.expected_width is not None:
             short = self.expected_width - state.width
             off = short - _SIZE_ERROR if self.closing else abs(short)
-            if (held := self._belief.held) and isinstance(held.solid, Scan):
+            if (
+                (held := self._belief.held)
+                and not held.solid.model.ends_alike
+                and not held.solid.model.is_symmetric
+            ):
                 off -= _SETTLING * self.expected_width
             evidence = (
                 f"the fingers are {state.width * 1000:.0f} mm apart, not {self.expected_width * 1000:.0f} mm"

@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from caprig.monitors.perception.cloud import RAISED
-from caprig.monitors.temporal.probes import Probes, Tally, probes_of
-from caprig.monitors.temporal.scene import SceneWatch, grid_pixels
+from caprig.monitors.temporal.probes import NO_PROBES, Probes, probes_of
+from caprig.monitors.temporal.scene import RAISED, SceneWatch, grid_pixels
 from caprig.monitors.temporal.sensors import Freshness, table_reading
 from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
-from caprig.monitors.tracking.visibility import camera_pose, pixels_of, points_at
-from caprig.robot.geometry.camera import NO_PIXELS, Frame, Pixels, pixel_rays
+from caprig.robot.geometry.camera import Frame, Pixels, pixel_rays
 from caprig.robot.geometry.transforms import Array, Mask, apply, invert
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
@@ -34,7 +32,6 @@ _IN_RANGE = (0.3, 1.5)
 _FEWEST_POINTS = 30
 _MOSTLY_MISSING = 0.1
 _BESIDE_OBJECTS = 0.03
-_NO_PROBES = Probes(NO_PIXELS, np.empty(0), np.empty(0))
 
 
 class MovingSensorWatch:
@@ -49,13 +46,13 @@ class MovingSensorWatch:
         yield self._freshness.read(None if self._is_blind(frame) else self._sample(frame), frame.time, now)
         if not self._belief.overview:
             return
-        points = points_at(frame, self.pixels[frame.depth.take(self.pixels) > 0])
+        points = frame.points_at(self.pixels[frame.depth.take(self.pixels) > 0])
         bare = (np.abs(points[:, :2] - self._area.centre) < self._area.half + 0.1).all(axis=1)
         for solid in (track.solid for track in self._belief.tracks.values()):
             bare &= np.hypot(*(points[:, :2] - solid.position[:2]).T) > solid.radius + _BESIDE_OBJECTS
         # What has strayed may lie anywhere, and fill a close view.
         if any(track.disturbed or track.status == "lost" for track in self._belief.tracks.values()):
-            bare &= camera_pose(frame)[2, 3] > _IN_RANGE[0]
+            bare &= frame.pose[2, 3] > _IN_RANGE[0]
         if np.count_nonzero(bare) >= 3 * _FEWEST_POINTS:
             blur = np.abs(
                 apply(_smear(self._belief, self._state_at, frame.time), points[bare]) - points[bare]
@@ -71,7 +68,7 @@ class MovingSensorWatch:
 
     def _is_blind(self, frame: Frame) -> bool:
         """Whether it reads nothing of a table that is in range, with nothing known in front of the lens."""
-        T_base_camera = camera_pose(frame)
+        T_base_camera = frame.pose
         rays = pixel_rays(frame.intrinsics).reshape(-1, 3)[self.pixels] @ T_base_camera[:3, :3].T
         ranges = T_base_camera[2, 3] / np.maximum(-rays[:, 2], 1e-6)
         due, depths = (ranges > _IN_RANGE[0]) & (ranges < _IN_RANGE[1]), frame.depth.take(self.pixels)
@@ -102,7 +99,7 @@ class MovingSceneWatch(SceneWatch):
 
     def pixels(self, state: State, blank: Frame) -> Pixels:
         self._look, self._T_smear = blank, _smear(self._belief, self._state_at, blank.time)
-        self._standing = Tally({t: self._probes(t, error) for t, error in self._errors.items()})
+        self._standing = self._tally({t: self._probes(t, error) for t, error in self._errors.items()})
         return super().pixels(state, blank)
 
     def _standing_probes(self) -> dict[Track, Probes]:
@@ -112,15 +109,15 @@ class MovingSceneWatch(SceneWatch):
         solid = track.solid
         error = round(max(error, _VIEW_ERROR - 0.002 + float(self._blur(solid.position[None])[0])), 3)
         too_coarse = error > max(_PREDICTED_ERROR, min(solid.size) / 3)
-        if too_coarse or solid.shape in ("mesh", "drawer") or not _may_show(solid, self._look):
-            return _NO_PROBES
-        return probes_of(solid, self._look, error)
+        if too_coarse or not solid.model.is_exact or not _may_show(solid, self._look):
+            return NO_PROBES
+        return probes_of(track.hypothesis, self._look, error)
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that show something where the survey saw empty space, or where nothing may stand."""
         pixels = self._grid[frame.depth.take(self._grid) > 0]
-        points = points_at(frame, pixels)
-        raised = points[:, 2] > 2 * RAISED + self._slack(points)
+        points = frame.points_at(pixels)
+        raised = points[:, 2] > RAISED + self._slack(points)
         pixels, points = pixels[raised], points[raised]
         new = points[:, 2] > self._clear_height
         if overview := self._belief.overview:
@@ -132,7 +129,7 @@ class MovingSceneWatch(SceneWatch):
         return super()._may_have_strayed(track, points) | (points[:, 2] < max(track.solid.size) + _VIEW_ERROR)
 
     def _slack(self, points: Array) -> Array:
-        return self._blur(points) + _VIEW_ERROR / 2
+        return self._blur(points) + _VIEW_ERROR / 2 + super()._slack(points)
 
     def _blur(self, points: Array) -> Array:
         return np.asarray(np.linalg.norm(apply(self._T_smear, points) - points, axis=1))
@@ -147,7 +144,7 @@ def _smear(belief: Belief, state_at: StateAt, time: float) -> Array:
 
 
 def _may_show(solid: Solid, frame: Frame) -> bool:
-    k, T_base_camera = frame.intrinsics, camera_pose(frame)
+    k, T_base_camera = frame.intrinsics, frame.pose
     x, y, z = (solid.position - T_base_camera[:3, 3]) @ T_base_camera[:3, :3]
     reach = max(solid.size)
     return bool(
@@ -157,9 +154,9 @@ def _may_show(solid: Solid, frame: Frame) -> bool:
 
 def _seen_past(overview: Frame, points: Array, slack: Array) -> Mask:
     """Which points the overview saw through, and on each side of them too."""
-    T_base_view = camera_pose(overview)
+    T_base_view = overview.pose
     sides = np.vstack([np.zeros(3), T_base_view[:3, :2].T, -T_base_view[:3, :2].T])
     around = points + sides[:, None] * (slack + _VIEW_ERROR / 2)[:, None]
-    pixels, depths, inside = pixels_of(around.reshape(-1, 3), overview.intrinsics, T_base_view)
-    past = inside & (overview.depth.take(pixels) > depths + _SEEN_PAST)
+    pixels, depths, inside = overview.pixels_of(around.reshape(-1, 3))
+    past = inside & (overview.depth.take(pixels) > depths + _SEEN_PAST + np.tile(slack, len(sides)))
     return np.asarray(past.reshape(len(sides), -1).all(axis=0))

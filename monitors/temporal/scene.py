@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from caprig.monitors.perception.cloud import RAISED
-from caprig.monitors.perception.colors import could_be
-from caprig.monitors.temporal.probes import CHANGED, Probes, Tally, probes_as_seen, probes_of
+from caprig.monitors.perception.fitting.scoring import OFF, could_show
+from caprig.monitors.temporal.probes import Probes, Tally, probes_of
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
-from caprig.monitors.tracking.visibility import points_at
 from caprig.robot.geometry.camera import Frame, Intrinsics, Pixels
 from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.interface import State
@@ -19,13 +17,15 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.objects.solid import Solid
 
 _GRID_COLUMNS = 46
-_SEEN_ERROR, _PREDICTED_ERROR = 0.004, 0.007
+_SEEN_ERROR, _PREDICTED_ERROR = 0.003, 0.006
 """How far off an object may be that was measured where it is, and one that the hand has moved."""
-_ARM_MARGIN, _OBJECT_MARGIN = 0.025, 0.009
+_ARM_MARGIN, _OBJECT_MARGIN, _HAND_MARGIN = 0.025, 0.012, 0.015
+RAISED = 0.012
+"""Anything lower may be the table."""
 _STRAY_REACH = 0.18
 """Unexplained points this near an object of their colour are taken to be that object."""
-_AS_SEEN = ("mesh", "drawer")
-"""Their models are not exact enough to say which pixels must show them."""
+_STRAY_PROBES = 2
+"""The ragged edge of depth may take this many."""
 _PRIOR = 6
 """Counted as confirming points, so that one or two pixels of a hidden object raise no alarm."""
 
@@ -45,10 +45,10 @@ class SceneWatch:
         self._workspace, self._belief, self._look = cell.workspace, belief, look
         self._grid = grid_pixels(look.intrinsics)
         depths = look.depth.take(self._grid)
-        self._nearer_than = np.where(depths > 0, depths - CHANGED, np.inf)
+        self._nearer_than = np.where(depths > 0, depths - _OBJECT_MARGIN / 2 - self._noise(depths), np.inf)
         self._carried, self._held = belief.carried, belief.held
         self._loose = [track for track in belief.tracks.values() if track not in self._carried]
-        self._standing, self._in_hand = Tally(self._standing_probes()), Tally({})
+        self._standing, self._in_hand = self._tally(self._standing_probes()), self._tally({})
         self._posed: dict[Track, Solid] = {}
 
     def pixels(self, state: State, blank: Frame) -> Pixels:
@@ -58,8 +58,8 @@ class SceneWatch:
             self._posed = {
                 track: solid.at(T_base_tool @ solid.T_base_solid) for track, solid in self._carried.items()
             }
-            if held.solid.shape != "mesh":
-                self._in_hand = Tally({held: probes_of(self._posed[held], blank, _PREDICTED_ERROR)})
+            in_hand = held.hypothesis.at(self._posed[held])
+            self._in_hand = self._tally({held: probes_of(in_hand, blank, _allowance(held, _PREDICTED_ERROR))})
         return np.concatenate([self._grid, self._standing.pixels, self._in_hand.pixels])
 
     def read(self, frame: Frame, state: State, before: Iterable[State]) -> Iterator[Reading]:
@@ -72,18 +72,20 @@ class SceneWatch:
             yield Reading(
                 "intruder", len(strangers), f"{len(strangers)} points round {where} belong to nothing known"
             )
-        for track, (found, through) in self._standing.count(frame).items():
+
+        def is_robot(points: Array) -> Mask:
+            return self._belief.body.covers(points, state, _HAND_MARGIN)
+
+        for track, (found, through) in self._standing.count(frame, is_robot).items():
             yield from _doubt("scene", track, "has moved", found, through + 2 * strays[track])
-        for track, (found, through) in self._in_hand.count(frame).items() if self._held else ():
+        for track, (found, through) in self._in_hand.count(frame, is_robot).items() if self._held else ():
             yield from _doubt("payload", track, "does not follow the hand", found, through)
 
     def _standing_probes(self) -> dict[Track, Probes]:
         steady, look = [track for track in self._belief.standing if track.is_watchable], self._look
         set_down = [track for track in self._belief.standing if track.set_down_gently]
-        probes = {t: probes_of(t.solid, look, _SEEN_ERROR) for t in steady if t.solid.shape not in _AS_SEEN}
-        probes |= {t: probes_as_seen(t, look) for t in steady if t.solid.shape in _AS_SEEN}
-        probes |= {t: probes_of(t.solid, look, _PREDICTED_ERROR) for t in set_down if t.solid.shape != "mesh"}
-        return probes
+        errors = dict.fromkeys(steady, _SEEN_ERROR) | dict.fromkeys(set_down, _PREDICTED_ERROR)
+        return {t: probes_of(t.hypothesis, look, _allowance(t, error)) for t, error in errors.items()}
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that have come nearer since the last look."""
@@ -92,7 +94,14 @@ class SceneWatch:
 
     def _slack(self, points: Array) -> Array:
         """How much further from a known object than usual each point may be, and yet show it."""
-        return np.zeros(len(points))
+        return self._noise(np.linalg.norm(points - self._look.pose[:3, 3], axis=1))
+
+    def _noise(self, depths: Array) -> Array:
+        """The most that the camera is off at these distances."""
+        return OFF * self._belief.noise_at_1m * depths**2
+
+    def _tally(self, probes: dict[Track, Probes]) -> Tally:
+        return Tally(probes, self._belief.noise_at_1m, self._belief.table)
 
     def _may_have_strayed(self, track: Track, points: Array) -> Mask:
         """To each of these points, however far off."""
@@ -101,9 +110,11 @@ class SceneWatch:
     def _unexplained(self, frame: Frame, state: State) -> Pixels:
         """The arrivals that show neither the arm nor a known object."""
         pixels = self._arrivals(frame)
-        points = points_at(frame, pixels)
+        points = frame.points_at(pixels)
         slack = self._slack(points)
-        new = (points[:, 2] > 2 * RAISED) & ~self._belief.body.covers(points, state, _ARM_MARGIN)
+        new = (points[:, 2] > RAISED + slack) & ~self._belief.body.covers(
+            points, state, _ARM_MARGIN + slack.max(initial=0) / 2
+        )
         if new.any():
             new[new] = self._workspace.room(points[new]) > 0
         solids = [(solid, _ARM_MARGIN) for solid in self._posed.values()]
@@ -119,18 +130,23 @@ class SceneWatch:
         """How many of them each object is likely to own, and the points of the rest."""
         if not len(pixels):
             return Counter(), np.empty((0, 3))
-        points, colors = points_at(frame, pixels), frame.color.reshape(-1, 3)[pixels]
+        points, colors = frame.points_at(pixels), frame.color.reshape(-1, 3)[pixels]
         solids = {track: track.solid for track in self._loose} | self._posed
         claims = [np.full(len(points), _STRAY_REACH)]
         for track, solid in solids.items():
             reach = np.where(self._may_have_strayed(track, points), _STRAY_REACH / 2, np.inf)
             distances = np.minimum(solid.distance(points), reach)
-            claims.append(np.where(could_be(colors, track.color), distances, np.inf))
+            claims.append(np.where(could_show(colors, track.hypothesis.surface), distances, np.inf))
         owners, tracks = np.argmin(claims, axis=0), list(solids)
         return Counter(tracks[owner - 1] for owner in owners if owner), points[owners == 0]
 
 
+def _allowance(track: Track, error: float) -> float:
+    """A scan is wrong on the side that was not seen."""
+    return max(error, track.error / 2) + (0.0 if track.solid.model.is_exact else error)
+
+
 def _doubt(monitor: Monitor, track: Track, what: str, found: int, against: int) -> Iterator[Reading]:
-    if against:
+    if against > _STRAY_PROBES:
         evidence = f"the {track.name} {what} ({found} points show it where it should be, {against} do not)"
-        yield Reading(monitor, against / (found + against + _PRIOR), evidence, track.name)
+        yield Reading(monitor, (against - _STRAY_PROBES) / (found + against + _PRIOR), evidence, track.name)

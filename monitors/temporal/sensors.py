@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from caprig.monitors.perception.cloud import RAISED
+from caprig.monitors.perception.noise import depth_noise
 from caprig.monitors.perception.self_filter import Body
-from caprig.monitors.temporal.scene import grid_pixels
+from caprig.monitors.temporal.scene import RAISED, grid_pixels
 from caprig.monitors.temporal.signals import Reading
-from caprig.monitors.tracking.visibility import points_at
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
@@ -19,6 +18,8 @@ _LANDMARKS, _FEWEST_LANDMARKS = 250, 50
 _HIDDEN = 0.05
 """A landmark that seems this much nearer has something in front of it."""
 _MOSTLY_MISSING = 0.3
+_RIPPLES = 1.4
+"""Landmarks lie close together, so the ripple moves them as one, by up to this many deviations."""
 
 
 class Freshness:
@@ -55,18 +56,21 @@ class SensorWatch:
     def __init__(self, cell: Cell, body: Body, first: Frame, state: State) -> None:
         self._body, grid = body, grid_pixels(first.intrinsics)
         valid = grid[first.depth.take(grid) > 0]
-        self._table = valid[np.abs(points_at(first, valid)[:, 2]) < RAISED][::3]
+        self._table = valid[np.abs(first.points_at(valid)[:, 2]) < RAISED / 2][::2]
         self._readings = np.count_nonzero(first.depth.take(self._table))
         # Sliding along the table changes no depth of the table, only of fixed things that stand on it.
         smooth = cv2.medianBlur(first.depth, 5)
-        pixels = np.flatnonzero((first.depth > 0) & (np.abs(first.depth - smooth) < RAISED))[::3]
-        points = points_at(first, pixels)
-        fixed = (points[:, 2] > 3 * RAISED) & (np.linalg.norm(points, axis=1) < 1.5)
+        pixels = np.flatnonzero((first.depth > 0) & (np.abs(first.depth - smooth) < RAISED / 2))[::3]
+        points = first.points_at(pixels)
+        fixed = (points[:, 2] > 2 * RAISED) & (np.linalg.norm(points, axis=1) < 1.5)
         fixed[fixed] = body.is_fixture(points[fixed], state) | (
             (cell.workspace.room(points[fixed]) < 0) & ~body.covers(points[fixed], state, _HIDDEN)
         )
         self._landmarks = pixels[fixed][:: max(1, int(fixed.sum()) // _LANDMARKS)]
         self._landmark_depths = smooth.take(self._landmarks)
+        self._ripple = (
+            depth_noise(first) * float(np.median(self._landmark_depths)) ** 2 if fixed.any() else 0.0
+        )
         self.pixels = np.concatenate([self._table, self._landmarks])
         self._freshness = Freshness(first.depth.take(self._table), first.time, cell.camera.noiseless)
 
@@ -76,10 +80,10 @@ class SensorWatch:
         yield self._freshness.read(None if missing else depths, frame.time, now)
         if missing:
             return
-        yield from table_reading(points_at(frame, self._table[depths > 0])[:, 2])
+        yield from table_reading(frame.points_at(self._table[depths > 0])[:, 2])
         changes = frame.depth.take(self._landmarks) - self._landmark_depths
-        if len(changes := np.abs(changes[changes > -_HIDDEN])) >= _FEWEST_LANDMARKS:
-            change = _middle(changes)
+        if len(changes := changes[np.abs(changes) < _HIDDEN]) >= _FEWEST_LANDMARKS:
+            change = _middle(np.abs(changes)) - _RIPPLES * self._ripple
             yield Reading(
                 "camera", change, f"fixed things seem {change * 1000:.0f} mm off, so the camera has moved"
             )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.temporal.signals import FLOORS, Reading
 from caprig.monitors.tracking.belief import Belief
-from caprig.monitors.tracking.resting import TOUCHING
 from caprig.robot.geometry.transforms import Array
 
 _GONE = 0.1

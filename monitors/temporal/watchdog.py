@@ -8,6 +8,7 @@ import numpy as np
 
 from caprig.monitors.temporal.joints import JointWatch
 from caprig.monitors.temporal.moving import MovingSceneWatch, MovingSensorWatch
+from caprig.monitors.temporal.probes import warm_up
 from caprig.monitors.temporal.scene import SceneWatch
 from caprig.monitors.temporal.sensors import SensorWatch
 from caprig.monitors.temporal.signals import MONITORS, Alarm, Monitor, Reading, Thresholds
@@ -43,6 +44,7 @@ class Watchdog:
         self._muted: tuple[Monitor, ...] = ()
         self.peaks: dict[Monitor, float] = dict.fromkeys(MONITORS, 0.0)
         self.alarm: Alarm | None = None
+        warm_up(first)
 
     def begin(
         self,

@@ -1,6 +1,5 @@
 """What the robot believes about the scene, from frames, joint readings and what its gripper did."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,29 +7,31 @@ from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import lookup
 from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.detectors.owl import require_installed
-from caprig.monitors.perception.cloud import Cloud, cloud_of
+from caprig.monitors.perception.fitting.background import TableLook
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.recognition import add_fixture
+from caprig.monitors.perception.fitting.refinement import refined
 from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.levelling import FixedLevelling, WristLevelling
+from caprig.monitors.perception.noise import USUAL_NOISE
 from caprig.monitors.perception.panorama import Panorama
+from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lowered
 from caprig.monitors.perception.self_filter import Body
-from caprig.monitors.tracking.drawers import Sliding, update_with_drawers
-from caprig.monitors.tracking.fitting import flattened, followed
+from caprig.monitors.tracking.drawers import Sliding, note_stowed
+from caprig.monitors.tracking.following import slid_in_hand
 from caprig.monitors.tracking.grip import caught, pose_in_hand
-from caprig.monitors.tracking.merging import limbs_of, that_came_along
-from caprig.monitors.tracking.resting import TOUCHING, bears, lowered
-from caprig.monitors.tracking.scans import box_round, scanned
 from caprig.monitors.tracking.track import Track
-from caprig.monitors.tracking.tracker import own_points
-from caprig.monitors.tracking.visibility import sight
+from caprig.monitors.tracking.tracker import Tracker
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, invert, transform
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
+from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import ObjectState, Part
 from caprig.robot.objects.solid import Solid
 
 POSITION_ERROR = {"fixed": 0.003, "wrist": 0.004}
-_NOT_IN_HAND = 0.7
+_NOT_IN_HAND, _ENOUGH_IN_HAND = 0.7, 30.0
 EMPTY_WIDTH = 0.0012
 """Fingers closed further than this hold nothing."""
 
@@ -43,10 +44,9 @@ class Belief:
         self.held: Track | None = None
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
-        self._limbs: dict[Track, Array] = {}
-        """What touched the held object and may be a part of it, posed in the tool frame as if it were."""
         self.sliding: Sliding | None = None
-        self._latecomers: list[Track] = []
+        self.noise_at_1m, self.table = USUAL_NOISE, TableLook()
+        """As the last look measured them."""
         self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
         """Gives a frame with its pose corrected, so that the table is at z = 0."""
         self.overview: Frame | None = None
@@ -97,25 +97,45 @@ class Belief:
         if isinstance(frame, Panorama) or not (framing or self.overview):
             self.overview = frame
         self.feel(state)
-        cloud = cloud_of(frame, self._cell, self.body, state)
-        self._take_in_limbs(cloud, state)
+        explanation = self.explained(frame, state)
+        self.noise_at_1m, self.table = explanation.noise_at_1m, explanation.table
         held, carried = self.held, dict(self._carried)
-        if held and not isinstance(frame, Panorama) and (not framing or framing.holds(held.solid)):
-            self._see_held(held, cloud, state)
-        self._drop_doubles()
+        if not isinstance(frame, Panorama):
+            if held and (not framing or framing.holds(held.solid)):
+                self._see_held(held, explanation, state)
+            for track in self._carried:
+                explanation.add(track.hypothesis)
         loose = [track for track in self.tracks.values() if track not in self._carried]
         known = [track for track in loose if again and not track.doubt]
-        added = update_with_drawers(cloud, loose, list(self._carried), self._catalogue, framing)
+        added = Tracker(explanation, loose, framing).update(
+            self._catalogue, list(self._carried), self._cell.workspace
+        )
+        note_stowed([*loose, *added])
         for track in known:
             if track.status == "unseen" and not track.disturbed:
                 track.status = "remembered"
-        self._latecomers += added if self.tracks else []
         self.tracks |= {track.name: track for track in added}
         if self._cell.detector and frame is self.overview:
-            self.described = Overview(frame, {track.name: track.solid for track in self.standing})
+            self.described = Overview(frame, {track.name: track.hypothesis for track in self.standing})
         if held and self.held is None:
             self._hold_again(held, carried, state)
         self._objects = None
+
+    def explained(self, frame: Frame, state: State) -> Explanation:
+        """A levelled frame with the table, the arm and the cell's fixed geometry accounted for."""
+        explanation = Explanation(frame, self.body.foreign_pixels(frame, state))
+        for box in self._cell.fixed:
+            add_fixture(explanation, box.solid)
+        return explanation
+
+    def seen_in_hand(self, frame: Frame, state: State) -> Array:
+        """Where a frame shows the held object's centre, given that it hangs as low as it should."""
+        assert self.held
+        explanation, held = self.explained(self.levelled(frame), state), self.held.hypothesis
+        for track in self.standing:
+            explanation.add(track.hypothesis)
+        fit, gain = refined(explanation, held, explanation.pitch_at(held.solid.position), held.solid.bottom)
+        return (fit if gain > _ENOUGH_IN_HAND else held).solid.position
 
     def feel(self, state: State) -> None:
         """Take in the arm's own readings: what it carries moves with it, unless the fingers have shut."""
@@ -139,7 +159,7 @@ class Belief:
         T_base_tool = self.body.kinematics.tool_pose(state.positions)
         if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
             return
-        if held.solid.shape == "drawer":
+        if isinstance(held.solid, Drawer):
             self.sliding = Sliding(held, T_base_tool[:3, 3].copy())
             self.feel(state)
             return
@@ -147,10 +167,6 @@ class Belief:
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
-        }
-        self._limbs = {
-            limb: T_tool_object @ T_held_base @ limb.solid.T_base_solid
-            for limb in limbs_of(held, self.standing)
         }
         held.disturbed = held.set_down_gently = held.stowed = False
         self.held, self._carried = held, {held: T_tool_object, **riders}
@@ -198,42 +214,18 @@ class Belief:
             found |= above
         return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
 
-    def _drop_doubles(self) -> None:
-        """A latecomer of a lost object's colour is most likely that object, which can then be found again."""
-        lost = {t.color for t in self.tracks.values() if t.status == "lost" and t not in self._latecomers}
-        for track in [t for t in self._latecomers if t.color in lost and t not in self._carried]:
-            self._latecomers.remove(track)
-            del self.tracks[track.name]
-
-    def _take_in_limbs(self, cloud: Cloud, state: State) -> None:
-        """Neighbours that have risen with the held object are one with it."""
-        if not (held := self.held) or not self._limbs:
-            return
-        T_base_tool = self.body.kinematics.tool_pose(state.positions)
-        posed = {limb: limb.solid.at(T_base_tool @ T) for limb, T in self._limbs.items()}
-        if not (limbs := that_came_along(cloud.frame, posed)):
-            return
-        box = box_round([held.solid, *(posed[limb] for limb in limbs)])
-        whole = next((track for track in (held, *limbs) if track.is_wanted), held)
-        for gone in (track for track in (held, *limbs) if track is not whole):
-            self.tracks.pop(gone.name, None)
-            self._carried.pop(gone, None)
-        whole.solid = scanned(box, cloud.points[cloud.near(box, TOUCHING)[0]])
-        whole.status, whole.disturbed = "seen", False
-        self._latecomers = [track for track in self._latecomers if track.name in self.tracks]
-        self._carried[whole] = invert(T_base_tool) @ box.T_base_solid
-        self.held, self._limbs = whole, {}
-
-    def _see_held(self, held: Track, cloud: Cloud, state: State) -> None:
+    def _see_held(self, held: Track, explanation: Explanation, state: State) -> None:
         """It may have slid in the fingers, or they may hold something else."""
-        slid = followed(held.solid, own_points(cloud, [held, *self.standing])[held], cloud.eye, moved=False)
-        if (
-            math.dist(slid.position, held.solid.position) > TOUCHING
-            and sight(cloud.frame, slid, held.tint).is_there
-        ):
-            self._carried[held] = invert(self.body.kinematics.tool_pose(state.positions)) @ slid.T_base_solid
-            held.solid = slid
-        elif (in_hand := sight(cloud.frame, held.solid, held.tint)).is_gone and in_hand.doubt > _NOT_IN_HAND:
+        others = [track.hypothesis for track in (*self.standing, *self._carried) if track is not held]
+        for other in others:
+            explanation.add(other)
+        fit, sighting = slid_in_hand(explanation, held.hypothesis)
+        for other in others:
+            explanation.remove(other)
+        if fit.solid is not held.solid:
+            T_tool_base = invert(self.body.kinematics.tool_pose(state.positions))
+            self._carried[held], held.solid = T_tool_base @ fit.solid.T_base_solid, fit.solid
+        elif sighting.is_gone and sighting.doubt > _NOT_IN_HAND:
             self._let_go()
 
     def _hold_again(self, held: Track, carried: dict[Track, Array], state: State) -> None:
@@ -272,4 +264,6 @@ class Belief:
             at_rest=not held and not (self.sliding and self.sliding.track is track),
             doubt=None if held else track.doubt,
             knows_up=track.knows_up,
+            error=0.0 if held else track.error,
+            rivals=track.rivals,
         )

@@ -1,24 +1,21 @@
 """Following drawers, and what lies in them, in view and out of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.monitors.perception.cloud import Cloud
-from caprig.monitors.perception.colors import could_be
-from caprig.monitors.perception.drawers import find_drawers, measured
+from caprig.monitors.perception.fitting import scoring as s
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.fitting.refinement import TELLING
 from caprig.monitors.perception.framing import Framing
-from caprig.monitors.tracking.association import CAPTURE
-from caprig.monitors.tracking.track import Track, new_tracks
-from caprig.monitors.tracking.tracker import update_tracks
-from caprig.monitors.tracking.visibility import ON_SURFACE, sight
+from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import Part
 
 _STILL = 0.005
-_MOSTLY = 0.5
+_COARSE, _TOLD_WITHIN = 0.004, 0.012
 
 
 @dataclass
@@ -47,62 +44,54 @@ def contents(drawer: Drawer, tracks: Iterable[Track]) -> list[Track]:
     return [track for track in tracks if track.status != "lost" and drawer.contains(track.solid)]
 
 
-def update_with_drawers(
-    cloud: Cloud,
-    tracks: list[Track],
-    carried: Sequence[Track],
-    catalogue: Sequence[Part],
-    framing: Framing | None,
-) -> list[Track]:
-    """Like `update_tracks`. Cabinets never move, so they are looked for only while nothing is known."""
-    drawers = [track for track in tracks if isinstance(track.solid, Drawer)]
-    for track in drawers:
-        _see_drawer(track, tracks, cloud, framing)
-    found = [] if tracks or carried else new_tracks(find_drawers(cloud, catalogue), ())
-    drawers += found
-    if not drawers:
-        return update_tracks(cloud, tracks, carried, catalogue, framing)
-    within = {track: holder for holder in drawers for track in contents(drawer_of(holder), tracks)}
-    covered = [t for t, holder in within.items() if drawer_of(holder).exposed(t.solid.position[None])[0] < 0]
-    rest = [track for track in tracks if track not in drawers and track not in covered]
-    added = update_tracks(_without(cloud, drawers, covered), rest, carried, catalogue, framing, drawers)
-    for track in covered:
-        track.status = "unseen"
-        # What turns up outside and looks the same may have fallen out before the drawer was shut.
-        if double := next((t for t in added if _looks_like(t, track) and not _is_in_any(t, drawers)), None):
-            added.remove(double)
-            track.solid, track.status, track.stowed = double.solid, double.status, False
-    for track in (*rest, *added):
-        if track.status != "unseen":
-            track.stowed = track.stowed if track.status == "remembered" else _is_in_any(track, drawers)
-    for track, holder in within.items():
-        # Only the hand can take out what was seen to be in there.
-        hidden = track.status in ("unseen", "remembered") and (track in covered or not track.out_of_view)
-        if track.stowed and hidden and not holder.doubt:
-            track.status, track.disturbed, track.settled = "remembered", False, True
-    return [*found, *added]
-
-
-def _looks_like(first: Track, second: Track) -> bool:
-    difference = np.abs(np.sort(first.solid.size) - np.sort(second.solid.size)).max()
-    return first.color == second.color and bool(difference < CAPTURE)
-
-
-def _is_in_any(track: Track, drawers: list[Track]) -> bool:
-    return track.status == "seen" and any(drawer_of(holder).contains(track.solid) for holder in drawers)
-
-
-def _see_drawer(track: Track, tracks: list[Track], cloud: Cloud, framing: Framing | None) -> None:
+def see_drawer(
+    explanation: Explanation, track: Track, shown: dict[Track, Hypothesis], framing: Framing | None
+) -> None:
+    """Measure how far it is out, and slide its contents with it. Its cabinet never moves."""
     drawer = drawer_of(track)
+    riders = [track, *contents(drawer, shown)]
+    for rider in riders:
+        explanation.remove(shown[rider])
     track.out_of_view = bool(framing and not framing.holds(drawer.handle[0]))
-    if (slid := measured(drawer, track.color, cloud)) is None:
-        bar = sight(cloud.frame, drawer.handle[0], track.color)
-        track.disturbed |= bar.is_gone and bar.doubt > _MOSTLY
+    openings = np.linspace(0.0, drawer.travel, round(drawer.travel / _COARSE) + 1)
+    gains = _gains(explanation, track, openings, 2)
+    rough = openings[gains.argmax()]
+    openings = np.clip(rough + np.arange(-3, 4) * _COARSE / 3, 0.0, drawer.travel)
+    fine = _gains(explanation, track, openings, 1)
+    opening = float(openings[fine.argmax()])
+    others = np.clip(opening + np.array([-_TOLD_WITHIN, _TOLD_WITHIN]), 0.0, drawer.travel)
+    others = others[np.abs(others - opening) > _TOLD_WITHIN / 2]
+    if not track.out_of_view and fine.max() - _gains(explanation, track, others, 1).max() > 3 * TELLING:
+        track.settled = track.disturbed or abs(opening - drawer.opening) < _STILL
+        track.status, track.disturbed = "seen", False
+        _slide(track, opening, list(shown))
+    else:
         track.status = "unseen"
-        return
-    track.settled = track.disturbed or abs(slid.opening - drawer.opening) < _STILL
-    track.status, track.disturbed, track.out_of_view = "seen", False, False
-    _slide(track, slid.opening, tracks)
+    for rider in riders:
+        shown[rider] = rider.hypothesis
+        explanation.add(shown[rider])
+
+
+def note_stowed(tracks: Sequence[Track]) -> None:
+    """Only the hand can take out what was seen to be in a drawer, so that stays known when it is hidden."""
+    drawers = [track for track in tracks if isinstance(track.solid, Drawer)]
+    for track in tracks if drawers else ():
+        holder = next((other for other in drawers if drawer_of(other).contains(track.solid)), None)
+        if track.status == "seen":
+            track.stowed = holder is not None
+        elif holder and track.stowed and track.status != "lost" and not holder.doubt:
+            is_covered = drawer_of(holder).exposed(track.solid.position[None])[0] < 0
+            if is_covered or not track.out_of_view:
+                track.status, track.disturbed, track.settled = "remembered", False, True
+
+
+def _gains(explanation: Explanation, track: Track, openings: Array, stride: int) -> Array:
+    hypothesis = track.hypothesis
+    states = np.tile(hypothesis.state, (len(openings), 1))
+    states[:, s.OPENING] = openings
+    return np.array(
+        [s.compare(explanation.image, hypothesis.surface, one, stride, 0.0, 0)[s.GAIN] for one in states]
+    )
 
 
 def _slide(track: Track, opening: float, tracks: Iterable[Track]) -> list[Track]:
@@ -113,18 +102,3 @@ def _slide(track: Track, opening: float, tracks: Iterable[Track]) -> list[Track]
         rider.solid = rider.solid.at(T_shift @ rider.solid.T_base_solid)
     track.solid = drawer.slid_to(opening)
     return [track, *riders]
-
-
-def _without(cloud: Cloud, drawers: list[Track], covered: list[Track]) -> Cloud:
-    """The points of the drawers, and of what peeps out from under a cabinet's top, count as foreign."""
-    known = np.zeros(len(cloud.points), bool)
-    for track in (*drawers, *covered):
-        is_sure = track in drawers and track.status == "seen" and not track.out_of_view
-        which, distances = cloud.near(track.solid, 1.6 * ON_SURFACE if is_sure else CAPTURE)
-        known[which[could_be(cloud.colors[which], track.color) | (distances < 0)]] = True
-        if track in drawers and track.disturbed:
-            which, _ = cloud.near(track.whereabouts, ON_SURFACE)
-            known[which[could_be(cloud.colors[which], track.color)]] = True
-    foreign = np.concatenate([cloud.foreign, cloud.pixels[known]])
-    pixels, points, colors = cloud.pixels[~known], cloud.points[~known], cloud.colors[~known]
-    return replace(cloud, pixels=pixels, points=points, colors=colors, foreign=foreign)

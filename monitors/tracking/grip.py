@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from caprig.monitors.tracking.resting import TOUCHING
-from caprig.monitors.tracking.scans import Scan
+from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
 from caprig.robot.model.profile import Gripper
@@ -36,7 +35,7 @@ def pose_in_hand(solid: Solid, T_base_tool: Array, width: float) -> Array:
 
 def _gripped(solid: Solid, width: float) -> Array:
     """Where closing fingers leave a solid that is posed in the tool frame."""
-    if solid.is_container or isinstance(solid, Scan):
+    if solid.is_container or not solid.model.is_exact:
         return solid.T_base_solid
     x, _, z = solid.position
     rotation = solid.rotation

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from caprig.monitors.perception.detect import Detection
-from caprig.robot.geometry.transforms import Array, rotation_z, transform, wrap
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.fitting.recognition import Detection
+from caprig.robot.geometry.transforms import Array, Vec3, rotation_z, transform, wrap
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import KIND_OF_SHAPE, Part, Slot
+from caprig.robot.objects.parts import Part, Slot
 from caprig.robot.objects.solid import Solid
 
 Status = Literal["seen", "remembered", "unseen", "lost"]
@@ -19,11 +20,18 @@ Status = Literal["seen", "remembered", "unseen", "lost"]
 @dataclass(eq=False)
 class Track:
     name: str
-    kind: str
     color: str
     solid: Solid
-    slots: tuple[Slot, ...] = ()
-    size_is_exact: bool = False
+    part: Part
+    """Its catalogue entry or, if it has none, one that was made for its shape."""
+    tone: Vec3 | None = None
+    """See `Hypothesis`."""
+    rivals: tuple[Part, ...] = ()
+    """The other entries that it may be."""
+    error: float = 0.0
+    """How far off its last fit may be, apart from the camera's calibration."""
+    quality: float = 0.0
+    """The gain for each visible pixel that it has shown."""
     status: Status = "seen"
     disturbed: bool = False
     """It may have moved since it was last seen."""
@@ -42,16 +50,26 @@ class Track:
     """It was seen in a drawer, and the hand has not taken it since."""
     tried_grasps: list[Array] = field(default_factory=list)
     """The tool's poses on an irregular shape since it was last set down."""
-    is_wanted: bool = False
-    """The program has asked for it to be moved, so its name must outlive a merging of tracks."""
-    is_catalogued: bool = False
-    is_printed: bool = False
-    """It showed other colours than its own when it was found, so any colour on its surface may be its."""
 
     @property
-    def tint(self) -> str | None:
-        """The colour that all of it has, if there is one."""
-        return None if self.is_printed else self.color
+    def kind(self) -> str:
+        return self.part.kind
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return self.part.slots
+
+    @property
+    def is_catalogued(self) -> bool:
+        return bool(self.part.colors)
+
+    @property
+    def size_is_exact(self) -> bool:
+        return self.is_catalogued and self.part.smallest == self.part.largest
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return Hypothesis(self.part, self.solid, self.tone)
 
     @property
     def whereabouts(self) -> Solid:
@@ -87,58 +105,46 @@ class Track:
         self.in_view_when_measured = 0.0
 
 
-def new_tracks(
-    detections: list[Detection], taken: Collection[str], printed: Collection[Detection] = ()
-) -> list[Track]:
+def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:
     """Objects that share a name are numbered from left to right, and upwards within a tower."""
-    tracks: list[Track] = []
-    for seen in sorted(detections, key=lambda d: _left_to_right(d, detections)):
-        used = {*taken, *(track.name for track in tracks)}
-        unused = (part for part in seen.parts if part.name not in used)
-        tracks.append(_track(seen, next(unused, seen.parts[0] if seen.parts else None)))
-        tracks[-1].is_printed = seen in printed
-    number(tracks, taken)
-    return tracks
-
-
-def number(tracks: list[Track], taken: Collection[str]) -> None:
-    """Give each a name of its own."""
+    tracks = [_track(seen) for seen in sorted(detections, key=lambda d: _left_to_right(d, detections))]
     counts, used = Counter(track.name for track in tracks), set(taken)
     for track in tracks:
         if counts[track.name] > 1 or {track.name, f"{track.name} 1"} & used:
             names = (f"{track.name} {n}" for n in range(1 + (track.name in used), len(used) + 3))
             track.name = next(name for name in names if name not in used)
         used.add(track.name)
+    return tracks
 
 
 def _left_to_right(seen: Detection, detections: list[Detection]) -> tuple[float, float]:
     position = seen.solid.position
-    tower = (d.solid for d in detections if math.dist(d.solid.position[:2], position[:2]) < 0.005)
+    tower = (d.solid for d in detections if math.dist(d.solid.position[:2], position[:2]) < 0.007)
     return -float(min(tower, key=lambda solid: solid.bottom).position[1]), float(position[2])
 
 
-def _track(seen: Detection, part: Part | None) -> Track:
-    solid = _least_turned(seen.solid)
-    if part is None:
-        kind = KIND_OF_SHAPE[solid.shape]
-        return Track(f"{seen.color} {kind}", kind, seen.color, solid)
-    return Track(
-        part.name, part.kind, seen.color, solid, part.slots, part.smallest == part.largest, is_catalogued=True
-    )
+def _track(seen: Detection) -> Track:
+    part, hypothesis = seen.part, seen.hypothesis
+    name = part.name if part.colors else f"{seen.color} {part.kind}"
+    track = Track(name, seen.color, least_turned(seen.solid), part, hypothesis.tone, seen.rivals)
+    return replace(track, knows_up=seen.knows_up)
 
 
 def symmetry(solid: Solid) -> float:
     """The least turn about the vertical after which it looks the same; 0 if it is round."""
     if solid.is_round:
         return 0.0
-    if solid.shape in ("mesh", "drawer"):
+    if not solid.model.is_symmetric:
         return 2 * math.pi
     level = [extent for extent, rise in zip(solid.size, solid.rotation[2], strict=True) if abs(rise) < 0.5]
-    is_square = solid.shape != "cylinder" and len(level) == 2 and abs(level[0] - level[1]) < 0.003
+    is_square = not solid.model.round_axes and len(level) == 2 and abs(level[0] - level[1]) < 0.003
     return math.pi / 2 if is_square else math.pi
 
 
-def _least_turned(solid: Solid) -> Solid:
-    """Of the yaws that look alike, the one nearest to zero."""
-    yaw = wrap(solid.yaw, period) if (period := symmetry(solid)) else 0.0
+def least_turned(solid: Solid, towards: float = 0.0) -> Solid:
+    """Of the yaws that look alike, the one nearest to `towards`."""
+    period = symmetry(solid)
+    if abs(solid.rotation[2]).max() < 0.99:
+        return solid
+    yaw = towards + (wrap(solid.yaw - towards, period) if period else 0.0)
     return solid.at(transform(solid.position, rotation_z(yaw - solid.yaw) @ solid.rotation))

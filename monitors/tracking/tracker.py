@@ -1,134 +1,128 @@
 """Bringing tracks up to date with one frame.
 
-Known objects are verified first, and only what they leave unexplained is segmented. That keeps the identity
-of objects that no single frame could tell apart, such as those in a tower of one colour.
+Known objects are fitted first, and only what they leave unexplained is searched. That keeps the identity of
+objects that no single frame could tell apart, such as those in a tower of one colour.
 """
 
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
-from caprig.monitors.perception.cloud import Cloud
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.refinement import position_error
 from caprig.monitors.perception.framing import Framing
-from caprig.monitors.tracking.association import CAPTURE, Search
-from caprig.monitors.tracking.fitting import followed, is_flat
-from caprig.monitors.tracking.hidden import with_hidden_supports
-from caprig.monitors.tracking.resting import TOUCHING, bears, lowered
-from caprig.monitors.tracking.scanning import rescan, with_all_its_points
-from caprig.monitors.tracking.scans import Scan
+from caprig.monitors.perception.resting import bears, is_flat
+from caprig.monitors.tracking.association import Association
+from caprig.monitors.tracking.drawers import see_drawer
+from caprig.monitors.tracking.following import follow
+from caprig.monitors.tracking.hidden import hidden_supports
 from caprig.monitors.tracking.track import Track
-from caprig.monitors.tracking.visibility import ON_SURFACE, Sighting, could_show, sight
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.model.cell import Volume
+from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
 
-_FEWEST_AGAINST = 8
-_STILL, _STILL_FROM_ELSEWHERE = 0.004, 0.008
+_FEWEST_AGAINST = 12
+_STILL, _STILL_FROM_ELSEWHERE = 0.005, 0.009
 """A wrist camera's error of calibration turns with it, so two of its views differ by more."""
 _SLIVER = 0.4
-_LANDED = 0.012
-_BETTER_VIEW = 0.25
+_LANDED = 0.014
+_MOSTLY = 0.6
 
 
-def update_tracks(
-    cloud: Cloud,
-    tracks: list[Track],
-    carried: Sequence[Track],
-    catalogue: Sequence[Part],
-    framing: Framing | None = None,
-    drawers: Sequence[Track] = (),
-) -> list[Track]:
-    """Updates `tracks` in place and returns those that are new. Those `carried` only explain points.
+class Tracker:
+    """For one frame. The explanation holds the fixed geometry and what the hand carries.
 
     With the `framing` of a camera that moves, nothing is measured or lost that the picture's edge cuts.
-    `drawers` are up to date and left out of the cloud; they only bear and hide things.
     """
-    expected = {track: track.solid for track in tracks}
-    standing = [track for track in tracks if track.status != "lost"]
-    search, sightings = Search(cloud, tracks, carried, catalogue, framing, drawers), {}
-    for track, points in own_points(cloud, standing).items():
-        if framing and _note_if_out_of_view(track, framing):
-            continue
-        solid = followed(track.solid, points, cloud.eye, track.disturbed)
-        if isinstance(solid, Scan) and track.disturbed and not framing:
-            solid = with_all_its_points(track, cloud, [*standing, *carried]) or solid
-        sightings[track] = sighting = sight(cloud.frame, solid, track.tint)
-        track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
-        if framing and sighting.is_gone and sighting.in_view < _SLIVER:
-            # From a new side, a sliver may miss by the error of calibration alone.
-            track.status, track.disturbed = "unseen", True
-        if sighting.is_there:
-            track.disturbed |= math.dist(solid.position, track.solid.position) > _LANDED
-            track.solid = solid
-    for track, sighting in sightings.items():
-        if sighting.in_view > max(track.in_view_when_measured + _BETTER_VIEW, 0.6):
-            search.measure_again(track)
-    added = with_hidden_supports(search.explain_the_rest(), [*tracks, *drawers], cloud, catalogue)
-    present = sorted((t for t in (*tracks, *added) if t.status != "lost"), key=lambda t: t.solid.bottom)
-    for index, track in enumerate(present):
-        if track.status == "seen" and is_flat(track.solid) and track.solid is not expected.get(track):
-            track.solid = lowered(track.solid, (t.solid for t in (*drawers, *present[:index])), TOUCHING)
-    if meshes := [track for track in present if track.solid.shape == "mesh" and track.status == "seen"]:
-        for track in (track for track in meshes if track in added and not track.is_catalogued):
-            # The detector trims thin limbs, which the fingers must still avoid.
-            track.solid = with_all_its_points(track, cloud, [*present, *carried]) or track.solid
-        own = own_points(cloud, present)
-        for track in meshes:
-            rescan(track, own[track], [*drawers, *present])
-    for track in tracks:
-        if track.status == "seen":
-            landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls
-            allowed = _LANDED if landed else _STILL_FROM_ELSEWHERE if framing else _STILL
-            track.settled = math.dist(track.solid.position, expected[track].position) < allowed
-            track.disturbed = False
-    for track in tracks:
-        track.set_down_gently &= track.status == "unseen"
-        if track.status == "unseen" and track in standing and track.in_view_when_measured > 0:
-            track.disturbed |= _has_upset_neighbour(track, tracks)
-            covers = [*tracks, *drawers]
-            if track in sightings and _is_behind_others(track, sightings[track], covers, bool(framing)):
-                track.status = "remembered"
-    return added
 
+    def __init__(self, explanation: Explanation, tracks: list[Track], framing: Framing | None) -> None:
+        self._explanation, self._tracks, self._framing = explanation, tracks, framing
+        self._standing = [track for track in tracks if track.status != "lost"]
+        self._shown = {track: track.hypothesis for track in self._standing}
+        for hypothesis in self._shown.values():
+            explanation.add(hypothesis)
 
-def own_points(cloud: Cloud, tracks: list[Track]) -> dict[Track, Array]:
-    """Each point goes to the nearest track that could have its colour."""
-    nearest, owner = np.full(len(cloud.points), np.inf), np.full(len(cloud.points), -1)
-    for index, track in enumerate(tracks):
-        which, distances = cloud.near(track.solid, CAPTURE)
-        wins = could_show(cloud.colors[which], track.tint) & (np.abs(distances) < nearest[which])
-        nearest[which[wins]], owner[which[wins]] = np.abs(distances[wins]), index
-    return {track: cloud.points[owner == index] for index, track in enumerate(tracks)}
+    def update(self, catalogue: Sequence[Part], carried: Sequence[Track], workspace: Volume) -> list[Track]:
+        """Updates the tracks in place, and returns those that are new."""
+        explanation, tracks = self._explanation, self._tracks
+        for track in [track for track in self._standing if isinstance(track.solid, Drawer)]:
+            see_drawer(explanation, track, self._shown, self._framing)
+        expected = {track: track.solid for track in tracks}
+        loose = [track for track in self._standing if not isinstance(track.solid, Drawer)]
+        # What is gone would hide what stands behind it, so it goes before anything is fitted.
+        gone = [track for track in loose if explanation.sight(self._shown[track]).is_gone]
+        for track in gone:
+            explanation.remove(self._shown[track])
+        for track in sorted(loose, key=lambda track: (track in gone, track.solid.bottom)):
+            self._follow(track)
+        added = Association(explanation, self._shown, self._framing, workspace).explain_the_rest(
+            tracks, carried, catalogue
+        )
+        for track in (track for track in (*tracks, *added) if track.status == "seen"):
+            self._grade(track, is_new=track in added)
+            if track in expected and not isinstance(track.solid, Drawer):
+                self._note_if_settled(track, expected[track])
+        for track in tracks:
+            track.set_down_gently &= track.status == "unseen"
+            if track.status == "unseen" and track in self._shown and track.in_view_when_measured > 0:
+                track.disturbed |= _has_upset_neighbour(track, tracks)
+                track.status = "remembered" if self._is_behind_others(track) else "unseen"
+        return added + hidden_supports(explanation, added, [*tracks, *carried], catalogue)
 
+    def _follow(self, track: Track) -> None:
+        explanation, framing, expected = self._explanation, self._framing, self._shown[track]
+        explanation.remove(expected)
+        track.out_of_view = bool(framing and not framing.holds(track.solid))
+        if track.out_of_view:
+            # A part of it cannot show that it is there, but may show that it is not.
+            fit, sighting, track.status = expected, explanation.sight(expected), "unseen"
+            track.disturbed |= sighting.contradicted > max(2 * sighting.confirmed, _FEWEST_AGAINST)
+        else:
+            fit, sighting = follow(explanation, track, expected)
+            track.status = "seen" if sighting.is_there else "lost" if sighting.is_gone else "unseen"
+            if framing and sighting.is_gone and sighting.in_view < _SLIVER:
+                # From a new side, a sliver may miss by the error of calibration alone.
+                track.status, track.disturbed = "unseen", True
+        if track.status == "lost":
+            del self._shown[track]
+            return
+        track.disturbed |= math.dist(fit.solid.position, track.solid.position) > _LANDED
+        track.solid, self._shown[track] = fit.solid, fit
+        explanation.add(fit)
 
-def _note_if_out_of_view(track: Track, framing: Framing) -> bool:
-    """A part of it cannot show that it is there, but may show that it is not."""
-    track.out_of_view = not framing.holds(track.solid)
-    if track.out_of_view:
-        track.status, part = "unseen", sight(framing.frame, track.solid, track.tint)
-        track.disturbed |= part.contradicted > max(2 * part.confirmed, _FEWEST_AGAINST)
-    return track.out_of_view
+    def _grade(self, track: Track, is_new: bool) -> None:
+        explanation, hypothesis = self._explanation, self._shown[track]
+        with explanation.without(hypothesis):
+            sighting, error = explanation.sight(hypothesis), position_error(explanation, hypothesis)
+        # What has stayed put is known as well as its best view had it.
+        is_fresh = is_new or track.disturbed or not track.settled
+        track.error = error if is_fresh else min(track.error, error)
+        if is_new:
+            # A mesh builds its distance field on first use, which must not hold up the watch on a motion.
+            track.solid.distance(track.solid.position[None])
+            track.quality = sighting.gain / max(sighting.visible, 1)
+            track.in_view_when_measured = sighting.in_view
+
+    def _note_if_settled(self, track: Track, expected: Solid) -> None:
+        landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls
+        allowed = _LANDED if landed else _STILL_FROM_ELSEWHERE if self._framing else _STILL
+        track.settled = math.dist(track.solid.position, expected.position) < max(allowed, track.error)
+        track.disturbed = False
+
+    def _is_behind_others(self, track: Track) -> bool:
+        """An object stays known behind other objects for as long as nothing round it is upset.
+
+        A camera that has been turned away may have missed its going, so then it must bear one of them.
+        """
+        others = [other for other in self._tracks if other is not track and other.status != "lost"]
+        if track.disturbed or track.out_of_view:
+            return False
+        if self._framing and not any(bears(track.solid, other.solid) for other in others):
+            return False
+        return self._explanation.covered_share(self._shown[track]) > _MOSTLY
 
 
 def _has_upset_neighbour(track: Track, tracks: list[Track]) -> bool:
     solid = track.solid
     upset = (t.solid for t in tracks if t is not track and (t.status == "lost" or not t.settled))
     return any(math.dist(s.position, solid.position) < s.radius + 2 * solid.radius for s in upset)
-
-
-def _is_behind_others(track: Track, sighting: Sighting, tracks: list[Track], must_bear: bool) -> bool:
-    """An object stays known behind other objects for as long as nothing round it is upset.
-
-    A camera that has been turned away may have missed its going, so then it `must_bear` one of them.
-    """
-    others = [other.solid for other in tracks if other is not track and other.status == "seen"]
-    if track.disturbed or not others or not len(sighting.occluders):
-        return False
-    if must_bear and not _bears_any(track, tracks):
-        return False
-    covers = [other.distance(sighting.occluders) < 2 * ON_SURFACE for other in others]
-    return bool(np.any(covers, axis=0).mean() > 0.8)
-
-
-def _bears_any(track: Track, tracks: list[Track]) -> bool:
-    return any(t is not track and t.status != "lost" and bears(track.solid, t.solid) for t in tracks)

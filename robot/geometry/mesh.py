@@ -32,6 +32,12 @@ class TriangleMesh:
         a, b, c = self.vertices[self.faces.T]
         return np.asarray(np.cross(b - a, c - a) / 2)
 
+    @cached_property
+    def normals(self) -> Array:
+        return np.asarray(
+            self.area_normals / np.maximum(np.linalg.norm(self.area_normals, axis=1), 1e-18)[:, None]
+        )
+
     def moved(self, T_new_old: Array) -> "TriangleMesh":
         return replace(self, vertices=apply(T_new_old, self.vertices))
 
@@ -46,7 +52,7 @@ class TriangleMesh:
         u, v = np.where(u + v > 1, (1 - u, 1 - v), (u, v))
         weights = np.column_stack([1 - u - v, u, v])[..., None]
         points = (self.vertices[self.faces[face]] * weights).sum(axis=1)
-        normals = self.area_normals[face] / np.maximum(areas[face, None], 1e-18)
+        normals = self.normals[face]
         if self.uv is None or self.texture is None:
             return points, normals, None
         across, up = ((self.uv[self.faces[face]] * weights).sum(axis=1) % 1).T

@@ -63,6 +63,10 @@ class Part:
     """What its file gives, at the size `largest`."""
     count: tuple[int, int] = (0, 60)
     """The fewest and the most of it that the scene declares."""
+    is_uniform: bool = False
+    """Its extents grow together, as a cube's do."""
+    rank: tuple[int, int] | None = None
+    """Among entries that look alike and always stand in one order: the axis, and its place along it."""
 
     def sized(self, size: Vec3) -> ObjectModel:
         return self.model.resized(size) if self.model else SHAPES[self.shape](size)
@@ -86,6 +90,10 @@ class ObjectState:
     """Why its state is not known, if it is not."""
     knows_up: bool = True
     """False once a shape that looks the same on several faces may have tumbled."""
+    error: float = 0.0
+    """How far off its position may be, apart from the camera's calibration."""
+    rivals: tuple[Part, ...] = ()
+    """Other entries of the catalogue that it cannot be told from."""
 
 
 def rgb_of(color: str) -> Vec3:

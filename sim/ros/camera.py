@@ -21,7 +21,7 @@ _PERIOD = 0.06
 _FRAME = "camera_color_optical_frame"
 
 Painter = Callable[[Frame, Any], Frame]
-"""Adds what rays cannot show to a frame, given the posed MuJoCo data."""
+"""Adds what the world does not hold to a frame, given the posed MuJoCo data."""
 
 
 class CameraPublisher:
@@ -38,6 +38,8 @@ class CameraPublisher:
         self._info = node.create_publisher(CameraInfo, topics.info, 2)
         self._model = copy.copy(world.model)
         self._data, self._due = mujoco.MjData(self._model), 0.0
+        # The first picture compiles the rasteriser, which would be a gap in the stream.
+        world.camera.expose(world.posed(-1), 0.0)
         self._exposures: Queue[tuple[Any, float, float] | None] = Queue()
         self._thread = threading.Thread(target=self._render, daemon=True)
         self._thread.start()
@@ -60,7 +62,7 @@ class CameraPublisher:
         while exposure := self._exposures.get():
             self._data.qpos[:], time, stamp = exposure
             mujoco.mj_kinematics(self._model, self._data)
-            frame = self._world.camera.expose(self._model, self._data, time)
+            frame = self._world.camera.expose(self._data, time)
             self._publish(self._painter(frame, self._data) if self._painter else frame, stamp)
             self._exposures.task_done()
 

@@ -26,6 +26,7 @@ SMALLEST_CONTAINER = (0.03, 0.03, 0.0075)
 LIGHTEST, HEAVIEST = 0.001, 20.0
 MAX_SLOTS = 400
 _ROUND = ("cylinder", "sphere", "bowl")
+_SHAPES = (*SHAPES, "mesh")
 _ONE = Draw(min=1, max=1)
 _Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST)), InMetres]
 
@@ -103,8 +104,8 @@ class Entry(Record):
     @field_validator("shape", mode="before")
     @classmethod
     def _known_shape(cls, shape: Any) -> str:
-        if (word := plain_words(str(shape))) not in SHAPES:
-            raise ValueError(f"{shape!r} is not a shape. {suggest(word, SHAPES)}")
+        if (word := plain_words(str(shape))) not in _SHAPES:
+            raise ValueError(f"{shape!r} is not a shape. {suggest(word, _SHAPES)}")
         return word
 
     @field_validator("color", mode="before")
@@ -319,6 +320,7 @@ class Entry(Record):
             largest=largest,
             model=load_model(self.file, largest, self._is_painted) if self.file else None,
             colors=self.colors,
+            is_uniform=len(self.size) == 1,
             count=(int(self.count.min), int(self.count.max)),
             slots=self.asset.slots(largest) if self.asset else slots,
         )

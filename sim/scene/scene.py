@@ -25,6 +25,7 @@ from caprig.robot.io.documents import (
 )
 from caprig.robot.objects.parts import Part, plain_words
 from caprig.robot.objects.shapes import SHAPES
+from caprig.sim.scene.catalogue import catalogue_of
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.variables import (
     Drawn,
@@ -195,10 +196,10 @@ class Scene(Record):
         return chain[1:]
 
     def catalogue(self) -> tuple[Part, ...]:
-        """What a lab would know of these parts without looking: no counts and no poses."""
+        """What a lab would know of these parts without looking: never a pose."""
         if self.variables and any(scene.objects != self.objects for scene in self.variants()):
             raise InputError("This scene's objects depend on its variables. Give one that names its objects.")
-        return tuple(entry.part() for entry in self.objects)
+        return catalogue_of(self.objects)
 
 
 def load_scene(name: str | Path) -> Scene:

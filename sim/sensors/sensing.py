@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Vec3, vec3
+from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
 from caprig.sim.scene.draws import generator
 
 
@@ -17,10 +17,17 @@ class Sensing:
     tint: Vec3
     color_noise: float
     """Standard deviation, in levels of 255."""
-    depth_noise: float
-    """Standard deviation at 1 m. It grows with the square of the range."""
-    dropped: float
-    """The share of pixels that have no depth."""
+    ripple: float
+    """The standard deviation of depth at 1 m. It grows with the square of the range."""
+    fattening: int
+    """How far near things spread over their background. This and the next three are in pixels at VGA."""
+    raggedness: float
+    depth_shift: Vec2
+    """How far depth is out of line with colour."""
+    smoothing: int
+    """A quarter of the matching window's width."""
+    holes: float
+    """Depth is lost where a field of noise is this many deviations high."""
     camera_shift: Vec3
     camera_turn: Vec3
     """With `camera_shift`, how the true camera differs from its calibration: a rotation vector."""
@@ -36,12 +43,16 @@ def draw_sensing(seed: int) -> Sensing:
     light = np.append(rng.uniform(-0.8, 0.8, 2), 1.0)
     return Sensing(
         light=vec3(light / np.linalg.norm(light)),
-        ambient=rng.uniform(0.45, 0.6),
-        diffuse=rng.uniform(0.3, 0.5),
-        tint=vec3(rng.uniform(0.96, 1.04, 3)),
+        ambient=rng.uniform(0.4, 0.65),
+        diffuse=rng.uniform(0.2, 0.5),
+        tint=vec3(rng.uniform(0.93, 1.07, 3)),
         color_noise=rng.uniform(1.0, 3.0),
-        depth_noise=rng.uniform(0.001, 0.002),
-        dropped=rng.uniform(0.005, 0.03),
+        ripple=float(np.exp(rng.uniform(*np.log([0.0025, 0.0075])))),
+        fattening=int(rng.integers(1, 5)),
+        raggedness=rng.uniform(0.6, 1.7),
+        depth_shift=(rng.uniform(-1.5, 1.5), rng.uniform(-1.5, 1.5)),
+        smoothing=int(rng.integers(1, 4)),
+        holes=rng.uniform(2.0, 3.2),
         camera_shift=vec3(rng.uniform(-0.002, 0.002, 3)),
         camera_turn=vec3(np.radians(rng.uniform(-0.15, 0.15, 3))),
         latency=rng.uniform(0.0, 0.1),

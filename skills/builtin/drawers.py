@@ -3,8 +3,8 @@
 import math
 
 from caprig.monitors.conditions.terms import At, Beside, DrawerIs, Inside, IsAt, Place
+from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.drawers import contents, drawer_of
-from caprig.monitors.tracking.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, pointing_down, transform
 from caprig.robot.motion.planner import PlanError

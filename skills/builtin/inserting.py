@@ -8,10 +8,7 @@ import numpy as np
 
 from caprig.monitors.conditions.places import resolved
 from caprig.monitors.conditions.terms import Inside, IsAt
-from caprig.monitors.perception.cloud import cloud_of
-from caprig.monitors.perception.fit import refine
 from caprig.monitors.tracking.track import Track
-from caprig.monitors.tracking.tracker import own_points
 from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.containers import WALL
@@ -35,7 +32,7 @@ _ABOVE, _LIFT, _ENTERED, _SEATED = 0.006, 0.002, 0.005, 0.003
 _PROBE_SPEED, _SEAT_SPEED = 0.008, 0.03
 _PROBE_FORCE, _SEAT_FORCE = 4.0, 12.0
 _FINGER_ROOM = 0.002
-_FEWEST_POINTS, _PLUMB = 40, 0.9995
+_PLUMB = 0.9995
 
 
 def insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socket_name: str) -> None:
@@ -185,14 +182,8 @@ def _approach(context: SkillContext, peg: Track, socket: Track) -> tuple[float, 
 
 def _seen_offset(context: SkillContext, peg: Track) -> Array:
     """Where the camera shows the held peg, from where it should be. The socket is seen as far off."""
-    cloud = cloud_of(
-        context.belief.levelled(context.glance()), context.cell, context.belief.body, context.gate.state()
-    )
-    points = own_points(cloud, [peg, *context.belief.standing])[peg]
-    points = points[points[:, 2] > peg.solid.bottom]
-    if len(points) < _FEWEST_POINTS:
-        return np.zeros(3)
-    offset = (refine(peg.solid, points, cloud.eye)[0].position - peg.solid.position) * (1, 1, 0)
+    offset = context.belief.seen_in_hand(context.glance(), context.gate.state()) - peg.solid.position
+    offset[2] = 0.0
     return offset if np.linalg.norm(offset) < _SEARCH_RADIUS else np.zeros(3)
 
 

@@ -48,7 +48,6 @@ class PickAndPlace:
 
     def pick(self, name: str, T_base_tool: Array | None = None) -> None:
         context, track = self._context, self._belief.track(name)
-        track.is_wanted = True
         if self._belief.held is not track:
             self._require_empty_hand(f"pick up the {name}")
             self._take(track, T_base_tool)
@@ -65,7 +64,6 @@ class PickAndPlace:
         self, name: str, place: Place, yaw: float | None = None, leeway: float = PlacementSearch.leeway
     ) -> None:
         context, track = self._context, self._belief.track(name)
-        track.is_wanted |= not self._busy and place != ANYWHERE
         place = resolved(place, self._belief.objects)
         if not isinstance(place, At) and place.target == name:
             raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")

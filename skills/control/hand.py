@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from caprig.monitors.tracking.scans import Scan
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
@@ -37,7 +36,7 @@ _WIDTH_ERROR = 0.008
 def take(context: SkillContext, track: Track, options: Iterable[Grasp]) -> str | None:
     """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
     problem, terrain = PlanError("no grasp has room"), terrain_without(context, [track])
-    is_scan = isinstance(track.solid, Scan)
+    is_scan = not track.solid.model.is_exact
     for grasp in islice(options, MOST_OPTIONS):
         for T_base_tool in _least_twist_first(context, grasp.T_base_tool):
             if not housing_fits(context.cell, terrain, T_base_tool):
@@ -73,7 +72,7 @@ def set_down(context: SkillContext, spots: Iterable[Placement]) -> None:
     problem = PlanError("no spot has room")
     for spot in islice(_easy_on_the_wrist_first(context, spots), MOST_OPTIONS):
         # An irregular shape may have turned between the pads, and so hang lower than it did.
-        felt = _SAG if isinstance(spot.solid, Scan) else 0.0
+        felt = _SAG if not spot.solid.model.is_exact else 0.0
         T_above, hanging = (
             transform((0, 0, felt)) @ spot.T_base_tool,
             spot.T_base_tool[2, 3] - spot.solid.bottom,
@@ -145,7 +144,9 @@ def _close_and_lift(context: SkillContext, track: Track, grasp: Grasp) -> str | 
     try:
         # An irregular shape that turns between the pads levers the hand off the table.
         context.close(
-            grasp.force, expected, contacts=Contact.SURFACE if isinstance(track.solid, Scan) else Contact.NONE
+            grasp.force,
+            expected,
+            contacts=Contact.SURFACE if not track.solid.model.is_exact else Contact.NONE,
         )
     except AlarmError:
         track.doubt_place_and_size()

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from caprig.monitors.perception.cloud import RAISED, without_specks
 from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.levelling import WristLevelling
 from caprig.monitors.perception.panorama import Panorama, stitched
+from caprig.monitors.perception.regions import without_specks
+from caprig.monitors.temporal.scene import RAISED
 from caprig.monitors.temporal.signals import Reading
-from caprig.monitors.tracking.visibility import points_at
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, looking_at, transform, turn_between
@@ -67,8 +67,8 @@ def _frame_at(context: SkillContext, posture: Array, contacts: Contact) -> Frame
     context.travel(posture, contacts=contacts)
     frame, belief = context.glance(contacts), context.belief
     pixels = np.flatnonzero(frame.depth > 0)
-    points = points_at(frame, pixels)
-    pixels, points = pixels[points[:, 2] > 2 * RAISED], points[points[:, 2] > 2 * RAISED]
+    points = frame.points_at(pixels)
+    pixels, points = pixels[points[:, 2] > RAISED], points[points[:, 2] > RAISED]
     own = belief.body.covers(points, context.gate.state(), _OWN_MARGIN)
     for track in belief.carried:
         own |= track.solid.distance(points) < _OWN_MARGIN
@@ -91,8 +91,8 @@ def _calibrate(context: SkillContext, frames: list[Frame]) -> None:
 def _cut_object(context: SkillContext, panorama: Panorama, tried: list[Array]) -> Array | None:
     """A point of something near the work area that goes on beyond the panorama's edge."""
     pixels = np.flatnonzero(without_specks(framing_of(panorama).edge & (panorama.depth > 0)))
-    points, area = points_at(panorama, pixels), context.cell.work_area
-    points = points[(points[:, 2] > 2 * RAISED) & (context.cell.workspace.room(points) > 0)]
+    points, area = panorama.points_at(pixels), context.cell.work_area
+    points = points[(points[:, 2] > RAISED) & (context.cell.workspace.room(points) > 0)]
     beyond = (np.abs(points[:, :2] - area.centre) - area.half).max(axis=1)
     for point in tried:
         beyond[np.linalg.norm(points - point, axis=1) < _NEAR_AREA / 2] = math.inf

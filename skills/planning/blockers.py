@@ -8,7 +8,7 @@ from itertools import chain
 from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE
 from caprig.monitors.conditions.terms import At, Beside, Inside, InSlot, IsAt, On, Place
-from caprig.monitors.tracking.resting import TOUCHING
+from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.choices import grasps_of

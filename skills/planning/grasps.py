@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from caprig.monitors.tracking.scans import Scan
 from caprig.robot.geometry.transforms import (
     Array,
     pointing_down,
@@ -53,7 +52,7 @@ class _Pinch:
 
 
 def fits_gripper(solid: Solid, gripper: Gripper) -> bool:
-    if isinstance(solid, Scan) and holds(solid, gripper):
+    if not solid.model.is_exact and holds(solid, gripper):
         return True
     return any(pinch.width + 2 * _SLACKS[-1] <= gripper.max_width + 1e-6 for pinch in _pinches(solid, 0.0))
 
@@ -64,7 +63,7 @@ def grasps(solid: Solid, terrain: HeightMap, gripper: Gripper, askew: bool = Fal
     The last resort is `askew` to a box's faces: the fingers then turn it, or hold it by two corners.
     """
     terrain = terrain.around(solid.position, solid.radius + max(gripper.palm))
-    for hold in holds(solid, gripper) if isinstance(solid, Scan) else ():
+    for hold in holds(solid, gripper) if not solid.model.is_exact else ():
         T = hold.T_base_tool.copy()
         if terrain.lowest_tool(gripper, T, hold.opening, np.zeros((1, 2)))[0] <= T[2, 3]:
             yield Grasp(T, hold.opening, hold.width, firm_force(gripper))

@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.monitors.tracking.scans import Scan
 from caprig.robot.geometry.transforms import Array, pointing_down, transform
 from caprig.robot.model.profile import Gripper
+from caprig.robot.objects.solid import Solid
 
 Indices = NDArray[np.intp]
 
@@ -35,9 +35,9 @@ class Hold:
 
 
 @lru_cache(maxsize=8)
-def holds(scan: Scan, gripper: Gripper) -> list[Hold]:
+def holds(scan: Solid, gripper: Gripper) -> list[Hold]:
     """Best first: between flat, parallel, upright sides near its centre, with room for the fingers."""
-    points = scan.points
+    points = scan.surface[0]
     centre = points.mean(axis=0)
     found = [
         hold
@@ -50,7 +50,7 @@ def holds(scan: Scan, gripper: Gripper) -> list[Hold]:
 class _Section:
     """The points for one yaw of the hand, from their centre: `along` the pads, and `across` between them."""
 
-    def __init__(self, scan: Scan, points: Array, centre: Array, rotation: Array, gripper: Gripper) -> None:
+    def __init__(self, scan: Solid, points: Array, centre: Array, rotation: Array, gripper: Gripper) -> None:
         self._centre, self._rotation, self._gripper = centre, rotation, gripper
         along, across = ((points - centre)[:, :2] @ rotation[:2, :2]).T
         order = np.argsort(across)

@@ -8,7 +8,6 @@ from itertools import islice, product
 
 import numpy as np
 
-from caprig.monitors.tracking.surface import surface_points
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, yaw_of
 from caprig.robot.motion.planner import PlanError
@@ -89,7 +88,7 @@ def _corners(track: Track) -> Array:
 
 def _hidden_share(context: SkillContext, track: Track, eye: Array) -> float:
     """Of what it turns towards the eye, by area in the picture."""
-    points, normals = (values[::3] for values in surface_points(track.solid))
+    points, normals = (values[::12] for values in track.solid.surface)
     towards = (eye - track.solid.position) / math.dist(eye, track.solid.position)
     weights = normals @ towards
     points, weights = points[weights > 0.3], weights[weights > 0.3]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from caprig.monitors.conditions.findings import Finding
 from caprig.monitors.conditions.terms import At, Inside, IsAt, On
+from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.temporal.signals import Alarm
-from caprig.monitors.tracking.resting import TOUCHING
 from caprig.robot.geometry.transforms import Array
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json

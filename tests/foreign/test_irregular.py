@@ -10,11 +10,9 @@ from scipy.spatial import ConvexHull
 from staging import block, episode_of, scene_of, world_of
 
 from caprig.monitors.tracking.belief import Belief
-from caprig.monitors.tracking.scans import box_of, scanned
 from caprig.robot.assets.loading import load_asset
 from caprig.sim.engines.open import open_world
 from caprig.sim.scene.layout import draw_layout
-from caprig.skills.planning.pinching import holds
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 TEE = [((0, 0.045, 0), (0.1, 0.03, 0.03)), ((0, -0.015, 0), (0.03, 0.09, 0.03))]
@@ -68,21 +66,6 @@ def test_a_damaged_obj_is_read_or_refused_by_name(tmp_path_factory, line, text):
         assert np.isfinite(load_asset(file).extents).all()
     except ValueError as error:
         assert str(file) in str(error)
-
-
-def test_the_best_hold_on_a_tee_is_square_across_its_stem(cell):
-    x, y = (axis.ravel() for axis in np.mgrid[-0.05:0.05:0.003, -0.06:0.06:0.003])
-    points = np.column_stack([x + 0.5, y, np.full(len(x), 0.03)])[(y > 0.03) | (np.abs(x) < 0.015)]
-    best = holds(scanned(box_of(points, 0.0), points), cell.arm.gripper)[0]
-    assert abs(best.T_base_tool[0, 1]) > 0.99 and best.width == pytest.approx(0.03, abs=0.004)
-    assert best.T_base_tool[0, 3] == pytest.approx(0.5, abs=0.003) and -0.02 < best.T_base_tool[1, 3] < 0.02
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_noise_does_not_make_the_centre_of_a_tee_jump(seed):
-    thin = np.vstack([CORNERS * (0.09, 0.008, 0.03) + (0, 0.071, 0), CORNERS * (0.02, 0.15, 0.03)])
-    box = box_of(thin + np.random.default_rng(seed).normal(0, 0.001, thin.shape), -0.015)
-    assert box.position == pytest.approx((0, 0, 0), abs=0.005)
 
 
 @pytest.mark.parametrize("boxes", [TEE, CROSS], ids=["tee", "cross"])

@@ -8,7 +8,6 @@ from staging import block, played, scene_of, world_of
 
 from caprig.monitors.temporal.sensors import Freshness
 from caprig.monitors.tracking.belief import Belief
-from caprig.monitors.tracking.visibility import points_at, sight
 from caprig.robot.geometry.transforms import rotation_z
 from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.robot.model.mount import Camera
@@ -50,7 +49,7 @@ def test_the_hand_leans_to_reach_further_than_it_can_upright(cell):
 
 def painted(frame, where, color):
     """`where` takes coordinates along the block's axes, from the middle of its foot."""
-    points = points_at(frame, np.arange(frame.depth.size))
+    points = frame.points_at(np.arange(frame.depth.size))
     points, colors = (points - (0.5, 0, 0)) @ rotation_z(0.5), frame.color.copy()
     colors.reshape(-1, 3)[where(*points.T) & (points[:, 2] > 0.004) & (frame.depth.ravel() > 0)] = color
     return replace(frame, color=colors)
@@ -72,5 +71,5 @@ def test_a_side_of_another_colour_is_neither_an_object_nor_a_sign_that_one_has_g
     for _ in range(2):
         belief.see(frame, world.state())
         assert {name: track.status for name, track in belief.tracks.items()} == {"green block": "seen"}
-    swapped = painted(belief.levelled(frame), lambda x, y, z: x > -0.1, (200, 30, 30))
-    assert sight(swapped, belief.tracks["green block"].solid, "green").is_gone
+    belief.see(painted(frame, lambda x, y, z: x > -0.1, (200, 30, 30)), world.state())
+    assert belief.tracks["green block"].status == "lost"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from caprig.monitors.perception.detect import detect
-from caprig.monitors.perception.stereo.softness import is_soft
+from caprig.monitors.perception.learned.softness import is_soft
 from caprig.monitors.perception.table import level
 from caprig.robot.objects.primitives import Box
 

@@ -74,7 +74,7 @@ class OverRos:
         off = np.random.default_rng(number).uniform(-0.006, 0.006) if tick else 0.0
         here, beside = (world.history[t][:count] for t in (tick, tick + int(np.sign(off))))
         pose = self._kinematics.gripper_pose(here + (beside - here) * abs(off) / TICK)
-        frame = world.camera.expose(world.model, world.posed(tick), tick * TICK, pixels)
+        frame = world.camera.expose(world.posed(tick), tick * TICK, pixels)
         return replace(frame, time=tick * TICK + off, T_base_camera=world.cell.camera.pose(pose))
 
 

@@ -11,7 +11,6 @@ from caprig.cap.deploy.doctor.arm import joint_readings
 from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, summed_up
 from caprig.monitors.perception.table import level
 from caprig.monitors.temporal.signals import FLOORS
-from caprig.monitors.tracking.visibility import camera_pose
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.model.cell import Cell
@@ -97,7 +96,7 @@ def _check_table(frame: Frame, census: Census, cell: Cell) -> list[Remark]:
     positions = np.array(cell.arm.home) if readings.missing else readings.state().positions
     believed = cell.camera.pose(Kinematics(cell).gripper_pose(positions))
     try:
-        measured = camera_pose(level(replace(frame, T_base_camera=believed)))
+        measured = level(replace(frame, T_base_camera=believed)).pose
     except InputError as error:
         return summed_up("table", [f"{error} `caprig calibrate` finds the camera's pose."], "")
     # How far the points of the table in the middle of the work area seem to be above it.

@@ -10,7 +10,7 @@ from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import Objects, lookup, point_of, resolved
-from caprig.monitors.tracking.resting import surface_under
+from caprig.monitors.perception.resting import surface_under
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Area
 from caprig.robot.objects.containers import WALL

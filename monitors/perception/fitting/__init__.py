@@ -1,0 +1,1 @@
+"""Render-and-compare: posing models so that their picture explains the frame."""

@@ -1,0 +1,273 @@
+"""Searching a segment for one part: every resting pose and yaw coarsely, then the best few finely."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from caprig.monitors.perception.fitting import scoring as s
+from caprig.monitors.perception.fitting.climbing import climb
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
+from caprig.monitors.perception.fitting.refinement import (
+    limits_for,
+    moves_for,
+    refined,
+    rested,
+    stride_for,
+    tilted_if_better,
+)
+from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
+from caprig.monitors.perception.resting import TOUCHING, gap_under
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Array, Vec3, rotation_z, transform, vec3
+from caprig.robot.objects.containers import DrawerBox
+from caprig.robot.objects.footprint import depth_within, footprint
+from caprig.robot.objects.model import ObjectModel
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
+
+_MOST_POINTS = 300
+_COARSE_PIXELS, _MIDDLE_PIXELS = 160, 450
+_COARSE_SLACK = 0.004
+_YAWS = 12
+"""In a whole turn."""
+_KEPT, _FINISHED = 8, 3
+_ALIKE = math.cos(math.radians(35))
+_MOST_UNSEEN = 0.03
+"""A mesh that nothing covers is at most this much taller than it looks."""
+_GOOD = 0.85
+"""The share of a segment's cost above which a resting pose needs no tilt."""
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    explanation: Explanation
+    pixels: Pixels
+    supports: Sequence[Solid]
+
+    @cached_property
+    def points(self) -> Array:
+        """Where depth is missing altogether, they are on whatever explains the pixels now."""
+        pixels = self.pixels[:: len(self.pixels) // _MOST_POINTS + 1]
+        points = self.explanation.points_at(pixels)
+        return points if len(points) >= 3 else self.explanation.points_behind(pixels)
+
+    @cached_property
+    def top(self) -> float:
+        heights = np.sort(self.points[:, 2])
+        return float(heights[-1 - len(heights) // 16])
+
+    @cached_property
+    def cost(self) -> float:
+        """The most that explaining it could gain."""
+        return float(self.explanation.image.pixels[..., s.COST].take(self.pixels).sum())
+
+    @cached_property
+    def heading(self) -> float:
+        return math.radians(cv2.minAreaRect((self.points[:, :2] * 1000).astype(np.float32))[2])
+
+    @cached_property
+    def loads(self) -> list[Solid]:
+        """What is known to be just over it, with nothing known underneath."""
+        centre = self.points.mean(axis=0)
+        above = [o for o in self.supports if math.dist(o.position[:2], centre[:2]) < o.radius + _MOST_UNSEEN]
+        above = [o for o in above if centre[2] < o.position[2] and o.bottom < self.top + 2 * _MOST_UNSEEN]
+        return [
+            o for o in above if gap_under(o, [other for other in self.supports if other is not o]) > TOUCHING
+        ]
+
+    def anchors(self, reach: float) -> Iterator[Array]:
+        """Sets of its points that one object of this reach might show: round its top and, if the segment is
+        larger than that, at its ends."""
+        points, flat = self.points, self.points[:, :2]
+        if np.ptp(flat, axis=0).max() < 2.2 * reach:
+            yield points
+            return
+        along = flat @ np.linalg.eigh(np.cov(flat.T))[1][:, 1]
+        for values in (points[:, 2], along, -along):
+            centre = flat[np.argsort(values)[-1 - len(values) // 30]]
+            for _ in range(2):
+                near = points[np.hypot(*(flat - centre).T) <= 1.3 * reach]
+                centre = near[:, :2].mean(axis=0)
+            yield near
+
+    def levels(self, point: Array) -> list[float]:
+        """The heights at which something could stand there."""
+        levels = [0.0]
+        for solid in (part for whole in self.supports for part in (whole, *whole.attached[:1])):
+            if math.dist(point[:2], solid.position[:2]) > solid.radius + 0.01:
+                continue
+            if solid.opens_upwards and solid.depth_inside(point[None])[0] > 0:
+                levels.append(solid.floor)
+            elif depth_within(footprint(solid), point[:2]) > -0.01:
+                levels.append(solid.top)
+        return levels
+
+
+class Search:
+    """For one part in one segment. `tone` is None for a part of any colour."""
+
+    def __init__(self, segment: Segment, part: Part, tone: Vec3 | None) -> None:
+        self._segment, self._explanation, self._part, self._tone = segment, segment.explanation, part, tone
+        self._resize = part.smallest != part.largest and part.model is None
+        states, rests = self._starts()
+        self.promise = -math.inf
+        """The best gain of the coarse search."""
+        if not len(states):
+            return
+        size = vec3(np.median(states[:, s.SIZE : s.OPENING], axis=0))
+        self._example = example = Hypothesis(part, solid_of(part, size, s.pose_of(states[0])), tone)
+        self._obstacles = self._explanation.obstacles_near(
+            example.body.at(transform(segment.points.mean(axis=0)))
+        )
+        self._coarse = surface_of(example.solid.model, tone, COARSE)
+        moves = moves_for(example, max(min(size) / 4, max(size) / 10))
+        moves = moves[~moves[:, s.TURN :].any(axis=1)]
+        gains = self._climb(states, rests, moves, 0, _COARSE_PIXELS, _COARSE_SLACK)
+        order = np.argsort(-gains, kind="stable")
+        self._states, self._rests, self.promise = states[order], rests[order], float(gains.max())
+
+    def fits(self) -> list[tuple[Hypothesis, float]]:
+        """Different poses with their gains, best first."""
+        explanation, segment, example = self._explanation, self._segment, self._example
+        kept = _distinct(self._states, _KEPT if self._part.model else _FINISHED + 1)
+        states, rests, gains = self._states[kept], self._rests[kept], np.zeros(len(kept))
+        step = max(min(example.body.size) / 6, max(example.body.size) / 14)
+        for index in range(len(kept)):
+            moves = moves_for(example.in_state(states[index]), step, resize=self._resize)
+            one = np.s_[index : index + 1]
+            gains[one] = self._climb(states[one], rests[one], moves, 1, _MIDDLE_PIXELS, _COARSE_SLACK / 2)
+        order = np.argsort(-gains, kind="stable")
+        order = order[gains[order] >= gains.max() - 0.2 * abs(gains.max())]
+        found = []
+        for index in order[_distinct(states[order], _FINISHED if self._part.model else 2)]:
+            hypothesis = example.in_state(states[index])
+            if not self._part.model or rests[index] not in segment.levels(hypothesis.body.position):
+                hypothesis, _ = refined(explanation, hypothesis, step / 2, resize=self._resize)
+            found.append(rested(explanation, hypothesis, segment.supports, resize=self._resize))
+        found.sort(key=lambda fit: -fit[1])
+        if found[0][1] < _GOOD * segment.cost and self._part.colors:
+            found[0] = tilted_if_better(explanation, *found[0], step)
+        return found
+
+    def _climb(
+        self, states: Array, rests: Array, moves: Array, halvings: int, pixels: int, slack: float
+    ) -> Array:
+        stride, limits = (
+            stride_for(self._explanation, self._example.body, pixels),
+            limits_for(self._example, self._resize),
+        )
+        limits[:, s.SIZE : s.OPENING] = self._part.smallest, self._part.largest
+        return climb(
+            self._explanation.image,
+            self._coarse,
+            states,
+            rests,
+            moves,
+            limits,
+            self._obstacles,
+            halvings,
+            stride,
+            slack,
+        )
+
+    def _starts(self) -> tuple[Array, Array]:
+        segment, part, eye = self._segment, self._part, self._explanation.eye
+        extents = np.ptp(segment.points, axis=0)
+        model = part.sized(
+            vec3(np.clip([*extents[:2].max().repeat(2), segment.top], part.smallest, part.largest))
+        )
+        tolerance = 0.008 + 1.5 * self._explanation.sigma_at(segment.points[0])
+        states, rests = [], []
+        for points in segment.anchors(math.hypot(*sorted(part.largest)[1:]) / 2):
+            centre, top = points.mean(axis=0), float(np.sort(points[:, 2])[-1 - len(points) // 16])
+            levels = np.array(segment.levels(centre))
+            lowest = float(np.percentile(points[:, 2], 3))
+            under = max(levels[levels <= max(lowest + tolerance, 0)].max(), lowest - tolerance)
+            for resting, yaws in _orientations(part, model, segment.heading):
+                rotations = np.array([rotation_z(yaw) @ resting for yaw in yaws])
+                sizes = self._sizes(model, points, rotations, top - under)
+                unit = surface_of(model, self._tone, COARSE).vertices
+                height = float(np.ptp((unit * sizes[0]) @ resting[2]))
+                level = levels[np.abs(levels - top + height).argmin()]
+                if part.model and top - height < levels.min() - _MOST_UNSEEN and not self._is_covered:
+                    continue
+                rest = level if top - height < level + tolerance else top - height
+                positions = centre - _shown_centres(model, rotations, sizes, eye - centre, self._resize)
+                for load in segment.loads:
+                    under_it = np.tile(load.position, (len(yaws), 1))
+                    states.append(np.hstack([under_it, sizes, 0 * sizes[:, :1], rotations.reshape(-1, 9)]))
+                    nearest = levels[np.abs(levels - load.bottom + height).argmin()]
+                    rests += [
+                        nearest if load.bottom - height < nearest + tolerance else load.bottom - height
+                    ] * len(yaws)
+                openings = (0.0, 0.4, 0.8) if isinstance(model, DrawerBox) else (0.0,)
+                for share in openings:
+                    opening = share * sizes[:, :1]
+                    back = rotations[:, :, 0] * (opening / 2 + 0.015 * (len(openings) > 1))
+                    states.append(np.hstack([positions - back, sizes, opening, rotations.reshape(-1, 9)]))
+                    rests += [rest] * len(yaws)
+        return np.vstack([np.empty((0, s.STATE)), *states]), np.array(rests, float)
+
+    def _sizes(self, model: ObjectModel, points: Array, rotations: Array, height: float) -> Array:
+        sizes = np.tile(self._part.largest, (len(rotations), 1))
+        if self._resize:
+            low, high = np.percentile(points @ rotations, (3, 97), axis=1)
+            sizes = np.where(np.abs(rotations[:, 2]) > 0.9, height, high - low)
+            round_axes = 3 if self._part.is_uniform else model.round_axes
+            sizes[:, :round_axes] = sizes[:, :round_axes].max(axis=1, keepdims=True, initial=0)
+        return np.asarray(np.clip(sizes, self._part.smallest, self._part.largest))
+
+    @cached_property
+    def _is_covered(self) -> bool:
+        return self._explanation.borders_on_the_known(self._segment.pixels)
+
+
+def _orientations(part: Part, model: ObjectModel, heading: float) -> Iterator[tuple[Array, Array]]:
+    """Each resting rotation, with the yaws that look different."""
+    if isinstance(model, DrawerBox):
+        yield np.eye(3), heading + np.arange(_YAWS) * math.tau / _YAWS
+        return
+    is_any_size = part.smallest != part.largest and len({*zip(part.smallest, part.largest, strict=True)}) == 1
+    resting = [pose.rotation for pose in model.resting_poses]
+    if model.is_exact and not part.model and model.round_axes == 0 and model.ends_alike and is_any_size:
+        resting = [np.eye(3)]
+    for rotation in resting if model.is_exact else [np.eye(3)]:
+        solid = Solid(model, transform(rotation=rotation))
+        level = np.flatnonzero(np.abs(rotation[2]) < 0.5)
+        is_square = not model.round_axes and len({(part.smallest[k], part.largest[k]) for k in level}) == 1
+        count = 1 if solid.is_round else _YAWS // (4 if is_square else 2) if model.is_symmetric else _YAWS
+        yield rotation, heading + np.arange(count) * math.tau / _YAWS
+
+
+def _shown_centres(
+    model: ObjectModel, rotations: Array, sizes: Array, towards: Array, is_measured: bool
+) -> Array:
+    """For each rotation, from the model's centre to the mean of the points that a camera sees of it."""
+    if is_measured or model.interior:
+        return np.zeros((len(rotations), 3))
+    points, normals = (values[::6] for values in model.surface)
+    weights = np.maximum((towards @ rotations) @ normals.T, 0)
+    own = weights @ points / weights.sum(axis=1, keepdims=True) * sizes / model.size
+    return np.asarray(np.einsum("nij,nj->ni", rotations, own))
+
+
+def _distinct(states: Array, count: int) -> list[int]:
+    """The first that differ in rotation, opening or place, and the first that is another way up."""
+    kept: list[int] = []
+    rotations, apart = states[:, s.ROTATION :], states[0, s.SIZE : s.OPENING].min() / 2
+    for index in range(len(states)):
+        alike = (rotations[kept] @ rotations[index] - 1) / 2 > _ALIKE
+        alike &= (
+            np.abs(states[kept, : s.ROTATION] - states[index, : s.ROTATION]).max(axis=1, initial=0) < apart
+        )
+        if not alike.any():
+            kept.append(index)
+        if len(kept) == count:
+            break
+    turned = np.flatnonzero(np.abs(rotations[:, -1] - rotations[0, -1]) > 0.7)
+    return kept if not len(turned) or turned[0] in kept else [*kept, int(turned[0])]

@@ -1,0 +1,302 @@
+"""Finding a catalogue's parts among unexplained pixels: whatever explains most is taken first."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from caprig.monitors.perception.colors import color_mismatch
+from caprig.monitors.perception.fitting import scoring as s
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
+from caprig.monitors.perception.fitting.proposals import Search, Segment
+from caprig.monitors.perception.fitting.refinement import TELLING, rested
+from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
+from caprig.monitors.perception.regions import blobs, grown
+from caprig.monitors.perception.segments import FEWEST_PIXELS, plain_patches, tone_of
+from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.transforms import Mask, Vec3, vec3
+from caprig.robot.objects.parts import Part, rgb_of
+from caprig.robot.objects.solid import Solid
+
+_MOST_ROUNDS = 30
+_MOST_MISMATCH, _TELLING_MISMATCH = 30.0, 4.0
+_WORTH_FINISHING = 0.7
+"""As a share of the most promising search's gain."""
+_MARGIN = 0.025
+"""A rival that gains less by this share, and by `TELLING`, is ruled out."""
+_NEAR = 0.02
+_SUNK, _MOST_SUNK = 0.006, 0.12
+_LEAST_OF_ITS_PRINT = 0.45
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    hypothesis: Hypothesis
+    color: str
+    rivals: tuple[Part, ...] = ()
+    """Other parts that explain it about as well."""
+    knows_up: bool = True
+
+    @property
+    def solid(self) -> Solid:
+        return self.hypothesis.solid
+
+    @property
+    def part(self) -> Part:
+        return self.hypothesis.part
+
+
+@dataclass(eq=False)
+class _Candidate:
+    detection: Detection
+    gain: float
+    mismatch: float
+    """Between its colour and the part's."""
+    peers: list["_Candidate"] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        return (
+            self.gain * (1 - _MARGIN * self.mismatch / _TELLING_MISMATCH)
+            - TELLING * self.mismatch / _TELLING_MISMATCH
+        )
+
+
+def recognise(explanation: Explanation, parts: Sequence[Part], taken: Mapping[Part, int]) -> list[Detection]:
+    """Adds them to the explanation. `taken` counts those of each part that are known to be elsewhere."""
+    found: list[_Candidate] = []
+    tried: set[tuple[int, int, bool]] = set()
+    counts, spare = Counter(taken), list[_Candidate]()
+    for _ in range(_MOST_ROUNDS if parts else 0):
+        unexplained, before, searched = explanation.unexplained(), len(found), len(tried)
+        supports = explanation.solids
+        candidates = [
+            one for own in _candidates(explanation, unexplained, parts, supports, tried) for one in own
+        ]
+        for candidate in sorted(candidates, key=lambda one: -one.score):
+            if counts[candidate.detection.part] >= candidate.detection.part.count[1]:
+                spare.append(candidate)
+            elif _accept(explanation, candidate, _is_plausible):
+                found.append(candidate)
+                counts[candidate.detection.part] += 1
+        if len(found) == before and len(tried) == searched:
+            # A real table may hold more than its scene declares, but that takes better evidence.
+            found += [
+                one
+                for one in sorted(spare, key=lambda one: -one.score)
+                if _accept(explanation, one, _is_beyond_doubt)
+            ]
+            spare = []
+            if len(found) == before:
+                break
+    return _settled(explanation, found, taken)
+
+
+def add_fixture(explanation: Explanation, solid: Solid) -> None:
+    """Something that is known to stand there, in whatever colour it shows."""
+    fixture = Hypothesis(Part("fixture", "fixture", solid.shape, solid.size, solid.size, ()), solid, None)
+    explanation.add(fixture)
+    own = explanation.mask_of(fixture) & ~explanation.unexplained()
+    patches = plain_patches(explanation.frame, own)
+    if patches and len(patches[0]) > np.count_nonzero(own) / 2:
+        explanation.remove(fixture)
+        explanation.add(replace(fixture, tone=tone_of(explanation.frame.color.reshape(-1, 3)[patches[0]])))
+
+
+def is_clear(sighting: Sighting) -> bool:
+    return (
+        _is_plausible(sighting)
+        and sighting.doubt < 0.1
+        and min(sighting.tone_share, sighting.depth_share) > 0.7
+    )
+
+
+def _is_beyond_doubt(sighting: Sighting) -> bool:
+    return is_clear(sighting) and sighting.in_view > 0.5 and sighting.gain > 0.6 * sighting.visible
+
+
+def _is_plausible(sighting: Sighting) -> bool:
+    is_enough = sighting.gain > max(2 * TELLING, 0.25 * sighting.visible)
+    return sighting.is_there and is_enough and sighting.tone_share > 0.45 and sighting.depth_share > 0.45
+
+
+def _accept(explanation: Explanation, candidate: _Candidate, test: Callable[[Sighting], bool]) -> bool:
+    hypothesis = candidate.detection.hypothesis
+    sighting = explanation.sight(hypothesis)
+    if sighting.merit < 0.75 * candidate.gain or not test(sighting):
+        return False
+    if any(interpenetrate(hypothesis.solid, other.solid) for other in explanation.hypotheses):
+        return False
+    explanation.add(hypothesis)
+    return True
+
+
+def interpenetrate(first: Solid, second: Solid) -> bool:
+    if math.dist(first.position, second.position) > (math.hypot(*first.size) + math.hypot(*second.size)) / 2:
+        return False
+    pairs = (first, second), (second, first)
+    return any((b.distance(a.surface[0][::5]) < -_SUNK).mean() > _MOST_SUNK for a, b in pairs)
+
+
+def _candidates(
+    explanation: Explanation,
+    unexplained: Mask,
+    parts: Sequence[Part],
+    supports: Sequence[Solid],
+    tried: set[tuple[int, int, bool]],
+) -> Iterator[list[_Candidate]]:
+    """For each segment that has not been `tried`. A printed part may cover many patches, so it gets blobs."""
+    printed = [part for part in parts if part.model and part.model.mesh.texture is not None]
+    plain = [part for part in parts if part not in printed]
+    segments = [(pixels, True) for pixels in (blobs(unexplained) if printed else ())]
+    segments += [
+        (pixels, False) for pixels in (plain_patches(explanation.frame, unexplained) if plain else ())
+    ]
+    untried = {}
+    for pixels, is_blob in segments:
+        if len(pixels) >= FEWEST_PIXELS * (3 if is_blob else 1) and _may_be_an_object(explanation, pixels):
+            segment = Segment(explanation, pixels, supports)
+            # With a new neighbour, it is worth another try.
+            neighbours = sum(math.dist(o.position, segment.points[0]) < max(o.size) + _NEAR for o in supports)
+            if (key := (int(pixels.sum()), neighbours, is_blob)) not in tried:
+                untried[key] = segment, is_blob
+    # What is higher may hide what is next to it, which therefore waits for a later round.
+    waiting = np.zeros(unexplained.shape, bool)
+    for key, (segment, is_blob) in sorted(untried.items(), key=lambda item: -item[1][0].top):
+        if not is_blob and waiting.take(segment.pixels).any():
+            waiting |= grown(explanation.mask(segment.pixels), 2)
+            continue
+        tried.add(key)
+        options = _printed_options(segment, printed) if is_blob else _plain_options(segment, plain)
+        yield (candidates := _fitted(segment, options))
+        if candidates and not is_blob and len(untried) > 1:
+            waiting |= grown(explanation.mask(segment.pixels), 2)
+
+
+def _may_be_an_object(explanation: Explanation, pixels: Pixels) -> bool:
+    """A speck in the table's grain is flat, and too small to be told from a flat object."""
+    nearer = explanation.lift(pixels)
+    return len(pixels) > 4 * FEWEST_PIXELS or not len(nearer) or float(np.median(nearer)) > 1.5
+
+
+_Option = tuple[Part, str, Vec3, float]
+"""A part, its colour's name, its tone, and how much that differs from the name's."""
+
+
+def _plain_options(segment: Segment, parts: Sequence[Part]) -> list[_Option]:
+    colors = segment.explanation.frame.color.reshape(-1, 3)[segment.pixels]
+    tone = tone_of(colors)
+    mismatches = {
+        name: color_mismatch(tone, colors, name) for name in {c for part in parts for c in part.colors}
+    }
+    options = []
+    for part in parts:
+        name = min(part.colors, key=mismatches.__getitem__)
+        if mismatches[name] < min(_MOST_MISMATCH, min(mismatches.values()) + 3 * _TELLING_MISMATCH):
+            # It may be in shade now, and lit later.
+            lit = max(0.8 * 255 * math.hypot(*rgb_of(name)) / max(math.hypot(*tone), 1), 1.0)
+            options.append((part, name, vec3(np.array(tone) * min(lit, 1.8)), mismatches[name]))
+    return options
+
+
+def _printed_options(segment: Segment, parts: Sequence[Part]) -> list[_Option]:
+    frame, pixels = segment.explanation.frame, segment.pixels
+    pixels = pixels[:: len(pixels) // 120 + 1]
+    colors = frame.color.reshape(-1, 3)[pixels]
+    area = len(segment.pixels) * segment.explanation.pitch_at(segment.points.mean(axis=0)) ** 2
+    options = []
+    for part in parts:
+        assert part.model
+        own = s.could_show(colors, surface_of(part.model, None, COARSE)).mean() * area
+        _, middle, longest = sorted(part.largest)
+        if own > _LEAST_OF_ITS_PRINT * min(area, middle * longest / 3) and area > middle * middle / 25:
+            options.append((part, part.colors[0], vec3(np.array(rgb_of(part.colors[0])) * 255), 0.0))
+    return options
+
+
+def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
+    """Parts of one shape and size share a search."""
+    shapes = {
+        (part.shape, part.model, part.smallest, part.largest): (part, tone) for part, _, tone, _ in options
+    }
+    searches = {key: Search(segment, part, tone) for key, (part, tone) in shapes.items()}
+    least = max(_WORTH_FINISHING * max((search.promise for search in searches.values()), default=0), 0.0)
+    fits = {key: search.fits() for key, search in searches.items() if search.promise > least}
+    candidates: list[_Candidate] = []
+    for part, color, tone, mismatch in options:
+        if poses := fits.get((part.shape, part.model, part.smallest, part.largest)):
+            best, gain = poses[0][0], segment.explanation.sight(poses[0][0]).merit
+            detection = Detection(replace(best, part=part, tone=tone), color, (), knows_up(poses))
+            candidates.append(_Candidate(detection, gain, mismatch, candidates))
+    return candidates
+
+
+def knows_up(fits: list[tuple[Hypothesis, float]]) -> bool:
+    """Whether the first of these is plainly better than any that is another way up."""
+    (best, gain), *others = fits
+    turned = (more for other, more in others if abs(other.solid.tilt - best.solid.tilt) > math.pi / 4)
+    return best.solid.model.ends_alike or all(is_ruled_out(more, gain) for more in turned)
+
+
+def is_ruled_out(gain: float, best: float) -> bool:
+    return gain < best - _MARGIN * abs(best) - TELLING
+
+
+def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[Part, int]) -> list[Detection]:
+    """Each on its support, now that all are known, and with the names that are still open."""
+    rivals = {
+        one: [
+            peer.detection.part
+            for peer in one.peers
+            if peer.detection.part != one.detection.part
+            and not is_ruled_out(peer.score, one.score)
+            and math.dist(peer.detection.solid.position, one.detection.solid.position)
+            < max(one.detection.solid.size) / 2
+        ]
+        for one in found
+    }
+    sure = Counter(taken) + Counter(one.detection.part for one in found if not rivals[one])
+    detections = []
+    for one in sorted(
+        found, key=lambda one: one.detection.solid.top - 1.0 * one.detection.solid.is_container
+    ):
+        hypothesis = one.detection.hypothesis
+        explanation.remove(hypothesis)
+        supports = explanation.solids
+        resize = hypothesis.part.model is None
+        fitted = rested(explanation, hypothesis, supports, resize=resize)[0]
+        explanation.add(fitted)
+        open_names = tuple(part for part in rivals[one] if sure[part] < part.count[1])
+        detections.append(replace(one.detection, hypothesis=fitted, rivals=open_names))
+    # One that runs on into unexplained pixels of its own colour is a part of something larger.
+    unexplained = explanation.unexplained() if detections else None
+    for detection in list(detections):
+        if unexplained is not None and explanation.runs_on(detection.hypothesis, unexplained):
+            explanation.remove(detection.hypothesis)
+            detections.remove(detection)
+    ordered = _in_their_order(detections)
+    for before, after in zip(detections, ordered, strict=True):
+        if after is not before:
+            explanation.remove(before.hypothesis)
+            explanation.add(after.hypothesis)
+    return ordered
+
+
+def _in_their_order(detections: list[Detection]) -> list[Detection]:
+    """Where all of a row of look-alikes show, their order names them."""
+    rows: dict[frozenset[Part], list[Detection]] = {}
+    for one in detections:
+        rows.setdefault(frozenset([one.part, *one.rivals]), []).append(one)
+    named = {}
+    for parts, row in rows.items():
+        ranks = {part.rank: part for part in parts if part.rank}
+        if 1 < len(ranks) == len(parts) == len(row):
+            axis = min(ranks)[0]
+            for one, rank in zip(
+                sorted(row, key=lambda one: one.solid.position[axis]), sorted(ranks), strict=True
+            ):
+                named[one] = replace(one, hypothesis=replace(one.hypothesis, part=ranks[rank]), rivals=())
+    return [named.get(one, one) for one in detections]

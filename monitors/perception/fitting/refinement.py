@@ -1,0 +1,181 @@
+"""Fitting a hypothesis that is already near its object."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from caprig.monitors.perception.fitting import scoring as s
+from caprig.monitors.perception.fitting.climbing import climb
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.resting import gap_under, is_flat
+from caprig.robot.geometry.transforms import Array, rotation_from_vector, transform
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.solid import Solid
+
+FREE = math.nan
+"""In place of the height that an underside rests at."""
+_MOST_PIXELS = 1500
+_FINEST_STEP = 0.13
+"""In pixels."""
+_TILT_MUST_GAIN = 0.1
+"""As a share of the gain. A freer fit always gains a little, by following the noise."""
+_TIPS = 0.6 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
+_ASTRAY = 0.04
+_HIGHEST_IN_DOUBT, _AFLOAT = 0.028, 0.9
+"""Under this gap, a pose in the air counts for only this share of its gain."""
+_SPREADS = (0.002, 0.004, 0.008, 0.016, 0.032)
+TELLING = 3.0
+"""A fall in gain that noise does not cause."""
+
+
+def stride_for(explanation: Explanation, solid: Solid, most_pixels: int = _MOST_PIXELS) -> int:
+    _, middle, longest = sorted(solid.size)
+    return max(int(math.sqrt(middle * longest / most_pixels) / explanation.pitch_at(solid.position)), 1)
+
+
+def moves_for(
+    hypothesis: Hypothesis, step: float, *, ray: Array | None = None, tilt: bool = False, resize: bool = False
+) -> Array:
+    """Each takes its surface about `step` far. Along the `ray` from the camera, its outline stays put."""
+    body, rows = hypothesis.body, []
+
+    def add(shift: Array | float = 0.0, size: Array | float = 0.0, turn: Array | float = 0.0) -> None:
+        rows.append(row := np.zeros(s.MOVE))
+        row[:3], row[s.SIZE : s.OPENING], row[s.TURN :] = shift, size, turn
+
+    axes, lever, round_axes = np.eye(3), max(body.size) / 2, body.model.round_axes
+    for direction in (*axes[:2], *([] if ray is None else [ray / np.linalg.norm(ray)])):
+        add(shift=step * direction)
+    if round_axes < 3:
+        for axis in (*([] if body.is_round and not tilt else axes[2:]), *(axes[:2] if tilt else [])):
+            add(turn=axis * min(step / lever, 0.5))
+    if not tilt and not body.model.is_symmetric and body.model.is_exact and _can_roll(body):
+        add(turn=body.rotation[:, np.argmax(body.size)] * min(step / min(body.size) * 2, 0.5))
+    free = np.greater(hypothesis.part.largest, hypothesis.part.smallest) & resize
+    for tied in {0: axes, 2: np.array([(1.0, 1.0, 0.0), (0.0, 0.0, 1.0)]), 3: np.ones((1, 3))}[
+        3 if hypothesis.part.is_uniform else round_axes
+    ]:
+        if (free * tied).any():
+            outwards = body.rotation @ tied / 2 if tied.sum() == 1 else np.zeros(3)
+            for side in (1, -1) if abs(outwards[2]) < 0.4 and outwards.any() else (np.sign(outwards[2]),):
+                add(shift=side * step * outwards, size=step * tied)
+    if isinstance(hypothesis.solid, Drawer):
+        add()
+        rows[-1][s.OPENING] = 2 * step
+    return np.array(rows)
+
+
+def limits_for(hypothesis: Hypothesis, resize: bool) -> Array:
+    sizes = (hypothesis.part.smallest, hypothesis.part.largest) if resize else (hypothesis.body.size,) * 2
+    travel = hypothesis.solid.travel if isinstance(hypothesis.solid, Drawer) else 0.0
+    return np.array([(-np.inf,) * 3 + (*sizes[0], 0.0), (np.inf,) * 3 + (*sizes[1], travel)])
+
+
+def refined(
+    explanation: Explanation,
+    hypothesis: Hypothesis,
+    step: float,
+    rest: float = FREE,
+    *,
+    tilt: bool = False,
+    resize: bool = False,
+) -> tuple[Hypothesis, float]:
+    """With its gain. It must not be in the explanation. It finds its object within two or three `step`s."""
+    body = hypothesis.body
+    ray = body.position - explanation.eye if math.isnan(rest) else None
+    moves = moves_for(hypothesis, step, ray=ray, tilt=tilt, resize=resize)
+    states, stride = hypothesis.state[None].copy(), stride_for(explanation, body)
+    halvings = max(round(math.log2(step / (_FINEST_STEP * stride * explanation.pitch_at(body.position)))), 1)
+    limits, obstacles = limits_for(hypothesis, resize), explanation.obstacles_near(body)
+    gains = climb(
+        explanation.image,
+        hypothesis.surface,
+        states,
+        np.array([rest]),
+        moves,
+        limits,
+        obstacles,
+        halvings,
+        stride,
+        0.0,
+    )
+    return hypothesis.in_state(states[0]), float(gains[0])
+
+
+def rested(
+    explanation: Explanation, hypothesis: Hypothesis, supports: Sequence[Solid], *, resize: bool = False
+) -> tuple[Hypothesis, float]:
+    """Set on what is under it, if the noise of depth can account for the gap. With its gain."""
+    body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
+    gap = gap_under(body, supports)
+    if abs(gap) <= 0.006 + 2 * explanation.sigma_at(body.position):
+        return _set_down(explanation, hypothesis, gap, resize)
+    floating = refined(explanation, hypothesis, pitch, resize=resize, tilt=not is_flat(body))
+    if gap > _HIGHEST_IN_DOUBT:
+        return floating
+    return max(
+        floating,
+        _set_down(explanation, hypothesis, gap, resize),
+        key=lambda fit: fit[1] * (_AFLOAT if fit is floating else 1),
+    )
+
+
+def _set_down(
+    explanation: Explanation, hypothesis: Hypothesis, gap: float, resize: bool
+) -> tuple[Hypothesis, float]:
+    body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
+    # Along the sight line, its outline stays on the same pixels.
+    ray = body.position - explanation.eye
+    shift = -gap * ray / min(ray[2], -np.linalg.norm(ray) / 2)
+    lowered = hypothesis.at(
+        hypothesis.solid.at(transform((*shift[:2], -gap)) @ hypothesis.solid.T_base_solid)
+    )
+    fitted, gain = refined(explanation, lowered, pitch, body.bottom - gap, resize=resize)
+    solid = fitted.solid
+    return fitted.at(
+        solid.at(transform((0, 0, body.bottom - gap - fitted.body.bottom)) @ solid.T_base_solid)
+    ), gain
+
+
+def tilted_if_better(
+    explanation: Explanation, hypothesis: Hypothesis, gain: float, step: float
+) -> tuple[Hypothesis, float]:
+    if hypothesis.solid.model.round_axes == 3 or isinstance(hypothesis.solid, Drawer):
+        return hypothesis, gain
+    solid = hypothesis.solid
+    turns = _TIPS if explanation.sight(hypothesis).doubt > _ASTRAY else _TIPS[:1]
+    starts = (
+        solid.at(transform(solid.position, rotation_from_vector(turn) @ solid.rotation)) for turn in turns
+    )
+    fits = [refined(explanation, hypothesis.at(start), step, tilt=True) for start in starts]
+    tilted, more = max(fits, key=lambda fit: fit[1])
+    if more > gain + _TILT_MUST_GAIN * abs(gain) + TELLING:
+        tilted, more = refined(explanation, tilted, step / 2, tilt=True)
+        if not is_flat(tilted.solid):
+            return tilted, more
+    return hypothesis, gain
+
+
+def position_error(explanation: Explanation, hypothesis: Hypothesis) -> float:
+    """The least shift over the table, in any direction, that the frame tells from its pose."""
+    image, surface, state = explanation.image, hypothesis.surface, hypothesis.state
+    stride = stride_for(explanation, hypothesis.body)
+    gain = s.compare(image, surface, state, stride, 0.0, 0)[s.GAIN]
+    shifts = np.zeros((4, s.STATE))
+    shifts[:, :2] = (1, 0), (-1, 0), (0, 1), (0, -1)
+    for spread in _SPREADS:
+        falls = np.array(
+            [gain - s.compare(image, surface, state + spread * d, stride, 0.0, 0)[s.GAIN] for d in shifts]
+        )
+        shifts = shifts[falls < TELLING]
+        if not len(shifts):
+            break
+    return spread
+
+
+def _can_roll(solid: Solid) -> bool:
+    """It lies on its side, and is about as high as wide."""
+    thinnest, middle, _ = sorted(solid.size)
+    return bool(abs(solid.rotation[2, np.argmax(solid.size)]) < 0.3 and thinnest > 0.85 * middle)

@@ -1,0 +1,145 @@
+"""A model of an object that is in no catalogue, from one view: the space under its top that may be solid."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.regions import grown, shrunk
+from caprig.robot.geometry.mesh import TriangleMesh
+from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform
+from caprig.robot.objects.cavities import find_cavity
+from caprig.robot.objects.mesh_model import MeshModel
+from caprig.robot.objects.model import Interior, RestingPose
+from caprig.robot.objects.solid import Solid
+
+_FINEST, _MOST_CELLS = 0.004, 36
+_FEWEST_POINTS = 12
+_SHALLOWEST = 0.014
+"""The ripple of depth can make a smaller hollow."""
+_PIECE = 0.035
+"""About the size of each convex piece."""
+_MOST_PIECES = 14
+
+
+@dataclass(frozen=True, eq=False)
+class ScannedModel(MeshModel):
+    """Its z was up when it was seen, and it is known in no other pose."""
+
+    is_exact = False
+
+    @property
+    def resting_poses(self) -> list[RestingPose]:
+        return [RestingPose(np.eye(3), 1.0)]
+
+    @cached_property
+    def interior(self) -> Interior | None:
+        cavity = find_cavity(self.visual, [np.eye(3)])
+        return cavity if cavity and cavity.rim - cavity.floor > _SHALLOWEST else None
+
+
+class ScannedBowl(ScannedModel):
+    shape, kind = "bowl", "bowl"
+
+
+def core_points(explanation: Explanation, mask: Mask) -> Array:
+    """Those of its points whose depth is its own, and not smeared from what is behind or in front."""
+    frame = explanation.frame
+    for radius in range(max(explanation.smear // 2, 1), -1, -1):
+        pixels = np.flatnonzero(shrunk(mask, radius) & (frame.depth > 0))
+        if len(pixels) > max(0.4 * np.count_nonzero(mask), _FEWEST_POINTS):
+            break
+    points = frame.points_at(pixels)
+    if len(points) < _FEWEST_POINTS:
+        return points
+    from scipy.spatial import KDTree
+
+    spacing = KDTree(points).query(points, 6)[0][:, -1]
+    return np.asarray(points[spacing < 2.5 * np.median(spacing)])
+
+
+def scan(explanation: Explanation, mask: Mask, points: Array, floor: float) -> Solid | None:
+    """Of what shows in `mask` with these `points`, and stands at the height `floor`."""
+    if len(points) < _FEWEST_POINTS:
+        return None
+    R_base_own = rotation_z(np.radians(cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))[2]))
+    own = points @ R_base_own
+    step = max(_FINEST, 1.2 * explanation.pitch_at(points[0]), float(np.ptp(own, axis=0).max()) / _MOST_CELLS)
+    origin = np.append(own[:, :2].min(axis=0) - 3 * step, floor + step / 2)
+    tops = _top_view(own - origin, step)
+    solid = np.arange(max(int(tops.max() / step + 1.5), 1)) * step <= np.maximum(tops, 0)[..., None]
+    solid &= np.isfinite(tops)[..., None]
+    cells = np.argwhere(solid)
+    is_air = _seen_to_be_empty(explanation, mask, (origin + cells * step) @ R_base_own.T)
+    solid[tuple(cells[is_air].T)] = False
+    if np.count_nonzero(solid) < _FEWEST_POINTS:
+        return None
+    mesh = _skin(solid, step).moved(transform(origin))
+    # What touches its support is never seen.
+    lowest = mesh.vertices[:, 2].min()
+    if lowest < floor + 5 * step:
+        mesh.vertices[mesh.vertices[:, 2] < lowest + step / 2, 2] = floor
+    model = ScannedModel.centred(mesh, _pieces(origin + np.argwhere(solid) * step, step))
+    x, y, z = model.size
+    if model.interior and min(x, y) > max(1.4 * z, 0.85 * max(x, y)):
+        model = ScannedBowl(model.size, model.visual, model.hulls)
+    centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+    return Solid(model, transform(R_base_own @ centre, R_base_own))
+
+
+def _top_view(points: Array, step: float) -> Array:
+    """The highest point in each cell; minus infinity outside the object."""
+    from scipy import ndimage
+
+    cells = np.rint(points[:, :2] / step).astype(int)
+    tops = np.full(cells.max(axis=0) + 4, -np.inf)
+    np.maximum.at(tops, tuple(cells.T), points[:, 2])
+    seen = np.isfinite(tops)
+    # The points stop short of its outline. Carving takes back what is too much.
+    outline = shrunk(grown(seen, 2), 1)
+    nearest = ndimage.distance_transform_edt(~seen, None, False, True)
+    tops = np.where(outline, ndimage.median_filter(tops[tuple(nearest)], 3), -np.inf)
+    # A hollow hides a part of its own floor.
+    holes, count = ndimage.label(ndimage.binary_fill_holes(outline) & ~outline)
+    for hole in (holes == label for label in range(1, count + 1)):
+        tops[hole] = np.percentile(tops[grown(hole, 1) & outline], 10)
+    return np.asarray(tops)
+
+
+def _seen_to_be_empty(explanation: Explanation, mask: Mask, points: Array) -> Mask:
+    pixels, depths, inside = explanation.frame.pixels_of(points)
+    seen, sigma = explanation.frame.depth.take(pixels), explanation.sigma_at(points[0])
+    is_hidden = (seen > 0) & (seen < depths - 0.03)
+    return np.asarray(inside & np.where(mask.take(pixels), seen > depths + 2 * sigma + 0.004, ~is_hidden))
+
+
+def _skin(solid: Mask, step: float) -> TriangleMesh:
+    """The outer faces of the cells, with their corners smoothed."""
+    padded, quads = np.pad(solid, 1), []
+    for axis, (first, second) in enumerate(np.eye(3, dtype=int)[[(1, 2), (2, 0), (0, 1)]]):
+        ring = np.array([0 * first, first, first + second, second]) + np.eye(3, dtype=int)[axis]
+        change = np.diff(padded.astype(np.int8), axis=axis)
+        quads += [np.argwhere(change < 0)[:, None] + ring, np.argwhere(change > 0)[:, None] + ring[::-1]]
+    corners = np.vstack(quads).reshape(-1, 3)
+    _, first_use, index = np.unique(corners @ (1 << 20, 1 << 10, 1), return_index=True, return_inverse=True)
+    vertices, rings = (corners[first_use] - 1.5) * step, index.reshape(-1, 4)
+    centres = vertices[rings].mean(axis=1).repeat(4, axis=0)
+    vertices = np.column_stack([np.bincount(index, axis) for axis in centres.T]) / np.bincount(index)[:, None]
+    return TriangleMesh(vertices, np.vstack([rings[:, :3], rings[:, [0, 2, 3]]]).astype(np.int32))
+
+
+def _pieces(centres: Array, step: float) -> list[Array]:
+    """Clusters of the cells, as the corners of their hulls."""
+    from scipy.cluster.vq import kmeans2
+    from scipy.spatial import ConvexHull
+
+    count = int(np.clip(np.prod(np.ptp(centres[:, :2], axis=0) / _PIECE + 1) / 2, 1, _MOST_PIECES))
+    starts = centres[np.linspace(0, len(centres) - 1, count).astype(int)]
+    with warnings.catch_warnings(action="ignore"):
+        labels = kmeans2(centres, starts, minit="matrix")[1]
+    cube = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * 0.8 * step
+    clusters = ((centres[labels == label, None] + cube).reshape(-1, 3) for label in np.unique(labels))
+    return [corners[ConvexHull(corners).vertices] for corners in clusters]

@@ -1,0 +1,156 @@
+"""All that a camera can see of a world, as one set of textured triangles."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import mujoco
+import numpy as np
+
+from caprig.robot.geometry.mesh import Colors, TriangleMesh, revolved
+from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.model.spec import TABLE
+from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.parts import rgb_of
+from caprig.robot.objects.primitives import Box, Cylinder
+from caprig.sim.engines.physics import body_name
+from caprig.sim.scene.draws import generator
+from caprig.sim.scene.layout import Layout
+
+_GEOM = mujoco.mjtGeom
+_HIDDEN_GROUP = 3
+_MOST_TEXELS = 384
+"""Along a side. A finer texture would only alias."""
+_TABLE_TEXELS = 512
+_TABLE_TONES = (
+    (0.42, 0.33, 0.26),
+    (0.62, 0.48, 0.36),
+    (0.22, 0.2, 0.19),
+    (0.75, 0.74, 0.7),
+    (0.4, 0.42, 0.45),
+)
+"""Dark wood, light wood, and black, white and gray laminate."""
+
+
+@dataclass(frozen=True)
+class _Item:
+    mesh: TriangleMesh
+    texture: Colors
+    body: int
+    geom: int | None = None
+    """It moves with this geom, or else with its body."""
+    is_ground: bool = False
+    """The table or the floor, which cast no shadow on anything of interest."""
+
+
+class Visuals:
+    """An item is one geom or one object. Vertices and faces are numbered through all items."""
+
+    def __init__(self, model: Any, layout: Layout) -> None:
+        items = _items_of(model, layout)
+        # A file's mesh may be open or inside out, so those come last.
+        self._items = items = sorted(items, key=lambda item: (not item.is_ground, item.geom is None))
+        self.ground_faces = sum(len(item.mesh.faces) for item in items if item.is_ground)
+        self.closed_faces = sum(len(item.mesh.faces) for item in items if item.geom is not None)
+        meshes = [item.mesh for item in items]
+        self.starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+        self.vertices = np.vstack([mesh.vertices for mesh in meshes])
+        faces = [mesh.faces + start for mesh, start in zip(meshes, self.starts, strict=False)]
+        self.faces = np.vstack(faces).astype(np.int32)
+        self.face_items = np.repeat(np.arange(len(items), dtype=np.int32), [len(own) for own in faces])
+        self.face_bodies = np.array([item.body for item in items])[self.face_items]
+        self.normals = np.vstack([mesh.normals for mesh in meshes])
+        self.uv = np.vstack([np.zeros((len(m.vertices), 2)) if m.uv is None else m.uv for m in meshes])
+        self.texels = np.vstack([item.texture.reshape(-1, 3) for item in items])
+        shapes = np.array([item.texture.shape[:2] for item in items])
+        self.textures = np.column_stack([np.cumsum(shapes.prod(axis=1)) - shapes.prod(axis=1), shapes])
+        """For each item: its first texel, and its texture's height and width."""
+        self._on_geom = np.array([item.geom is not None for item in items])
+        self._geoms = [item.geom for item in items if item.geom is not None]
+        self._bodies = [item.body for item in items if item.geom is None]
+
+    def poses(self, data: Any) -> Array:
+        """(items, 4, 4), in the base frame."""
+        T = np.zeros((len(self._items), 4, 4))
+        on_geom, geoms, bodies = self._on_geom, self._geoms, self._bodies
+        T[on_geom, :3, :3], T[on_geom, :3, 3] = data.geom_xmat[geoms].reshape(-1, 3, 3), data.geom_xpos[geoms]
+        T[~on_geom, :3, :3], T[~on_geom, :3, 3] = data.xmat[bodies].reshape(-1, 3, 3), data.xpos[bodies]
+        T[:, 3, 3] = 1.0
+        return T
+
+
+def _items_of(model: Any, layout: Layout) -> list[_Item]:
+    """A drawer's parts move apart, so it is drawn by its geoms."""
+    items = []
+    for index, body in enumerate(layout.bodies):
+        if not isinstance(body.solid, Drawer):
+            mesh = body.solid.model.mesh
+            texture = _plain(rgb_of(body.color)) if mesh.texture is None else _reduced(mesh)
+            items.append(_Item(mesh, texture, model.body(body_name(index)).id))
+    drawn = {item.body for item in items}
+    for geom, owner in enumerate(model.geom_bodyid.tolist()):
+        if owner in drawn or model.geom_group[geom] >= _HIDDEN_GROUP:
+            continue
+        mesh, texture = _geom_mesh(model, geom), _plain(model.geom_rgba[geom, :3])
+        if geom == model.geom(TABLE).id:
+            span = 2 * np.abs(mesh.vertices[:, :2]).max(axis=0)
+            mesh = replace(mesh, uv=np.asarray(mesh.vertices[:, :2] / span * 0.999 + 0.5, np.float32))
+            texture = _table_top(layout.seed, span)
+        items.append(_Item(mesh, texture, owner, geom, model.geom(geom).name in (TABLE, "floor")))
+    return items
+
+
+def _plain(rgb: Any) -> Colors:
+    return np.asarray(np.rint(np.array([[rgb]]) * 255), np.uint8)
+
+
+@lru_cache(maxsize=64)
+def _reduced(mesh: TriangleMesh) -> Colors:
+    assert mesh.texture is not None
+    height, width = (min(extent, _MOST_TEXELS) for extent in mesh.texture.shape[:2])
+    return np.asarray(cv2.resize(mesh.texture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _geom_mesh(model: Any, geom: int) -> TriangleMesh:
+    kind = _GEOM(model.geom_type[geom])
+    if kind != _GEOM.mjGEOM_MESH:
+        return _primitive_mesh(kind, *model.geom_size[geom].tolist())
+    mesh = model.geom_dataid[geom]
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+    return TriangleMesh(vertices.astype(float), faces.astype(np.int32))
+
+
+@lru_cache(maxsize=256)
+def _primitive_mesh(kind: Any, x: float, y: float, z: float) -> TriangleMesh:
+    """From MuJoCo's sizes."""
+    if kind == _GEOM.mjGEOM_PLANE:
+        return Box((2 * x or 10.0, 2 * y or 10.0, 0.02)).mesh.moved(transform((0, 0, -0.01)))
+    if kind == _GEOM.mjGEOM_BOX:
+        return Box((2 * x, 2 * y, 2 * z)).mesh
+    if kind == _GEOM.mjGEOM_CYLINDER:
+        return Cylinder((2 * x, 2 * x, 2 * y)).mesh
+    length = y if kind == _GEOM.mjGEOM_CAPSULE else 0.0
+    cap = [(x * math.sin(angle), -length - x * math.cos(angle)) for angle in np.linspace(0, math.pi / 2, 4)]
+    return revolved([*cap, *((radius, -height) for radius, height in cap[::-1])], 16)
+
+
+def _table_top(seed: int, span: Array) -> Colors:
+    """Grain along planks with dark seams, and blotches. `span` is its length and width."""
+    rng, count = generator(seed, "table"), _TABLE_TEXELS
+
+    def waves(cells: int) -> Array:
+        coarse = rng.standard_normal((cells, cells), np.float32)
+        return np.asarray(cv2.resize(coarse, (count, count), interpolation=cv2.INTER_CUBIC), np.float32)
+
+    turn, steps = rng.uniform(0, math.pi), np.linspace(0, 1, count, dtype=np.float32)
+    across = steps * np.float32(span[0] * math.cos(turn)) + steps[:, None] * np.float32(
+        span[1] * math.sin(turn)
+    )
+    grain = rng.standard_normal(1024, np.float32)[((across + 0.004 * waves(16)) / 0.004).astype(int) % 1024]
+    shade = 1 + np.float32(rng.uniform(0.01, 0.08)) * grain + np.float32(rng.uniform(0.01, 0.06)) * waves(10)
+    shade[(across % 0.23 < 0.003) & (rng.random() < 0.4)] *= 0.6
+    tone = _TABLE_TONES[rng.integers(len(_TABLE_TONES))]
+    return np.asarray(cv2.merge([cv2.convertScaleAbs(shade, alpha=255 * level) for level in tone]), np.uint8)
