@@ -11,7 +11,7 @@ from caprig.monitors.conditions.naming import without_number
 from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
 from caprig.robot.objects.parts import ObjectState, plain_words
-from caprig.robot.objects.shapes import BoundingBox
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.scene import Scene
@@ -103,7 +103,7 @@ def in_axes_of(entry: Entry, solid: Solid) -> Solid:
     is_boxy = not model.is_exact or entry.file or not (model.round_axes or solid.is_container)
     upright = [(0, 1, 2), (1, 0, 2)][: 1 + (not model.round_axes)]
     orders = list(permutations(range(3), 3)) if is_boxy else upright
-    up, turned, shape = up_of(entry), [], type(model) if model.is_exact else BoundingBox
+    up, turned, shape = up_of(entry), [], type(model) if model.is_exact else Box
     for order in orders:
         for signs in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
             x, z = (solid.rotation[:, order[axis]] * sign for axis, sign in zip((0, 2), signs, strict=True))

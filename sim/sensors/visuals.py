@@ -9,6 +9,7 @@ import cv2
 import mujoco
 import numpy as np
 
+from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.mesh import Colors, TriangleMesh, revolved
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.spec import TABLE
@@ -62,10 +63,12 @@ class Visuals:
         self.face_items = np.repeat(np.arange(len(items), dtype=np.int32), [len(own) for own in faces])
         self.face_bodies = np.array([item.body for item in items])[self.face_items]
         self.normals = np.vstack([mesh.normals for mesh in meshes])
-        self.uv = np.vstack([np.zeros((len(m.vertices), 2)) if m.uv is None else m.uv for m in meshes])
+        self.uv: Array = np.vstack([np.zeros((len(m.vertices), 2)) if m.uv is None else m.uv for m in meshes])
         self.texels = np.vstack([item.texture.reshape(-1, 3) for item in items])
         shapes = np.array([item.texture.shape[:2] for item in items])
-        self.textures = np.column_stack([np.cumsum(shapes.prod(axis=1)) - shapes.prod(axis=1), shapes])
+        self.textures: Pixels = np.column_stack(
+            [np.cumsum(shapes.prod(axis=1)) - shapes.prod(axis=1), shapes]
+        )
         """For each item: its first texel, and its texture's height and width."""
         self._on_geom = np.array([item.geom is not None for item in items])
         self._geoms = [item.geom for item in items if item.geom is not None]
