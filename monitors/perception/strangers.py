@@ -67,9 +67,9 @@ def _stands_out(explanation: Explanation, pixels: Pixels) -> bool:
     is_discolored = np.median(explanation.image.pixels[..., s.TONE_COST].take(pixels)) > 0.6
     if np.percentile(explanation.lift(pixels), 75) < (1.8 if is_discolored else 5):
         return False
-    apart = np.min(
-        [np.full(len(points), np.inf), *(h.solid.distance(points) for h in explanation.hypotheses)], axis=0
-    )
+    if not explanation.solids:
+        return True
+    apart = np.min([solid.distance(points) for solid in explanation.solids], axis=0)
     return bool(np.percentile(apart, 70) > _OF_THE_KNOWN / (1 + is_discolored) + sigma)
 
 
