@@ -13,7 +13,9 @@ from caprig.robot.geometry.transforms import Array
 
 Rgb = tuple[int, int, int]
 
-CORNERS, _STAVES = 48, 16
+CORNERS = 48
+_WIDEST_STAVE = 22
+"""In millimetres."""
 _TEXELS = 384
 _GRAIN_CELLS, _GRAIN = 24, 0.04
 """Paint is never quite even: it varies by this share, in blotches."""
@@ -78,5 +80,6 @@ def slices(rings: Array, at: Sequence[int]) -> list[Array]:
 
 def staves(rings: Array) -> list[Array]:
     """Convex pieces of the wall that these rings outline, cut as a barrel's is."""
-    closed, step = np.concatenate([rings, rings[:, :1]], axis=1), CORNERS // _STAVES
+    closed = np.concatenate([rings, rings[:, :1]], axis=1)
+    step = 3 if np.linalg.norm(rings[:, 3] - rings[:, 0], axis=1).max() < _WIDEST_STAVE else 2
     return [closed[:, first : first + step + 1].reshape(-1, 3) for first in range(0, CORNERS, step)]

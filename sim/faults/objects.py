@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.geometry.transforms import Array, apply, invert
+from caprig.robot.model.profile import Gripper
 from caprig.robot.model.spec import TOOL
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.solid import Solid
 from caprig.sim.engines.physics import body_name
 from caprig.sim.faults.stage import Stage, Ticks
+from caprig.sim.faults.story import Carry, Story
 from caprig.sim.world import TICK, World
 
 _GRAVITY = 9.81
@@ -18,6 +21,9 @@ _SHOVE_SPEED, _SNATCH_SPEED = 0.35, 0.7
 _LONGEST_PUSH = 25
 _FALL = 0.03
 """Far enough for an object to leave the pads."""
+_ESCAPES = np.arange(1, 100) * 0.002
+"""The distances by which an object may be snatched."""
+_OUT_OF_GRIP = 0.012
 _NONE = np.zeros(3)
 
 
@@ -56,7 +62,7 @@ def shove(stage: Stage) -> Ticks[None]:
         ):
             if target is not None and target.on_table:
                 ahead = story.tool[ticks.start : ticks.stop] - target.solid.position
-                above = ahead[:, 2] - below > target.solid.size[2] / 2 + 0.01
+                above = ahead[:, 2] - below > target.solid.top - target.solid.position[2] + 0.01
                 clear = above | (np.hypot(ahead[:, 0], ahead[:, 1]) > target.solid.radius + 0.1)
                 chances += [(ticks[index], target.name) for index in np.flatnonzero(clear)]
     if (name := (yield from stage.at_one_of(chances))) is None:
@@ -67,22 +73,51 @@ def shove(stage: Stage) -> Ticks[None]:
 
 
 def empty_grasp(stage: Stage) -> Ticks[None]:
-    """As the fingers start to close, the object is snatched out sideways from between them."""
-    world = stage.world
-    name = yield from stage.at_one_of(
-        [(carry.closing.start, carry.taken.name) for carry in stage.story.carries]
-    )
-    if name is None:
+    """As the fingers start to close, the object is snatched from between them.
+
+    One that a finger would hold back, as in a pinch of its rim, goes just before the fingers reach it.
+    """
+    world, gripper = stage.world, stage.world.cell.arm.gripper
+    chances = [_last_chance(carry, stage.story, gripper) for carry in stage.story.carries]
+    chance = yield from stage.at_one_of([(tick, (name, ways)) for tick, (name, ways) in chances if ways])
+    if chance is None:
         return
-    truth, sideways = world.truth(), world.posed(-1).site(TOOL).xmat[[0, 3]]
-    distance = (
-        truth[name].solid.reach(np.append(sideways, 0.0)) + world.cell.arm.gripper.finger[0] / 2 + 0.012
-    )
-    offsets = [sideways * distance * side for side in stage.rng.permutation([-1, 1])]
+    (name, offsets), truth = chance, world.truth()
+    offsets = [offsets[index] for index in stage.rng.permutation(len(offsets))]
     stage.strike()
     yield from _slide(
         world, name, max(offsets, key=lambda o: min(_room(truth, name, o), 0.02)), _SNATCH_SPEED
     )
+
+
+def _last_chance(carry: Carry, story: Story, gripper: Gripper) -> tuple[int, tuple[str, list[Array]]]:
+    """A tick, the object's name, and the offsets that leave the fingers nothing to close on."""
+    solid, tick = carry.before.solid, carry.closing.start
+    escapes = list(_escapes(solid, carry.T_base_tool, carry.width, gripper))
+    if offsets := [offset for offset, is_free in escapes if is_free]:
+        return tick, (carry.taken.name, offsets)
+    is_above = story.tool[carry.begins : tick, 2] - gripper.tip > solid.top + _FALL
+    return carry.begins + int(np.flatnonzero(is_above).max(initial=0)), (
+        carry.taken.name,
+        [o for o, _ in escapes],
+    )
+
+
+def _escapes(
+    solid: Solid, T_base_tool: Array, width: float, gripper: Gripper
+) -> Iterator[tuple[Array, bool]]:
+    """Level offsets, across the pads or away from the palm, and whether each passes clear of the fingers."""
+    across, _, away = T_base_tool[:2, :3].T
+    points = apply(invert(T_base_tool), solid.surface[0])
+    for way in (way / np.linalg.norm(way) for way in (-across, across, away) if np.linalg.norm(way) > 0.5):
+        x, y, z = np.moveaxis(points + _ESCAPES[:, None, None] * (way @ T_base_tool[:2, :3]), -1, 0)
+        beyond = np.maximum(np.abs(x) - gripper.finger[0] / 2, z - gripper.tip)
+        sideways = np.abs(y) - width / 2
+        in_reach = sideways < gripper.finger[1]
+        is_out = ~((beyond < _OUT_OF_GRIP) & in_reach).any(axis=1)
+        hits = ((beyond < 0) & in_reach & (sideways > 0)).any(axis=1)
+        if is_out.any():
+            yield way * _ESCAPES[is_out.argmax()], not hits[: is_out.argmax()].any()
 
 
 def knock(stage: Stage) -> Ticks[None]:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array
-from caprig.robot.model.spec import TOOL
+from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.model.spec import FINGERS, TOOL
 from caprig.robot.objects.parts import ObjectState
 from caprig.sim.world import World
 
@@ -25,6 +25,10 @@ class Carry:
     """Where it landed, if it was let go."""
     base: ObjectState | None
     """What it landed on, if not the table."""
+    before: ObjectState
+    T_base_tool: Array
+    width: float
+    """These three are as the fingers began to close."""
 
 
 class Story:
@@ -52,5 +56,8 @@ class Story:
                 world.truth(min(opening.stop + _LANDING_TICKS, world.tick))[taken.name] if opening else None
             )
             base = truth[min(left.rests_on)] if left and left.rests_on else None
-            self.carries.append(Carry(begins, closing, held, taken, left, base))
+            before, posed = world.truth(closing.start)[taken.name], world.posed(closing.start)
+            T_base_tool = transform(posed.site_xpos[tool], posed.site_xmat[tool].reshape(3, 3))
+            width = sum(float(posed.joint(finger).qpos[0]) for finger in FINGERS)
+            self.carries.append(Carry(begins, closing, held, taken, left, base, before, T_base_tool, width))
             begins = opening.stop if opening else self.ends

@@ -14,6 +14,7 @@ from caprig.sim.scene.layout import Layout
 
 _SUPPORTING = 0.5
 """A contact bears weight when its normal is within 60 degrees of the vertical."""
+_PRESSING = -0.9
 _REST_SPEED, _REST_SPIN = 0.01, 0.3
 
 
@@ -23,6 +24,8 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
     for index, body in enumerate(layout.bodies):
         own = [touch for touch in touches if touch.body == index]
         fingers = {touch.other for touch in own if touch.other in FINGERS}
+        # Fingertips that only press down on it do not hold it.
+        is_gripped = any(touch.other in FINGERS and touch.lift > _PRESSING for touch in own)
         beneath = {touch.other for touch in own if touch.lift > _SUPPORTING}
         frame = posed.body(body_name(index))
         solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
@@ -36,7 +39,7 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
             body.slots,
             on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
-            held=len(fingers) == len(FINGERS) and not isinstance(solid, Drawer),
+            held=len(fingers) == len(FINGERS) and is_gripped and not isinstance(solid, Drawer),
             at_rest=is_still(dynamics.twist(index)) and not fingers,
         )
     return truth

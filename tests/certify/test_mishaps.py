@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 import trimesh
+from driving import drive
 from staging import ON, PUT, block, bowl, episode_of, scene_of
 
 from caprig.monitors.temporal.signals import Monitoring
-from caprig.robot.geometry.transforms import pointing_down, rotation_from_rpy, transform
+from caprig.robot.geometry.transforms import pointing_down, rotation_from_rpy
 from caprig.robot.model.cell import Area, Box, built_in_cell
-from caprig.robot.motion.kinematics import Kinematics
-from caprig.robot.motion.trajectory import Trajectory
 from caprig.sim.engines.open import open_world
 from caprig.sim.grading.mishaps import Intent, find_mishaps
 from caprig.sim.scene.layout import draw_layout
@@ -21,16 +20,8 @@ FAST, SLOW = 0.5, 0.1
 
 def mishaps_of(moves, objects=(RED, BLUE), engine="mujoco", cell=None, asked=(), turned=(), tool=None):
     cell = cell or built_in_cell()
-    world, arm = open_world(engine, cell, draw_layout(scene_of(*objects), cell, 5000)), Kinematics(cell)
-    for move in moves:
-        if isinstance(move, str):
-            world.move_gripper(0.08 * (move == "open"), 0.01 if move == "weakly" else 30)
-            continue
-        start = world.state().positions
-        end = next(arm.solutions(transform(move[:3], pointing_down(0) if tool is None else tool), start))
-        seconds = np.linalg.norm(move[:3] - arm.tool_pose(start)[:3, 3]) / (move[3:] or [0.25])[0]
-        world.follow(Trajectory(np.array([0, seconds]), np.array([start, end]), np.zeros((2, len(end)))))
-    world.wait(0.5)
+    world = open_world(engine, cell, draw_layout(scene_of(*objects), cell, 5000))
+    drive(world, moves, tool)
     return find_mishaps(world, Intent(frozenset(asked), frozenset(turned)))
 
 
