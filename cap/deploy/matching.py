@@ -23,6 +23,12 @@ _NEEDED = 0.6
 """An entry that every layout has is filled before one that only some have."""
 
 
+class _Extents(Box):
+    """The box round something that is known only as far as it was seen."""
+
+    shape, is_exact = "mesh", False
+
+
 def match(objects: Mapping[str, ObjectState], scene: Scene) -> dict[str, Entry]:
     """By the objects' names. Those that no entry has room for are left out."""
     seats = [(entry, n < entry.count.min) for entry in scene.objects for n in range(int(entry.count.max))]

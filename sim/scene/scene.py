@@ -187,7 +187,7 @@ class Scene(Record):
                 cause = "ends up on_top_of itself"
             elif base.is_counted:
                 cause = f"cannot be on_top_of {name!r}, which has a count"
-            elif SHAPES[base.shape].round_axes == 3:
+            elif not base.file and SHAPES[base.shape].round_axes == 3:
                 cause = f"cannot rest on_top_of the sphere {name!r}"
             else:
                 chain.append(base)
