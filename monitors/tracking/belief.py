@@ -163,7 +163,7 @@ class Belief:
             self.sliding = Sliding(held, T_base_tool[:3, 3].copy())
             self.feel(state)
             return
-        T_tool_object = pose_in_hand(held.solid, T_base_tool, state.width)
+        T_tool_object = pose_in_hand(held.solid, self._cell.arm.gripper, T_base_tool, state.width)
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)

@@ -1,6 +1,5 @@
 """What closing fingers catch, and where they leave it."""
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,6 +9,11 @@ from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
 from caprig.robot.model.profile import Gripper
 from caprig.robot.objects.solid import Solid
+
+_FEWEST_POINTS = 6
+_ANGLES = np.linspace(-0.6, 0.6, 61)
+_RELUCTANCE = 0.005
+"""It turns between the pads only if they close by this much for each radian."""
 
 
 def caught(tracks: Iterable[Track], gripper: Gripper, T_base_tool: Array) -> Track | None:
@@ -24,30 +28,33 @@ def caught(tracks: Iterable[Track], gripper: Gripper, T_base_tool: Array) -> Tra
     )
 
 
-def pose_in_hand(solid: Solid, T_base_tool: Array, width: float) -> Array:
+def pose_in_hand(solid: Solid, gripper: Gripper, T_base_tool: Array, width: float) -> Array:
     """In the tool frame, once the fingers have closed on it to `width`."""
-    T_tool_object = _gripped(solid.at(invert(T_base_tool) @ solid.T_base_solid), width)
+    T_tool_object = _gripped(solid.at(invert(T_base_tool) @ solid.T_base_solid), gripper, width)
     # Whatever was misjudged about its pose, it is not in the table.
     if (sunk := -solid.at(T_base_tool @ T_tool_object).bottom) > TOUCHING / 2:
         T_tool_object = invert(T_base_tool) @ transform((0, 0, sunk)) @ T_base_tool @ T_tool_object
     return T_tool_object
 
 
-def _gripped(solid: Solid, width: float) -> Array:
-    """Where closing fingers leave a solid that is posed in the tool frame."""
-    if solid.is_container or not solid.model.is_exact:
+def _gripped(solid: Solid, gripper: Gripper, width: float) -> Array:
+    """Where closing fingers leave a solid that is posed in the tool frame: centred, and square to them."""
+    points = apply(solid.T_base_solid, solid.model.surface[0])
+    x, y, z = points.T
+    is_between = (np.abs(x) < gripper.finger[0] / 2) & (np.abs(y) < width / 2 + gripper.finger[1])
+    points = points[is_between & (z < gripper.tip) & (z > -gripper.throat)]
+    if len(points) < _FEWEST_POINTS:
         return solid.T_base_solid
-    x, _, z = solid.position
-    rotation = solid.rotation
-    by_its_corners = solid.shape == "box" and width > solid.size[np.abs(rotation[1]).argmax()] + TOUCHING
-    if not by_its_corners and (
-        solid.shape == "box" or (solid.shape == "cylinder" and abs(rotation[2, 2]) < 0.5)
-    ):
-        # Flat pads turn the nearest face, or a lying cylinder's side, towards themselves.
-        axis = (
-            rotation[:, np.abs(rotation[1]).argmax()]
-            if solid.shape == "box"
-            else np.cross((0, 0, 1), rotation[:, 2])
-        )
-        rotation = rotation_from_vector((0, 0, math.atan(axis[0] / (axis[1] or 1e-9)))) @ rotation
-    return transform((x, 0.0, z), rotation)
+    T_move = np.eye(4)
+    # A thin wall has too few points between the pads to tell its direction.
+    for axis in () if solid.is_container else (2, 0):
+        turns = [rotation_from_vector(angle * np.eye(3)[axis]) for angle in _ANGLES]
+        widths = np.ptp(apply(T_move, points) @ np.array([turn[1] for turn in turns]).T, axis=0)
+        best = int(np.argmin(widths + _RELUCTANCE * np.abs(_ANGLES)))
+        # Fingers that stopped further apart hold it by its corners.
+        if width < widths[best] + TOUCHING:
+            T_move = transform(rotation=turns[best]) @ T_move
+    across = apply(T_move, points)[:, 1]
+    if abs(np.ptp(across) - width) < 2 * TOUCHING:
+        T_move[1, 3] -= (across.min() + across.max()) / 2
+    return np.asarray(T_move @ solid.T_base_solid)

@@ -9,9 +9,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, transform, wxyz
+from caprig.robot.geometry.transforms import Array, apply, transform, wxyz
 from caprig.robot.model.cell import Cell
-from caprig.robot.model.spec import PALM, TABLE, add_solid, cell_spec, compile_spec, geom_shape
+from caprig.robot.model.spec import GRIPPER, PALM, TABLE, add_solid, cell_spec, compile_spec, geom_shape
+from caprig.robot.motion.envelopes import envelope, outer_corners
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 
@@ -56,20 +57,30 @@ class Collider:
         obstacles: Iterable[tuple[str, Solid]],
         payload: Solid | None = None,
         payload_meets_table: bool = True,
+        hand_meets_obstacles: bool = True,
     ) -> None:
-        """Also avoid these boxes, cylinders and spheres, and carry `payload`, posed in the tool frame."""
-        named = [(box.name, box.solid) for box in (*self._cell.fixed, *self._cell.keep_out)] + list(obstacles)
+        """Also avoid the envelopes of these solids, and carry `payload`, posed in the tool frame.
+
+        A caller that has checked the hand and its load more finely can leave only the arm to meet them.
+        """
+        own = [(box.name, box.solid) for box in (*self._cell.fixed, *self._cell.keep_out)]
+        named = own + list(obstacles)
         if len(named) > len(self._spares):
             self._allocate(1 << len(named).bit_length())
         for geom, (name, solid) in zip(self._spares, named, strict=False):
-            self._reshape(geom, solid.hull())
+            self._reshape(geom, envelope(solid))
             self._names[geom] = name
         world = [self._table, *self._spares[: len(named)]]
-        pairs = self._self_pairs + [(geom, other) for geom in self._moving for other in world]
+        near_hand = world if hand_meets_obstacles else world[: 1 + len(own)]
+        pairs = self._self_pairs + [
+            (geom, other) for geom in self._moving for other in (near_hand if geom in self._hand else world)
+        ]
         if payload:
             T_palm_payload = transform((0, 0, self._cell.arm.gripper.tool_offset)) @ payload.T_base_solid
-            self._reshape(self._payload, payload.at(T_palm_payload).hull())
-            met = world if payload_meets_table else world[1:]
+            box = envelope(payload.at(T_palm_payload))
+            self._reshape(self._payload, box)
+            self._payload_corners = box.to_local(apply(T_palm_payload, outer_corners(payload.model)))
+            met = near_hand if payload_meets_table else near_hand[1:]
             pairs += [(self._payload, other) for other in (*met, *self._upper_arm)]
         # Static geoms are posed only when the data is reset.
         mujoco.mj_resetData(self._model, self._data)
@@ -131,7 +142,14 @@ class Collider:
         between = np.where(second == self._table, apart[:, 2], np.sqrt(np.einsum("ij,ij->i", apart, apart)))
         distances: Array = between - self._radii[pairs]
         for index in np.flatnonzero(distances < _NEAR).tolist():
-            distances[index] = mujoco.mj_geomDistance(model, data, first[index], second[index], _FAR, None)
+            if first[index] == self._payload and second[index] == self._table:
+                # The corners of a tilted envelope reach far below the object in it.
+                lowest = (self._payload_corners @ data.geom_xmat[self._payload, 6:]).min()
+                distances[index] = data.geom_xpos[self._payload, 2] + lowest
+            else:
+                distances[index] = mujoco.mj_geomDistance(
+                    model, data, first[index], second[index], _FAR, None
+                )
         return distances
 
     def _reshape(self, geom: int, solid: Solid) -> None:
@@ -152,6 +170,7 @@ class Collider:
         arm = [g for g in range(model.ngeom) if model.geom_bodyid[g] and model.geom_contype[g]]
         arm.remove(self._payload)
         self._moving = [geom for geom in arm if self._moved_by[geom].any()]
+        self._hand = {geom for geom in arm if model.geom_contype[geom] == GRIPPER}
         excluded = set(model.exclude_signature.tolist())
         bodies = model.geom_bodyid.tolist()
         self._self_pairs = [

@@ -125,6 +125,19 @@ class Kinematics:
         guess[-1] = turns[np.argmin(100 * beyond + np.abs(turns - near[-1]))]
         return guess
 
+    def wrist_angles(self, poses: Array) -> Array:
+        """The last joint of `natural_guess` for each of many poses (n, 4, 4), nearest to its middle."""
+        T_home = self.tool_pose(self.home)
+        sense = self.data.xaxis[self._count - 1] @ T_home[:3, 2]
+        headings = np.arctan2(poses[:, 1, 3], poses[:, 0, 3]) - math.atan2(T_home[1, 3], T_home[0, 3])
+        c, s = np.cos(headings)[:, None], np.sin(headings)[:, None]
+        x, y, z = poses[:, 0, :2], poses[:, 1, :2], poses[:, 2, :2]
+        R = T_home[:3, :2].T @ np.stack([c * x + s * y, c * y - s * x, z], axis=1)
+        angles = self.home[-1] + sense * np.arctan2(R[:, 1, 0] - R[:, 0, 1], R[:, 0, 0] + R[:, 1, 1])
+        return np.asarray(
+            (angles - self.wrist_middle + math.pi) % (2 * math.pi) - math.pi + self.wrist_middle
+        )
+
     def _guesses(self, T_base_tool: Array, near: Array) -> Iterator[Array]:
         natural = self.natural_guess(T_base_tool, near)
         yield natural

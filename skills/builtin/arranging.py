@@ -12,6 +12,7 @@ from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.looking import examine
+from caprig.skills.planning.placements import PlacementGoal
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
 
@@ -87,7 +88,7 @@ def _build(context: SkillContext, pick_place: PickAndPlace, steps: list[IsAt], w
     for _ in range(_ROUNDS):
         for step in steps:
             with context.step("put", obj=step.obj, place=step.place):
-                pick_place.put(step.obj, step.place, leeway=_ON_THE_LINE)
+                pick_place.put(step.obj, PlacementGoal(step.place, leeway=_ON_THE_LINE))
         if (finding := examine(context, whole)).holds:
             return
     raise SkillError(f"Could not make it so that {whole}: {finding.reason}.", unknown=finding.holds is None)

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from caprig.monitors.conditions.terms import At, Beside, DrawerIs, Inside, IsAt, Place
 from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.drawers import contents, drawer_of
@@ -15,10 +17,10 @@ from caprig.robot.objects.solid import Solid
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import examine, locate
-from caprig.skills.planning.choices import terrain_without
-from caprig.skills.planning.grasps import half_turned
-from caprig.skills.planning.height_map import hand_parts
-from caprig.skills.planning.housing import housing_fits
+from caprig.skills.control.motion import Motion, move, plan_approach, retreat
+from caprig.skills.planning.hand_model import half_turned, hand_parts
+from caprig.skills.planning.obstacles import UP
+from caprig.skills.planning.pairs import wrist_costs
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError, SkillError
 
@@ -100,7 +102,7 @@ class Drawers:
                 raise SkillError(f"Cannot close the {track.name}: the {rider.name} sticks out of it.")
         start, end = drawer, drawer.slid_to(drawer.travel if opened else 0.0)
         gripper = self._context.cell.arm.gripper
-        hands = ([part for part, _ in hand_parts(gripper, _on_bar(d), _OPENING)] for d in (start, end))
+        hands = (hand_parts(gripper, _on_bar(d), _OPENING) for d in (start, end))
         lanes = [_between(first, last) for first, last in zip(*hands, strict=True)]
         lanes += [_between(start, end), _between(start.handle[0], end.handle[0])] if opened else []
         self._pick_place.reserved.append(drawer.swept(_OPENING))
@@ -120,20 +122,19 @@ class Drawers:
         lead, end = (_LEAD, drawer.travel - _SHORT) if opened else (-_LEAD, _SHORT)
         T_grip = self._descend(track, transform(lead * drawer.outwards) @ _on_bar(drawer), end)
 
-        def move(opening: float, speed: float, contacts: Contact = Contact.NONE) -> None:
+        def slide_to(opening: float, speed: float, contacts: Contact = Contact.NONE) -> None:
             T_base_tool = transform((opening - drawer.opening - lead) * drawer.outwards) @ T_grip
-            line = context.routes.unchecked_line(context.positions, T_base_tool, speed)
-            context.follow(line, contacts)
+            move(context, Motion(T_base_tool, contacts=contacts, speed=speed))
 
         jammed = False
         try:
             context.close(min(_GRIP, context.cell.arm.gripper.force), on_width=BAR)
             if self._belief.sliding:
                 if opened or drawer.opening + lead > end + _PAST:
-                    move(end, _SPEED)
+                    slide_to(end, _SPEED)
                 jammed = context.width > BAR + 2 * _LEAD + _FORCED
                 if not opened and not jammed:
-                    move(-_PAST, _CREEP, Contact.SLIP)
+                    slide_to(-_PAST, _CREEP, Contact.SLIP)
         except AlarmError as error:
             if error.alarm.monitor not in OBJECT_MONITORS:
                 raise
@@ -152,25 +153,21 @@ class Drawers:
     def _descend(self, track: Track, T_base_tool: Array, end: float) -> Array:
         """Put the open fingers round the bar, with the hand turned so that it can make the whole stroke."""
         context, drawer = self._context, drawer_of(track)
-        kinematics, problem = context.routes.kinematics, PlanError("the camera has no room beside the handle")
-        middle, terrain = kinematics.wrist_middle, terrain_without(context, [])
-        turns = [T_base_tool, half_turned(T_base_tool)]
-        for T in sorted(
-            turns, key=lambda T: abs(kinematics.natural_guess(T, context.positions)[-1] - middle)
-        ):
+        problem, obstacles = PlanError("the camera has no room beside the handle"), context.obstacles()
+        turns = np.array([T_base_tool, half_turned(T_base_tool)])
+        for T in turns[np.argsort(wrist_costs(context, turns))]:
             T_end = transform((end - drawer.opening) * drawer.outwards) @ T
-            if not all(housing_fits(context.cell, terrain, pose) for pose in (T, T_end)):
+            if not context.hand.camera_has_room(obstacles, np.array([T, T_end])):
                 continue
+            motion = Motion(T, [_ABOVE * UP], opening=_OPENING)
             try:
-                descent = context.routes.rise(T, T[2, 3] + _ABOVE, _OPENING, context.positions).backwards()
-                context.routes.unchecked_line(descent.positions[-1], T_end, _SPEED)
+                legs = plan_approach(context, motion)
+                context.routes.unchecked_line(legs[-1].positions[-1], T_end, _SPEED)
             except PlanError as error:
                 problem = error
                 continue
-            context.travel(descent.positions[0])
-            context.open(_OPENING)
-            context.follow(descent)
-            return T
+            move(context, motion, legs)
+            return np.asarray(T)
         raise problem
 
     def _let_go(self, track: Track) -> None:
@@ -178,7 +175,7 @@ class Drawers:
         track.disturb()
         context.belief_changed()
         context.open(_OPENING)
-        context.rise(context.T_base_tool[2, 3] + _ABOVE)
+        retreat(context, [_ABOVE * UP])
 
 
 def _on_bar(drawer: Drawer) -> Array:

@@ -13,13 +13,13 @@ from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.solid import Solid
-from caprig.skills.builtin.pick_and_place import ANYWHERE, PickAndPlace
+from caprig.skills.builtin.pick_and_place import SET_ASIDE, PickAndPlace
 from caprig.skills.builtin.standing import stand_up
-from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.control.hand import come_down, let_go
 from caprig.skills.control.looking import confirmed, examine, locate
-from caprig.skills.planning.choices import grasps_of, terrain_without
+from caprig.skills.control.motion import Motion, Touch, move, rise
 from caprig.skills.planning.grasps import firm_force
+from caprig.skills.planning.pairs import best_grasp
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
 
@@ -29,8 +29,7 @@ _NEAREST, _FURTHER = 9, 20
 _TWIST = 0.04
 """How far off the yaw of a small socket may be seen."""
 _ABOVE, _LIFT, _ENTERED, _SEATED = 0.006, 0.002, 0.005, 0.003
-_PROBE_SPEED, _SEAT_SPEED = 0.008, 0.03
-_PROBE_FORCE, _SEAT_FORCE = 4.0, 12.0
+_PROBING, _SEATING = Touch(force=4.0, speed=0.008), Touch(force=12.0, speed=0.03)
 _FINGER_ROOM = 0.002
 _PLUMB = 0.9995
 
@@ -44,8 +43,8 @@ def insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socke
     locate(context, [peg, socket])
     if not confirmed(context, wanted):
         if context.belief.held is peg and np.abs(peg.solid.rotation[2]).max() < _PLUMB:
-            pick_place.put(peg_name, ANYWHERE)
-        if peg.solid.shape == "cylinder" and peg.solid.rolls:
+            pick_place.put(peg_name, SET_ASIDE)
+        if peg.solid.model.round_axes == 2 and peg.solid.rolls:
             stand_up(context, pick_place, peg_name)
         _require_fit(context, peg, socket)
         pick_place.forget(peg)
@@ -59,7 +58,7 @@ def _insert_until_in(
     for load in context.belief.loads(socket.name):
         if load is not peg:
             if context.belief.held is peg:
-                pick_place.put(peg.name, ANYWHERE)
+                pick_place.put(peg.name, SET_ASIDE)
             pick_place.clear_away(load)
     for attempt in range(pick_place.attempts):
         if context.belief.held is not peg:
@@ -70,10 +69,10 @@ def _insert_until_in(
             except PlanError as error:
                 raise SkillError(f"Cannot insert the {peg.name} into the {socket.name}: {error}.") from error
         if not is_in:
-            pick_place.put(peg.name, ANYWHERE)
+            pick_place.put(peg.name, SET_ASIDE)
             problem = "touch finds no way down where the hole is seen, so it may be blocked or too narrow"
             continue
-        let_go(context, peg.solid, gently=True)
+        let_go(context, gently=True)
         if (finding := examine(context, wanted)).holds:
             return
         if finding.holds is None:
@@ -84,8 +83,8 @@ def _insert_until_in(
 
 def _require_fit(context: SkillContext, peg: Track, socket: Track) -> None:
     refusal, solid = f"Cannot insert the {peg.name} into the {socket.name}", peg.solid
-    if solid.shape not in ("box", "cylinder") or np.abs(solid.rotation[2]).max() < 0.98:
-        raise SkillError(f"{refusal}: a peg is a box or a cylinder that stands on a flat end.")
+    if solid.rolls or solid.is_container or np.abs(solid.rotation[2]).max() < 0.98:
+        raise SkillError(f"{refusal}: a peg stands on a flat end.")
     # Sizes that are measured may be a little off, and then touch decides.
     slack = 0.0 if peg.size_is_exact and socket.size_is_exact else 0.002
     if (play := max(_play(turned, socket.solid) for turned in _squared(solid, socket.solid))) <= -slack:
@@ -98,7 +97,7 @@ def _require_fit(context: SkillContext, peg: Track, socket: Track) -> None:
 def _high_grasp(context: SkillContext, peg: Track, socket: Solid) -> Array | None:
     """For a peg so short that the usual grasp would bring the fingers down on the rim."""
     lowest = peg.solid.bottom + socket.size[2] - WALL + context.cell.arm.gripper.tip + _FINGER_ROOM
-    grasp = next(grasps_of(context, peg), None)
+    grasp = best_grasp(context, peg)
     if grasp is None or grasp.T_base_tool[2, 3] >= lowest:
         return None
     return transform((0, 0, lowest - grasp.T_base_tool[2, 3])) @ grasp.T_base_tool
@@ -134,17 +133,17 @@ def _search(context: SkillContext, peg: Track, socket: Track, attempt: int) -> b
     probes = _probes(play, socket.solid.yaw, is_round)
     for shift, twist in probes[:_NEAREST] + probes[_NEAREST + attempt * _FURTHER :][:_FURTHER]:
         T = transform(centre + np.append(shift, 0.0), rotation_z(twist)) @ transform(-centre) @ T_above
-        context.push_along(_at_height(T, start))
-        if not move_until_touch(context, _at_height(T, rim - _ENTERED), _PROBE_SPEED, _PROBE_FORCE):
-            move_until_touch(context, _at_height(T, floor - _SEATED / 2), _SEAT_SPEED, _SEAT_FORCE)
+        move(context, Motion(_at_height(T, start)))
+        if not move(context, Motion(_at_height(T, rim - _ENTERED), until=_PROBING)):
+            move(context, Motion(_at_height(T, floor - _SEATED / 2), until=_SEATING))
             if context.T_base_tool[2, 3] < floor + _SEATED:
                 return True
         elif (height := context.T_base_tool[2, 3]) > rim - _LIFT:
             start = height + _LIFT
-        context.push_along(_at_height(T, start), 0.045)
+        move(context, Motion(_at_height(T, start), speed=0.045))
         if context.belief.held is not peg:
             raise PlanError("it slipped out of the fingers")
-    context.rise(T_above[2, 3] + 0.04)
+    rise(context, T_above[2, 3] + 0.04)
     return False
 
 
@@ -156,28 +155,18 @@ def _approach(context: SkillContext, peg: Track, socket: Track) -> tuple[float, 
     poses = [
         s.T_base_solid @ T_peg_tool for s in options if _play(s, socket.solid) > min(play, 0.004) - 0.001
     ]
-    terrain, gripper, depth = (
-        terrain_without(context, [peg, socket]),
-        context.cell.arm.gripper,
-        socket.solid.size[2],
-    )
-    roomy = [
-        T
-        for T in poses
-        if terrain.lowest_tool(gripper, T, context.width + 0.01, np.zeros((1, 2)))[0]
-        < T[2, 3] - _ABOVE - depth + WALL
-    ]
+    others, seated = context.obstacles([peg, socket]), transform((0, 0, WALL - _ABOVE - socket.solid.size[2]))
+    roomy = [T for T in poses if context.hand.can_come_down(others, seated @ T, context.width + 0.01)]
     if not roomy:
         raise PlanError("its neighbours leave the hand no room")
-    hanging = context.T_base_tool[2, 3] - peg.solid.bottom
     if not context.cell.camera.on_wrist:
         # A palm that lies across the camera's line of sight leaves the peg in view.
         sight = np.array(context.cell.camera.position[:2]) - socket.solid.position[:2]
         with suppress(PlanError):
             return play, come_down(
-                context, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])], hanging
+                context, [T for T in roomy if abs(sight @ T[:2, 0]) > abs(sight @ T[:2, 1])]
             )
-    return play, come_down(context, roomy, hanging)
+    return play, come_down(context, roomy)
 
 
 def _seen_offset(context: SkillContext, peg: Track) -> Array:

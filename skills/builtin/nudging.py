@@ -14,10 +14,9 @@ from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import all_known, look_until_known
-from caprig.skills.planning.choices import terrain_without
-from caprig.skills.planning.grasps import fits_gripper, grasps
-from caprig.skills.planning.height_map import HeightMap
-from caprig.skills.planning.housing import housing_fits
+from caprig.skills.control.motion import Motion, move, retreat
+from caprig.skills.planning.grasps import can_be_held, grasps
+from caprig.skills.planning.obstacles import UP
 from caprig.skills.runtime.context import SkillContext
 
 _SPEED = 0.04
@@ -37,15 +36,10 @@ def nudge_apart(context: SkillContext, track: Track, kept: Collection[str]) -> b
     """Shift a row of objects, none of them `kept`, so that its far end sticks out. Whether one could be."""
     context.look()
     for push in _pushes(context, track, kept):
-        with suppress(PlanError):
-            way_down = context.routes.rise(
-                push.T_base_tool, push.T_base_tool[2, 3] + _ABOVE, 0.0, context.positions
-            )
-            with context.step("nudge", obj=push.row[0].name):
-                context.travel(way_down.positions[-1])
-                context.close()
-                context.follow(way_down.backwards())
-                _push(context, push)
+        with suppress(PlanError), context.step("nudge", obj=push.row[0].name):
+            context.close()
+            move(context, Motion(push.T_base_tool, [_ABOVE * UP]))
+            _push(context, push)
             return True
     return False
 
@@ -54,8 +48,8 @@ def _push(context: SkillContext, push: _Push) -> None:
     context.belief.note_contact(np.array([track.solid.position for track in push.row]), 2 * _NEAR)
     context.belief_changed()
     for T_base_tool, speed in ((transform(push.stroke) @ push.T_base_tool, _SPEED), (push.T_base_tool, None)):
-        context.follow(context.routes.unchecked_line(context.positions, T_base_tool, speed), Contact.OBJECTS)
-    context.rise(push.T_base_tool[2, 3] + _ABOVE)
+        move(context, Motion(T_base_tool, contacts=Contact.OBJECTS, speed=speed))
+    retreat(context, [_ABOVE * UP])
     look_until_known(context, lambda: all_known(push.row), contacts=Contact.OBJECTS)
 
 
@@ -90,22 +84,17 @@ def _planned(context: SkillContext, first: Track, heading: float, kept: Collecti
         transform((*start[:2], height), pointing_down(wrap(heading + math.pi / 2, math.pi))),
         along * (travel + _RUN_UP),
     )
-    everything, rest = terrain_without(context, []), terrain_without(context, list(shifted))
-    way = np.outer(np.linspace(0, 1, 8), stroke[:2])
-    lowest = max(
-        everything.lowest_tool(gripper, T_base_tool, 0.0, way[:1]).max(),
-        rest.lowest_tool(gripper, T_base_tool, 0.0, way).max(),
-    )
-    if lowest > height or not housing_fits(context.cell, everything, T_base_tool):
+    hand, rest = context.hand, context.obstacles(shifted)
+    if not (
+        hand.can_come_down(context.obstacles(), T_base_tool, 0.0)
+        and hand.can_move(rest, T_base_tool, 0.0, stroke)
+    ):
         return None
     *behind, last = shifted.values()
-    standing = [track.solid for track in context.belief.standing if track not in shifted]
-    after = HeightMap(
-        [*standing, *behind, *(box.solid for box in (*context.cell.fixed, *context.cell.keep_out))]
-    )
-    if after.room_round(footprint(last), np.zeros((1, 2)))[0] < -0.003 or not next(
-        grasps(last, after, gripper), None
-    ):
+    if any(separation(footprint(last), footprint(other)) < -0.003 for other in (*rest.solids, *behind)):
+        return None
+    grasp = next(grasps(last, rest.plus(*behind), hand), None)
+    if grasp is None or grasp.is_marginal:
         return None
     return _Push(T_base_tool, stroke, list(shifted))
 
@@ -133,6 +122,6 @@ def _may_be_pushed(context: SkillContext, track: Track, pushed: Solid) -> bool:
         context.belief.objects[track.name].on_table
         and not (solid.rolls or solid.is_container or context.belief.loads(track.name))
         and solid.top < _TALLEST * min(solid.size)
-        and fits_gripper(solid, context.cell.arm.gripper)
+        and can_be_held(solid, context.hand)
         and bool((np.abs(pushed.position[:2] - area.centre) < area.half + _NEAR).all())
     )

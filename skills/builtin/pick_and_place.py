@@ -1,35 +1,37 @@
 """Pick, place and put, with their checks, their clearing and their retries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import point_of, resolved
-from caprig.monitors.conditions.terms import At, Beside, Holding, Inside, InSlot, IsAt, On, Place, listed
+from caprig.monitors.conditions.terms import At, Beside, Holding, Inside, InSlot, IsAt, On, listed
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.builtin.nudging import nudge_apart
-from caprig.skills.builtin.placement import is_already_there
+from caprig.skills.builtin.placement import is_already_there, require_way_up
 from caprig.skills.control.hand import set_down, take
 from caprig.skills.control.looking import examine, locate
+from caprig.skills.control.transfers import Pickup, TransferPlanner
 from caprig.skills.planning.blockers import Blockers, gap
-from caprig.skills.planning.choices import grasps_for, grasps_of, spot_search
-from caprig.skills.planning.grasps import Grasp, fits_gripper
-from caprig.skills.planning.placements import PlacementSearch
+from caprig.skills.planning.grasps import Grasp, can_be_held
+from caprig.skills.planning.orientations import is_up
+from caprig.skills.planning.pairs import best_grasp
+from caprig.skills.planning.placements import ANYWHERE, PlacementGoal
+from caprig.skills.planning.ranking import unless_empty
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import Checked, SkillError
 
-_ATTEMPTS = 3
+_ATTEMPTS, _MOST_REGRASPS = 3, 4
 _MOST_CLEARED = 4
 """Objects moved away from one place, or from round one object."""
 _DEEPEST = 3
 """Objects moved to make room for moving others."""
-ANYWHERE = At(where=FREE_SPOT)
+SET_ASIDE = PlacementGoal(ANYWHERE)
 
 
 class PickAndPlace:
@@ -50,38 +52,37 @@ class PickAndPlace:
         context, track = self._context, self._belief.track(name)
         if self._belief.held is not track:
             self._require_empty_hand(f"pick up the {name}")
-            self._take(track, T_base_tool)
+            self._take(track, lambda: self._pickups(track, T_base_tool))
         self.forget(track)
         context.emit(Checked(context.gate.now(), str(Holding(obj=name)), True, ""))
 
-    def place(self, place: Place, yaw: float | None) -> None:
+    def place(self, goal: PlacementGoal) -> None:
         self._belief.feel(self._context.gate.state())
         if (held := self._belief.held) is None:
             raise SkillError("The gripper holds nothing to place. Use pick() first, or put().")
-        self.put(held.name, place, yaw)
+        self.put(held.name, goal)
 
-    def put(
-        self, name: str, place: Place, yaw: float | None = None, leeway: float = PlacementSearch.leeway
-    ) -> None:
+    def put(self, name: str, goal: PlacementGoal) -> None:
         context, track = self._context, self._belief.track(name)
-        place = resolved(place, self._belief.objects)
+        place = resolved(goal.place, self._belief.objects)
+        goal = replace(goal, place=place)
         if not isinstance(place, At) and place.target == name:
             raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")
         if isinstance(place, At) and not isinstance(place.where, str):
             context.gate.enforce(against_target(context.cell, np.array([[*place.where, 0.05]])))
         if self._belief.held is not track:
             self._require_empty_hand(f"put the {name} {place}")
-        locate(self._context, [track] if isinstance(place, At) else [track, self._belief.track(place.target)])
-        wanted = IsAt(obj=name, place=place)
-        if not is_already_there(context, track, wanted, yaw):
+        locate(context, [track] if isinstance(place, At) else [track, self._belief.track(place.target)])
+        require_way_up(track, goal)
+        if not is_already_there(context, track, goal):
             self.forget(track)
             self._busy.append(track)
             try:
-                self._move_until_there(track, wanted, yaw, leeway)
+                self._move_until_there(track, goal)
             finally:
                 self._busy.pop()
         if place != ANYWHERE:
-            self.promise(wanted, lambda pick_place: pick_place.put(name, place, yaw))
+            self.promise(IsAt(obj=name, place=place), lambda pick_place: pick_place.put(name, goal))
 
     def ready(self, name: str, action: str, may_hold: bool = False) -> Track:
         """The object, located and with nothing on it, for a skill that needs a free hand."""
@@ -105,7 +106,7 @@ class PickAndPlace:
         """With the tool frame as far above its centre as before, which the program may count on."""
         track = self._belief.track(name)
         locate(self._context, [track])
-        T_base_tool = self._free(track).T_base_tool
+        T_base_tool = self._free(track).T_base_tool.copy()
         T_base_tool[2, 3] = track.solid.position[2] + grip_height
         self.pick(name, T_base_tool)
 
@@ -114,7 +115,7 @@ class PickAndPlace:
             raise SkillError(f"There is too little room to move the {track.name} out of the way.")
         promise = self.postconditions.get(track.name)
         with self._context.step("clear away", obj=track.name):
-            self.put(track.name, ANYWHERE)
+            self.put(track.name, SET_ASIDE)
         if promise and self._busy and not isinstance(promise.place, On | InSlot):
             self._displaced.append(promise)
 
@@ -158,48 +159,74 @@ class PickAndPlace:
                 with self._context.step("put back", obj=promise.obj, place=promise.place):
                     self.keep(promise)
 
-    def _move_until_there(self, track: Track, wanted: IsAt, yaw: float | None, leeway: float) -> None:
-        context, place = self._context, wanted.place
-        for _ in range(self.attempts):
-            self._make_room(track, place, yaw, leeway)
-            if self._belief.held is not track:
-                self._take(track, place=place, yaw=yaw)
-            with context.step("set down", obj=track.name, place=place):
-                try:
-                    set_down(context, self._search(track, leeway).spots(place, yaw))
-                except PlanError as error:
-                    raise SkillError(f"Cannot put the {track.name} {place}: {error}.") from error
-            if (finding := examine(context, wanted)).holds:
-                return
-            if track.doubt:
+    def _move_until_there(self, track: Track, goal: PlacementGoal) -> None:
+        context, wanted = self._context, IsAt(obj=track.name, place=goal.place)
+        failures = regrasps = 0
+        while failures < self.attempts:
+            if self._move(track, goal, may_regrasp=regrasps < _MOST_REGRASPS) is not goal:
+                regrasps += 1
+                locate(context, [track])
+                continue
+            finding, failures = examine(context, wanted), failures + 1
+            if track.doubt and not finding.holds:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
-        message = f"The {track.name} did not stay {place} in {self.tries}: {finding.reason}."
+            require_way_up(track, goal)
+            if finding.holds and (goal.up is None or is_up(track.solid, goal.up)):
+                return
+        reason = "it came to rest another way up" if finding.holds else finding.reason
+        message = f"The {track.name} did not stay {goal.place} in {self.tries}: {reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
-    def _take(
-        self,
-        track: Track,
-        T_base_tool: Array | None = None,
-        place: Place | None = None,
-        yaw: float | None = None,
-    ) -> None:
-        context, gripper = self._context, self._context.cell.arm.gripper
+    def _move(self, track: Track, goal: PlacementGoal, may_regrasp: bool) -> PlacementGoal:
+        """One transfer: to the goal, or to where it can be grasped anew. Returns which."""
+        context, aim = self._context, goal
+
+        def pickups() -> Iterator[Pickup]:
+            nonlocal aim
+            aim, options = self._plan_transfer(track, goal, may_regrasp)
+            return options
+
+        if self._belief.held is not track:
+            self._take(track, pickups)
+        planner = TransferPlanner(context, track, self.reserved)
+        options = unless_empty(planner.set_downs(aim))
+        if options is None and aim is not goal:
+            options = unless_empty(planner.set_downs(replace(SET_ASIDE, up=aim.up)))
+        if options is None and may_regrasp and self._needs_a_free_hand(track, goal):
+            planner = TransferPlanner(context, track, [*self.reserved, self._there(track, goal)])
+            aim, options = SET_ASIDE, unless_empty(planner.set_downs(SET_ASIDE))
+        if options is None:
+            raise self._no_way(track, goal, planner.problem)
+        with context.step("set down", obj=track.name, place=aim.place):
+            try:
+                set_down(context, options)
+            except PlanError as error:
+                raise self._no_way(track, aim, error) from error
+        return aim
+
+    def _take(self, track: Track, pickups: Callable[[], Iterator[Pickup]]) -> None:
+        context = self._context
         for _ in range(self.attempts):
-            locate(self._context, [track])
-            if T_base_tool is None:
-                self._free(track)
-            else:
-                self._unload(track)
-            given = [] if T_base_tool is None else [Grasp(T_base_tool, gripper.max_width, 0.0)]
+            locate(context, [track])
+            options = pickups()
             with context.step("grasp", obj=track.name):
                 try:
-                    problem = take(context, track, given or grasps_for(context, track, place, yaw))
+                    problem = take(context, track, options)
                 except PlanError as error:
                     raise SkillError(f"Cannot pick up the {track.name}: {error}.") from error
             if problem is None:
                 return
             context.emit(Checked(context.gate.now(), str(Holding(obj=track.name)), False, problem))
         raise SkillError(f"Could not pick up the {track.name} in {self.tries}: {problem}.")
+
+    def _pickups(self, track: Track, T_base_tool: Array | None) -> Iterator[Pickup]:
+        self._free(track) if T_base_tool is None else self._unload(track)
+        given = None if T_base_tool is None else Grasp(T_base_tool, self._context.hand.gripper.max_width, 0.0)
+        planner = TransferPlanner(self._context, track)
+        options = unless_empty(planner.pickups(given))
+        if options is None:
+            raise SkillError(f"Cannot pick up the {track.name}: {planner.problem}.")
+        return options
 
     def _unload(self, track: Track) -> None:
         """A container keeps its contents."""
@@ -212,50 +239,86 @@ class PickAndPlace:
 
     def _free(self, track: Track) -> Grasp:
         """Clear what lies on the object and, as a last resort, neighbours that leave the fingers no room."""
-        context, gripper = self._context, self._context.cell.arm.gripper
-        if not fits_gripper(track.solid, gripper):
-            size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
-            raise SkillError(
-                f"The {track.name} ({size} cm) is too wide: the gripper opens {gripper.max_width * 100:g} cm."
-                " push() can move it over the table."
-            )
-        self._unload(track)
+        context, grasp = self._context, None
+        if self._belief.loads(track.name):
+            self._require_holdable(track)
+            self._unload(track)
         for _ in range(2 * _MOST_CLEARED):
-            if grasp := next(grasps_of(context, track), None):
-                return grasp
+            grasp = best_grasp(context, track)
+            if grasp and not grasp.is_marginal:
+                break
+            self._require_holdable(track)
             if blocker := self._blockers.round_object(track):
                 self.clear_from(blocker, track.solid)
-            elif not nudge_apart(context, track, self._relied_on):
+            elif grasp or not nudge_apart(context, track, self._relied_on):
                 break
-        raise SkillError(f"The fingers have no room round the {track.name}.")
+        if grasp is None:
+            raise SkillError(f"The fingers have no room round the {track.name}.")
+        return grasp
 
-    def _make_room(self, track: Track, place: Place, yaw: float | None, leeway: float) -> None:
-        context = self._context
+    def _require_holdable(self, track: Track) -> None:
+        if not can_be_held(track.solid, self._context.hand):
+            most = self._context.hand.gripper.max_width
+            size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
+            raise SkillError(
+                f"The gripper cannot hold the {track.name} ({size} cm) as it lies. It is too wide wherever "
+                f"the fingers can reach: the gripper opens {most * 100:g} cm. "
+                "push() can move it over the table."
+            )
+
+    def _plan_transfer(
+        self, track: Track, goal: PlacementGoal, may_regrasp: bool
+    ) -> tuple[PlacementGoal, Iterator[Pickup]]:
+        """Clears what is in the way. Returns where the next transfer ends, and the grasps for it."""
         for _ in range(_MOST_CLEARED + len(self._belief.tracks)):
-            point = point_of(place, self._belief.objects, context.cell.work_area, track.solid)
-            there = track.solid.at(transform((*point, track.solid.position[2]), track.solid.rotation))
-            self.reserved.append(there)
+            self.reserved.append(self._there(track, goal))
             try:
-                grasp = None if self._belief.held is track else self._free(track)
-                if grasp and isinstance(place, InSlot):
-                    grasp = next(grasps_for(context, track, place, yaw))
-                if next(self._search(track, leeway, grasp).spots(place, yaw), None):
-                    return
-                if not (blocker := self._blockers.at_place(track, place, there)):
-                    break
-                if self._belief.held is track:
-                    with context.step("set down", obj=track.name, place=ANYWHERE):
-                        set_down(context, self._search(track, leeway).spots(ANYWHERE, None))
-                self.clear_away(blocker)
+                self._free(track)
             finally:
                 self.reserved.pop()
+            planner = TransferPlanner(self._context, track, self.reserved)
+            options = unless_empty(planner.pickups_for(goal))
+            if options:
+                return goal, options
+            blocker, has_room = self._blocker(track, goal), planner.has_room(goal)
+            # A turn often takes two grasps. Otherwise a neighbour is the likelier trouble.
+            if may_regrasp and has_room and (goal.up is not None or not blocker):
+                stopover = planner.stopover(goal)
+                if stopover:
+                    return stopover, TransferPlanner(self._context, track).pickups_for(stopover)
+            if goal.up is not None and has_room and not blocker:
+                near = self._blockers.movable_near(track.solid, self._context.hand.reach, track)
+                blocker = next(iter(near), None)
+            if not blocker:
+                break
+            self.clear_from(blocker, self._there(track, goal), track.solid)
+        raise self._no_way(track, goal, planner.problem)
+
+    def _there(self, track: Track, goal: PlacementGoal) -> Solid:
+        """The object at the place, roughly."""
+        solid = track.solid
+        point = point_of(goal.place, self._belief.objects, self._context.cell.work_area, solid)
+        return solid.at(transform((*point, solid.position[2]), solid.rotation))
+
+    def _blocker(self, track: Track, goal: PlacementGoal) -> Track | None:
+        return self._blockers.at_place(track, goal.place, self._there(track, goal))
+
+    def _needs_a_free_hand(self, track: Track, goal: PlacementGoal) -> bool:
+        """To grasp it another way, or to clear the place."""
+        if goal.place == ANYWHERE and goal.up is None:
+            return False
+        return TransferPlanner(self._context, track).has_room(goal) or bool(self._blocker(track, goal))
+
+    def _no_way(self, track: Track, goal: PlacementGoal, problem: PlanError | None) -> SkillError:
+        place, there = goal.place, self._there(track, goal)
+        if problem:
+            return SkillError(f"Cannot put the {track.name} {place}: {problem}.")
+        if goal.up is not None and TransferPlanner(self._context, track).has_room(goal):
+            return SkillError(f"No grasp on the {track.name} lets the hand set it down that way up {place}.")
         near = [t.name for t in self._belief.standing if t is not track and gap(t.solid, there) < 0.02]
         crowd = f" There: {listed(near)}." if near and place != ANYWHERE else ""
         hint = " For a tight fit, use insert()." if isinstance(place, Inside) else ""
-        raise SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}{hint}")
-
-    def _search(self, track: Track, leeway: float, grasp: Grasp | None = None) -> PlacementSearch:
-        return replace(spot_search(self._context, track, grasp), reserved=tuple(self.reserved), leeway=leeway)
+        return SkillError(f"There is no room for the {track.name} and the fingers {place}.{crowd}{hint}")
 
     def _require_empty_hand(self, action: str) -> None:
         self._belief.feel(self._context.gate.state())

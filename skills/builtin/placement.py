@@ -2,21 +2,38 @@
 
 import math
 
-from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import point_of
 from caprig.monitors.conditions.terms import At, Inside, InSlot, IsAt, On
 from caprig.monitors.tracking.track import Track, symmetry
 from caprig.robot.geometry.transforms import rotation_z, transform, wrap
 from caprig.skills.control.looking import confirmed
-from caprig.skills.planning.placements import overhang
+from caprig.skills.planning.orientations import SAME_WAY_UP, is_up, nearest_stable
+from caprig.skills.planning.placements import ANYWHERE, PlacementGoal, overhang
 from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.events import SkillError
 
 _ALREADY_THERE = 0.004
 
 
-def is_already_there(context: SkillContext, track: Track, wanted: IsAt, yaw: float | None) -> bool:
-    place = wanted.place
-    if place == At(where=FREE_SPOT) or not confirmed(context, wanted):
+def require_way_up(track: Track, goal: PlacementGoal) -> None:
+    """That the way up which the goal asks for can be told, and kept."""
+    if goal.up is None:
+        return
+    if not track.knows_up:
+        message = f"Cannot tell which way up the {track.name} is: it looks the same on several faces."
+        raise SkillError(message, unknown=True)
+    if (
+        track.solid.model.round_axes < 3
+        and nearest_stable(track.solid.model, goal.up) @ goal.up < SAME_WAY_UP
+    ):
+        raise SkillError(f"The {track.name} cannot rest that way up: it would fall over.")
+
+
+def is_already_there(context: SkillContext, track: Track, goal: PlacementGoal) -> bool:
+    place, yaw = goal.place, goal.yaw
+    if place == ANYWHERE or (goal.up is not None and not is_up(track.solid, goal.up)):
+        return False
+    if not confirmed(context, IsAt(obj=track.name, place=place)):
         return False
     if (
         yaw is not None

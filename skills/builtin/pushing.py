@@ -10,17 +10,17 @@ from caprig.monitors.conditions.places import SPOT_TOLERANCE, point_of, resolved
 from caprig.monitors.conditions.terms import At, Beside, IsAt, Place, listed
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.motion.planner import PlanError
-from caprig.robot.objects.footprint import CIRCLE, footprint
+from caprig.robot.objects.footprint import CIRCLE
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.builtin.pick_and_place import PickAndPlace
-from caprig.skills.control.guarded import move_until_touch
 from caprig.skills.control.hand import come_down
 from caprig.skills.control.looking import confirmed, examine, locate
+from caprig.skills.control.motion import Motion, Touch, move, rise
 from caprig.skills.planning.blockers import Blockers
-from caprig.skills.planning.choices import terrain_without
-from caprig.skills.planning.housing import hand_room
+from caprig.skills.planning.obstacles import shifted
 from caprig.skills.planning.strokes import RUN_UP, Stroke, StrokeSearch
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
@@ -29,7 +29,7 @@ _MOST_STROKES, _MOST_CLEARED = 16, 4
 _LONGEST, _NEAR_ENOUGH = 0.16, 0.007
 _SPEED, _MOST_FORCE = 0.12, 55.0
 _CLIMB, _CLIMBING = np.array([0.0, 0.0, 0.4]), 0.03
-_STUCK = 0.003
+_STUCK, _ROOMY = 0.003, 0.03
 _IN_VIEW = 0.09
 
 
@@ -101,12 +101,13 @@ def _goals(context: SkillContext, track: Track, place: Place) -> Iterator[Array]
     points = np.vstack([point, point + 0.6 * SPOT_TOLERANCE * CIRCLE[::2]])
     room = _room(context, track, points)
     off_centre = np.linalg.norm(points - context.cell.work_area.centre, axis=1)
-    yield from points[np.argsort(0.1 * off_centre - np.minimum(room, 0.03))[:3]]
+    yield from points[np.argsort(0.1 * off_centre - room)[:3]]
 
 
 def _room(context: SkillContext, track: Track, points: Array) -> Array:
-    terrain = terrain_without(context, [track, *context.belief.loads(track.name)])
-    return terrain.room_round(footprint(track.solid), points - track.solid.position[:2])
+    solid, others = track.solid, context.obstacles([track, *context.belief.loads(track.name)])
+    poses = shifted(solid.T_base_solid, np.pad(points - solid.position[:2], ((0, 0), (0, 1))))
+    return others.gaps(outer_corners(solid.model), poses, _ROOMY)
 
 
 def _route(
@@ -120,9 +121,7 @@ def _route(
         def reaches(T: Array) -> bool:
             return all(math.dist(T[:3, 3], point) > 2 * RUN_UP for point in unreached) and test(T)
 
-        return StrokeSearch(
-            context.cell, track.solid, terrain_without(context, without).solids, reaches
-        ).route(goal)
+        return StrokeSearch(context.cell, track.solid, context.obstacles(without), reaches).route(goal)
 
     for _ in range(_MOST_CLEARED + 1):
         goals, riders = list(_goals(context, track, place)), [track, *context.belief.loads(track.name)]
@@ -153,7 +152,7 @@ def _swept(context: SkillContext, solid: Solid, strokes: list[Stroke]) -> Iterat
     for stroke in strokes:
         for shift in np.linspace(np.zeros(3), stroke.shift, 2 + int(np.linalg.norm(stroke.shift) / 0.05)):
             yield solid.at(transform(shift) @ solid.T_base_solid)
-            yield hand_room(context.cell, stroke.poses[0][:3, 3] + shift)
+            yield context.hand.room_round(stroke.poses[0][:3, 3] + shift)
         solid = solid.at(transform(stroke.shift) @ solid.T_base_solid)
 
 
@@ -165,23 +164,21 @@ def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
         context.close()
     starts = [transform(-RUN_UP * forward) @ T for T in stroke.poses]
     travel = transform((RUN_UP + length) * forward)
-    T_start = come_down(
-        context, starts, context.cell.arm.gripper.tip + context.cell.arm.gripper.finger[0] / 2, travel
-    )
+    T_start = come_down(context, starts, travel)
     riders = [track, *context.belief.loads(track.name)]
     _note_pushed(context, riders, np.zeros(3))
     try:
-        blocked = move_until_touch(context, travel @ T_start, _SPEED, _MOST_FORCE)
+        blocked = move(context, Motion(travel @ T_start, until=Touch(_MOST_FORCE, _SPEED)))
         if blocked:
             # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
             left = min(float((travel @ T_start - context.T_base_tool)[:3, 3] @ forward), _CLIMBING)
             T_climbed = transform(left * (forward + _CLIMB)) @ context.T_base_tool
-            blocked = move_until_touch(context, T_climbed, _SPEED / 2, _MOST_FORCE)
+            blocked = move(context, Motion(T_climbed, until=Touch(_MOST_FORCE, _SPEED / 2)))
     finally:
         pushed = max(float((context.T_base_tool - T_start)[:3, 3] @ forward) - RUN_UP, 0.0)
         _note_pushed(context, riders, pushed * forward)
-    context.push_along(transform(-RUN_UP * forward) @ context.T_base_tool)
-    context.rise(track.solid.top + _IN_VIEW)
+    move(context, Motion(transform(-RUN_UP * forward) @ context.T_base_tool))
+    rise(context, track.solid.top + _IN_VIEW)
     return blocked
 
 

@@ -18,6 +18,8 @@ class Contact(Flag):
     """The hand or its load bears on something that does not give way."""
     SLIP = auto()
     """What the fingers hold may shift between them."""
+    SWING = auto()
+    """What they hold may turn under its own weight as it leaves its support."""
     OBJECTS = auto()
     """Loose objects are pushed or let go, or are still coming to rest."""
 
@@ -31,5 +33,6 @@ _EXPLAINED: dict[Contact, tuple[Monitor, ...]] = {
     Contact.GRASP: ("scene", "effort"),
     Contact.SURFACE: ("effort", "tracking"),
     Contact.SLIP: ("gripper",),
+    Contact.SWING: ("payload", "shift"),
     Contact.OBJECTS: OBJECT_MONITORS,
 }

@@ -1,204 +1,147 @@
 """One try at taking hold of an object, and one at setting it down."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.motion.planner import PlanError
-from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.guarded import move_until_touch
-from caprig.skills.planning.choices import MOST_OPTIONS, terrain_without
-from caprig.skills.planning.grasps import Grasp, half_turned
-from caprig.skills.planning.height_map import HeightMap
-from caprig.skills.planning.housing import hand_reach, housing_fits
-from caprig.skills.planning.leaning import can_come_down
-from caprig.skills.planning.placements import RELEASE_SLACK, Placement
+from caprig.skills.control.motion import Motion, move, plan_approach, retreat
+from caprig.skills.control.transfers import Approach, Pickup
+from caprig.skills.planning.grasps import grip_force, lean_costs, may_swing
+from caprig.skills.planning.hand_model import MARGIN
+from caprig.skills.planning.obstacles import TABLE, UP, Obstacles
+from caprig.skills.planning.pairs import RELEASE_SLACK, Placement, wrist_costs
 from caprig.skills.planning.viewfinder import watching_height
+from caprig.skills.planning.ways_out import clear_rise, way_out
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError
 
+_MOST_ROUTES = 6
 _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
-_WRIST_ROOM = 0.25
-_FEELING_SPEED, _TOUCH = 0.06, 8.0
-_BY_FEEL_FROM, _DEEP_ENOUGH, _SAG = 0.003, 0.006, 0.04
-_UPRIGHT = 0.96
+_DEEP_ENOUGH = 2 * MARGIN
 _WIDTH_ERROR = 0.008
 
 
-def take(context: SkillContext, track: Track, options: Iterable[Grasp]) -> str | None:
-    """Use the first grasp that the arm can reach, and lift. Returns what went wrong, if anything did."""
-    problem, terrain = PlanError("no grasp has room"), terrain_without(context, [track])
-    is_scan = not track.solid.model.is_exact
-    for grasp in islice(options, MOST_OPTIONS):
-        for T_base_tool in _least_twist_first(context, grasp.T_base_tool):
-            if not housing_fits(context.cell, terrain, T_base_tool):
-                continue
-            tip = context.cell.arm.gripper.tip
-            felt = track.solid.top + tip + _BY_FEEL_FROM - T_base_tool[2, 3] if is_scan else 0.0
-            try:
-                descent = plan_descent(context, transform((0, 0, felt)) @ T_base_tool, grasp.opening, tip)
-                if is_scan:
-                    context.routes.unchecked_line(descent.positions[-1], T_base_tool, None)
-            except PlanError as error:
-                problem = error
-                continue
-            context.travel(descent.positions[0])
-            if abs(context.width - grasp.opening) > 0.001:
-                context.open(grasp.opening)
-            context.follow(descent)
-            if is_scan:
-                track.tried_grasps.append(T_base_tool)
-                if (
-                    _feel_down(context, T_base_tool)
-                    and context.T_base_tool[2, 3] > T_base_tool[2, 3] + _DEEP_ENOUGH
-                ):
-                    back_off(context, grasp.opening)
-                    track.disturb()
-                    return "the fingers met a part of it that the camera had not seen"
-            return _close_and_lift(context, track, grasp)
-    raise problem
-
-
-def set_down(context: SkillContext, spots: Iterable[Placement]) -> None:
-    """Use the first spot that the arm can reach, let go, and back off until the camera can see the object."""
-    problem = PlanError("no spot has room")
-    for spot in islice(_easy_on_the_wrist_first(context, spots), MOST_OPTIONS):
-        # An irregular shape may have turned between the pads, and so hang lower than it did.
-        felt = _SAG if not spot.solid.model.is_exact else 0.0
-        T_above, hanging = (
-            transform((0, 0, felt)) @ spot.T_base_tool,
-            spot.T_base_tool[2, 3] - spot.solid.bottom,
-        )
+def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str | None:
+    """Use the first that the arm finds a route to, and lift. Returns what went wrong, if anything did."""
+    problem = PlanError("no grasp has room")
+    for pickup in islice(options, _MOST_ROUTES):
         try:
-            descent = plan_descent(context, T_above, context.width, hanging)
-            if felt:
-                context.routes.unchecked_line(descent.positions[-1], spot.T_base_tool, None)
+            touched = move(context, pickup.approach.motion, pickup.approach.legs)
         except PlanError as error:
             problem = error
             continue
-        context.travel(descent.positions[0])
-        context.follow(descent)
-        if felt:
-            _feel_down(context, spot.T_base_tool)
-        let_go(context, spot.solid, spot.is_gentle and not felt)
+        T_base_tool = pickup.grasp.T_base_tool
+        if not track.solid.model.is_symmetric:
+            track.tried_grasps.append(T_base_tool)
+        if touched and np.linalg.norm((context.T_base_tool - T_base_tool)[:3, 3]) > _DEEP_ENOUGH:
+            _back_off(context, pickup)
+            track.disturb()
+            return "the fingers met a part of it that the camera had not seen"
+        return _close_and_lift(context, track, pickup)
+    raise problem
+
+
+def set_down(context: SkillContext, options: Iterable[tuple[Placement, Approach]]) -> None:
+    """Use the first that the arm finds a route to, let go, and back off until the camera can see it."""
+    problem = PlanError("no spot has room")
+    for placement, approach in islice(options, _MOST_ROUTES):
+        try:
+            move(context, approach.motion, approach.legs)
+        except PlanError as error:
+            problem = error
+            continue
+        let_go(context, placement.is_gentle and approach.motion.pace == 1)
         return
     raise problem
 
 
-def let_go(context: SkillContext, solid: Solid, gently: bool) -> None:
-    """Of what now stands as `solid`, and rise until the camera can see it."""
-    if held := context.belief.held:
+def let_go(context: SkillContext, gently: bool) -> None:
+    """What is not let go `gently` may fall against the fingers, so they open as far as they have room."""
+    held, T_base_tool, width = context.belief.held, context.T_base_tool, context.width
+    others, slack = context.obstacles(), RELEASE_SLACK
+    for wider in () if gently else (2 * RELEASE_SLACK, 3 * RELEASE_SLACK):
+        if context.hand.gaps(others.plus(TABLE), T_base_tool[None], width + 2 * wider, MARGIN)[0] >= MARGIN:
+            slack = wider
+    solids = [held.solid] if held else []
+    if held:
         held.tried_grasps.clear()
-    context.open(context.width + 2 * RELEASE_SLACK, gently=gently)
-    context.rise(solid.top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM))
+    context.open(width + 2 * slack, gently=gently)
+    top = max((solid.top for solid in solids), default=T_base_tool[2, 3])
+    height = top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM)
+    retreat(context, _way_out(context, others.plus(*solids), height=height))
 
 
-def come_down(
-    context: SkillContext, poses: Sequence[Array], hanging: float, then: Array | None = None
-) -> Array:
+def come_down(context: SkillContext, poses: Sequence[Array], then: Array | None = None) -> Array:
     """From above to one of these poses, which it returns. The arm can `then` make that shift in a line."""
-    problem, kinematics = PlanError("the hand has no room"), context.routes.kinematics
-    middle = kinematics.wrist_middle
-
-    def strain(T: Array) -> float:
-        wrist = kinematics.natural_guess(T, context.positions)[-1]
-        return float(abs(wrist - middle) + 0.5 * abs(wrist - context.positions[-1]) + 20 * (1 + T[2, 2]))
-
-    for T_base_tool in sorted(poses, key=strain):
+    problem, stacked = PlanError("the hand has no room"), np.array(poses).reshape(-1, 4, 4)
+    costs = wrist_costs(context, stacked) + lean_costs(stacked[:, :3, 3], stacked[:, :3, 2])
+    for T_base_tool in stacked[np.argsort(costs, kind="stable")]:
+        motion = Motion(T_base_tool, [_clear_rise(context, T_base_tool) * UP])
         try:
-            descent = plan_descent(context, T_base_tool, context.width, hanging)
+            legs = plan_approach(context, motion)
             if then is not None:
-                context.routes.unchecked_line(descent.positions[-1], then @ T_base_tool, None)
+                context.routes.unchecked_line(legs[-1].positions[-1], then @ T_base_tool, None)
+            move(context, motion, legs)
         except PlanError as error:
             problem = error
             continue
-        context.travel(descent.positions[0])
-        context.follow(descent)
-        return T_base_tool
+        return np.asarray(T_base_tool)
     raise problem
 
 
-def back_off(context: SkillContext, opening: float) -> None:
-    """Let go where the hand is, and rise clear."""
-    context.open(max(opening, context.width + 2 * RELEASE_SLACK))
-    context.rise(context.T_base_tool[2, 3] + _IN_VIEW)
+def _clear_rise(context: SkillContext, T_base_tool: Array) -> float:
+    payload = context.belief.payload
+    load = payload.at(T_base_tool @ payload.T_base_solid) if payload else None
+    rise = clear_rise(context.hand, context.obstacles(), T_base_tool, load)
+    return max(rise, watching_height(context.cell) + _HEADROOM)
 
 
-def _feel_down(context: SkillContext, T_base_tool: Array) -> bool:
-    """Whether a touch stopped it short."""
-    return move_until_touch(
-        context, T_base_tool, _FEELING_SPEED, _TOUCH, contacts=Contact.SURFACE | Contact.SLIP
-    )
+def _back_off(context: SkillContext, pickup: Pickup) -> None:
+    """Let go where the hand is, and leave by the way that it came."""
+    context.open(max(pickup.grasp.opening, context.width + 2 * RELEASE_SLACK))
+    retreat(context, pickup.approach.motion.approach)
 
 
-def _close_and_lift(context: SkillContext, track: Track, grasp: Grasp) -> str | None:
-    expected = grasp.width if track.solid.shape != "mesh" and grasp.width > 0 else None
+def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str | None:
+    grasp, model = pickup.grasp, track.solid.model
+    expected = grasp.width if model.is_exact and grasp.width > 0 else None
+    force = grip_force(track.solid, context.hand.gripper, grasp.T_base_tool, pickup.turns)
     try:
         # An irregular shape that turns between the pads levers the hand off the table.
-        context.close(
-            grasp.force,
-            expected,
-            contacts=Contact.SURFACE if not track.solid.model.is_exact else Contact.NONE,
-        )
+        context.close(force, expected, Contact.NONE if model.is_symmetric else Contact.SURFACE)
     except AlarmError:
         track.doubt_place_and_size()
         raise
     width, held = context.width, context.belief.held
     if held is not track or (expected and abs(width - expected) > _WIDTH_ERROR):
-        back_off(context, grasp.opening)
+        _back_off(context, pickup)
         track.doubt_place_and_size()
-        return f"the fingers closed to {width * 1000:.0f} mm" + (
-            f" on the {held.name}" if held else " on nothing"
+        return f"the fingers closed to {width * 1000:.0f} mm on " + (
+            f"the {held.name}" if held else "nothing"
         )
-    context.rise(_clear_height(context, context.T_base_tool, context.T_base_tool[2, 3] - track.solid.bottom))
+    swings = may_swing(track.solid, grasp.T_base_tool)
+    contacts = Contact.SWING if swings else Contact.NONE
+    retreat(context, _way_out(context, context.obstacles(), track.solid), contacts)
+    if swings:
+        # It is set down as it now hangs.
+        context.look(contacts)
     return None if context.belief.held is track else "it slipped out of the fingers"
 
 
-def _easy_on_the_wrist_first(context: SkillContext, spots: Iterable[Placement]) -> Iterator[Placement]:
-    """At full stretch, or with its last joint at the limit, the arm may get there and not rise again."""
-    kinematics, strained = context.routes.kinematics, []
-    for spot in spots:
-        wrist = kinematics.natural_guess(spot.T_base_tool, context.positions)[-1]
-        has_room = kinematics.lower[-1] + _WRIST_ROOM < wrist < kinematics.upper[-1] - _WRIST_ROOM
-        if has_room and (spot.T_base_tool[2, 2] < -_UPRIGHT or can_come_down(kinematics, spot.T_base_tool)):
-            yield spot
-        else:
-            strained.append(spot)
-    yield from strained
-
-
-def _least_twist_first(context: SkillContext, T_base_tool: Array) -> list[Array]:
-    kinematics, positions = context.routes.kinematics, context.positions
-    middle = kinematics.wrist_middle
-    # A wrist near the middle of its range can still turn either way with the object.
-    poses = [T_base_tool, half_turned(T_base_tool)]
-    wrists = np.array([kinematics.natural_guess(T, positions)[-1] for T in poses])
-    return [
-        poses[index] for index in np.argsort(np.abs(wrists - middle) + 0.5 * np.abs(wrists - positions[-1]))
-    ]
-
-
-def _clear_height(context: SkillContext, T_base_tool: Array, hanging: float) -> float:
-    """The tool height at which something that reaches `hanging` below it passes over the neighbours."""
-    held = context.belief.held
-    reach = hand_reach(context.cell) + (held.solid.radius if held else 0.0)
-    neighbours = HeightMap(track.solid for track in context.belief.standing).around(T_base_tool[:3, 3], reach)
-    here = float(T_base_tool[2, 3])
-    return float(np.clip(neighbours.highest + hanging + _HEADROOM, here + 0.04, here + 0.2))
-
-
-def plan_descent(context: SkillContext, T_base_tool: Array, width: float, hanging: float) -> Trajectory:
-    """From clear above the pose straight down to it. A wrist camera starts with the place in view."""
-    height = _clear_height(context, T_base_tool, hanging)
-    if (watching := T_base_tool[2, 3] + watching_height(context.cell) + _HEADROOM) > height:
-        with suppress(PlanError):
-            return context.routes.rise(T_base_tool, watching, width, context.positions).backwards()
-    return context.routes.rise(T_base_tool, height, width, context.positions).backwards()
+def _way_out(
+    context: SkillContext, obstacles: Obstacles, load: Solid | None = None, height: float = 0.0
+) -> list[Array]:
+    """The hand cannot stay where it is. If no way seems free by now, it takes the plainest."""
+    T_base_tool = context.T_base_tool
+    with suppress(PlanError):
+        return way_out(context.hand, obstacles, T_base_tool, context.width, load, height)
+    return [_IN_VIEW * (UP if load else -T_base_tool[:3, 2])]

@@ -13,7 +13,7 @@ from caprig.robot.geometry.transforms import (
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.safety.rules import against_speed, against_target
 from caprig.skills.api.requests import Move, Target
-from caprig.skills.planning.housing import hand_reach
+from caprig.skills.control import motion
 from caprig.skills.runtime.context import SkillContext
 
 _TOUCH = 0.004
@@ -48,9 +48,9 @@ def tool_pose(target: Target) -> Array:
 def _touching(context: SkillContext, T_base_tool: Array, speed: float | None) -> None:
     path = np.linspace(context.T_base_tool[:3, 3], T_base_tool[:3, 3], 40)
     held = context.belief.held
-    context.belief.note_contact(path, hand_reach(context.cell) + (held.solid.radius if held else 0.0))
+    context.belief.note_contact(path, context.hand.reach + (held.solid.radius if held else 0.0))
     context.belief_changed()
-    context.push_along(T_base_tool, speed)
+    motion.move(context, motion.Motion(T_base_tool, speed=speed))
 
 
 def _admitted(context: SkillContext, move: Move) -> Array:

@@ -17,6 +17,7 @@ from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, looking_at, transform, turn_between
 from caprig.robot.motion.planner import PlanError
 from caprig.skills.control.contacts import Contact
+from caprig.skills.control.motion import Motion, move
 from caprig.skills.planning.survey_views import SurveyPlan, first_survey_plan
 from caprig.skills.planning.viewfinder import Viewfinder
 from caprig.skills.runtime.context import SkillContext
@@ -34,7 +35,7 @@ def first_sweep(context: SkillContext) -> None:
     """Nothing is known yet, so the hand first rises straight up, and then stays high."""
     view, T_base_tool = first_survey_plan(context.cell), context.T_base_tool
     if (low := context.cell.camera.clear_height + 0.04 - T_base_tool[2, 3]) > 0.01:
-        context.push_along(transform((0, 0, low)) @ T_base_tool, context.cell.max_tool_speed / 5)
+        move(context, Motion(transform((0, 0, low)) @ T_base_tool, speed=context.cell.max_tool_speed / 5))
     sweep(context, view, Viewfinder(context.cell))
 
 

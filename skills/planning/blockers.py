@@ -11,9 +11,8 @@ from caprig.monitors.conditions.terms import At, Beside, Inside, InSlot, IsAt, O
 from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
 from caprig.robot.objects.solid import Solid
-from caprig.skills.planning.choices import grasps_of
-from caprig.skills.planning.grasps import fits_gripper
-from caprig.skills.planning.housing import hand_reach
+from caprig.skills.planning.grasps import can_be_held
+from caprig.skills.planning.pairs import best_grasp
 from caprig.skills.runtime.context import SkillContext
 
 _FINGER_ROOM = 0.025
@@ -29,10 +28,10 @@ class Blockers:
     def round_object(self, track: Track) -> Track | None:
         """A neighbour that can be grasped as it stands, and whose going would help."""
         gripper = self.context.cell.arm.gripper
-        near = self.movable_near(track.solid, hand_reach(self.context.cell), track, put_back=True)
+        near = self.movable_near(track.solid, self.context.hand.reach, track, put_back=True)
         near = [other for other in near if other.solid.top > track.solid.bottom + TOUCHING]
-        free = [other for other in near if next(grasps_of(self.context, other), None)]
-        enough = (other for other in free if next(grasps_of(self.context, track, without=other), None))
+        free = [other for other in near if self._is_free(other)]
+        enough = (other for other in free if self._is_free(track, other))
         touching = (other for other in free if gap(other.solid, track.solid) < gripper.finger[1])
         return next(chain(enough, touching), None)
 
@@ -65,10 +64,14 @@ class Blockers:
             if other not in (track, *self.busy)
             and other.name not in kept
             and gap(other.solid, solid) < reach
-            and fits_gripper(other.solid, self.context.cell.arm.gripper)
             and track not in self.context.belief.loads(other.name)
+            and can_be_held(other.solid, self.context.hand)
         ]
         return sorted(near, key=lambda other: (other.name in self.postconditions, gap(other.solid, solid)))
+
+    def _is_free(self, track: Track, without: Track | None = None) -> bool:
+        grasp = best_grasp(self.context, track, without)
+        return grasp is not None and not grasp.is_marginal
 
 
 def gap(first: Solid, second: Solid) -> float:

@@ -1,8 +1,9 @@
-"""Choosing where exactly, and turned how, to set an object down at a place."""
+"""The poses in which an object would rest at a place, whichever way the hand holds it."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,193 +11,205 @@ from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE, Objects, point_of, slot_of
 from caprig.monitors.conditions.terms import At, Inside, InSlot, On, Place
 from caprig.monitors.tracking.track import symmetry
-from caprig.robot.geometry.transforms import Array, rotation_z, transform, wrap
+from caprig.robot.geometry.convex import Indices
+from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform, wrap
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.containers import WALL
-from caprig.robot.objects.footprint import depth_within, footprint
+from caprig.robot.motion.envelopes import outer_corners
+from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.solid import Solid
-from caprig.skills.planning.grasps import Grasp
-from caprig.skills.planning.height_map import HeightMap, room_inside
-from caprig.skills.planning.housing import hand_reach, lowest_with_housing
+from caprig.skills.planning.cavity_placements import Landings, land_inside, leaning_rotations
+from caprig.skills.planning.hand_model import MARGIN
+from caprig.skills.planning.obstacles import UP, Obstacles, grid, shifted
+from caprig.skills.planning.orientations import SAME_WAY_UP, nearest_stable, resting_ups, righted, settled_up
+from caprig.skills.planning.ranking import best_of_each, labels
 
-RELEASE_SLACK = 0.004
-"""How far each finger opens to let go."""
-_HOVER = 0.0015
-"""An object is let go this far above its support, so that it is never pressed into it."""
-_GAP, _SAFE_GAP, _TIGHT = 0.003, 0.009, 0.06
-_DROP_ONTO, _DROP_INTO = 0.004, 0.08
+ANYWHERE = At(where=FREE_SPOT)
+LEEWAY = 0.012
+_SAFE_GAP, _TIGHT = 3 * MARGIN, 0.06
 _ROOMY = 0.035
 _BEYOND_WORK_AREA = 0.05
-_GOOD_ENOUGH, _UNSTEADY = 0.002, 0.3
+_HIDDEN, _TURNED, _MOST_WAYS_UP = 0.04, 0.02, 6
+_TURNS = (0, 6, -6, 12, 2, -2, 4, -4, 8, -8, 10, -10, 3, -3, 9, -9)
+"""In 24ths of a circle."""
+_REGION, _MOST_PER_REGION = 0.12, 16
+_POINT = np.zeros((1, 3))
 
 
 @dataclass(frozen=True, eq=False)
-class Placement:
-    T_base_tool: Array
-    """Where the fingers open."""
-    solid: Solid
-    """The object then."""
-    is_gentle: bool
-    """It is on its support, and will stay as it is."""
+class PlacementGoal:
+    place: Place
+    yaw: float | None = None
+    up: Array | None = None
+    """The unit vector in the object's own frame that is to end upwards. Otherwise it stays as it rests."""
+    leeway: float = LEEWAY
+    """How far from an exact point it may go to find room."""
+
+
+class RestingPlaces(NamedTuple):
+    """n poses of the object, cheapest first."""
+
+    poses: Array
+    costs: Array
+    groups: Indices
+    """Alike for those that are turned the same way and lie in the same region."""
+    is_firm: Mask
+    """It stands on something level there, and will stay as it is."""
 
 
 @dataclass(frozen=True)
-class PlacementSearch:
-    """Costs are lengths: how far off a spot is, or what its drawbacks are worth."""
-
+class PlacementSampler:
     cell: Cell
     objects: Objects
-    terrain: HeightMap
+    obstacles: Obstacles
     """All but the object and what rides on it."""
     solid: Solid
-    grasp: Grasp
-    """The hand on `solid`, as they both are now."""
     reserved: Sequence[Solid] = ()
     """Room that a free spot must leave free."""
-    leeway: float = 0.012
-    """How far from an exact point it may go to find room."""
 
-    def spots(self, place: Place, yaw: float | None) -> Iterator[Placement]:
-        """The best spot at each turn of the hand, best first."""
-        deferred = []
-        for turn, penalty in self._turns(place, yaw):
-            if found := self._best(place, turn):
-                if found[0] + penalty < _GOOD_ENOUGH:
-                    yield found[1]
-                else:
-                    deferred.append((found[0] + penalty, found[1]))
-        yield from (spot for _, spot in sorted(deferred, key=lambda pair: pair[0]))
+    def sample(self, goal: PlacementGoal) -> RestingPlaces:
+        found = list(self._at_each_rotation(goal))
+        poses, costs, is_firm = (np.concatenate(column) for column in zip(*found, strict=True))
+        turns = np.repeat(np.arange(len(found)), [len(landings.costs) for landings in found])
+        groups = labels(np.column_stack([turns, poses[:, :2, 3] / _REGION]))
+        kept = best_of_each(groups, costs, 2 * _MOST_PER_REGION)
+        costs[kept] += self._hidden_costs(poses[kept])
+        kept = kept[best_of_each(groups[kept], costs[kept], _MOST_PER_REGION)]
+        return RestingPlaces(poses[kept], costs[kept], groups[kept], is_firm[kept])
 
-    def unturned(self, place: Place) -> Placement | None:
-        """The best spot with the hand at its present heading."""
-        found = self._best(place, 0.0)
-        return found[1] if found else None
+    def _at_each_rotation(self, goal: PlacementGoal) -> Iterator[Landings]:
+        model = self.solid.model
+        up = settled_up(self.solid) if goal.up is None else nearest_stable(model, goal.up)
+        level = self._at_origin(righted(self.solid, up))
+        found = list(self._at_each_turn(goal, level))
+        yield from found
+        if goal.up is not None and model.ends_alike:
+            yield from self._at_each_turn(goal, self._at_origin(righted(self.solid, -up)))
+        if goal.up is not None or not isinstance(goal.place, Inside) or level.is_container:
+            return
+        if any((np.isfinite(landings.costs) & landings.is_firm).any() for landings in found):
+            return
+        # It does not get down to the floor as it lies, but may on another face, or with one end.
+        for other in (other for other in resting_ups(model)[:_MOST_WAYS_UP] if other @ up < SAME_WAY_UP):
+            for landings in self._at_each_turn(goal, self._at_origin(righted(self.solid, other))):
+                yield landings._replace(costs=np.where(landings.is_firm, landings.costs + _TURNED, np.inf))
+        container = self.objects[goal.place.target].solid
+        for rotation, cost in leaning_rotations(level, container, goal.yaw is None):
+            landings = self._landings(goal, self._at_origin(rotation))
+            yield Landings(landings.poses, landings.costs + cost, np.zeros_like(landings.is_firm))
 
-    def _turns(self, place: Place, yaw: float | None) -> list[tuple[float, float]]:
+    def _at_each_turn(self, goal: PlacementGoal, level: Solid) -> Iterator[Landings]:
+        period, known = symmetry(level), dict[float, Landings]()
+        for turn, cost in self._turns(level, goal):
+            rotation = rotation_z(turn) @ level.rotation
+            # Turns after which it looks the same differ only for the hand.
+            look = round((turn + 1e-6) % period, 4) if period else 0.0
+            if look not in known:
+                known[look] = self._landings(goal, self._at_origin(rotation))
+            poses, costs, is_firm = known[look]
+            poses = poses.copy()
+            poses[:, :3, :3] = rotation
+            yield Landings(poses, costs + cost, is_firm)
+
+    def _at_origin(self, rotation: Array) -> Solid:
+        """With its centre over the origin and its underside at z = 0, so that shifts are its positions."""
+        solid = self.solid.at(transform(rotation=rotation))
+        return solid.at(transform(-solid.bottom * UP, rotation))
+
+    def _turns(self, solid: Solid, goal: PlacementGoal) -> list[tuple[float, float]]:
         """Turns about the vertical from its present yaw, each with a cost."""
-        own, period = self.solid.yaw, symmetry(self.solid)
-        if yaw is not None:
-            period = period or math.pi / 6
-            return [
-                (yaw - own + k * period, 0.0 if k == 0 else 0.003) for k in range(round(2 * math.pi / period))
-            ]
-        first = 0.0
-        if (
-            isinstance(place, On | Inside | InSlot)
-            and not (base := self.objects[place.target].solid).is_round
-        ):
-            first = wrap(base.yaw - own, math.pi / 2)
-        steps = (0, 6, -6, 12, 2, -2, 4, -4, 8, -8, 10, -10, 3, -3, 9, -9)
-        turns = [(first + k * math.pi / 12, 0.0001 * abs(k) + 0.002 * (k % 6 != 0)) for k in steps]
+        place, first = goal.place, 0.0
+        if goal.yaw is not None:
+            period = symmetry(solid) or math.pi / 6
+            count = round(2 * math.pi / period)
+            return [(goal.yaw - solid.yaw + k * period, 0.003 * bool(k)) for k in range(count)]
+        if isinstance(place, On | Inside | InSlot) and not self.objects[place.target].solid.is_round:
+            first = wrap(self.objects[place.target].solid.yaw - solid.yaw, math.pi / 2)
+        turns = [(first + k * math.pi / 12, 0.0001 * abs(k) + 0.005 * (k % 6 != 0)) for k in _TURNS]
         if not isinstance(place, InSlot):
             return turns
-        turned = (self.solid.at(transform(rotation=rotation_z(t) @ self.solid.rotation)) for t, _ in turns)
-        overhangs = [overhang(solid, place, self.objects) for solid in turned]
+        turned = (solid.at(transform(rotation=rotation_z(turn) @ solid.rotation)) for turn, _ in turns)
+        overhangs = [overhang(one, place, self.objects) for one in turned]
         # What fits its slot one way is never laid across it, where it would take its neighbours' room.
-        return [turn for turn, over in zip(turns, overhangs, strict=True) if over < min(overhangs) + _GAP]
+        return [turn for turn, over in zip(turns, overhangs, strict=True) if over < min(overhangs) + MARGIN]
 
-    def _best(self, place: Place, turn: float) -> tuple[float, Placement] | None:
-        # With its centre over the origin and its underside at z = 0, shifts are positions on the table.
-        x, y, _ = self.solid.position
-        T_turned = transform(rotation=rotation_z(turn)) @ transform((-x, -y, -self.solid.bottom))
-        solid, T_tool = self.solid.at(T_turned @ self.solid.T_base_solid), T_turned @ self.grasp.T_base_tool
-        points, costs = self._candidates(place, solid)
-        if not len(points):
-            return None
-        spread = float(np.ptp(points, axis=0).max())
-        terrain = self.terrain.around(points.mean(axis=0), spread + solid.radius + 2 * hand_reach(self.cell))
-        landing = terrain.height_under(
-            footprint(solid), points, _GAP / 3 if isinstance(place, InSlot) else _GAP
-        )
-        costs = costs + self._landing_costs(place, solid, terrain, points, landing)
-        if not (usable := np.isfinite(costs)).any():
-            return None
-        points, costs, landing = points[usable], costs[usable], landing[usable]
-        # The camera's calibration can put an object a few millimetres off, so a tight fit is a last resort.
-        costs += _TIGHT * (terrain.height_under(footprint(solid), points, _SAFE_GAP, 0.03) > landing + _HOVER)
-        # A little more room than letting go needs, so that the object can be picked up again.
-        opening = (self.grasp.width or self.grasp.opening) + 3 * RELEASE_SLACK
-        lowest = terrain.lowest_tool(self.cell.arm.gripper, T_tool, opening, points)
-        lowest = np.maximum(lowest, lowest_with_housing(self.cell, terrain, T_tool, points)) - T_tool[2, 3]
-        drop = np.maximum(lowest - landing - _HOVER, 0.0)
-        costs += np.where(
-            drop > (_DROP_INTO if isinstance(place, Inside | InSlot) else _DROP_ONTO), np.inf, 3 * drop
-        )
-        if len(points) > 1 and not self.cell.camera.on_wrist:
-            costs += 0.1 * terrain.hides(
-                np.column_stack([points, landing + solid.top]), np.array(self.cell.camera.position)
-            )
-        best = int(costs.argmin())
-        if not np.isfinite(costs[best]):
-            return None
-        is_gentle = bool(drop[best] < _DROP_ONTO and costs[best] < _UNSTEADY and not solid.rolls)
-        T_shift = transform((*points[best], landing[best] + _HOVER + drop[best]))
-        return float(costs[best]), Placement(
-            T_shift @ T_tool, solid.at(T_shift @ solid.T_base_solid), is_gentle
-        )
-
-    def _candidates(self, place: Place, solid: Solid) -> tuple[Array, Array]:
-        """Positions (m, 2) that count as the place, and their costs."""
-        area = self.cell.work_area
-        centre = point_of(place, self.objects, area, solid)
-        if isinstance(place, At) and isinstance(place.where, str):
-            if place.where == FREE_SPOT:
-                points = centre + _grid(area.half + 0.02, 0.02)
-                crowding = np.maximum(_ROOMY - self.terrain.room_round(footprint(solid), points), 0.0)
-                taken = HeightMap(self.reserved).room_round(footprint(solid), points) < _ROOMY
-                return points, 10 * crowding + taken + 0.05 * np.linalg.norm(
-                    points - self.solid.position[:2], axis=1
-                ) - 0.006
-            points = centre + _grid(np.full(2, SPOT_TOLERANCE), 0.01)
-            off = np.linalg.norm(points - centre, axis=1)
-            within = (off < SPOT_TOLERANCE - 0.012) & (
-                np.abs(points - area.centre) < area.half + _BEYOND_WORK_AREA
-            ).all(axis=1)
-            crowding = np.maximum(0.012 - self.terrain.room_round(footprint(solid), points), 0.0)
-            return points[within], (off + 3 * crowding)[within]
-        if isinstance(place, Inside):
-            container = self.objects[place.target].solid
-            half = container.inner_half(container.size[2])
-            points = centre + _grid(half, max(0.005, half.max() / 14)) @ container.rotation[:2, :2].T
-            room = room_inside(container, footprint(solid), points)
-            # Packing against the wall and the other contents leaves the most room for whatever comes next.
-            points, costs = points[room > _GAP], 0.3 * np.abs(room[room > _GAP] - 2 * _GAP) + _GOOD_ENOUGH
-            within = [t.solid for t in self.objects.values() if place.target in t.rests_on and not t.held]
-            if len(points) and (others := [other for other in within if other is not self.solid]):
-                costs += 0.15 * np.maximum(HeightMap(others).room_round(footprint(solid), points), 0.0)
-            return points, costs
-        offsets = _grid(np.full(2, self.leeway), 0.004)
+    def _landings(self, goal: PlacementGoal, solid: Solid) -> Landings:
+        place = goal.place
+        centre = point_of(place, self.objects, self.cell.work_area, solid)
+        if isinstance(place, Inside | InSlot):
+            contents = [t.solid for t in self.objects.values() if self._is_within(t.name, place.target)]
+            contents = [other for other in contents if other in self.obstacles.solids]
+            points = centre + self._in_slot(place, solid, goal.leeway) if isinstance(place, InSlot) else None
+            landings = land_inside(solid, self.objects[place.target].solid, contents, self.obstacles, points)
+            off = 0.0 if points is None else 2 * np.linalg.norm(landings.poses[:, :2, 3] - centre, axis=1)
+            return landings._replace(costs=landings.costs + off)
         if isinstance(place, On):
             base = self.objects[place.target].solid
-            spread = centre + _grid(np.full(2, base.radius), max(0.005, base.radius / 8))
-            whole = depth_within(footprint(base), footprint(solid) + spread[:, None]).min(axis=1) > 0
-            offsets = np.concatenate([np.zeros((1, 2)), spread[whole] - centre])
-        elif isinstance(place, InSlot):
-            # It stays wholly in a slot that can hold it, and near the middle of any other.
-            axes = self.objects[place.target].solid.rotation.T[:2]
-            half = np.array(slot_of(place, self.objects[place.target]).size) / 2
-            play = half - [solid.reach(axis) for axis in axes]
-            within = np.minimum(np.where(play > 0, play / 2, np.inf), min(half.min() / 2, self.leeway))
-            offsets = _grid(within, 0.003) @ axes[:, :2]
-        else:
-            offsets = offsets[np.linalg.norm(offsets, axis=1) <= self.leeway]
-        return centre + offsets, 2 * np.linalg.norm(offsets, axis=1)
+            return self._on_level(solid, base.top, *_over_top(solid, base), base)
+        if isinstance(place, At) and isinstance(place.where, str):
+            return self._at_spot(place.where, centre, solid)
+        offsets = grid(np.full(2, goal.leeway), 0.004)
+        offsets = offsets[np.hypot(*offsets.T) <= goal.leeway]
+        return self._on_level(solid, 0.0, centre + offsets, 2 * np.hypot(*offsets.T))
 
-    def _landing_costs(
-        self, place: Place, solid: Solid, terrain: HeightMap, points: Array, landing: Array
-    ) -> Array:
-        """Infinite where the object would come to rest on the wrong thing."""
-        if not isinstance(place, On | Inside | InSlot):
-            return np.where(landing > 0, np.inf, 0.0)
-        base = self.objects[place.target].solid
-        if isinstance(place, On):
-            return np.where(landing > base.top + 0.001, np.inf, 0.0)
-        rise = landing - base.bottom - WALL
-        if isinstance(place, InSlot):
-            return np.where(rise > 0.001, np.inf, 0.0)
-        footing = terrain.footing(points, landing)
-        wobble = np.where(footing > 0.006, 2 * np.maximum(0.02 - footing, 0.0), _UNSTEADY + 2 * rise)
-        return np.where(rise > 0.001, rise + wobble, 0.0)
+    def _at_spot(self, where: str, centre: Array, solid: Solid) -> Landings:
+        area = self.cell.work_area
+        if where == FREE_SPOT:
+            points = centre + grid(area.half + 0.02, 0.025)
+            costs = 0.05 * np.hypot(*(points - self.solid.position[:2]).T)
+            outline = footprint(solid)
+            for room in self.reserved:
+                costs += separation(outline, footprint(room), points) < _ROOMY
+            return self._on_level(solid, 0.0, points, costs, roomy=_ROOMY, per_crowding=10)
+        offsets = grid(np.full(2, SPOT_TOLERANCE), 0.011)
+        off = np.hypot(*offsets.T)
+        within = (np.abs(centre + offsets - area.centre) < area.half + _BEYOND_WORK_AREA).all(axis=1)
+        within &= off < SPOT_TOLERANCE - 4 * MARGIN
+        return self._on_level(
+            solid, 0.0, centre + offsets[within], off[within], roomy=4 * MARGIN, per_crowding=3
+        )
+
+    def _on_level(
+        self,
+        solid: Solid,
+        height: float,
+        points: Array,
+        costs: Array,
+        base: Solid | None = None,
+        roomy: float = _SAFE_GAP,
+        per_crowding: float = 0.0,
+    ) -> Landings:
+        """At points (n, 2) of a level surface: the table, or the top of a `base`."""
+        poses = shifted(solid.T_base_solid, np.column_stack([points, np.full(len(points), height)]))
+        # Whatever ends at that level may bear it too.
+        others = Obstacles(s for s in self.obstacles.solids if s is not base and s.top > height + MARGIN / 2)
+        room = (others if base else self.obstacles).gaps(outer_corners(solid.model), poses, roomy)
+        # The camera's calibration can put an object a few millimetres off, so a tight fit is a last resort.
+        costs = costs + per_crowding * (roomy - room) + _TIGHT * (room < _SAFE_GAP)
+        return Landings(poses, np.where(room < MARGIN, np.inf, costs), np.full(len(poses), not solid.rolls))
+
+    def _in_slot(self, place: InSlot, solid: Solid, leeway: float) -> Array:
+        """Offsets (n, 2). It stays wholly in a slot that can hold it, and near the middle of any other."""
+        tray = self.objects[place.target]
+        axes, half = tray.solid.rotation.T[:2], np.array(slot_of(place, tray).size) / 2
+        play = half - [solid.reach(axis) for axis in axes]
+        within = np.minimum(np.where(play > 0, play / 2, np.inf), min(half.min() / 2, leeway))
+        return np.asarray(grid(within, 0.003) @ axes[:, :2])
+
+    def _is_within(self, name: str, container: str, seen: frozenset[str] = frozenset()) -> bool:
+        beneath = self.objects[name].rests_on - seen
+        return container in beneath or any(self._is_within(n, container, seen | {name}) for n in beneath)
+
+    def _hidden_costs(self, poses: Array) -> Array:
+        """For the share of it that a fixed camera would not see."""
+        costs = np.zeros(len(poses))
+        if self.cell.camera.on_wrist or not len(poses):
+            return costs
+        tops = (poses[:, 2, :3] @ outer_corners(self.solid.model).T).max(axis=1)
+        for share in (0.0, 0.9):
+            starts = shifted(poses, np.outer(share * tops, UP))
+            sights = np.array(self.cell.camera.position) - starts[:, :3, 3]
+            costs += _HIDDEN * (self.obstacles.cast(_POINT, starts, sights, MARGIN, leaving=True)[1] >= 0)
+        return costs
 
 
 def overhang(solid: Solid, place: InSlot, objects: Objects) -> float:
@@ -206,7 +219,16 @@ def overhang(solid: Solid, place: InSlot, objects: Objects) -> float:
     return max(float((reaches - np.array(slot_of(place, tray).size) / 2).max()), 0.0)
 
 
-def _grid(half: Array, step: float) -> Array:
-    """Offsets (m, 2) that cover a rectangle, with its centre among them."""
-    x, y = (np.arange(-count, count + 1) * step for count in (half / step + 1e-9).astype(int))
-    return np.column_stack([np.repeat(x, len(y)), np.tile(y, len(x))])
+def _over_top(solid: Solid, base: Solid) -> tuple[Array, Array]:
+    """Points (n, 2) and their costs: its weight over the middle of the top, or all of it on the top."""
+    middle = base.position[:2]
+    if not base.model.is_symmetric:
+        points, normals = base.surface
+        top = points[(points[:, 2] > base.top - 2 * MARGIN) & (normals[:, 2] > 0.5), :2]
+        middle = top.mean(axis=0) if len(top) else middle
+    centre = middle - solid.centre_of_mass[:2]
+    offsets = grid(np.full(2, base.radius), max(0.005, base.radius / 10))
+    whole = depth_within(footprint(base), footprint(solid) + (centre + offsets)[:, None]).min(axis=1) > MARGIN
+    offsets = np.vstack([np.zeros((1, 2)), offsets[whole]])
+    # On a wide top, such as a shelf, the middle matters little.
+    return centre + offsets, np.hypot(*offsets.T) * min(2.0, 0.04 / base.radius)

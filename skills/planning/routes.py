@@ -1,23 +1,25 @@
 """Planning moves among the objects of the belief."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
 
 from caprig.monitors.tracking.belief import Belief
-from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.geometry.transforms import Array, transform, vec3
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
+from caprig.robot.motion.envelopes import envelope
 from caprig.robot.motion.planner import CLEARANCE, PlanError, Planner
 from caprig.robot.motion.timing import timed
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.solid import Solid
+from caprig.skills.planning.hand_model import MARGIN, hand_of
 from caprig.skills.planning.survey_views import SurveyPlan, survey_plan, unseen_space
 from caprig.skills.planning.viewfinder import Viewfinder
 
 _TRAVEL, _APPROACH = 0.8, 0.4
 """Default speeds of free and of straight moves, as shares of the cell's limit."""
-_PALM_SIDES = 0.02
 _AT_CONTAINER = 0.04
 _OTHER_POSTURE = 1.8
 
@@ -76,44 +78,59 @@ class Routes:
         self._surround()
         return survey_plan(self._cell, self._planner, finder)
 
-    def rise(
-        self, T_base_tool: Array, height: float, width: float, near: Array, exactly: bool = False
-    ) -> Trajectory:
-        """From the pose straight up to `height`, or less far where the arm's reach ends.
+    def way_out(
+        self, T_base_tool: Array, way: Sequence[Array], width: float, near: Array, exactly: bool = False
+    ) -> list[Trajectory]:
+        """From the pose in straight legs through the offsets `way`. The last ends early if the reach does.
 
-        It starts at joint positions `near` these, or `exactly` there. Objects below the wrist can touch only
-        the hand and its load, whose room is for the caller to judge.
+        It starts at joint positions `near` these, or `exactly` there. The room of the hand and its load
+        among the objects is for the caller to judge.
         """
-        wrist = T_base_tool[2, 3] + self._cell.arm.gripper.throat + _PALM_SIDES
-        self._surround(ignored=[track.name for track in self._belief.standing if track.solid.top < wrist])
+        self._surround(near=[T_base_tool], only_the_arm=True)
         start = near if exactly else self._planner.reach(T_base_tool, near, width)
-        rise, speed = max(height - T_base_tool[2, 3], 0.03), _APPROACH * self._cell.max_tool_speed
+        speed, legs = _APPROACH * self._cell.max_tool_speed, list[Trajectory]()
 
-        def planned(share: float) -> Trajectory:
-            return self._planner.straight(start, transform((0, 0, share * rise)) @ T_base_tool, width, speed)
+        def leg_to(offset: Array) -> Trajectory:
+            here = legs[-1].positions[-1] if legs else start
+            return self._planner.straight(here, transform(offset) @ T_base_tool, width, speed)
 
+        for corner in way[:-1]:
+            legs.append(leg_to(corner))
+        before = way[-2] if legs else np.zeros(3)
         for share in (1.0, 0.6):
             with suppress(PlanError):
-                return planned(share)
-        return planned(0.3)
+                return [*legs, leg_to(before + share * (way[-1] - before))]
+        return [*legs, leg_to(before + 0.3 * (way[-1] - before))]
+
+    def check_line(self, start: Array, T_base_tool: Array, width: float) -> None:
+        """Raises PlanError unless the arm has room on it. The hand and its load may touch the objects."""
+        self._surround(near=[T_base_tool], only_the_arm=True)
+        self._planner.straight(start, T_base_tool, width, self._cell.max_tool_speed)
 
     def unchecked_line(self, start: Array, T_base_tool: Array, speed: float | None) -> Trajectory:
         knots = self._planner.line(start, T_base_tool)
         return timed(knots, self._cell.arm, self.kinematics, speed or _APPROACH * self._cell.max_tool_speed)
 
-    def _surround(self, near: Sequence[Array] = (), ignored: Collection[str] = ()) -> None:
-        """A container counts as filled, unless one of the tool poses `near` is at or in it."""
+    def _surround(self, near: Sequence[Array] = (), only_the_arm: bool = False) -> None:
+        """An object counts as its envelope, unless the hand at one of the tool poses `near` is beside it."""
         obstacles = [] if self._belief.overview else [unseen_space(self._cell)]
+        payload = self._belief.payload
+        reach = hand_of(self._cell).reach + (payload.radius if payload else 0.0)
+        tools = np.array([T[:3, 3] for T in near]).reshape(-1, 3)
         for track in self._belief.standing:
-            solid = track.solid
-            if track.name in ignored:
-                continue
+            solid, parts = track.solid, track.solid.model.convex_parts
             obstacles += [(track.name, part) for part in solid.attached]
-            if solid.is_container and any(
-                solid.hull().distance(T[None, :3, 3])[0] < _AT_CONTAINER for T in near
-            ):
-                parts = solid.convex_parts()
-                obstacles += [(track.name, part.at(solid.T_base_solid @ part.T_base_solid)) for part in parts]
+            # The hand enters a vessel's hollow only from close by, but a mesh's envelope may be far too big.
+            within = _AT_CONTAINER if solid.model.is_symmetric else reach
+            if len(parts) > 1 and (envelope(solid).distance(tools) < within).any():
+                obstacles += [(track.name, Solid(model, solid.T_base_solid @ T)) for model, T in parts]
             else:
                 obstacles.append((track.name, solid))
-        self._planner.collider.surround(obstacles, self._belief.payload)
+        if only_the_arm:
+            obstacles = [(name, _padded(envelope(solid))) for name, solid in obstacles]
+        self._planner.collider.surround(obstacles, payload, hand_meets_obstacles=not only_the_arm)
+
+
+def _padded(solid: Solid) -> Solid:
+    """A straight move may come very near to what it knows of, and perception may be off by more."""
+    return Solid(solid.model.resized(vec3(np.add(solid.size, 2 * MARGIN))), solid.T_base_solid)

@@ -11,16 +11,15 @@ from caprig.robot.geometry.transforms import Array, pointing_down, rotation_from
 from caprig.robot.model.cell import Cell
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
-from caprig.skills.planning.grasps import half_turned
-from caprig.skills.planning.height_map import HeightMap
-from caprig.skills.planning.housing import housing_fits
+from caprig.skills.planning.hand_model import half_turned, hand_of
+from caprig.skills.planning.obstacles import Obstacles
 
 RUN_UP = 0.012
 """The fingers come down this far from the object."""
 NEGLIGIBLE = 0.004
 _MARGIN, _STRAY = 0.014, 0.06
 """The room kept from neighbours, and how far the object's centre may leave the work area."""
-_LOW, _PALM_GAP = 0.006, 0.006
+_LOW, _PALM_GAP, _SHUT = 0.006, 0.006, 0.004
 _LEAN = math.radians(38)
 _DETOURS = np.arange(-0.3, 0.301, 0.02)
 _TURN_COST = 0.1
@@ -40,17 +39,17 @@ class StrokeSearch:
 
     cell: Cell
     solid: Solid
-    neighbours: list[Solid]
+    neighbours: Obstacles
     reaches: Callable[[Array], bool]
     """Whether the arm can take a pose on an empty table."""
 
     def route(self, goal: Array) -> list[Stroke] | None:
         """The shortest with at most three strokes that has room."""
-        terrain, outlines = HeightMap(self.neighbours), [footprint(solid) for solid in self.neighbours]
+        outlines = [footprint(part) for solid in self.neighbours.solids for part in (solid, *solid.attached)]
         for corners in sorted(self._routes(goal), key=_cost):
             legs = [(a, b) for a, b in pairwise(corners) if math.dist(a, b) > NEGLIGIBLE]
             if all(self._slides_clear(a, b, outlines) for a, b in legs):
-                strokes = [self._stroke(a, b, terrain) for a, b in legs]
+                strokes = [self._stroke(a, b) for a, b in legs]
                 if all(s.poses for s in strokes) and all(map(self._is_in_reach, strokes)):
                     return strokes
         return None
@@ -86,20 +85,20 @@ class StrokeSearch:
                 return False
         return True
 
-    def _stroke(self, start: Array, end: Array, terrain: HeightMap) -> Stroke:
-        shift, gripper = np.append(end - start, 0.0), self.cell.arm.gripper
-        forward = shift / np.linalg.norm(shift)
-        sweep = np.linspace(-RUN_UP * forward, shift, 12)[:, :2]
-        poses = []
-        for T in self._hands(forward):
+    def _stroke(self, start: Array, end: Array) -> Stroke:
+        shift, hand = np.append(end - start, 0.0), hand_of(self.cell)
+        run_up, poses = RUN_UP * shift / np.linalg.norm(shift), []
+        for T in self._hands(shift / np.linalg.norm(shift)):
             T[:2, 3] += start
-            within = self.cell.workspace.room(T[:3, 3] + np.array([-RUN_UP * forward, shift])).min() > 0.002
-            if within and terrain.lowest_tool(gripper, T, 0.006, sweep).max() <= T[2, 3]:
-                ends = [transform(), transform(shift)]
+            if self.cell.workspace.room(T[:3, 3] + np.array([-run_up, shift])).min() > 0.002:
                 poses += [
-                    t
-                    for t in (T, half_turned(T))
-                    if all(housing_fits(self.cell, terrain, e @ t) for e in ends)
+                    pose
+                    for pose in (T, half_turned(T))
+                    if hand.can_move(self.neighbours, transform(-run_up) @ pose, _SHUT, run_up + shift)
+                    and all(
+                        hand.can_come_down(self.neighbours, transform(s) @ pose, _SHUT)
+                        for s in (-run_up, shift)
+                    )
                 ]
         return Stroke(poses, shift)
 

@@ -18,7 +18,7 @@ from caprig.robot.geometry.transforms import (
 )
 from caprig.robot.model.cell import Cell
 from caprig.robot.objects.solid import Solid
-from caprig.skills.planning.height_map import hand_parts
+from caprig.skills.planning.hand_model import hand_parts
 
 _LATTICE = np.array(list(product(np.linspace(-0.5, 0.5, 7), repeat=3)))
 _WATCHING_HEIGHTS = np.arange(0.1, 0.21, 0.01)
@@ -34,7 +34,7 @@ class Viewfinder:
         gripper, k = cell.arm.gripper, cell.camera.intrinsics
         self.T_tool_camera = transform((0, 0, -gripper.tool_offset)) @ cell.camera.T_mount_camera
         half = np.array([(k.cx - 1) / k.fx, (k.cy - 1) / k.fy])
-        hand = [part for w in (0.0, gripper.max_width) for part, _ in hand_parts(gripper, np.eye(4), w)]
+        hand = [part for w in (0.0, gripper.max_width) for part in hand_parts(gripper, np.eye(4), w)]
         whole = Window(-half, half)
         self.window = self._clear_of(self._clear_of(whole, hand, whole), list(load), whole)
         self.R_camera_sight = turn_between(np.array([0.0, 0.0, 1.0]), self.window.axis)

@@ -1,12 +1,13 @@
 """The gated, watched robot with its planner and its belief: the moves and looks that skills are made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from caprig.monitors.temporal.shifts import Shifts
 from caprig.monitors.temporal.signals import Monitoring, Reading
 from caprig.monitors.temporal.watchdog import Watchdog
 from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.camera import NO_PIXELS, Frame
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import Robot, Watcher, unwatched
@@ -15,6 +16,8 @@ from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.parts import Part
 from caprig.robot.safety.gate import Gate
 from caprig.skills.control.contacts import Contact
+from caprig.skills.planning.hand_model import hand_of
+from caprig.skills.planning.obstacles import Obstacles
 from caprig.skills.planning.routes import Routes
 from caprig.skills.runtime.events import AlarmError, Began, Emit, Ended, MonitorError, OutOfTimeError
 
@@ -30,7 +33,7 @@ class SkillContext:
     ) -> None:
         self.cell, self.emit, self.recovers = cell, emit, monitoring.mode != "off"
         self.gate, self.belief = Gate(robot, cell, emit), Belief(cell, catalogue)
-        self.routes = Routes(cell, self.belief)
+        self.routes, self.hand = Routes(cell, self.belief), hand_of(cell)
         self.shifted: set[str] = set()
         """Objects that a look has found moved, though the hand had not touched them."""
         self._deadline = robot.now() + TIME_LIMIT
@@ -54,6 +57,11 @@ class SkillContext:
     @property
     def T_base_tool(self) -> Array:
         return self.routes.kinematics.tool_pose(self.positions)
+
+    def obstacles(self, without: Collection[Track] = ()) -> Obstacles:
+        """All that stands on the table, and the cell's own boxes. The table is not among them."""
+        boxes = (box.solid for box in (*self.cell.fixed, *self.cell.keep_out))
+        return Obstacles([*(track.solid for track in self.belief.standing if track not in without), *boxes])
 
     @contextmanager
     def step(self, skill: str, **arguments: object) -> Iterator[None]:
@@ -101,18 +109,13 @@ class SkillContext:
         if self.watchdog and self.watchdog.judge(readings):
             self._raise_alarm()
 
-    def travel(self, goal: Array, speed: float | None = None, contacts: Contact = Contact.NONE) -> None:
-        """Move to joint positions, round everything."""
+    def travel(
+        self, goal: Array, speed: float | None = None, contacts: Contact = Contact.NONE, pace: float = 1.0
+    ) -> None:
+        """Move to joint positions, round everything, at that share of the usual `pace`."""
         for trajectory in self.routes.free(self.gate.state(), goal, speed):
-            self.follow(trajectory, contacts)
+            self.follow(trajectory.slowed(pace), contacts)
             self.belief.note_departure()
-
-    def rise(self, height: float) -> None:
-        self.follow(self.routes.rise(self.T_base_tool, height, self.width, self.positions, exactly=True))
-
-    def push_along(self, T_base_tool: Array, speed: float | None = None) -> None:
-        """A straight move that only the gate checks, so that it may touch loose objects."""
-        self.follow(self.routes.unchecked_line(self.positions, T_base_tool, speed))
 
     def follow(
         self, trajectory: Trajectory, contacts: Contact = Contact.NONE, until: Watcher = unwatched

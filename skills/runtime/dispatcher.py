@@ -13,6 +13,7 @@ from caprig.skills.builtin.standing import stand_up
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import examine, go_home, look_until_known
 from caprig.skills.control.moves import move_straight, move_to, tool_pose
+from caprig.skills.planning.placements import PlacementGoal
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import CheckpointError, RefusedError, Said, SkillError
 from caprig.skills.runtime.queries import answer
@@ -54,10 +55,10 @@ class Dispatcher:
                 pick_place.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
             case r.PlaceHeld():
                 self._drawers.open_for(None, action.place)
-                pick_place.place(action.place, action.yaw)
+                pick_place.place(PlacementGoal(action.place, action.yaw))
             case r.Put():
                 self._drawers.open_for(action.obj, action.place)
-                pick_place.put(action.obj, action.place, action.yaw)
+                pick_place.put(action.obj, PlacementGoal(action.place, action.yaw))
             case r.Stack():
                 stack(context, pick_place, action.objs, action.base)
             case r.LineUp():

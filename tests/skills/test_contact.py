@@ -112,7 +112,6 @@ def test_a_part_is_turned_to_fit_its_slot():
         ('pick("block")\n' + PUSH, [box(), block("red")], "while the gripper holds"),
         ('push("can", at("left side"))', [can(0)], "roll away"),
         ('stand_up("can")', [can(0, 0.078)], "the gripper opens 8 cm"),
-        ('stand_up("socket")', [SOCKET], "only a cylinder or a box"),
         (INSERT, [peg(width=0.034), SOCKET], "2.0 mm wider than the hole"),
         (INSERT, [peg(length=0.035), SOCKET], "to leave the fingers a hold"),
         ('insert("peg", "block")', [peg(), block("blue")], "nothing fits inside"),

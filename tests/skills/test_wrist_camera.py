@@ -29,7 +29,7 @@ from caprig.robot.model.mount import Camera
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.sim.engines.physics import body_name
 from caprig.sim.world import TICK
-from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
+from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import examine, survey
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError
@@ -153,7 +153,7 @@ def test_out_of_view_is_unknown_until_the_camera_goes_to_look(y, holds):
         with pytest.raises(AlarmError, match="red block"):
             examine(context, there)
         context.wait(0.4, contacts=Contact.OBJECTS)
-        context.look(OBJECT_MONITORS)
+        context.look(Contact.OBJECTS)
         context.watchdog = None
     assert examine(context, there).holds is holds and len(context.belief.tracks) == 2
 

@@ -7,7 +7,6 @@ from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
 from caprig.robot.model.spec import TOOL
 from caprig.robot.motion.trajectory import Trajectory
-from caprig.skills.control.contacts import Contact
 from caprig.skills.runtime.context import SkillContext
 
 _LAG_PER_NEWTON = 0.00006
@@ -18,17 +17,7 @@ _RAMP = 0.15
 """Seconds to come up to speed, so that the arm's own inertia does not feel like a touch."""
 
 
-def move_until_touch(
-    context: SkillContext, T_base_tool: Array, speed: float, force: float, contacts: Contact = Contact.NONE
-) -> bool:
-    """Whether it stopped short, because something held the hand back with about `force` newtons."""
-    trajectory = _at_steady_speed(context, T_base_tool, speed)
-    guard = _Guard(context, trajectory, force)
-    context.follow(trajectory, contacts, until=guard)
-    return guard.touched
-
-
-def _at_steady_speed(context: SkillContext, T_base_tool: Array, speed: float) -> Trajectory:
+def at_steady_speed(context: SkillContext, T_base_tool: Array, speed: float) -> Trajectory:
     line = context.routes.unchecked_line(context.positions, T_base_tool, speed)
     path = line.at(np.linspace(0.0, line.duration, 60)).positions
     steps = np.linalg.norm(np.diff(context.routes.kinematics.tool_positions(path), axis=0), axis=1)
@@ -43,7 +32,9 @@ def _at_steady_speed(context: SkillContext, T_base_tool: Array, speed: float) ->
     return Trajectory(times, positions, velocities)
 
 
-class _Guard:
+class TouchGuard:
+    """Says to stop once something holds the hand back with about `force` newtons."""
+
     def __init__(self, context: SkillContext, trajectory: Trajectory, force: float) -> None:
         self._gate, self._kinematics, self._force = context.gate, context.routes.kinematics, force
         self._times = np.arange(0.0, trajectory.duration + _SAMPLE, _SAMPLE)
