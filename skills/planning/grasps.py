@@ -130,7 +130,8 @@ class _GraspSampler:
         steepest /= np.linalg.norm(steepest, axis=1, keepdims=True)
         sideways = np.cross(axes, steepest)
         approaches = np.vstack([math.cos(lean) * steepest + math.sin(lean) * sideways for lean in _LEANS])
-        leans, pinch = np.indices((len(_LEANS), len(centres))).reshape(2, -1)
+        leans = np.repeat(np.arange(len(_LEANS)), len(centres))
+        pinch = np.tile(np.arange(len(centres)), len(_LEANS))
         levers = lever_costs(self._solid, self._centre_of_mass - centres, axes)
         bounds = lean_costs(centres[pinch], approaches) + levers[pinch]
         bounds[self._meets_table(centres[pinch], axes[pinch], approaches)] = np.inf
