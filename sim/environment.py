@@ -6,7 +6,8 @@ from typing import Generic, Protocol, TypeVar
 
 from caprig.robot.interface import Robot
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.world_state import WorldState
 from caprig.sim.faults.names import Fault
 from caprig.sim.faults.stage import Stage
 from caprig.sim.grading.mishaps import Intent, Mishap, find_mishaps
@@ -26,7 +27,7 @@ class Rollout(Generic[RobotT]):
     robot: RobotT
     catalogue: Sequence[Part]
 
-    def truth(self) -> dict[str, ObjectState] | None:
+    def truth(self) -> WorldState | None:
         """The objects as they are now, by name."""
         return None
 
@@ -66,7 +67,7 @@ class SimulatedRollout(Rollout[World]):
     injected: tuple[str, Stage] | None = None
     """A fault's name, and its hold on the world."""
 
-    def truth(self) -> dict[str, ObjectState]:
+    def truth(self) -> WorldState:
         return self.robot.truth()
 
     def mishaps(self, intent: Intent) -> list[Mishap]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import mujoco
@@ -15,7 +16,7 @@ from caprig.robot.interface import State, Watcher, unwatched
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.mesh_model import MeshModel
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import WorldState
 from caprig.sim.engines.dynamics import Dynamics
 from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
 from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
@@ -32,6 +33,8 @@ _STALLED = 0.002
 _YIELDING_TICKS = 8
 _HELD_BACK = 0.004
 """A braking arm this many radians behind its command has met something."""
+_TRUTH_TICKS = 10
+"""Conditions over a whole episode are judged on states this far apart."""
 _REMEMBERED = 50
 """The ticks that `forget` keeps: more than any frame's latency."""
 
@@ -167,9 +170,14 @@ class World:
         self.motions = [motion for motion in self.motions if motion.ticks.start >= self._forgotten]
         self.dynamics.forget(_REMEMBERED)
 
-    def truth(self, tick: int = -1) -> dict[str, ObjectState]:
+    def truth(self, tick: int = -1) -> WorldState:
         """Whether an object is at rest is known only for the present."""
-        return read_truth(self.dynamics, self.layout, self._ticks_ago(tick), self.posed(tick))
+        ago = self._ticks_ago(tick)
+        objects = read_truth(self.dynamics, self.layout, ago, self.posed(tick))
+        return WorldState(objects, earlier=partial(self._truths_before, self.tick - ago))
+
+    def _truths_before(self, tick: int) -> list[WorldState]:
+        return [self.truth(earlier) for earlier in range(self._forgotten, tick, _TRUTH_TICKS)]
 
     def posed(self, tick: int) -> Any:
         """Scratch data with everything where it was at that tick. -1 is the present."""

@@ -11,6 +11,7 @@ from caprig.skills.api.functions import (
     find_all,
     holding,
     home,
+    in_order,
     insert,
     inside,
     is_at,
@@ -38,6 +39,7 @@ from caprig.skills.api.functions import (
     stack,
     stacked,
     stand_up,
+    untouched,
     upright,
     wait,
 )
@@ -58,6 +60,7 @@ __all__ = [
     "find_all",
     "holding",
     "home",
+    "in_order",
     "insert",
     "inside",
     "is_at",
@@ -85,6 +88,7 @@ __all__ = [
     "stack",
     "stacked",
     "stand_up",
+    "untouched",
     "upright",
     "wait",
 ]

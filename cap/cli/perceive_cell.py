@@ -21,11 +21,12 @@ from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import quaternion
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell, load_cell
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.world_state import ObjectState, WorldState
 from caprig.sim.scene.scene import load_scene
 from caprig.sim.scene.text import scene_text
 
-_Seen = tuple[dict[str, ObjectState], Overview | None]
+_Seen = tuple[WorldState, Overview | None]
 """The objects, and the levelled frame if one shows them all."""
 
 

@@ -9,7 +9,7 @@ from caprig.monitors.conditions.places import Objects
 from caprig.monitors.tracking.track import symmetry
 from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import wrap
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.fitting import mismatch
 
 _MOVED, _TURNED, _RESIZED = 0.01, math.radians(15), 0.012

@@ -22,7 +22,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.execution import Execution, Verdict
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import NO_PIXELS
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.text import scene_text
 
 TABLE, PREVIEW, RECORDING, TRACE = "table.yaml", "rehearsal.gif", "recording", "traces/run.json"

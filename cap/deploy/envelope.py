@@ -16,8 +16,8 @@ from caprig.robot.assets.loading import file_of
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, rotation_z, transform, wrap, yaw_of
 from caprig.robot.objects.footprint import footprint, separation
-from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.fitting import fits_in, mismatch

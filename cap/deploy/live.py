@@ -12,7 +12,8 @@ from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.planner import PlanError
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.world_state import WorldState
 from caprig.robot.ros.gate_client import GateClient
 from caprig.robot.ros.robot import RosRobot
 from caprig.robot.ros.senses import Senses
@@ -45,9 +46,7 @@ class LiveCell:
     def context(self, catalogue: Sequence[Part], monitoring: Monitoring) -> SkillContext:
         return SkillContext(self.robot, self.cell, catalogue, monitoring, lambda _: None)
 
-    def look(
-        self, catalogue: Sequence[Part], monitoring: Monitoring, operator: Operator
-    ) -> dict[str, ObjectState]:
+    def look(self, catalogue: Sequence[Part], monitoring: Monitoring, operator: Operator) -> WorldState:
         """The table as seen from home. If that takes any motion, the operator is asked first."""
         on_wrist = self.cell.camera.on_wrist
         steps = ["open its gripper and go home"] * (not self.is_as_rehearsed) + [

@@ -10,9 +10,10 @@ from scipy.optimize import linear_sum_assignment
 from caprig.monitors.conditions.naming import without_number
 from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
-from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.parts import plain_words
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.scene import Scene
 

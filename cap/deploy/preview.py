@@ -10,7 +10,7 @@ from caprig.cap.rehearsal.batch import rehearse
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.repair.briefs import episode_brief
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState
 
 REHEARSALS = 5
 """Each with other masses, frictions and sensor errors. All must pass."""

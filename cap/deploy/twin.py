@@ -22,9 +22,10 @@ from caprig.robot.objects.containers import Bowl, Tray
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.model import ObjectModel
-from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.parts import plain_words
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.entry import LARGEST, SMALLEST, SMALLEST_CONTAINER, Entry
 from caprig.sim.scene.fitting import is_irregular, lowered_onto, overlapped
 from caprig.sim.scene.scene import Scene

@@ -10,10 +10,10 @@ from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.conditions.judge import Judge
-from caprig.monitors.conditions.places import Objects
 from caprig.monitors.temporal.progress import share_met
 from caprig.robot.errors import InputError, suggest
 from caprig.robot.model.cell import load_cell
+from caprig.robot.objects.world_state import WorldState
 from caprig.sim.engines.names import ENGINES, Engine
 from caprig.sim.seeds import LAST_FIRST_SEED
 
@@ -37,7 +37,7 @@ def layout_seed(given: int | None, rng: np.random.Generator) -> int:
     return int(rng.integers(LAST_FIRST_SEED)) if given is None else given
 
 
-def progress(goal: BoundGoal, truth: Objects) -> float:
+def progress(goal: BoundGoal, truth: WorldState) -> float:
     """The share that is met, of the goal's parts that were not at the start; below 0 if more were undone."""
     before = share_met(goal.condition, Judge(goal.start, goal.work_area))
     now = share_met(goal.on(truth), Judge(truth, goal.work_area))

@@ -16,7 +16,8 @@ from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Quat, Vec3, quaternion, vec3
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.world_state import ObjectState, WorldState
 from caprig.sim.engines.names import Engine
 from caprig.sim.engines.open import open_world
 from caprig.sim.environment import Environment, RobotT, SimulatedRollout
@@ -212,7 +213,11 @@ class EpisodeRunner(Generic[RobotT]):
         """Once the program has ended."""
         rollout, goal, execution = self.rollout, self.goal, self.execution
         execution.settle()
-        end, success, reason = rollout.truth() or {}, rollout.success(), "the environment's own check fails"
+        end, success, reason = (
+            rollout.truth() or WorldState({}),
+            rollout.success(),
+            "the environment's own check fails",
+        )
         verdict, failure = execution.conclude(), execution.failure
         if success is None and goal is not None:
             finding = Judge(end, self.cell.work_area)(goal.on(end))

@@ -10,13 +10,14 @@ from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
-from caprig.monitors.conditions.findings import YES, Finding
+from caprig.monitors.conditions.findings import YES, Finding, every
 from caprig.monitors.conditions.terms import all_of
 from caprig.monitors.temporal.progress import ProgressWatch, share_met
 from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
 from caprig.robot.interface import Robot
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.world_state import WorldState
 from caprig.robot.safety.gate import GateError
 from caprig.skills.api.channel import Json
 from caprig.skills.api.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
@@ -25,6 +26,7 @@ from caprig.skills.control.looking import look_until_known, survey
 from caprig.skills.runtime import events
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.dispatcher import Dispatcher
+from caprig.skills.runtime.queries import was_complete
 from caprig.skills.runtime.recovery import stopped_by
 
 Verdict = Literal["pass", "fail", "unknown"]
@@ -71,6 +73,7 @@ class Execution:
         self._dispatcher, self._seen_first = Dispatcher(self._context), snapshot(self._context.belief)
         self._expression, self._has_looked = goal, False
         self._goal: BoundGoal | GoalError | None = None
+        self._start = WorldState({})
         self.failure: Failure | None = None
         self._unknown = False
         self._variables: dict[str, str] = {}
@@ -81,7 +84,7 @@ class Execution:
         return self._recorder.alarms
 
     @property
-    def objects(self) -> dict[str, ObjectState]:
+    def objects(self) -> WorldState:
         """As they are believed to be now."""
         return self._context.belief.objects
 
@@ -113,16 +116,17 @@ class Execution:
             survey(context)
         self._seen_first = snapshot(context.belief)
         if self._expression and self.failure is None:
-            try:
-                self._goal = bind_goal(
-                    self._expression,
-                    context.belief.objects,
-                    context.cell.work_area,
-                    self._library,
-                    context.belief.described,
-                )
-            except GoalError as error:
-                self._goal = error
+            self._bind(context.belief.objects)
+
+    def _bind(self, start: WorldState) -> None:
+        assert self._expression
+        self._start, context = start, self._context
+        try:
+            self._goal = bind_goal(
+                self._expression, start, context.cell.work_area, self._library, context.belief.described
+            )
+        except GoalError as error:
+            self._goal = error
 
     def run(self, source: str, seed: int, constants: Mapping[str, Json] | None = None) -> None:
         self.look_round()
@@ -153,7 +157,11 @@ class Execution:
         return "pass" if self.failure is None else "unknown" if self._unknown else "fail"
 
     def _judge(self) -> Finding:
-        context, belief, goal = self._context, self._context.belief, self._goal
+        context, belief = self._context, self._context.belief
+        if self._expression and belief.objects.keys() - self._start.keys():
+            # What was hidden at the start may be among what the goal asks about.
+            self._bind(belief.objects | self._start)
+        goal = self._goal
         postconditions = list(self._dispatcher.pick_place.postconditions.values())
         if goal is None and not postconditions:
             return YES
@@ -165,6 +173,10 @@ class Execution:
                 context,
                 lambda: belief.judge(goal.on(belief.objects) if goal else wanted),
                 contacts=Contact.OBJECTS,
+            )
+            surveys = dict.fromkeys(goal.surveys) if goal else self._dispatcher.surveys
+            finding = every(
+                [finding, *(was_complete(query, belief.objects, given) for query, given in surveys.items())]
             )
         except GoalError as error:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {error}")

@@ -9,13 +9,13 @@ from caprig.cap.program.library import NO_BUNDLE, NO_LIBRARY, Bundle, Library
 from caprig.cap.program.sandbox import Call, Handler
 from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
 from caprig.monitors.conditions.judge import Judge
-from caprig.monitors.conditions.places import Objects
 from caprig.monitors.conditions.terms import Combined, Condition, Custom, all_of
 from caprig.monitors.detectors.overview import Overview
 from caprig.robot.io.documents import Record, explain
 from caprig.robot.model.cell import Area
+from caprig.robot.objects.world_state import WorldState
 from caprig.skills.api.channel import Json
-from caprig.skills.api.requests import Examine, Observe, Query, parse_request
+from caprig.skills.api.requests import Examine, FindAll, Observe, Query, parse_request
 from caprig.skills.runtime.queries import answer
 
 _CONDITIONS = TypeAdapter(list[Condition])
@@ -28,13 +28,15 @@ class GoalError(Exception):
 @dataclass(frozen=True)
 class BoundGoal:
     expression: str
-    start: Objects
+    start: WorldState
     work_area: Area
     condition: Condition
     """As it was on the starting scene."""
     bundle: Bundle = NO_BUNDLE
     """The skills whose promises it names."""
     overview: Overview | None = None
+    surveys: tuple[FindAll, ...] = ()
+    """Its calls of `find_all`, whose answers must have been complete."""
 
     @property
     def holds_at_start(self) -> bool:
@@ -45,32 +47,30 @@ class BoundGoal:
         """For a scene that has none."""
         return f"make it so that {self.condition}"
 
-    def on(self, objects: Objects) -> Condition:
+    def on(self, objects: WorldState) -> Condition:
         """The condition with users' own tests, if it has any, run again on these objects."""
         if has_own_test(self.condition):
-            return _evaluate(self.expression, self.start, objects, self.work_area, self.bundle, self.overview)
+            return _evaluate(
+                self.expression, self.start, objects, self.work_area, self.bundle, self.overview
+            )[0]
         return self.condition
 
 
 def bind_goal(
     expression: str,
-    start: Objects,
+    start: WorldState,
     work_area: Area,
     library: Library = NO_LIBRARY,
     overview: Overview | None = None,
 ) -> BoundGoal:
     bundle = library.bundle(expression)
-    return BoundGoal(
-        expression,
-        start,
-        work_area,
-        _evaluate(expression, start, start, work_area, bundle, overview),
-        bundle,
-        overview,
-    )
+    condition, surveys = _evaluate(expression, start, start, work_area, bundle, overview)
+    return BoundGoal(expression, start, work_area, condition, bundle, overview, surveys)
 
 
-def _answering(start: Objects, end: Objects, work_area: Area, overview: Overview | None) -> Handler:
+def _answering(
+    start: WorldState, end: WorldState, work_area: Area, overview: Overview | None, surveys: list[FindAll]
+) -> Handler:
     objects = start
 
     def handle(call: Call) -> Json:
@@ -79,10 +79,15 @@ def _answering(start: Objects, end: Objects, work_area: Area, overview: Overview
             objects = end
             return None
         request = parse_request(call.name, call.arguments)
+        if isinstance(request, FindAll):
+            surveys.append(request)
         if isinstance(request, Query):
             return answer(request, objects, work_area, overview)
         if isinstance(request, Examine) and request.call == "holds":
-            return bool(Judge(objects, work_area)(request.condition).holds)
+            finding = Judge(objects, work_area)(request.condition)
+            if finding.holds is None:
+                raise ValueError(f"cannot tell whether {request.condition}: {finding.reason}")
+            return finding.holds
         if not isinstance(request, Observe):
             raise ValueError(f"a goal only describes, so it cannot call {call.name}()")
         return None
@@ -91,10 +96,18 @@ def _answering(start: Objects, end: Objects, work_area: Area, overview: Overview
 
 
 def _evaluate(
-    expression: str, start: Objects, end: Objects, work_area: Area, bundle: Bundle, overview: Overview | None
-) -> Condition:
-    known = remembered_goal(expression, _answering(start, end, work_area, overview), bundle)
-    result = known or evaluate_and_remember(expression, _answering(start, end, work_area, overview), bundle)
+    expression: str,
+    start: WorldState,
+    end: WorldState,
+    work_area: Area,
+    bundle: Bundle,
+    overview: Overview | None,
+) -> tuple[Condition, tuple[FindAll, ...]]:
+    surveys: list[FindAll] = []
+    known = remembered_goal(expression, _answering(start, end, work_area, overview, surveys), bundle)
+    result = known or evaluate_and_remember(
+        expression, _answering(start, end, work_area, overview, surveys), bundle
+    )
     if isinstance(result, Failure):
         raise GoalError(result.message)
     try:
@@ -104,7 +117,7 @@ def _evaluate(
         raise GoalError(explain(error.errors()[0], Record)) from error
     except ValueError as error:
         raise GoalError(str(error)) from error
-    return condition
+    return condition, tuple(surveys)
 
 
 def has_own_test(condition: Condition) -> bool:

@@ -11,6 +11,7 @@ from caprig.cap.report.annotation import annotated
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import vec3
+from caprig.robot.objects.world_state import WorldState
 from caprig.robot.safety.gate import GateError
 from caprig.skills.control.looking import survey
 from caprig.skills.runtime.context import SkillContext
@@ -45,7 +46,9 @@ def observe(setup: Setup, seed: int, only_nameable: bool = False) -> tuple[tuple
     def may_say(words: str, color: str | None = None) -> bool:
         return not only_nameable or is_nameable(words, color, setup)
 
-    objects = {name: thing for name, thing in objects.items() if may_say(name) and may_say(thing.kind)}
+    objects = WorldState(
+        {name: thing for name, thing in objects.items() if may_say(name) and may_say(thing.kind)}
+    )
     seen = tuple(
         Seen(
             name,

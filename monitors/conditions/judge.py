@@ -1,32 +1,34 @@
 """Whether a condition holds: yes, no or unknown. The belief and the truth meet the same definitions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from caprig.monitors.conditions import history
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES
 from caprig.monitors.conditions.findings import YES, Finding, decided, doubted_in, every, measured
 from caprig.monitors.conditions.places import (
     POINT_TOLERANCE,
     SPOT_TOLERANCE,
-    Objects,
     lookup,
     point_of,
     resolved,
     slot_of,
 )
 from caprig.robot.geometry.distances import box_distance
+from caprig.robot.geometry.transforms import apply
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import depth_within, footprint
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState, WorldState
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
 _ON_FLOOR = 0.002
+_SHALLOW = 0.03
+"""What lies on anything shallower, such as a plate, is in it."""
 _OPEN, _CLOSED = 0.75, 0.008
 """A drawer is open from this share of its travel, and closed up to this many metres."""
 _ERROR_LEVER = 0.06
@@ -35,10 +37,13 @@ _ERROR_LEVER = 0.06
 
 @dataclass(frozen=True)
 class Judge:
-    objects: Objects
+    objects: WorldState
     work_area: Area
-    error: float = 0.0
-    """How far off a position may be. A measure this close to its limit is unknown."""
+
+    @property
+    def error(self) -> float:
+        """A measure this close to its limit is unknown."""
+        return self.objects.error
 
     def __call__(self, condition: c.Condition) -> Finding:
         match condition:
@@ -66,7 +71,13 @@ class Judge:
             case c.Custom():
                 known = every(_known(self._get(name)) for name in condition.objs)
                 reason = f"it is not so that {condition.description}"
-                return decided(condition.holds, reason) if known.holds else known
+                if known.holds and condition.holds is None:
+                    return Finding(None, f"it is too close to call whether {condition.description}")
+                return decided(bool(condition.holds), reason) if known.holds else known
+            case c.Untouched():
+                return history.untouched(
+                    self._get(condition.obj).name, [*self.objects.earlier(), self.objects]
+                )
 
     def where(self, thing: ObjectState) -> str:
         """Such as "on the table at (0.500, 0.100, 0.020)"."""
@@ -80,15 +91,22 @@ class Judge:
         )
 
     def _preposition(self, thing: ObjectState, carrier: ObjectState) -> str:
-        if not carrier.solid.is_container:
+        if not carrier.solid.opens_upwards:
             return "on"
-        return "inside" if self._on_floor(thing, carrier) else "on the rim of"
+        return "inside" if self._is_down_in(thing, carrier) else "on the rim of"
 
     def _get(self, name: str) -> ObjectState:
         return lookup(self.objects, name)
 
     def _combined(self, condition: c.Combined) -> Finding:
         findings = [self(part) for part in condition.parts]
+        if condition.test == "in_order":
+            judges = [replace(self, objects=state) for state in self.objects.earlier()]
+            timelines = [
+                [*(judge._if_known(part) for judge in judges), now]
+                for part, now in zip(condition.parts, findings, strict=True)
+            ]
+            return history.in_order([str(part) for part in condition.parts], timelines)
         if condition.test == "any":
             if any(finding.holds for finding in findings):
                 return YES
@@ -100,9 +118,33 @@ class Judge:
             return whole
         return decided(not whole.holds, " and ".join(map(str, condition.parts)))
 
+    def _if_known(self, condition: c.Condition) -> Finding:
+        """For an earlier state, in which an object may not have been found yet."""
+        try:
+            return self(condition)
+        except ValueError as error:
+            return Finding(None, str(error))
+
+    def _error_of(self, *things: ObjectState) -> float:
+        return max(self.error, *(thing.error for thing in things))
+
+    def _alone(self, thing: ObjectState) -> Finding:
+        """What touches it and is in no catalogue may be a part of it, or of another that was taken for it."""
+        for other in self.objects.values():
+            near = other.is_stranger and other is not thing and not thing.is_stranger
+            if (
+                near
+                and other.name not in thing.rests_on
+                and thing.solid.distance(other.solid.surface[0]).min() < self.error
+            ):
+                return Finding(
+                    None, f"something that is in no catalogue, the {other.name}, touches the {thing.name}"
+                )
+        return YES
+
     def _is_at(self, thing: ObjectState, place: c.Place, tol: float | None) -> Finding:
         targets = [] if isinstance(place, c.At) else [self._get(place.target)]
-        if not (ready := every([_settled(thing), *map(_known, targets)])).holds:
+        if not (ready := every([_settled(thing), *map(_known, targets), self._alone(thing)])).holds:
             return ready
         offset = thing.solid.position[:2] - point_of(place, self.objects, self.work_area, thing.solid)
         if isinstance(place, c.At | c.Beside):
@@ -114,7 +156,7 @@ class Judge:
                 return on_table
             default = SPOT_TOLERANCE if isinstance(place.where, str) else POINT_TOLERANCE
             # Only here does the camera's calibration error not cancel.
-            return every([on_table, self._within(thing, math.hypot(*offset), tol or default, 1.5)])
+            return every([on_table, self._within(thing, math.hypot(*offset), tol or default, 2.0)])
         target = targets[0]
         rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)
         if tol:
@@ -126,20 +168,24 @@ class Judge:
         return rests
 
     def _on(self, thing: ObjectState, base: ObjectState) -> Finding:
-        if base.name not in thing.rests_on or thing.solid.position[2] < base.solid.top:
+        # A mesh may have a level face that is lower than its top.
+        is_beside = thing.solid.position[2] < base.solid.top and (
+            thing.on_table or base.solid.model.ends_alike
+        )
+        if base.name not in thing.rests_on or is_beside:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
-        depth = float(depth_within(footprint(base.solid), thing.solid.position[:2]))
+        depth = float(depth_within(footprint(base.solid), thing.solid.centre_of_mass[:2]))
         return self._centred(thing, depth, f"the top of the {base.name}")
 
     def _inside(
         self, thing: ObjectState, container: ObjectState, chain: frozenset[str] = frozenset()
     ) -> Finding:
         solid = container.solid
-        depth = float(solid.depth_inside(thing.solid.position[None], solid.size[2])[0])
-        if thing is container or depth < -self.error:
+        depth = float(solid.depth_inside(thing.solid.centre_of_mass[None])[0])
+        if thing is container or not solid.opens_upwards or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
         if container.name in thing.rests_on:
-            borne = decided(self._on_floor(thing, container), f"the {thing.name} is {self.where(thing)}")
+            borne = decided(self._is_down_in(thing, container), f"the {thing.name} is {self.where(thing)}")
         else:
             beneath = sorted(thing.rests_on - chain)
             contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
@@ -147,17 +193,34 @@ class Judge:
             borne = max([fallback, *contents], key=lambda finding: (False, None, True).index(finding.holds))
         return every([borne, self._centred(thing, depth, f"the {container.name}")])
 
-    def _on_floor(self, thing: ObjectState, container: ObjectState) -> bool:
-        return thing.solid.bottom < container.solid.bottom + WALL + _ON_FLOOR + self.error
+    def _is_down_in(self, thing: ObjectState, container: ObjectState) -> bool:
+        """As opposed to lying on its rim, or sticking in its opening."""
+        solid, vessel = thing.solid, container.solid
+        rim = float(vessel.opening_centre[2])
+        depth, dip = rim - vessel.floor, rim - solid.bottom
+        if solid.bottom < vessel.floor + _ON_FLOOR + self.error:
+            return True
+        # What would fit on a flat floor must be on it.
+        if vessel.model.is_symmetric and (
+            solid.model.ends_alike or solid.radius < vessel.inner_half(0.0).max()
+        ):
+            return False
+        # On a curved floor, or longer than the floor is wide, it never reaches the deepest point.
+        points = np.vstack([solid.surface[0], apply(solid.T_base_solid, solid.model.corners)])
+        low = points[points[:, 2] < rim - (depth / 4 if depth > _SHALLOW else -self.error)]
+        on_floor = vessel.over_floor(low).min(initial=np.inf) < _ON_FLOOR + self.error
+        lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
+        return bool(on_floor or lies_across or solid.top < rim)
 
     def _upright(self, thing: ObjectState) -> Finding:
         if thing.doubt or not thing.knows_up:
-            return _known(thing) if thing.doubt else Finding(None, f"the {thing.name} may have tumbled")
+            unsure = Finding(None, f"the camera cannot tell which way up the {thing.name} is")
+            return _known(thing) if thing.doubt else unsure
         tilt = thing.solid.tilt
-        if thing.solid.shape in ("box", "cylinder", "sphere"):
+        if thing.solid.model.ends_alike:
             tilt = min(tilt, math.pi - tilt)
         reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
-        return measured(_ANGLE_TOLERANCE - tilt, self.error / _ERROR_LEVER, reason)
+        return measured(_ANGLE_TOLERANCE - tilt, self._error_of(thing) / _ERROR_LEVER, reason)
 
     def _drawer_is(self, thing: ObjectState, opened: bool) -> Finding:
         if not isinstance(drawer := thing.solid, Drawer):
@@ -189,19 +252,19 @@ class Judge:
         across = np.array([thing.solid.position[:2] for thing in things]) @ [-np.sin(angles), np.cos(angles)]
         off = float(np.ptp(across, axis=0).min()) / 2
         reason = f"a centre is {off * 1000:.0f} mm from the best {direction} line, and 10 mm are allowed"
-        return measured(_LINE_TOLERANCE - off, self.error * 0.7, reason)
+        return measured(_LINE_TOLERANCE - off, self._error_of(*things) * 0.7, reason)
 
     def _within(self, thing: ObjectState, distance: float, limit: float, errors: float = 1.0) -> Finding:
         reason = (
             f"the {thing.name} is {self.where(thing)}: {distance * 1000:.0f} mm off, "
             f"and {limit * 1000:g} mm are allowed"
         )
-        return measured(limit - distance, min(errors * self.error, limit / 2), reason)
+        return measured(limit - distance, self._error_of(thing) + (errors - 1) * self.error, reason)
 
     def _centred(self, thing: ObjectState, depth: float, what: str) -> Finding:
         side = "inside" if depth > 0 else "outside"
         reason = f"the centre of the {thing.name} is {abs(depth) * 1000:.0f} mm {side} the edge of {what}"
-        return measured(depth, self.error * 0.7, reason)
+        return measured(depth, self._error_of(thing) * 0.7, reason)
 
 
 def _known(thing: ObjectState) -> Finding:

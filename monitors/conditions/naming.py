@@ -1,9 +1,9 @@
 """Which objects a name in a program refers to."""
 
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-from caprig.robot.objects.parts import plain_words
+from caprig.robot.objects.parts import Part, plain_words
 
 ANY_KIND = "object"
 
@@ -15,6 +15,12 @@ class Named(Protocol):
     def kind(self) -> str: ...
     @property
     def color(self) -> str: ...
+
+
+class _Label(NamedTuple):
+    name: str
+    kind: str
+    color: str
 
 
 N = TypeVar("N", bound=Named)
@@ -31,6 +37,11 @@ def matching(objects: Iterable[N], words: str, color: str | None = None) -> list
         if wanted.intersection(phrases) and (color is None or plain_words(color) == thing.color):
             found.append(thing)
     return found
+
+
+def could_match(part: Part, words: str, color: str | None = None) -> bool:
+    """Whether they describe an object of this entry of the catalogue, in any of its colours."""
+    return bool(matching((_Label(part.name, part.kind, own) for own in part.colors), words, color))
 
 
 def named(objects: Iterable[N], words: str, color: str | None = None) -> list[N]:

@@ -9,8 +9,9 @@ from caprig.monitors.conditions.terms import At, Beside, Inside, InSlot, On, Pla
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.parts import ObjectState, Slot
+from caprig.robot.objects.parts import Slot
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState
 
 Objects = Mapping[str, ObjectState]
 
@@ -24,14 +25,14 @@ def lookup(objects: Objects, name: str) -> ObjectState:
 
 
 def resolved(place: Place, objects: Objects) -> Place:
-    """The place as it is meant: on a bowl or tray is inside it. Raises ValueError if it makes no sense."""
+    """The place as it is meant: on an open container is inside it. Raises ValueError if it makes no sense."""
     if isinstance(place, At):
         return place
     target = lookup(objects, place.target)
-    if isinstance(place, On) and target.solid.is_container:
+    if isinstance(place, On) and target.solid.opens_upwards:
         return Inside(target=place.target)
     if isinstance(place, Inside) and not target.solid.is_container:
-        raise ValueError(f"nothing fits inside the {target.name}, which is no bowl or tray; use on()")
+        raise ValueError(f"nothing fits inside the {target.name}, which has no cavity; use on()")
     if isinstance(place, InSlot):
         slot_of(place, target)
     return place
@@ -52,9 +53,11 @@ def point_of(place: Place, objects: Objects, work_area: Area, newcomer: Solid | 
         return np.array(place.where)
     target = lookup(objects, place.target)
     solid, offset = target.solid, np.zeros(2)
-    if isinstance(place, InSlot):
+    if isinstance(place, Inside) and solid.is_container:
+        offset = (solid.opening_centre - solid.position)[:2]
+    elif isinstance(place, InSlot):
         offset = solid.rotation[:2, :2] @ slot_of(place, target).position
     elif isinstance(place, Beside):
         away = np.array([*SIDES[place.side], 0.0])
-        offset = away[:2] * (solid.reach(away) + place.gap + (newcomer.reach(away) if newcomer else 0.0))
+        offset = away[:2] * (solid.reach(away) + place.gap + (newcomer.reach(-away) if newcomer else 0.0))
     return solid.position[:2] + offset

@@ -138,23 +138,32 @@ class Custom(Record):
     test: Literal["custom"] = "custom"
     description: Annotated[str, Field(max_length=1000)]
     objs: Annotated[tuple[Name, ...], Field(max_length=200)]
-    holds: bool
+    holds: bool | None
+    """None where the error of perception could make it come out either way."""
 
     def __str__(self) -> str:
         return self.description
 
 
+class Untouched(Record):
+    test: Literal["untouched"] = "untouched"
+    obj: Name
+
+    def __str__(self) -> str:
+        return f"the {self.obj} is never grasped, pushed or moved"
+
+
 class Combined(Record):
-    test: Literal["all", "any", "not"]
+    test: Literal["all", "any", "not", "in_order"]
     parts: Annotated[tuple["Condition", ...], Field(min_length=1, max_length=500)]
 
     def __str__(self) -> str:
         parts = [f"({part})" if isinstance(part, Combined) else str(part) for part in self.parts]
-        text = (" or " if self.test == "any" else " and ").join(parts)
+        text = {"any": " or ", "in_order": ", and then "}.get(self.test, " and ").join(parts)
         return f"it is not so that {text}" if self.test == "not" else text
 
 
-Simple = IsAt | Holding | Upright | DrawerIs | Stacked | LinedUp | Custom
+Simple = IsAt | Holding | Upright | DrawerIs | Stacked | LinedUp | Custom | Untouched
 Condition = Annotated[Simple | Combined, Field(discriminator="test")]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import lookup
@@ -17,6 +18,7 @@ from caprig.monitors.perception.noise import USUAL_NOISE
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lowered
 from caprig.monitors.perception.self_filter import Body
+from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.drawers import Sliding, note_stowed
 from caprig.monitors.tracking.following import slid_in_hand
 from caprig.monitors.tracking.grip import caught, pose_in_hand
@@ -27,10 +29,13 @@ from caprig.robot.geometry.transforms import Array, invert, transform
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import ObjectState, Part
+from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState, WorldState
 
 POSITION_ERROR = {"fixed": 0.003, "wrist": 0.004}
+_USUAL_FIT = 0.004
+"""A fit that is told from one this far off is as good as `POSITION_ERROR` assumes."""
 _NOT_IN_HAND, _ENOUGH_IN_HAND = 0.7, 30.0
 EMPTY_WIDTH = 0.0012
 """Fingers closed further than this hold nothing."""
@@ -55,23 +60,29 @@ class Belief:
         """The overview with the objects as they stood in it, if the cell has a detector."""
         if cell.detector:
             require_installed()
-        self._objects: dict[str, ObjectState] | None = None
+        self._census, self._earlier = Census(catalogue, cell.work_area), list[WorldState]()
+        self._objects: WorldState | None = None
 
     @property
-    def objects(self) -> dict[str, ObjectState]:
+    def objects(self) -> WorldState:
         if self._objects is None:
-            self._objects = {name: self._state_of(track) for name, track in self.tracks.items()}
+            self._objects = WorldState(
+                {name: self._state_of(track) for name, track in self.tracks.items()},
+                POSITION_ERROR[self._cell.camera.mount],
+                self._census.unaccounted(self.tracks.values()),
+                partial(tuple, self._earlier[:]),
+            )
         return self._objects
 
     @property
     def judge(self) -> Judge:
-        return Judge(self.objects, self._cell.work_area, POSITION_ERROR[self._cell.camera.mount])
+        return Judge(self.objects, self._cell.work_area)
 
     @property
     def presuming(self) -> Judge:
         """Takes what is merely out of view to be where it was. It is for planning, never for a check."""
         presumed = {n: replace(o, doubt=None) for n, o in self.objects.items() if self.tracks[n].is_presumed}
-        return replace(self.judge, objects=self.objects | presumed)
+        return Judge(self.objects | presumed, self._cell.work_area)
 
     @property
     def carried(self) -> dict[Track, Solid]:
@@ -92,6 +103,7 @@ class Belief:
 
         Where one question takes several views, what the earlier ones showed stays known if it looks `again`.
         """
+        self._remember()
         frame = self.levelled(frame)
         framing = framing_of(frame) if self._cell.camera.on_wrist else None
         if isinstance(frame, Panorama) or not (framing or self.overview):
@@ -110,6 +122,7 @@ class Belief:
         added = Tracker(explanation, loose, framing).update(
             self._catalogue, list(self._carried), self._cell.workspace
         )
+        self._census.take_in(explanation)
         note_stowed([*loose, *added])
         for track in known:
             if track.status == "unseen" and not track.disturbed:
@@ -169,8 +182,10 @@ class Belief:
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
         }
         held.disturbed = held.set_down_gently = held.stowed = False
+        self._remember()
         self.held, self._carried = held, {held: T_tool_object, **riders}
         self.feel(state)
+        self._remember()
 
     def note_opening(self, state: State, gently: bool = False) -> None:
         """The fingers opened from this state: what they held is expected to land straight below."""
@@ -213,6 +228,10 @@ class Belief:
             pending += (above := {n for n, o in self.objects.items() if base in o.rests_on} - found - {name})
             found |= above
         return sorted((self.tracks[n] for n in sorted(found)), key=lambda track: -track.solid.position[2])
+
+    def _remember(self) -> None:
+        if self.tracks and (not self._earlier or self._earlier[-1].objects is not self.objects.objects):
+            self._earlier.append(replace(self.objects, earlier=tuple))
 
     def _see_held(self, held: Track, explanation: Explanation, state: State) -> None:
         """It may have slid in the fingers, or they may hold something else."""
@@ -264,6 +283,7 @@ class Belief:
             at_rest=not held and not (self.sliding and self.sliding.track is track),
             doubt=None if held else track.doubt,
             knows_up=track.knows_up,
-            error=0.0 if held else track.error,
+            error=0.0 if held or track.error <= _USUAL_FIT else track.error / 2,
+            is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
         )

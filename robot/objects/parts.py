@@ -1,4 +1,4 @@
-"""Objects: how a catalogue describes them, and the state that conditions are judged on."""
+"""Objects as a catalogue describes them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ from caprig.robot.geometry.transforms import Vec2, Vec3
 from caprig.robot.objects.colors import css_rgb
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.shapes import SHAPES
-from caprig.robot.objects.solid import Solid
 
 Shape = str
 """A name in `SHAPES`, or "mesh" for what a file or a camera gave."""
@@ -70,30 +69,6 @@ class Part:
 
     def sized(self, size: Vec3) -> ObjectModel:
         return self.model.resized(size) if self.model else SHAPES[self.shape](size)
-
-
-@dataclass(frozen=True, eq=False)
-class ObjectState:
-    """An object as the belief has it or, for grading, as it truly is."""
-
-    name: str
-    kind: str
-    color: str
-    solid: Solid
-    slots: tuple[Slot, ...]
-    on_table: bool
-    rests_on: frozenset[str]
-    held: bool
-    at_rest: bool
-    """Released and still."""
-    doubt: str | None = None
-    """Why its state is not known, if it is not."""
-    knows_up: bool = True
-    """False once a shape that looks the same on several faces may have tumbled."""
-    error: float = 0.0
-    """How far off its position may be, apart from the camera's calibration."""
-    rivals: tuple[Part, ...] = ()
-    """Other entries of the catalogue that it cannot be told from."""
 
 
 def rgb_of(color: str) -> Vec3:

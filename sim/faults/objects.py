@@ -9,8 +9,8 @@ from caprig.robot.geometry.transforms import Array, apply, invert
 from caprig.robot.model.profile import Gripper
 from caprig.robot.model.spec import TOOL
 from caprig.robot.objects.footprint import footprint, separation
-from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import WorldState
 from caprig.sim.engines.physics import body_name
 from caprig.sim.faults.stage import Stage, Ticks
 from caprig.sim.faults.story import Carry, Story
@@ -177,7 +177,7 @@ def _ways_clear(
             yield offset
 
 
-def _room(truth: dict[str, ObjectState], name: str, offset: Array) -> float:
+def _room(truth: WorldState, name: str, offset: Array) -> float:
     solid = truth[name].solid
     riders = [
         o

@@ -6,7 +6,7 @@ import numpy as np
 
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.spec import FINGERS, TOOL
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.world import World
 
 _LANDING_TICKS = 10

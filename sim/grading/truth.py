@@ -7,7 +7,7 @@ import numpy as np
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.spec import FINGERS, TABLE
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import ObjectState
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.engines.dynamics import TOUCH, Dynamics
 from caprig.sim.engines.physics import body_name
 from caprig.sim.scene.layout import Layout

@@ -28,6 +28,7 @@ from caprig.skills.api.values import (
     name_of,
     names_of,
     numbers,
+    sequence,
 )
 
 
@@ -134,6 +135,16 @@ def stacked(objs: Iterable[ObjectLike]) -> Condition:
 def lined_up(objs: Iterable[ObjectLike], direction: str) -> Condition:
     """The objects stand in a line: "horizontal" (along y), "vertical" (along x) or "diagonal"."""
     return built_in("lined_up", objs=names_of(objs), direction=_choice(direction, LINES, "direction"))
+
+
+def untouched(obj: ObjectLike) -> Condition:
+    """In the whole episode, the object is never grasped, pushed or moved. Things may be set on it."""
+    return built_in("untouched", obj=name_of(obj))
+
+
+def in_order(*conditions: Condition) -> Condition:
+    """Each condition last came true after the one before it."""
+    return sequence(conditions)
 
 
 def check(condition: Condition) -> None:
@@ -274,8 +285,14 @@ def _target(target: Pose | Vector) -> Json:
     return {"position": numbers(target, 3, "a target, (x, y, z),"), "quaternion": None}
 
 
+def _handle(obj: ObjectLike) -> Object:
+    return obj if isinstance(obj, Object) else find(name_of(obj))
+
+
 def _handles(objs: Iterable[ObjectLike]) -> list[Object]:
-    handles = [find(name) for name in names_of(objs)]
+    if isinstance(objs, str | Object):
+        raise TypeError(f"expected a list of objects, not {objs!r}; find_all() gives all of a kind")
+    handles = [_handle(obj) for obj in objs]
     if not handles:
         raise ValueError("there are no objects to choose from")
     return handles
@@ -286,7 +303,7 @@ def _by_distance(objs: Iterable[ObjectLike], to: ObjectLike | Place | Pose | Vec
     if isinstance(to, str) and spot_name(to) in SPOTS:
         to = at(to)
     if isinstance(to, str | Object):
-        reference = find(name_of(to))
+        reference = _handle(to)
         handles = _handles(obj for obj in handles if obj != reference)
         point = list(reference.position[:2])
     elif isinstance(to, Place):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry.transforms import rotation_from_quaternion, yaw_of
 from caprig.skills.api.channel import Json, ask
+from caprig.skills.api.perturbation import across_errors, pose_of
 
 Vector = Sequence[float] | NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -79,8 +80,7 @@ class Object:
     @property
     def pose(self) -> Pose:
         """The pose of its centre."""
-        state = ask("describe", obj=self.name)
-        return Pose(state["position"], state["quaternion"])
+        return Pose(*pose_of(self.name))
 
     @property
     def position(self) -> NDArray[np.float64]:
@@ -127,12 +127,13 @@ class Condition:
         names = names_of(objs)
         self._description = str(description)
         self._observed = names
-        self._encode: Callable[[], Json] = lambda: {
-            "test": "custom",
-            "description": self._description,
-            "objs": names,
-            "holds": bool(test()),
-        }
+
+        def encoded() -> Json:
+            holds, read = across_errors(test)
+            objs = list(dict.fromkeys([*names, *read]))
+            return {"test": "custom", "description": self._description, "objs": objs, "holds": holds}
+
+        self._encode: Callable[[], Json] = encoded
 
     def __and__(self, other: "Condition") -> "Condition":
         return combine("all", [self, other])
@@ -194,6 +195,15 @@ def combine(test: str, parts: list[Condition]) -> Condition:
         [name for part in parts for name in part._observed],
         lambda: {"test": test, "parts": [part._encode() for part in parts]},
     )
+
+
+def sequence(parts: Sequence[Condition]) -> Condition:
+    whole = combine("in_order", list(parts))
+    if len(parts) < 2 or whole._observed:
+        raise ValueError(
+            "in_order() takes two or more conditions, and no test of your own, which has no past"
+        )
+    return whole
 
 
 def encode(condition: Condition) -> Json:

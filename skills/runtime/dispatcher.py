@@ -16,7 +16,7 @@ from caprig.skills.control.moves import move_straight, move_to, tool_pose
 from caprig.skills.planning.placements import PlacementGoal
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import CheckpointError, RefusedError, Said, SkillError
-from caprig.skills.runtime.queries import answer
+from caprig.skills.runtime.queries import LookAlikeError, answer
 from caprig.skills.runtime.recovery import Recovery
 
 
@@ -25,14 +25,21 @@ class Dispatcher:
         self.context, self.pick_place = context, PickAndPlace(context)
         self._drawers = Drawers(context, self.pick_place)
         self._recovery = Recovery(context, self.pick_place)
+        self.surveys: dict[r.FindAll, set[str]] = {}
+        """The names that each call of `find_all` has given."""
 
     def answer(self, query: r.Query) -> Json:
         """From the latest belief, which is brought up to date if the hand may have moved something."""
         if any(track.disturbed for track in self.context.belief.tracks.values()):
             self.context.look(contacts=Contact.OBJECTS)
-        return answer(
-            query, self.context.belief.objects, self.context.cell.work_area, self.context.belief.described
-        )
+        belief = self.context.belief
+        try:
+            found = answer(query, belief.objects, self.context.cell.work_area, belief.described)
+        except LookAlikeError as error:
+            raise SkillError(str(error), unknown=True) from error
+        if isinstance(query, r.FindAll):
+            self.surveys.setdefault(query, set()).update(one["name"] for one in found)
+        return found
 
     def act(self, action: r.Action) -> Json:
         try:

@@ -16,9 +16,9 @@ from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
-from caprig.robot.objects.parts import ObjectState
 from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.scene import Scene, load_scene
 from caprig.sim.scene.text import scene_text

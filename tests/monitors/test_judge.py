@@ -7,9 +7,10 @@ from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.judge import Judge
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
-from caprig.robot.objects.parts import ObjectState, Slot
+from caprig.robot.objects.parts import Slot
 from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.solid import Solid
+from caprig.robot.objects.world_state import ObjectState, WorldState
 
 
 def thing(name, position, shape="box", size=(0.04, 0.04, 0.04), on=(), rpy=(0, 0, 0), **state):
@@ -35,7 +36,7 @@ LEFT = c.Beside(target="base", side="left", gap=0.03)
 
 def judged(condition, *things, error=0.0):
     objects = {one.name: one for one in (BASE, BOWL, UNDER, TRAY, *things)}
-    return Judge(objects, built_in_cell().work_area, error)(condition).holds
+    return Judge(WorldState(objects, error), built_in_cell().work_area)(condition).holds
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from caprig.cap.repair.diagnosis.symbolic_state import is_so, subjects
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import point_of
+from caprig.robot.objects.world_state import WorldState
 from caprig.skills.api import requests as r
 
 
@@ -42,7 +43,7 @@ def wanted_of(recording: Recording) -> list[c.Condition]:
     goal, acts = recording.runner.execution.goal, recording.acts
     wanted = [act.action.condition for act in acts[-1:] if act.error and isinstance(act.action, r.Examine)]
     if goal:
-        wanted.append(goal.on(recording.end.objects))
+        wanted.append(goal.on(WorldState(recording.end.objects)))
     else:
         puts = ((name, place) for act in acts if not act.error for name, place in aims_of(act))
         wanted += [c.IsAt(obj=name, place=place) for name, place in dict(puts).items()]
@@ -212,7 +213,7 @@ class _Inquiry:
 
     def _reason(self, condition: c.Condition) -> str:
         try:
-            return Judge(self._end.objects, self._area)(condition).reason
+            return Judge(WorldState(self._end.objects), self._area)(condition).reason
         except ValueError as error:
             return str(error)
 

@@ -9,7 +9,8 @@ from caprig.cap.rehearsal.episode import Episode, Setup, start_world
 from caprig.cap.rehearsal.trace import Believed, Snapshot
 from caprig.monitors.conditions.naming import matching, without_number
 from caprig.monitors.conditions.places import Objects
-from caprig.robot.objects.parts import ObjectState, plain_words
+from caprig.robot.objects.parts import plain_words
+from caprig.robot.objects.world_state import ObjectState
 
 _EMPTY_LIST = r"IndexError|ValueError: .*(empty|not enough values)"
 """What Python says when `find_all` gave fewer than the program counted on."""

@@ -19,6 +19,7 @@ from caprig.cap.repair.diagnosis.symbolic_state import SymbolicState
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.places import lookup
 from caprig.robot.geometry.transforms import Array
+from caprig.robot.objects.world_state import WorldState
 from caprig.sim.world import World
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
@@ -97,7 +98,7 @@ class _Sketcher:
             self._sketch.crashed, self._sketch.crashed_at = True, failure.line
         if self._goal:
             with suppress(GoalError):
-                self._expect(self._goal.on(self._table.objects))
+                self._expect(self._goal.on(WorldState(self._table.objects)))
         return self._sketch
 
     def _handle(self, call: Call) -> Json:
@@ -107,7 +108,10 @@ class _Sketcher:
             raise Stop("limit", "It does not end.")
         if isinstance(request, r.Query):
             return answer(
-                request, table.objects, self._cell.work_area, self._runner.execution.context.belief.described
+                request,
+                WorldState(table.objects),
+                self._cell.work_area,
+                self._runner.execution.context.belief.described,
             )
         match request:
             case r.Examine(call="holds"):

@@ -14,6 +14,7 @@ from caprig.monitors.perception.resting import surface_under
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Area
 from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.world_state import WorldState
 from caprig.skills.api import requests as r
 
 
@@ -26,7 +27,7 @@ def subjects(condition: c.Condition) -> tuple[str, ...]:
 
 def is_so(condition: c.Condition, objects: Objects, work_area: Area) -> bool:
     try:
-        return bool(Judge(objects, work_area)(condition).holds)
+        return bool(Judge(WorldState(objects), work_area)(condition).holds)
     except ValueError:
         return False
 

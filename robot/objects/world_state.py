@@ -1,0 +1,54 @@
+"""All the objects at one moment. The belief, the simulator's truth and symbolic execution each give one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from caprig.robot.objects.parts import Part, Slot
+from caprig.robot.objects.solid import Solid
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectState:
+    name: str
+    kind: str
+    color: str
+    solid: Solid
+    slots: tuple[Slot, ...]
+    on_table: bool
+    rests_on: frozenset[str]
+    held: bool
+    at_rest: bool
+    """Released and still."""
+    doubt: str | None = None
+    """Why its state is not known, if it is not."""
+    knows_up: bool = True
+    """False where it would look much the same another way up."""
+    error: float = 0.0
+    """How far off it may be, where a poor view makes that more than the world's `error`."""
+    rivals: tuple[Part, ...] = ()
+    """Other entries of the catalogue that it cannot be told from."""
+    is_stranger: bool = False
+    """There is a catalogue, and nothing in it looks like this."""
+
+
+@dataclass(frozen=True, eq=False)
+class WorldState(Mapping[str, ObjectState]):
+    objects: Mapping[str, ObjectState]
+    error: float = 0.0
+    """How far off one object may be from another. From a point of the table, it may be twice as far."""
+    unaccounted: tuple[Part, ...] = ()
+    """Entries of the catalogue of which there may be more than have been found."""
+    earlier: Callable[[], Sequence["WorldState"]] = tuple
+    """Gives the episode's states before this one, oldest first."""
+
+    def __getitem__(self, name: str) -> ObjectState:
+        return self.objects[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.objects)
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    def __or__(self, changes: Mapping[str, ObjectState]) -> "WorldState":
+        return replace(self, objects={**self.objects, **changes})
