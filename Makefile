@@ -37,6 +37,7 @@ lint: .venv/.developing
 	PYTHONPATH=.typing $(BIN)/lint-imports
 
 docs: install
+	$(BIN)/python -m caprig.skills.api.generate
 	sed '/^```python/q' docs/api.md > docs/api.new
 	$(BIN)/python -c 'from caprig.cap.program.reference import api_reference as r; print(r() + "```")' >> docs/api.new
 	mv docs/api.new docs/api.md

@@ -1,10 +1,11 @@
 """What a robot program can do: `from caprig.skills import find, on, put`."""
 
+# `make docs` writes this file.
+
 from caprig.skills.api.functions import (
     at,
     beside,
     check,
-    close_drawer,
     close_gripper,
     farthest,
     find,
@@ -12,38 +13,46 @@ from caprig.skills.api.functions import (
     holding,
     home,
     in_order,
-    insert,
     inside,
     is_at,
     is_closed,
     is_open,
     largest,
-    line_up,
     lined_up,
     move_straight,
     move_to,
     nearest,
     nth,
     on,
-    open_drawer,
     open_gripper,
-    pick,
-    place,
     promised,
-    push,
-    put,
     refuse,
     say,
     skill,
     smallest,
-    stack,
     stacked,
-    stand_up,
     untouched,
     upright,
     wait,
 )
-from caprig.skills.api.values import Condition, Object, Place, Pose
+from caprig.skills.api.skill_calls import (
+    close_drawer,
+    insert,
+    line_up,
+    open_drawer,
+    pick,
+    place,
+    push,
+    put,
+    stack,
+    stand_up,
+)
+from caprig.skills.api.values import (
+    Condition,
+    Object,
+    Place,
+    Pose,
+)
 
 __all__ = [
     "Condition",

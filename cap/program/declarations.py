@@ -5,7 +5,7 @@ import inspect
 
 from caprig import skills
 from caprig.skills.api import functions as api
-from caprig.skills.api import values
+from caprig.skills.api import skill_calls, values
 
 _OPERATORS = ("__and__", "__or__", "__invert__", "__bool__")
 _BUILT_BY_PROGRAMS = ("Pose", "Condition")
@@ -44,11 +44,17 @@ def classes() -> list[ast.ClassDef]:
 
 def functions() -> list[ast.FunctionDef]:
     """The API's functions with their docstrings, in the order of their declaration."""
-    return [
-        _without_body(node)
-        for node in ast.parse(inspect.getsource(api)).body
-        if isinstance(node, ast.FunctionDef) and node.name in skills.__all__
-    ]
+    own, calls = (
+        [
+            _without_body(node)
+            for node in ast.parse(inspect.getsource(module)).body
+            if isinstance(node, ast.FunctionDef) and node.name in skills.__all__
+        ]
+        for module in (api, skill_calls)
+    )
+    # The skills come before the low-level moves, which programs should need less.
+    first_move = [node.name for node in own].index("move_to")
+    return [*own[:first_move], *calls, *own[first_move:]]
 
 
 def _is_for_programs(owner: str, method: str) -> bool:

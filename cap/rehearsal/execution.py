@@ -20,12 +20,13 @@ from caprig.robot.objects.parts import Part
 from caprig.robot.objects.world_state import WorldState
 from caprig.robot.safety.gate import GateError
 from caprig.skills.api.channel import Json
-from caprig.skills.api.requests import Action, Examine, Observe, Query, Say, Wait, parse_request
+from caprig.skills.api.requests import Examine, Observe, Query, Say, Wait
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import look_until_known, survey
 from caprig.skills.runtime import events
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.dispatcher import Dispatcher
+from caprig.skills.runtime.parsing import Action, parse_request
 from caprig.skills.runtime.queries import was_complete
 from caprig.skills.runtime.recovery import stopped_by
 

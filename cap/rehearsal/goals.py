@@ -15,7 +15,8 @@ from caprig.robot.io.documents import Record, explain
 from caprig.robot.model.cell import Area
 from caprig.robot.objects.world_state import WorldState
 from caprig.skills.api.channel import Json
-from caprig.skills.api.requests import Examine, FindAll, Observe, Query, parse_request
+from caprig.skills.api.requests import Examine, FindAll, Observe, Query
+from caprig.skills.runtime.parsing import parse_request
 from caprig.skills.runtime.queries import answer
 
 _CONDITIONS = TypeAdapter(list[Condition])

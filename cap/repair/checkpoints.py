@@ -14,6 +14,7 @@ from caprig.cap.repair.promises import lost_promise
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.places import POINT_TOLERANCE, SPOT_TOLERANCE
 from caprig.skills.api import requests as r
+from caprig.skills.runtime.parsing import parse_request
 
 _MOVES_NO_OBJECT = (
     "check",
@@ -164,7 +165,7 @@ def _checked(sketch: Sketch) -> Iterator[_Checked]:
     last = max((i for i, call in enumerate(sketch.calls) if call.name not in _MOVES_NO_OBJECT), default=-1)
     for index, call in enumerate(sketch.calls):
         if call.name == "check" and isinstance(
-            request := r.parse_request(call.name, call.arguments), r.Examine
+            request := parse_request(call.name, call.arguments), r.Examine
         ):
             yield from (_Checked(part, call.line, index > last) for part in c.conjuncts(request.condition))
 

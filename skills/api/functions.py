@@ -1,4 +1,4 @@
-"""The program API, declared once.
+"""The program API, but for the skills, whose `SkillSpec`s give `skill_calls`.
 
 The sandbox runs these functions; the type checker's stub, the model's reference and the docs page are
 derived from their signatures and docstrings. The host validates every call again.
@@ -10,7 +10,6 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES, SIDES, SPOTS, spot_name
-from caprig.robot.errors import suggest
 from caprig.skills.api.channel import Json, ask
 from caprig.skills.api.postconditions import Skill, promise_of
 from caprig.skills.api.values import (
@@ -22,12 +21,14 @@ from caprig.skills.api.values import (
     Pose,
     Vector,
     built_in,
+    choice,
     encode,
     encode_place,
     encode_pose,
     name_of,
     names_of,
     numbers,
+    optional_number,
     sequence,
 )
 
@@ -68,7 +69,7 @@ def largest(objs: Iterable[ObjectLike]) -> Object:
 
 def nth(objs: Iterable[ObjectLike], n: int, side: str) -> Object:
     """The nth object, counting from 1, from a side: "left", "right", "top" (or "far"), "bottom" ("near")."""
-    towards = SIDES[_choice(side, SIDES, "side")]
+    towards = SIDES[choice(side, SIDES, "side")]
     ordered = sorted(_handles(objs), key=lambda obj: -float(obj.position[:2] @ towards))
     if not 1 <= n <= len(ordered):
         raise ValueError(f"n counts from 1 and there are {len(ordered)} objects, so it cannot be {n}")
@@ -87,7 +88,7 @@ def inside(obj: ObjectLike) -> Place:
 
 def beside(obj: ObjectLike, side: str, gap: float = 0.03) -> Place:
     """On the table, `gap` metres clear of an object, on its "left", "right", "top" or "bottom" side."""
-    side = _choice(side, SIDES, "side")
+    side = choice(side, SIDES, "side")
     return Place({"relation": "beside", "target": name_of(obj), "side": side, "gap": float(gap)})
 
 
@@ -98,13 +99,13 @@ def at(where: str | Vector) -> Place:
     "top right corner", "bottom left corner" and "bottom right corner".
     """
     if isinstance(where, str):
-        return Place({"relation": "at", "where": _choice(spot_name(where), [*SPOTS, FREE_SPOT], "spot")})
+        return Place({"relation": "at", "where": choice(spot_name(where), [*SPOTS, FREE_SPOT], "spot")})
     return Place({"relation": "at", "where": numbers(where, 2, "a point on the table, (x, y),")})
 
 
 def is_at(obj: ObjectLike, place: Place, tol: float | None = None) -> Condition:
     """The object is released and at rest at the place. `tol`, in metres, replaces the default tolerance."""
-    return built_in("is_at", obj=name_of(obj), place=encode_place(place), tol=_optional(tol))
+    return built_in("is_at", obj=name_of(obj), place=encode_place(place), tol=optional_number(tol))
 
 
 def holding(obj: ObjectLike) -> Condition:
@@ -134,7 +135,7 @@ def stacked(objs: Iterable[ObjectLike]) -> Condition:
 
 def lined_up(objs: Iterable[ObjectLike], direction: str) -> Condition:
     """The objects stand in a line: "horizontal" (along y), "vertical" (along x) or "diagonal"."""
-    return built_in("lined_up", objs=names_of(objs), direction=_choice(direction, LINES, "direction"))
+    return built_in("lined_up", objs=names_of(objs), direction=choice(direction, LINES, "direction"))
 
 
 def untouched(obj: ObjectLike) -> Condition:
@@ -152,71 +153,17 @@ def check(condition: Condition) -> None:
     ask("check", condition=encode(condition))
 
 
-def pick(obj: ObjectLike, grasp: Pose | None = None) -> None:
-    """Clear what lies on the object, grasp it and lift it. `grasp` is a pose for the fingertips."""
-    ask("pick", obj=name_of(obj), grasp=None if grasp is None else encode_pose(grasp))
-
-
-def place(place: Place, yaw: float | None = None) -> None:
-    """Set the held object down at the place, turned to `yaw` if given, and check that it is there."""
-    ask("place", place=encode_place(place), yaw=_optional(yaw))
-
-
-def put(obj: ObjectLike, place: Place, yaw: float | None = None) -> None:
-    """Pick and place, first clearing what lies on the object or on its target."""
-    ask("put", obj=name_of(obj), place=encode_place(place), yaw=_optional(yaw))
-
-
-def stack(objs: Iterable[ObjectLike], base: Place | ObjectLike | None = None) -> None:
-    """Build one tower, first object lowest: where that object stands, or at the place or object `base`."""
-    if isinstance(base, str) and spot_name(base) in (*SPOTS, FREE_SPOT):
-        base = at(base)
-    elif isinstance(base, str | Object):
-        base = on(base)
-    ask("stack", objs=names_of(objs), base=None if base is None else encode_place(base))
-
-
-def line_up(objs: Iterable[ObjectLike], direction: str) -> None:
-    """Put the objects in a "horizontal" line (left to right), "vertical" (top to bottom) or "diagonal"."""
-    ask("line_up", objs=names_of(objs), direction=_choice(direction, LINES, "direction"))
-
-
-def open_drawer(obj: ObjectLike) -> None:
-    """Pull a drawer out by its handle, first clearing what is in its way. The gripper must be empty."""
-    ask("open_drawer", obj=name_of(obj))
-
-
-def close_drawer(obj: ObjectLike) -> None:
-    """Push a drawer shut by its handle. The gripper must be empty."""
-    ask("close_drawer", obj=name_of(obj))
-
-
-def push(obj: ObjectLike, place: Place) -> None:
-    """Slide an object, such as one too wide to grasp, over the table to an `at` or `beside` place."""
-    ask("push", obj=name_of(obj), place=encode_place(place))
-
-
-def stand_up(obj: ObjectLike) -> None:
-    """Stand a lying cylinder or box upright, near where it lies."""
-    ask("stand_up", obj=name_of(obj))
-
-
-def insert(peg: ObjectLike, socket: ObjectLike) -> None:
-    """Put a peg down a tight hole, found by touch. Then `is_at(peg, inside(socket))` holds."""
-    ask("insert", obj=name_of(peg), socket=name_of(socket))
-
-
 def move_to(target: Pose | Vector, yaw: float | None = None, speed: float | None = None) -> None:
     """Move the point between the fingertips, round obstacles, to a Pose or to (x, y, z) pointing down.
 
     `yaw` turns the hand; at yaw 0 the fingers close along y. `speed` is in m/s.
     """
-    ask("move_to", target=_target(target), yaw=_optional(yaw), speed=_optional(speed))
+    ask("move_to", target=_target(target), yaw=optional_number(yaw), speed=optional_number(speed))
 
 
 def move_straight(target: Pose | Vector, yaw: float | None = None, speed: float | None = None) -> None:
     """Like `move_to`, but in a straight line, and it may touch loose objects."""
-    ask("move_straight", target=_target(target), yaw=_optional(yaw), speed=_optional(speed))
+    ask("move_straight", target=_target(target), yaw=optional_number(yaw), speed=optional_number(speed))
 
 
 def open_gripper() -> None:
@@ -226,7 +173,7 @@ def open_gripper() -> None:
 
 def close_gripper(force: float | None = None) -> None:
     """Close the fingers with `force` newtons. The belief notes what they caught."""
-    ask("close_gripper", force=_optional(force))
+    ask("close_gripper", force=optional_number(force))
 
 
 def home() -> None:
@@ -262,17 +209,6 @@ def skill(ensures: Callable[..., object] | Sequence[Callable[..., object]]) -> C
 def promised(function: Callable[..., object], /, *args: object, **kwargs: object) -> Condition:
     """What a skill ensures for these arguments, without running it."""
     return promise_of(function, args, kwargs)
-
-
-def _choice(word: str, choices: Iterable[str], what: str) -> str:
-    word = str(word).strip().lower()
-    if word not in choices:
-        raise ValueError(f"{word!r} is not a {what}. {suggest(word, choices)}")
-    return word
-
-
-def _optional(number: float | None) -> float | None:
-    return None if number is None else float(number)
 
 
 def _words(obj: ObjectLike) -> str:

@@ -1,14 +1,13 @@
-"""The calls that a program can make, as validated data."""
+"""The questions and the low-level commands of a program, as validated data. Skills declare their own."""
 
 import math
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field
 
-from caprig.monitors.conditions.terms import Condition, Coordinate, Direction, Name, Names, Place
+from caprig.monitors.conditions.terms import Condition, Coordinate, Name, Place
 from caprig.robot.geometry.transforms import Quat
-from caprig.robot.io.documents import Record, explain
-from caprig.skills.api.channel import Json
+from caprig.robot.io.documents import Record
 
 
 def _rotation(quaternion: Quat) -> Quat:
@@ -62,59 +61,6 @@ class Examine(Record):
     condition: Condition
 
 
-class Pick(Record):
-    call: Literal["pick"]
-    obj: Name
-    grasp: Target | None
-
-
-class PlaceHeld(Record):
-    call: Literal["place"]
-    place: Place
-    yaw: Coordinate | None
-
-
-class Put(Record):
-    call: Literal["put"]
-    obj: Name
-    place: Place
-    yaw: Coordinate | None
-
-
-class Stack(Record):
-    call: Literal["stack"]
-    objs: Names
-    base: Place | None
-
-
-class LineUp(Record):
-    call: Literal["line_up"]
-    objs: Names
-    direction: Direction
-
-
-class Slide(Record):
-    call: Literal["open_drawer", "close_drawer"]
-    obj: Name
-
-
-class Push(Record):
-    call: Literal["push"]
-    obj: Name
-    place: Place
-
-
-class StandUp(Record):
-    call: Literal["stand_up"]
-    obj: Name
-
-
-class Insert(Record):
-    call: Literal["insert"]
-    obj: Name
-    socket: Name
-
-
 class Move(Record):
     call: Literal["move_to", "move_straight"]
     target: Target
@@ -146,32 +92,6 @@ class Refuse(Record):
     reason: Text
 
 
-Contact = Push | StandUp | Insert
 Query = Find | FindAll | Describe | Locate
-Action = (
-    Observe
-    | Examine
-    | Pick
-    | PlaceHeld
-    | Put
-    | Stack
-    | LineUp
-    | Contact
-    | Slide
-    | Move
-    | Close
-    | Plain
-    | Wait
-    | Say
-    | Refuse
-)
-
-_REQUEST: TypeAdapter[Query | Action] = TypeAdapter(Annotated[Query | Action, Field(discriminator="call")])
-
-
-def parse_request(call: str, arguments: dict[str, Json]) -> Query | Action:
-    """Raises ValueError, which the program sees at the line of its call."""
-    try:
-        return _REQUEST.validate_python({**arguments, "call": call})
-    except ValidationError as error:
-        raise ValueError(f"{call:.40}(): {explain(error.errors()[0], Record)}") from error
+Command = Observe | Examine | Move | Close | Plain | Wait | Say | Refuse
+"""The actions that are no skill."""

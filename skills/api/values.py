@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import rotation_from_quaternion, yaw_of
 from caprig.skills.api.channel import Json, ask
 from caprig.skills.api.perturbation import across_errors, pose_of
@@ -24,6 +25,17 @@ def numbers(values: Any, count: int, what: str) -> list[float]:
     if len(floats) != count or not all(map(math.isfinite, floats)):
         raise ValueError(f"{what} must be {count} finite numbers, not {values!r}")
     return floats
+
+
+def optional_number(number: float | None) -> float | None:
+    return None if number is None else float(number)
+
+
+def choice(word: str, choices: Iterable[str], what: str) -> str:
+    word = str(word).strip().lower()
+    if word not in choices:
+        raise ValueError(f"{word!r} is not a {what}. {suggest(word, choices)}")
+    return word
 
 
 class Pose:

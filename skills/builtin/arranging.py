@@ -2,14 +2,31 @@
 
 import math
 from itertools import pairwise, product
+from typing import Annotated, Literal
 
 import numpy as np
 
 from caprig.monitors.conditions.directions import LINES
-from caprig.monitors.conditions.places import resolved
-from caprig.monitors.conditions.terms import At, Condition, IsAt, LinedUp, On, Place, all_of, listed
+from caprig.monitors.conditions.places import Objects, resolved
+from caprig.monitors.conditions.terms import (
+    At,
+    Condition,
+    IsAt,
+    LinedUp,
+    On,
+    Place,
+    Stacked,
+    all_of,
+    listed,
+)
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
+from caprig.skills.api.spec import (
+    Argument,
+    DirectionArgument,
+    ObjectsArgument,
+    SkillSpec,
+)
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.looking import examine
 from caprig.skills.planning.placements import PlacementGoal
@@ -22,17 +39,51 @@ _OVERHANG = 0.03
 _ON_THE_LINE = 0.003
 
 
-def stack(
+class Stack(SkillSpec):
+    """Build one tower, first object lowest: where that object stands, or at the place or object `base`."""
+
+    call: Literal["stack"] = "stack"
+    objs: ObjectsArgument
+    base: Annotated[Place | None, Argument("Place | ObjectLike | None", "optional_base")] = None
+
+    def precondition(self, objects: Objects) -> str | None:
+        if self.base and not isinstance(self.base, At | On) and self.base.target in self.objs:
+            return f"The {self.base.target} cannot be both in the tower and its base."
+        return None
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        names, base = self._tower()
+        return [*([IsAt(obj=names[0], place=base)] if base else []), Stacked(objs=names)]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        _stack(context, pick_place, *self._tower())
+
+    def _tower(self) -> tuple[tuple[str, ...], Place | None]:
+        """A base that is one of the objects is the lowest."""
+        if isinstance(self.base, On) and self.base.target in self.objs:
+            return (self.base.target, *(name for name in self.objs if name != self.base.target)), None
+        return self.objs, self.base
+
+
+class LineUp(SkillSpec):
+    """Put the objects in a "horizontal" line (left to right), "vertical" (top to bottom) or "diagonal"."""
+
+    call: Literal["line_up"] = "line_up"
+    objs: ObjectsArgument
+    direction: DirectionArgument
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [LinedUp(objs=self.objs, direction=self.direction)]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        _line_up(context, pick_place, self.objs, self.direction)
+
+
+def _stack(
     context: SkillContext, pick_place: PickAndPlace, names: tuple[str, ...], base: Place | None
 ) -> None:
     belief = context.belief
     lowest = belief.track(names[0])
-    if base is not None and not isinstance(base, At) and base.target in names:
-        if not isinstance(base, On):
-            raise SkillError(f"The {base.target} cannot be both in the tower and its base.")
-        return stack(
-            context, pick_place, (base.target, *(name for name in names if name != base.target)), None
-        )
     levels = [
         IsAt(obj=upper, place=resolved(On(target=lower), belief.objects)) for lower, upper in pairwise(names)
     ]
@@ -43,10 +94,9 @@ def stack(
         pick_place.clear_away(lowest)
     if levels:
         _build(context, pick_place, levels, all_of([*levels]))
-    return None
 
 
-def line_up(context: SkillContext, pick_place: PickAndPlace, names: tuple[str, ...], direction: str) -> None:
+def _line_up(context: SkillContext, pick_place: PickAndPlace, names: tuple[str, ...], direction: str) -> None:
     tracks = [context.belief.track(name) for name in names]
     context.look()
     for track in tracks:

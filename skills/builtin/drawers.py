@@ -1,10 +1,20 @@
 """Opening and closing a drawer by its handle."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
-from caprig.monitors.conditions.terms import At, Beside, DrawerIs, Inside, IsAt, Place
+from caprig.monitors.conditions.places import Objects
+from caprig.monitors.conditions.terms import (
+    At,
+    Beside,
+    Condition,
+    DrawerIs,
+    Inside,
+    IsAt,
+    Place,
+)
 from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.drawers import contents, drawer_of
 from caprig.monitors.tracking.track import Track
@@ -14,6 +24,10 @@ from caprig.robot.objects.drawer import BAR, PANEL, Drawer
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
+from caprig.skills.api.spec import (
+    ObjectArgument,
+    SkillSpec,
+)
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import examine, locate
@@ -36,6 +50,32 @@ _GRIP = 15.0
 _FORCED = 0.006
 _ABOVE = 0.09
 _ROOM = 0.005
+
+
+class OpenDrawer(SkillSpec):
+    """Pull a drawer out by its handle, first clearing what is in its way. The gripper must be empty."""
+
+    call: Literal["open_drawer"] = "open_drawer"
+    obj: ObjectArgument
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [DrawerIs(test="is_open", obj=self.obj)]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        Drawers(context, pick_place).slide(self.obj, opened=True)
+
+
+class CloseDrawer(SkillSpec):
+    """Push a drawer shut by its handle. The gripper must be empty."""
+
+    call: Literal["close_drawer"] = "close_drawer"
+    obj: ObjectArgument
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [DrawerIs(test="is_closed", obj=self.obj)]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        Drawers(context, pick_place).slide(self.obj, opened=False)
 
 
 class Drawers:

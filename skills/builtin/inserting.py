@@ -3,16 +3,22 @@
 import math
 from contextlib import suppress
 from itertools import product
+from typing import Annotated, Literal
 
 import numpy as np
 
-from caprig.monitors.conditions.places import resolved
-from caprig.monitors.conditions.terms import Inside, IsAt
+from caprig.monitors.conditions.places import Objects, resolved
+from caprig.monitors.conditions.terms import Condition, Inside, IsAt, Name
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.solid import Solid
+from caprig.skills.api.spec import (
+    Argument,
+    ObjectArgument,
+    SkillSpec,
+)
 from caprig.skills.builtin.pick_and_place import SET_ASIDE, PickAndPlace
 from caprig.skills.builtin.standing import stand_up
 from caprig.skills.control.hand import come_down, let_go
@@ -34,11 +40,30 @@ _FINGER_ROOM = 0.002
 _PLUMB = 0.9995
 
 
-def insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socket_name: str) -> None:
+class Insert(SkillSpec):
+    """Put a peg down a tight hole, found by touch. Then `is_at(peg, inside(socket))` holds."""
+
+    call: Literal["insert"] = "insert"
+    obj: Annotated[Name, Argument("ObjectLike", "name_of", name="peg")]
+    socket: ObjectArgument
+
+    def precondition(self, objects: Objects) -> str | None:
+        return f"Cannot insert the {self.obj} into itself." if self.obj == self.socket else None
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [IsAt(obj=self.obj, place=Inside(target=self.socket))]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        _insert(context, pick_place, self.obj, self.socket)
+
+    @property
+    def load(self) -> str:
+        return self.obj
+
+
+def _insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socket_name: str) -> None:
     place = resolved(Inside(target=socket_name), context.belief.objects)
     wanted, socket = IsAt(obj=peg_name, place=place), context.belief.tracks[socket_name]
-    if peg_name == socket_name:
-        raise SkillError(f"Cannot insert the {peg_name} into itself.")
     peg = pick_place.ready(peg_name, f"insert the {peg_name}", may_hold=True)
     locate(context, [peg, socket])
     if not confirmed(context, wanted):
@@ -49,7 +74,7 @@ def insert(context: SkillContext, pick_place: PickAndPlace, peg_name: str, socke
         _require_fit(context, peg, socket)
         pick_place.forget(peg)
         _insert_until_in(context, pick_place, peg, socket, wanted)
-    pick_place.promise(wanted, lambda pick_place: insert(context, pick_place, peg_name, socket_name))
+    pick_place.promise(wanted, lambda pick_place: _insert(context, pick_place, peg_name, socket_name))
 
 
 def _insert_until_in(

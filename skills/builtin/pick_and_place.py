@@ -56,18 +56,10 @@ class PickAndPlace:
         self.forget(track)
         context.emit(Checked(context.gate.now(), str(Holding(obj=name)), True, ""))
 
-    def place(self, goal: PlacementGoal) -> None:
-        self._belief.feel(self._context.gate.state())
-        if (held := self._belief.held) is None:
-            raise SkillError("The gripper holds nothing to place. Use pick() first, or put().")
-        self.put(held.name, goal)
-
     def put(self, name: str, goal: PlacementGoal) -> None:
         context, track = self._context, self._belief.track(name)
         place = resolved(goal.place, self._belief.objects)
         goal = replace(goal, place=place)
-        if not isinstance(place, At) and place.target == name:
-            raise SkillError(f"Cannot put the {name} {place}: that is the object itself.")
         if isinstance(place, At) and not isinstance(place.where, str):
             context.gate.enforce(against_target(context.cell, np.array([[*place.where, 0.05]])))
         if self._belief.held is not track:

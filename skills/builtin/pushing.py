@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from caprig.monitors.conditions.directions import FREE_SPOT
-from caprig.monitors.conditions.places import SPOT_TOLERANCE, point_of, resolved
-from caprig.monitors.conditions.terms import At, Beside, IsAt, Place, listed
+from caprig.monitors.conditions.places import SPOT_TOLERANCE, Objects, point_of, resolved
+from caprig.monitors.conditions.terms import At, Beside, Condition, IsAt, Place, listed
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.envelopes import outer_corners
@@ -15,6 +16,12 @@ from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.footprint import CIRCLE
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
+from caprig.skills.api.spec import (
+    ObjectArgument,
+    PlaceArgument,
+    SkillSpec,
+)
+from caprig.skills.builtin.carrying import against_itself
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.hand import come_down
 from caprig.skills.control.looking import confirmed, examine, locate
@@ -33,12 +40,27 @@ _STUCK, _ROOMY = 0.003, 0.03
 _IN_VIEW = 0.09
 
 
-def push(context: SkillContext, pick_place: PickAndPlace, name: str, place: Place) -> None:
-    place = resolved(place, context.belief.objects)
-    if not isinstance(place, At | Beside):
-        raise SkillError(f"Cannot push the {name} {place}: a push stays on the table. Use at() or beside().")
-    if isinstance(place, Beside) and place.target == name:
-        raise SkillError(f"Cannot push the {name} {place}: that is the object itself.")
+class Push(SkillSpec):
+    """Slide an object, such as one too wide to grasp, over the table to an `at` or `beside` place."""
+
+    call: Literal["push"] = "push"
+    obj: ObjectArgument
+    place: PlaceArgument
+
+    def precondition(self, objects: Objects) -> str | None:
+        place = resolved(self.place, objects)
+        if not isinstance(place, At | Beside):
+            return f"Cannot push the {self.obj} {place}: a push stays on the table. Use at() or beside()."
+        return against_itself("push", self.obj, place)
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [IsAt(obj=self.obj, place=self.place)]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        _push(context, pick_place, self.obj, self.place)
+
+
+def _push(context: SkillContext, pick_place: PickAndPlace, name: str, place: Place) -> None:
     track, wanted = pick_place.ready(name, f"push the {name}"), IsAt(obj=name, place=place)
     if isinstance(place, Beside):
         locate(context, [context.belief.tracks[place.target]])
@@ -55,7 +77,7 @@ def push(context: SkillContext, pick_place: PickAndPlace, name: str, place: Plac
             _push_until_there(context, pick_place, track, wanted)
         except PlanError as error:
             raise SkillError(f"Cannot push the {name} until it is {place}: {error}.") from error
-    pick_place.promise(wanted, lambda pick_place: push(context, pick_place, name, place))
+    pick_place.promise(wanted, lambda pick_place: _push(context, pick_place, name, place))
 
 
 def _push_until_there(context: SkillContext, pick_place: PickAndPlace, track: Track, wanted: IsAt) -> None:

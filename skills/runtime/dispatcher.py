@@ -4,18 +4,14 @@ from caprig.monitors.conditions.terms import Custom
 from caprig.robot.motion.planner import PlanError
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
-from caprig.skills.builtin.arranging import line_up, stack
-from caprig.skills.builtin.drawers import Drawers
-from caprig.skills.builtin.inserting import insert
+from caprig.skills.api.spec import SkillSpec
 from caprig.skills.builtin.pick_and_place import PickAndPlace
-from caprig.skills.builtin.pushing import push
-from caprig.skills.builtin.standing import stand_up
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import examine, go_home, look_until_known
-from caprig.skills.control.moves import move_straight, move_to, tool_pose
-from caprig.skills.planning.placements import PlacementGoal
+from caprig.skills.control.moves import move_straight, move_to
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import CheckpointError, RefusedError, Said, SkillError
+from caprig.skills.runtime.parsing import Action
 from caprig.skills.runtime.queries import LookAlikeError, answer
 from caprig.skills.runtime.recovery import Recovery
 
@@ -23,7 +19,6 @@ from caprig.skills.runtime.recovery import Recovery
 class Dispatcher:
     def __init__(self, context: SkillContext) -> None:
         self.context, self.pick_place = context, PickAndPlace(context)
-        self._drawers = Drawers(context, self.pick_place)
         self._recovery = Recovery(context, self.pick_place)
         self.surveys: dict[r.FindAll, set[str]] = {}
         """The names that each call of `find_all` has given."""
@@ -41,13 +36,13 @@ class Dispatcher:
             self.surveys.setdefault(query, set()).update(one["name"] for one in found)
         return found
 
-    def act(self, action: r.Action) -> Json:
+    def act(self, action: Action) -> Json:
         try:
             return self._recovery.perform(action, self._act)
         except PlanError as error:
             raise SkillError(f"{action.call}() cannot move the arm: {error}.") from error
 
-    def _act(self, action: r.Action) -> Json:
+    def _act(self, action: Action) -> Json:
         context, pick_place = self.context, self.pick_place
         match action:
             case r.Observe():
@@ -55,27 +50,12 @@ class Dispatcher:
                 look_until_known(context, lambda: context.belief.judge(in_view), come_back=True)
             case r.Examine():
                 return self._examine(action)
-            case r.Slide():
-                self._drawers.slide(action.obj, opened=action.call == "open_drawer")
-            case r.Pick():
-                self._drawers.open_for(action.obj)
-                pick_place.pick(action.obj, tool_pose(action.grasp) if action.grasp else None)
-            case r.PlaceHeld():
-                self._drawers.open_for(None, action.place)
-                pick_place.place(PlacementGoal(action.place, action.yaw))
-            case r.Put():
-                self._drawers.open_for(action.obj, action.place)
-                pick_place.put(action.obj, PlacementGoal(action.place, action.yaw))
-            case r.Stack():
-                stack(context, pick_place, action.objs, action.base)
-            case r.LineUp():
-                line_up(context, pick_place, action.objs, action.direction)
-            case r.Push():
-                push(context, pick_place, action.obj, action.place)
-            case r.StandUp():
-                stand_up(context, pick_place, action.obj)
-            case r.Insert():
-                insert(context, pick_place, action.obj, action.socket)
+            case SkillSpec():
+                context.belief.feel(context.gate.state())
+                obstacle = action.precondition(context.belief.objects)
+                if obstacle:
+                    raise SkillError(obstacle)
+                action.run(context, pick_place)
             case r.Move():
                 (move_to if action.call == "move_to" else move_straight)(context, action)
             case r.Close():

@@ -5,25 +5,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from caprig.monitors.conditions.findings import Finding
-from caprig.monitors.conditions.terms import At, Inside, IsAt, On
+from caprig.monitors.conditions.terms import At, Condition, Holding, Inside, IsAt, LinedUp, On, Stacked
 from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.temporal.signals import Alarm
 from caprig.robot.geometry.transforms import Array
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
+from caprig.skills.api.spec import SkillSpec
 from caprig.skills.builtin.pick_and_place import PickAndPlace
-from caprig.skills.builtin.toppling import stand_again, standing_cylinders
+from caprig.skills.builtin.toppling import stand_again, standing_on_end
 from caprig.skills.control.contacts import OBJECT_MONITORS, Contact
 from caprig.skills.control.looking import all_known, leave_objects, look_until_known
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError, MonitorError, SkillError
+from caprig.skills.runtime.parsing import Action
 
 PER_STEP, PER_PROGRAM = 3, 10
 _LANDING = 0.4
 _AFTERMATH = Contact.OBJECTS | Contact.SURFACE
 _NEAR_TARGET = 0.08
-_OWN_STEPS = r.Pick | r.PlaceHeld | r.Put | r.Stack | r.LineUp | r.Contact | r.Slide
-"""These work from the latest belief, so that running one again is enough to finish it."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,22 @@ class Recovery:
         self._spent = 0
         self._undone: list[IsAt] = []
         self._stood: set[str] = set()
-        """The cylinders that stood on an end when the step began."""
+        """What stood on an end when the step began."""
 
-    def perform(self, action: r.Action, carry_out: Callable[[r.Action], Json]) -> Json:
+    def perform(self, action: Action, carry_out: Callable[[Action], Json]) -> Json:
         context = self._context
         held, payload = context.belief.held, context.belief.payload
         start = _Start(
             context.positions, held.name if held else None, float(payload.position[2]) if payload else 0.0
         )
         context.shifted.clear()
-        self._stood = standing_cylinders(context)
+        self._stood = standing_on_end(context)
         try:
             return carry_out(action)
         except AlarmError as error:
             alarm = error.alarm
-        if isinstance(action, r.PlaceHeld) and start.held:
-            action = r.Put(call="put", obj=start.held, place=action.place, yaw=action.yaw)
+        if isinstance(action, SkillSpec):
+            action = action.resumed(start.held)
         for _ in range(PER_STEP):
             self._spent += 1
             if self._spent > PER_PROGRAM:
@@ -70,10 +70,10 @@ class Recovery:
         _refuse_unless_about_objects(alarm)
         raise MonitorError(f"{alarm} The arm has stopped, having recovered as often as it may.")
 
-    def _look_again(self, alarm: Alarm, action: r.Action) -> None:
+    def _look_again(self, alarm: Alarm, action: Action) -> None:
         """Raises MonitorError if the arm must not go on."""
         context, belief = self._context, self._context.belief
-        blocked = alarm.monitor in ("effort", "tracking") and isinstance(action, _OWN_STEPS)
+        blocked = alarm.monitor in ("effort", "tracking") and isinstance(action, SkillSpec)
         if not blocked:
             _refuse_unless_about_objects(alarm)
         before = {name: track.solid for name, track in belief.tracks.items()}
@@ -101,12 +101,12 @@ class Recovery:
                         and alarm.monitor not in ("gripper", "payload")
                     ):
                         raise MonitorError(f"{alarm} The program was heading for where the {name} had been.")
-            if isinstance(action, _OWN_STEPS):
+            if isinstance(action, SkillSpec):
                 leave_objects(context)
             look_until_known(
                 context,
                 self._all_found,
-                come_back=not isinstance(action, _OWN_STEPS),
+                come_back=not isinstance(action, SkillSpec),
                 contacts=Contact.OBJECTS,
             )
         self._note_undone()
@@ -130,13 +130,15 @@ class Recovery:
                 self._undone.append(promise)
                 upset.add(promise.obj)
 
-    def _redo(self, action: r.Action, start: _Start, carry_out: Callable[[r.Action], Json]) -> Json:
+    def _redo(self, action: Action, start: _Start, carry_out: Callable[[Action], Json]) -> Json:
         context = self._context
-        finish_first = isinstance(action, r.Put) and _target(action) not in {p.obj for p in self._undone}
-        if isinstance(action, r.Put):
-            self._undone = [promise for promise in self._undone if promise.obj != action.obj]
-        held = context.belief.held
-        wanted = action.obj if isinstance(action, r.Put | r.Pick | r.Insert) else start.held
+        skill = action if isinstance(action, SkillSpec) else None
+        effects, load = (skill.effects(context.belief.objects), skill.load) if skill else ([], None)
+        deliveries = [effect for effect in effects if isinstance(effect, IsAt) and effect.obj == load]
+        finish_first = any(_target(one) not in {p.obj for p in self._undone} for one in deliveries)
+        if deliveries:
+            self._undone = [promise for promise in self._undone if promise.obj != load]
+        held, wanted = context.belief.held, load or start.held
         if held and self._undone and held.name == self._undone[0].obj:
             finish_first = False
         elif held and held.name != wanted:
@@ -144,7 +146,7 @@ class Recovery:
         detour = bool(self._undone)
         if not finish_first:
             self._redo_earlier_steps()
-        if not isinstance(action, _OWN_STEPS):
+        if not isinstance(action, SkillSpec):
             if start.held and context.belief.held is None:
                 detour = True
                 with context.step("redo earlier", obj=start.held, place="in the gripper"):
@@ -152,7 +154,9 @@ class Recovery:
             if detour:
                 context.travel(start.positions)
         with context.step("redo"):
-            stand_again(context, self._pick_place, self._stood & _needed_standing(action))
+            needed = {name for effect in effects for name in _needed_standing(effect)}
+            needed -= {load} if skill and skill.turns_its_load else set()
+            stand_again(context, self._pick_place, self._stood & needed)
             result = carry_out(action)
         self._redo_earlier_steps()
         return result
@@ -178,21 +182,19 @@ def _refuse_unless_about_objects(alarm: Alarm) -> None:
         raise stopped_by(alarm)
 
 
-def _needed_standing(step: IsAt | r.Action) -> set[str]:
-    """What a step moves or builds on. In a container, a cylinder may as well lie."""
-    match step:
-        case IsAt(place=Inside()) | r.Put(place=Inside()):
+def _needed_standing(effect: Condition) -> set[str]:
+    """What is moved or built on to make it so. In a container, an object may as well lie."""
+    match effect:
+        case IsAt(place=Inside()):
             return set()
-        case IsAt(place=On(target=base)) | r.Put(place=On(target=base)):
-            return {step.obj, base}
-        case r.Stack(base=On(target=base)):
-            return {*step.objs, base}
-        case r.Stack() | r.LineUp():
-            return set(step.objs)
-        case IsAt() | r.Put() | r.Insert() | r.Pick(grasp=None):
-            return {step.obj}
+        case IsAt(place=On(target=base)):
+            return {effect.obj, base}
+        case Stacked() | LinedUp():
+            return set(effect.objs)
+        case IsAt() | Holding():
+            return {effect.obj}
     return set()
 
 
-def _target(step: IsAt | r.Put) -> str | None:
-    return None if isinstance(step.place, At) else step.place.target
+def _target(effect: IsAt) -> str | None:
+    return None if isinstance(effect.place, At) else effect.place.target

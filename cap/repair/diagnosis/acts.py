@@ -9,34 +9,28 @@ from caprig.cap.repair.diagnosis.recording import Act, Moment
 from caprig.cap.repair.diagnosis.symbolic_state import subjects
 from caprig.monitors.conditions import terms as c
 from caprig.skills.api import requests as r
+from caprig.skills.api.spec import SkillSpec
 
 _MOVED, _ROUND_IT, _CAME_DOWN = 0.01, 0.002, 0.02
 
 
 def aims_of(act: Act) -> list[tuple[str, c.Place]]:
     """The objects that a high-level step is to put somewhere, and where."""
-    match act.action:
-        case r.Put(obj=name, place=place) | r.Push(obj=name, place=place):
-            return [(name, place)]
-        case r.PlaceHeld(place=place) if act.before.held:
-            return [(act.before.held, place)]
-        case r.Insert(obj=name, socket=socket):
-            return [(name, c.Inside(target=socket))]
-    return []
+    return [(effect.obj, effect.place) for effect in _effects_of(act) if isinstance(effect, c.IsAt)]
 
 
 def delivered_by(act: Act) -> list[str]:
     """The objects whose place or state the step has settled, on purpose."""
     if act.error:
         return []
-    match act.action:
-        case r.Stack(objs=names) | r.LineUp(objs=names):
-            return list(names)
-        case r.Slide(obj=name) | r.StandUp(obj=name):
-            return [name]
-        case r.Plain(call="open_gripper") if act.before.held:
-            return [act.before.held]
-    return [name for name, _ in aims_of(act)]
+    if isinstance(act.action, r.Plain) and act.action.call == "open_gripper" and act.before.held:
+        return [act.before.held]
+    settled = (effect for effect in _effects_of(act) if not isinstance(effect, c.Holding))
+    return list(dict.fromkeys(name for effect in settled for name in subjects(effect)))
+
+
+def _effects_of(act: Act) -> list[c.Condition]:
+    return act.action.effects(act.before.objects) if isinstance(act.action, SkillSpec) else []
 
 
 def involved_in(part: c.Condition) -> set[str]:

@@ -11,8 +11,9 @@ from caprig.monitors.conditions.places import Objects
 from caprig.robot.geometry.transforms import Array
 from caprig.sim.world import World
 from caprig.skills.api.channel import Json, NotFoundError
-from caprig.skills.api.requests import Action, Query, parse_request
+from caprig.skills.api.requests import Query
 from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.parsing import Action, parse_request
 
 _RAISED_BY_CALLS = (Stop, NotFoundError, ValueError)
 _MOST_SNAPSHOTS = 6

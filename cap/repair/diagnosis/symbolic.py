@@ -23,6 +23,9 @@ from caprig.robot.objects.world_state import WorldState
 from caprig.sim.world import World
 from caprig.skills.api import requests as r
 from caprig.skills.api.channel import Json
+from caprig.skills.api.spec import SkillSpec
+from caprig.skills.builtin.carrying import Pick
+from caprig.skills.runtime.parsing import parse_request
 from caprig.skills.runtime.queries import answer
 
 _MOST_CALLS = 1000
@@ -102,7 +105,7 @@ class _Sketcher:
         return self._sketch
 
     def _handle(self, call: Call) -> Json:
-        request, table = r.parse_request(call.name, call.arguments), self._table
+        request, table = parse_request(call.name, call.arguments), self._table
         self._sketch.calls.append(call)
         if len(self._sketch.calls) > _MOST_CALLS or isinstance(request, r.Refuse):
             raise Stop("limit", "It does not end.")
@@ -126,24 +129,28 @@ class _Sketcher:
                 self._close()
             case r.Plain(call="open_gripper"):
                 self._open()
-            case r.Pick():
-                self._pick(request)
-            case r.Put() | r.Push() | r.PlaceHeld():
-                name = table.held if isinstance(request, r.PlaceHeld) else request.obj
-                if name is None:
-                    raise Stop("skill", "Nothing is held.")
-                if isinstance(request.place, c.At) and not isinstance(request.place.where, str):
-                    self._require_in_workspace(np.array(request.place.where))
-                table.put(name, request.place)
-                self._is_shut = False
-            case _:
-                table.arrange(request)
+            case SkillSpec():
+                self._apply(request)
         return None
 
-    def _pick(self, pick: r.Pick) -> None:
-        solid = lookup(self._table.objects, pick.obj).solid
-        self._tool = np.array(pick.grasp.position) if pick.grasp else solid.position
-        self._grasp(pick.obj)
+    def _apply(self, skill: SkillSpec) -> None:
+        obstacle = skill.precondition(self._table.objects)
+        if obstacle:
+            raise Stop("skill", obstacle)
+        for effect in skill.effects(self._table.objects):
+            if isinstance(effect, c.Holding):
+                self._pick(effect.obj, skill.grasp if isinstance(skill, Pick) else None)
+                continue
+            if isinstance(effect, c.IsAt):
+                if isinstance(effect.place, c.At) and not isinstance(effect.place.where, str):
+                    self._require_in_workspace(np.array(effect.place.where))
+                self._is_shut = False
+            self._table.make(effect)
+
+    def _pick(self, name: str, grasp: r.Target | None) -> None:
+        solid = lookup(self._table.objects, name).solid
+        self._tool = np.array(grasp.position) if grasp else solid.position
+        self._grasp(name)
         self._move(solid.position + np.array([0.0, 0.0, 0.1]))
 
     def _move(self, point: Array, is_straight: bool = False) -> None:

@@ -13,9 +13,8 @@ from caprig.monitors.conditions.places import Objects, lookup, point_of, resolve
 from caprig.monitors.perception.resting import surface_under
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.containers import WALL
+from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.world_state import WorldState
-from caprig.skills.api import requests as r
 
 
 def subjects(condition: c.Condition) -> tuple[str, ...]:
@@ -111,39 +110,29 @@ class SymbolicState:
         self._lift(name)
         if target and isinstance(meant, c.On):
             self._clear(target.name)
-        if target and target.solid.shape == "drawer":
+        if target and isinstance(target.solid, Drawer):
             self._granted.append(c.DrawerIs(test="is_open", obj=target.name))
-        floor = (
-            (target.solid.top if isinstance(meant, c.On) else target.solid.bottom + WALL) if target else 0.0
-        )
+        floor = (target.solid.top if isinstance(meant, c.On) else target.solid.floor) if target else 0.0
         self._set_down(
             name, point_of(meant, self.objects, self._area, solid), floor, target.name if target else None
         )
         self._granted += [c.IsAt(obj=name, place=place), c.IsAt(obj=name, place=meant)]
         self.held = None
 
-    def arrange(self, action: r.Action) -> None:
-        """The high-level skills that `put` is not."""
-        match action:
-            case r.Stack(objs=names, base=base):
-                if isinstance(base, c.On):
-                    names = (base.target, *(name for name in names if name != base.target))
-                elif base:
-                    self.put(names[0], base)
+    def make(self, effect: c.Condition) -> None:
+        """Make it so, by moving objects where it is about their places."""
+        match effect:
+            case c.IsAt():
+                self.put(effect.obj, effect.place)
+            case c.Stacked(objs=names):
                 for lower, upper in pairwise(names):
                     self.put(upper, c.On(target=lower))
-            case r.LineUp(objs=names, direction=direction):
+            case c.LinedUp(objs=names, direction=direction):
                 for index, name in enumerate(names):
                     x, y = self._area.centre + np.array(LINES[direction][0]) * 0.07 * (index - len(names) / 2)
                     self.put(name, c.At(where=(x, y)))
-            case r.Insert():
-                self.put(action.obj, c.Inside(target=action.socket))
-            case r.StandUp():
-                self._granted.append(c.Upright(obj=action.obj))
-            case r.Slide(call=call):
-                self._granted.append(
-                    c.DrawerIs(test="is_open" if call == "open_drawer" else "is_closed", obj=action.obj)
-                )
+            case _:
+                self._granted.append(effect)
 
     def _lift(self, name: str) -> None:
         self._clear(name)
