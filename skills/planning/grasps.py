@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.robot.geometry.convex import Indices
-from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_rpy
+from caprig.robot.geometry.transforms import Array, Mask, apply, invert, rotation_from_rpy
 from caprig.robot.model.profile import Gripper
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.antipodal import PadContacts, pad_contacts, pinches
@@ -154,14 +154,14 @@ class _GraspSampler:
             turned[:, :3, :3] = np.vstack([poses[:, :3, :3] @ rotation_from_rpy(rpy) for rpy in _ASKEW])
             yield from self._examine(turned, np.tile(widths, len(_ASKEW)), True)
 
-    def _meets_table(self, centres: Array, axes: Array, approaches: Array) -> Array:
+    def _meets_table(self, centres: Array, axes: Array, approaches: Array) -> Mask:
         """Even with the hand drawn back by half a finger."""
         gripper, rise = self._gripper, -approaches[:, 2]
         edgeways = np.sqrt(np.maximum(1 - axes[:, 2] ** 2 - rise**2, 0.0))
         hanging = (gripper.palm[0] * edgeways + gripper.palm[1] * np.abs(axes[:, 2])) / 2
         return np.asarray(centres[:, 2] + rise * (gripper.throat + gripper.finger[2] / 2) < hanging)
 
-    def _is_buried(self, pinch: Indices, approaches: Array) -> Array:
+    def _is_buried(self, pinch: Indices, approaches: Array) -> Mask:
         """Whether a finger would have to go through the object itself."""
         _, thickness, length = self._gripper.finger
         beside = self._axes[pinch] * (self._widths[pinch, None] / 2 + thickness / 2 + MARGIN)
