@@ -9,7 +9,8 @@ from scipy.optimize import linear_sum_assignment
 
 from caprig.monitors.conditions.naming import without_number
 from caprig.robot.assets.loading import file_of
-from caprig.robot.geometry.transforms import Array, rotation_from_rpy, transform, vec3
+from caprig.robot.geometry.transforms import Array, apply, rotation_from_rpy, transform, vec3
+from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import plain_words
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
@@ -22,12 +23,6 @@ _UNLIKE = 2.0
 """Two differences among colour, shape and size make it another object."""
 _NEEDED = 0.6
 """An entry that every layout has is filled before one that only some have."""
-
-
-class _Extents(Box):
-    """The box round something that is known only as far as it was seen."""
-
-    shape, is_exact = "mesh", False
 
 
 def match(objects: Mapping[str, ObjectState], scene: Scene) -> dict[str, Entry]:
@@ -107,7 +102,7 @@ def in_axes_of(entry: Entry, solid: Solid) -> Solid:
     model = solid.model
     if file_of(model):
         return solid
-    is_boxy = not model.is_exact or entry.file or not (model.round_axes or solid.is_container)
+    is_boxy = entry.file or not (model.round_axes or solid.is_container)
     upright = [(0, 1, 2), (1, 0, 2)][: 1 + (not model.round_axes)]
     orders = list(permutations(range(3), 3)) if is_boxy else upright
     up, turned, shape = up_of(entry), [], type(model) if model.is_exact else Box
@@ -123,7 +118,12 @@ def in_axes_of(entry: Entry, solid: Solid) -> Solid:
         misfit = float(np.abs(_excess(other, entry)).sum()) + (not fits(other, entry))
         return misfit + 0.05 * (1 - float(other.rotation[2] @ up)) + 1e-5 * abs(other.yaw)
 
-    return min(turned, key=cost)
+    best = min(turned, key=cost)
+    if not isinstance(model, MeshModel):
+        return best
+    T_new_old = transform(rotation=best.rotation.T @ solid.rotation)
+    hulls = [apply(T_new_old, hull) for hull in model.given_hulls]
+    return Solid(model.centred(model.mesh.moved(T_new_old), hulls), best.T_base_solid)
 
 
 def _excess(solid: Solid, entry: Entry) -> Array:

@@ -1,11 +1,15 @@
 """What an object's file says of it, in the file's own frame and unit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from caprig.robot.assets.mesh_reader import Sources
+from caprig.robot.assets.patches import Patch, baked
 from caprig.robot.geometry.mesh import TriangleMesh
 from caprig.robot.geometry.transforms import Array, Vec3, vec2, vec3
 from caprig.robot.objects.colors import dominant_color
@@ -27,6 +31,13 @@ class Asset:
     """All that it was read from, the main file first."""
     lost: tuple[str, ...] = ()
     """A sentence about each material or texture that it names, and that could not be had."""
+    is_mapped: bool = False
+    """Its file has texture coordinates, so what is lost may be more than one plain colour."""
+
+    @classmethod
+    def of(cls, patches: Sequence[Patch], sources: Sources) -> Self:
+        is_mapped = any(patch.uv is not None for patch in patches)
+        return cls(baked(patches), files=tuple(sources.found), lost=tuple(sources.lost), is_mapped=is_mapped)
 
     @cached_property
     def extents(self) -> Vec3:

@@ -10,7 +10,7 @@ import numpy as np
 
 from caprig.robot.assets.asset import Asset
 from caprig.robot.assets.mesh_reader import AssetError, Sources, read_image, read_mesh
-from caprig.robot.assets.patches import Patch, baked
+from caprig.robot.assets.patches import Patch
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh, joined
 from caprig.robot.geometry.transforms import Array, transform, vec2
@@ -31,10 +31,13 @@ def read_description(path: Path) -> Asset:
     root = _xml(path, sources)
     if root.tag not in ("robot", "mujoco"):
         raise AssetError(f"{path} is neither MJCF nor URDF: it starts with <{root.tag}>")
+    own: dict[str, list[Patch]] = {}
     try:
-        spec, own = (
-            _urdf_spec(root, path, sources) if root.tag == "robot" else (_mjcf_spec(root, path, sources), {})
-        )
+        if root.tag == "robot":
+            mass, joints = _made_rigid(root)
+            spec, own = _urdf_spec(root, path, sources)
+        else:
+            spec = _mjcf_spec(root, path, sources)
         model = spec.compile()
     except AssetError:
         raise
@@ -52,15 +55,14 @@ def read_description(path: Path) -> Asset:
         raise AssetError(f"{path} has no shapes")
     patches = {geom: _patches(model, data, geom, own) for geom in geoms}
     solid = [geom for geom in geoms if model.geom_contype[geom] or model.geom_conaffinity[geom]]
-    has_mass = root.tag == "mujoco" or root.find("link/inertial/mass") is not None
-    return Asset(
-        baked([patch for geom in _shown(model, geoms, solid) for patch in patches[geom]]),
+    if root.tag == "mujoco":
+        mass, joints = float(model.body_mass.sum()), [model.joint(j).name or f"joint {j}" for j in moving]
+    return replace(
+        Asset.of([patch for geom in _shown(model, geoms, solid) for patch in patches[geom]], sources),
         hulls=tuple(np.vstack([patch.vertices for patch in patches[geom]]) for geom in solid),
-        mass=float(model.body_mass.sum()) if has_mass else None,
+        mass=mass or None,
         sites=_sites(model, data),
-        joints=tuple(model.joint(joint).name or f"joint {joint}" for joint in moving),
-        files=tuple(sources.found),
-        lost=tuple(sources.lost),
+        joints=tuple(joints),
     )
 
 
@@ -92,15 +94,25 @@ def _mjcf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> Any:
     return spec
 
 
+def _made_rigid(urdf: ElementTree.Element) -> tuple[float, list[str]]:
+    """Gives its mass and the joints that moved. Its inertias go, since many files have impossible ones."""
+    mass = sum(float(given.get("value", 0)) for given in urdf.findall("link/inertial/mass"))
+    joints = [joint.get("name", "") for joint in urdf.findall("joint") if joint.get("type") != "fixed"]
+    for joint in urdf.findall("joint"):
+        joint.set("type", "fixed")
+    for owner, tag in (("link", "inertial"), ("joint", "limit")):
+        for element in urdf.findall(owner):
+            element[:] = [child for child in element if child.tag != tag]
+    return mass, joints
+
+
 def _urdf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> tuple[Any, dict[str, list[Patch]]]:
     """Also each mesh's patches by its name. MuJoCo reads no DAE, text STL or material, so trimesh does."""
     compiler = root.find("mujoco/compiler")
     folder = "" if compiler is None else compiler.get("meshdir", "")
     for extension in root.findall("mujoco"):
         root.remove(extension)
-    ElementTree.SubElement(
-        ElementTree.SubElement(root, "mujoco"), "compiler", _KEEP_VISUALS, balanceinertia="true"
-    )
+    ElementTree.SubElement(ElementTree.SubElement(root, "mujoco"), "compiler", _KEEP_VISUALS)
     own: dict[str, list[Patch]] = {}
     for shape in (*root.findall("link/visual"), *root.findall("link/collision")):
         shape.attrib.pop("name", None)

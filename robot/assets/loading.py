@@ -14,7 +14,6 @@ from caprig.robot.assets.asset import Asset
 from caprig.robot.assets.household import HOUSEHOLD
 from caprig.robot.assets.hull_cache import cached_hulls
 from caprig.robot.assets.mesh_reader import MESH_SUFFIXES, AssetError, Sources, read_mesh
-from caprig.robot.assets.patches import baked
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
 from caprig.robot.geometry.transforms import Array, Vec3
@@ -75,8 +74,7 @@ def _read_asset(file: Path) -> Asset:
         asset = read_description(file)
     elif file.suffix.lower() in MESH_SUFFIXES:
         sources = Sources()
-        mesh = baked(read_mesh(file, sources))
-        asset = Asset(mesh, files=tuple(sources.found), lost=tuple(sources.lost))
+        asset = Asset.of(read_mesh(file, sources), sources)
     else:
         raise AssetError(
             f"{file} is not OBJ, STL, PLY, GLB, DAE, MJCF (.xml) or URDF. Convert it to one of them"

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from caprig.robot.geometry.mesh import Colors, Faces, TriangleMesh, joined
@@ -55,6 +54,8 @@ def _within(image: Colors, side: int) -> Colors:
     height, width = image.shape[:2]
     if max(height, width) <= side:
         return np.array(image, order="C")
+    import cv2
+
     size = min(width, side), min(height, side)
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 

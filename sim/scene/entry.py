@@ -218,7 +218,7 @@ class Entry(Record):
             raise ValueError("a mesh needs a file, and only a mesh takes one")
         if self.scale and (self.size or not self.file):
             raise ValueError("scale is for a file's own size, so it needs a file and no size")
-        if self.asset and self.asset.lost and not self._given_colors:
+        if self.asset and self.asset.lost and self.asset.is_mapped and not self._given_colors:
             raise ValueError(f"{self.asset.lost[0]}. Put it right, or give the object a color to do without")
         if not self.file and not self.size:
             raise ValueError("size is missing")

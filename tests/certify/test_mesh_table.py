@@ -10,8 +10,8 @@ from caprig.cap.deploy import twin
 from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.rehearsal.episode import Setup
+from caprig.monitors.perception.scanning import ScannedModel
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
-from caprig.robot.objects.mesh_model import MeshModel
 from caprig.sim.scene.fitting import mismatch
 from caprig.sim.scene.scene import load_scene
 from caprig.sim.scene.text import scene_text
@@ -63,12 +63,11 @@ def test_turning_a_bowl_over_is_a_change():
 
 
 def test_what_is_in_no_catalogue_gets_a_plain_shape_that_still_holds_things(cell):
-    class Scanned(MeshModel):
-        is_exact = False
-
     objects = {
-        name: replace(thing, solid=replace(thing.solid, model=Scanned.centred(thing.solid.model.mesh)))
+        name: replace(thing, solid=replace(thing.solid, model=ScannedModel.centred(thing.solid.model.mesh)))
         for name, thing in seen(kitchen()).items()
     }
     shapes = {entry.name: entry.shape for entry in twin.scene_of(objects, None, cell).objects}
     assert (shapes["bowl"], shapes["apple"], shapes["carton"]) == ("bowl", "box", "box")
+    boxes = scene_of({"name": "apple", "shape": "box", "size": 0.064, "color": "red"})
+    assert "no known shape" in outside_certified({"apple": objects["apple"]}, Setup(boxes, cell))[0]

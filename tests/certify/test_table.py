@@ -12,6 +12,7 @@ from caprig.cap.deploy import twin
 from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.rehearsal.episode import Setup, play
+from caprig.monitors.perception.scanning import ScannedModel
 from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
@@ -114,7 +115,8 @@ def test_any_heap_lays_out(cell):
             pose = transform(
                 rng.uniform((0.45, 0, 0), (0.55, 0.1, 0.04)), rotation_from_rpy(rng.normal(0, 0.2, 3))
             )
-            solid = Solid(SHAPES[shape](tuple(rng.uniform(0.02, 0.09, 3))), pose)
+            model = SHAPES.get(shape, SHAPES["sphere"])(tuple(rng.uniform(0.02, 0.09, 3)))
+            solid = Solid(model if shape in SHAPES else ScannedModel.centred(model.mesh), pose)
             heap[name] = ObjectState(name, "object", "red", solid, (), True, frozenset(), False, True)
         bodies = draw_layout(twin.scene_of(heap), cell, 0).bodies
         assert len(bodies) == 4 and "mesh" not in {body.solid.shape for body in bodies}

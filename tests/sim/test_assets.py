@@ -14,7 +14,9 @@ from staging import block, scene_of
 
 from caprig.cap.certify.bindings import mesh_digests
 from caprig.cap.certify.copies import SCENE, copies_of
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.pool import Job
+from caprig.cap.suite.parcel import pack, work_on
 from caprig.robot.assets import decomposition
 from caprig.robot.assets.household import HOUSEHOLD
 from caprig.robot.assets.hull_cache import cached_hulls
@@ -41,7 +43,7 @@ MJCF = """<mujoco><compiler meshdir="parts" texturedir="parts"/><include file="a
 ASSETS = """<mujoco><asset><mesh name="brick" file="brick.obj"/><texture name="t" type="2d" file="paint.png"/>
 <material name="paint" texture="t"/></asset></mujoco>"""
 URDF = """<robot name="r"><link name="a"><inertial><mass value="0.25"/>
-<inertia ixx="1e-4" iyy="1e-4" izz="1e-4" ixy="0" ixz="0" iyz="0"/></inertial>
+<inertia ixx="1" iyy="0" izz="0" ixy="0" ixz="0" iyz="0"/></inertial>
 <visual><origin xyz="1 0 0"/><geometry><mesh filename="package://things/parts/{}"/></geometry></visual>
 <collision><origin xyz="1 0 0"/><geometry><box size="{}"/></geometry></collision></link>{}</robot>"""
 LID = """<link name="lid"><visual><geometry><box size="0.06 0.04 0.01"/></geometry>
@@ -146,6 +148,7 @@ def test_joints_are_held_at_zero_with_a_warning_and_each_link_keeps_its_colour(c
     scene = scene_with(folder, "box.urdf")
     model = scene.catalogue()[0].model
     points, _, colors = model.mesh.sample(0.004)
+    assert draw_layout(scene, cell, 0).bodies[0].mass == 0.25
     assert (
         model.size == pytest.approx((0.06, 0.04, 0.03))
         and "held at zero: hinge" in scene_warnings(scene, cell)[0]
@@ -219,6 +222,24 @@ def test_a_colour_does_for_a_lost_texture_with_a_warning(cell, folder):
     (folder / "parts/paint.png").unlink()
     scene = scene_with(folder, "parts/brick.obj", "color: pink")
     assert scene.catalogue()[0].model.mesh.texture is None and "paint.png" in scene_warnings(scene, cell)[0]
+
+
+def test_a_cad_export_needs_no_material_file(cell, folder):
+    (folder / "cad.obj").write_text("mtllib cad.mtl\n" + trimesh.creation.box(SIZE).export(file_type="obj"))
+    scene = scene_with(folder, "cad.obj")
+    assert scene.catalogue()[0].colors == ("gray",) and "cad.mtl" in scene_warnings(scene, cell)[0]
+
+
+def test_an_episode_from_another_machine_refers_to_the_senders_files(cell, folder):
+    scene = scene_with(folder, "brick.xml", "scale: [0.9, 1]")
+    job = Job("", Setup(scene, cell), 0)
+
+    def work(job):
+        assert job.setup.scene.objects[0].file.parent != folder
+        return Episode(0, None, "pass", 0.0, None, layout=draw_layout(job.setup.scene, cell, 0))
+
+    (body,) = pickle.loads(pickle.dumps(work_on(work, job, pack(job.setup)))).layout.bodies
+    assert body.solid.model is draw_layout(scene, cell, 0).bodies[0].solid.model
 
 
 def test_layouts_pickle_their_models_by_reference(cell):
