@@ -224,6 +224,17 @@ def test_a_colour_does_for_a_lost_texture_with_a_warning(cell, folder):
     assert scene.catalogue()[0].model.mesh.texture is None and "paint.png" in scene_warnings(scene, cell)[0]
 
 
+def test_boards_that_touch_in_an_stl_collide_exactly_as_they_are(folder):
+    boards = [((0.3, 0.2, 0.01), (0, 0, z)) for z in (0.005, 0.205)]
+    boards += [((0.01, 0.2, 0.19), (x, 0, 0.105)) for x in (-0.145, 0.145)]
+    shelf = trimesh.util.concatenate(
+        [trimesh.creation.box(size).apply_translation(at) for size, at in boards]
+    )
+    shelf.export(folder / "shelf.stl")
+    model = model_of(folder, "shelf.stl")
+    assert len(model.hulls) == 4 and model.volume == pytest.approx(shelf.volume, rel=1e-4)
+
+
 def test_a_cad_export_needs_no_material_file(cell, folder):
     (folder / "cad.obj").write_text("mtllib cad.mtl\n" + trimesh.creation.box(SIZE).export(file_type="obj"))
     scene = scene_with(folder, "cad.obj")
