@@ -91,8 +91,13 @@ def hard(model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="local")
-    models = {"model": open_model(parser.parse_args().model, None), "random sampling": RandomSampler(0)}
-    hard(models["model"])
+    parser.add_argument("--only", choices=("hard", "plain"))
+    arguments = parser.parse_args()
+    models = {"model": open_model(arguments.model, None), "random sampling": RandomSampler(0)}
+    if arguments.only != "plain":
+        hard(models["model"])
+    if arguments.only == "hard":
+        return
     results = {name: [] for name in models}
     for scene, goals in yaml.safe_load((DATA / "instructions.yaml").read_text()).items():
         for instruction, goal in goals.items():

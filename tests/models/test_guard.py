@@ -7,7 +7,7 @@ import yaml
 
 from caprig.cap.models.embedded.grammar import Grammar
 from caprig.cap.models.embedded.guard.readings import Readings
-from caprig.cap.models.embedded.writing import PROGRAM, write
+from caprig.cap.models.embedded.writing import GOAL, PROGRAM, write
 from caprig.cap.models.interface import Offered, Seen, Takes, Task
 from caprig.robot.objects.parts import COLORS as ALL_COLORS
 
@@ -114,6 +114,17 @@ def test_household_objects(instruction, expected):
 )
 def test_a_skill_takes_its_roles_from_its_docstring(instruction, expected):
     assert readings(instruction, SINK, SKILLS) == expected
+
+
+def test_the_goal_keeps_the_order_that_the_words_give():
+    def goal(instruction):
+        return write(Task(instruction, KITCHEN), GOAL, lambda _, options: options[0], [])
+
+    mug, can, banana = (f'is_at("{name}", inside("bowl"))' for name in ("mug", "can", "banana"))
+    assert goal("put the mug and the can in the bowl") == f"{mug} & {can}"
+    assert goal("before you put the mug in the bowl, put the can in the bowl") == f"in_order({can}, {mug})"
+    ordered = goal("put the mug and the can in the bowl, then the banana in the bowl")
+    assert ordered == f"in_order({mug} & {can}, {banana})"
 
 
 def test_a_refusal_names_the_words_and_a_goal_gets_past_it(caprig):

@@ -145,6 +145,13 @@ def program_source(plan: Plan) -> str:
 def goal_source(plan: Plan) -> str:
     parts = [step.outcome.code for step in _lasting(plan)]
     lists = [part for part in parts if part.startswith("[")]
+    stages: list[list[str]] = []
+    for step in _lasting(plan):
+        stages += [[]] if step.is_later or not stages else []
+        stages[-1].append(step.outcome.code)
+    # `in_order` takes no list, nor a skill's own test. For those the program alone keeps the order.
+    if len(stages) > 1 and not lists and not any(step.skill for step in plan):
+        return f"in_order({', '.join(' & '.join(stage) for stage in stages)})"
     conditions = " & ".join(part for part in parts if part not in lists)
     return " + ".join([*lists, *([f"[{conditions}]"] if conditions else [])]) if lists else conditions
 

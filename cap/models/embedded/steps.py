@@ -1,7 +1,7 @@
 """Every step that an instruction's mentions can describe, as a line of a program and as part of a goal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise, permutations
 
 from caprig.cap.models.embedded.phrases import Phrase, Things, listed, phrase
@@ -29,6 +29,8 @@ class Step:
     """The user's skill that it calls."""
     moves: tuple[str, ...] = ()
     """The objects that this skill moves."""
+    is_later: bool = field(default=False, compare=False)
+    """The instruction says that it comes after the steps before it."""
 
 
 def all_steps(things: Things) -> Iterator[Step]:

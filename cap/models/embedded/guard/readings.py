@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -34,8 +35,8 @@ class Readings:
     def plans(self) -> list[Plan]:
         """With their steps in the order in which they are to be done."""
         found: dict[tuple[str, ...], Plan] = {}
-        for plan, is_ordered in islice(self._sentences(), _MOST_READINGS):
-            if _can_be_obeyed(plan, is_ordered):
+        for plan in islice(self._sentences(), _MOST_READINGS):
+            if _can_be_obeyed(plan):
                 found.setdefault(tuple(step.action.text for step in plan), plan)
         return list(found.values())
 
@@ -48,24 +49,27 @@ class Readings:
         words = self._wording.marked(self._instruction).split()
         return list(dict.fromkeys(w for w in words if w not in known and w[0] != "@" and not w.isdecimal()))
 
-    def _sentences(self) -> Iterator[tuple[Plan, bool]]:
-        """Each reading, and whether the words fix its order."""
+    def _sentences(self) -> Iterator[Plan]:
         opening = compiled(said("first")).match(self._text)
-        yield from self._sequences(self._text[opening.end() if opening else 0 :], (), bool(opening))
+        yield from self._sequences(self._text[opening.end() if opening else 0 :], (), False, bool(opening))
         for earlier, later in _before_and_after(self._text):
             for first in self._clause(earlier, ()):
-                yield from ((first + second, True) for second in self._clause(later, ()))
+                yield from (first + _as_later(second) for second in self._clause(later, ()))
 
-    def _sequences(self, text: str, done: Plan, is_ordered: bool) -> Iterator[tuple[Plan, bool]]:
+    def _sequences(self, text: str, done: Plan, is_later: bool, is_first: bool = False) -> Iterator[Plan]:
+        """`is_later` and `is_first` are what the words say of the first clause in `text`."""
         if len(done) >= MOST_STEPS:
             return
-        yield from ((done + steps, is_ordered) for steps in self._clause(text, done))
+
+        def with_clause(clause: str) -> Iterator[Plan]:
+            return (done + (_as_later(steps) if is_later else steps) for steps in self._clause(clause, done))
+
+        yield from with_clause(text)
         for end in (space.end() for space in re.finditer(" ", text)):
             for joint in ("then", "and"):
                 if found := compiled(said(joint)).match(text, end):
-                    rest = text[found.end() :]
-                    for steps in self._clause(text[:end], done):
-                        yield from self._sequences(rest, done + steps, is_ordered or joint == "then")
+                    for plan in with_clause(text[:end]):
+                        yield from self._sequences(text[found.end() :], plan, is_first or joint == "then")
 
     def _clause(self, text: str, done: Plan) -> Iterator[Plan]:
         text = self._spelled_out(text, done)
@@ -135,6 +139,10 @@ class Readings:
         return Clauses(self._wording).of(step.action.text)
 
 
+def _as_later(steps: Plan) -> Plan:
+    return (replace(steps[0], is_later=True), *steps[1:])
+
+
 def _before_and_after(text: str) -> Iterator[tuple[str, str]]:
     """The two clauses of a sentence with one "before" or "after", the earlier one first."""
     joints = list(re.finditer(rf"(?:, )?\b({'|'.join(_JOINTS)}) {compiled(said('you')).pattern}", text))
@@ -148,7 +156,8 @@ def _before_and_after(text: str) -> Iterator[tuple[str, str]]:
     yield from (pair if joint[1] == "before" else (pair[1], pair[0]) for pair in pairs)
 
 
-def _can_be_obeyed(plan: Plan, is_ordered: bool) -> bool:
+def _can_be_obeyed(plan: Plan) -> bool:
+    is_ordered = any(step.is_later for step in plan)
     if any(step.holds for step in plan[:-1]) or not all(makes_sense(plan[: n + 1]) for n in range(len(plan))):
         return False
     subjects = [step.subject for step in plan if step.subject]
