@@ -10,14 +10,22 @@ from pathlib import Path
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.episode import Setup
 from caprig.robot.model.cell import built_in_cell
-from caprig.sim.scene.scene import load_scene
+from caprig.sim.scene.scene import Scene, load_scene
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+YCB = Path(__file__).resolve().parents[2] / "shared" / "ycb"
 JOBS = os.cpu_count() or 1
 
 
 def example(name, **options):
-    """The program and the set-up of a task in examples/."""
+    """The program and the set-up of a task in examples/, or of "scans": a pick and place among four."""
+    if name == "scans":
+        objects = [
+            {"name": scan.replace("_", " "), "file": str(YCB / scan / "textured.obj"), "mass": mass}
+            for scan, mass in {"tomato_soup_can": 0.349, "bowl": 0.147, "banana": 0.066, "mug": 0.118}.items()
+        ]
+        scene, goal = Scene.model_validate({"objects": objects}), 'is_at("tomato soup can", inside("bowl"))'
+        return 'put("tomato soup can", inside("bowl"))', Setup(scene, built_in_cell(), goal, **options)
     scene = load_scene(EXAMPLES / "scenes" / f"{name}.yaml")
     source = (EXAMPLES / "policies" / f"{name}.py").read_text()
     return source, Setup(scene, built_in_cell(), scene.goal, **options)

@@ -1,4 +1,4 @@
-"""Detection, delay and recovery for each fault, and false alarms, on a one-step and a five-step task."""
+"""Detection, delay and recovery for each fault, and false alarms, on blocks or on scanned objects."""
 
 import argparse
 import statistics
@@ -21,8 +21,7 @@ from caprig.sim.world import TICK
 TASKS = ("block_on_block", "five_steps")
 RECOVERABLE = ("slip", "shove", "knock", "empty-grasp")
 CLEAN_SEEDS = 10_000
-FIRST_SEEDS = dict(zip(FAULTS, (20_000, 21_000, 32_000, 23_000, 34_000, 25_000, 36_000, 27_000), strict=True))
-"""Seeds that were looked at to mend something are replaced."""
+FIRST_SEEDS = {fault: 40_000 + 1000 * index for index, fault in enumerate(FAULTS)}
 
 
 def struck(task, fault, count, first):
@@ -67,18 +66,21 @@ def stops(task, fault, count, first):
     return found
 
 
-def fault_row(fault, each):
+def fault_row(fault, tasks, each, compare):
     first, notes = FIRST_SEEDS[fault], []
     if fault in RECOVERABLE:
         played, unwatched = [], []
-        for task in TASKS:
+        for task in tasks:
             played += (own := struck(task, fault, each, first))
             off = example(task, fault=fault, monitoring=Monitoring("off"))
-            unwatched += episodes(*off, [episode.seed for episode in own])
-        outcome = f"{sum(e.success for e in played)} succeed", sum(e.success for e in unwatched)
+            unwatched += episodes(*off, [episode.seed for episode in own]) if compare else []
+        outcome = (
+            f"{sum(e.success for e in played)} succeed",
+            sum(e.success for e in unwatched) if compare else "",
+        )
         notes = [episode for episode in played if not episode.success]
     else:
-        results = [result for task in TASKS for result in stops(task, fault, each, first)]
+        results = [result for task in tasks for result in stops(task, fault, each, first)]
         played = [episode for episode, _ in results]
         outcome = f"{sum(safe for _, safe in results)} stop safely", ""
         notes = [episode for episode, safe in results if not safe]
@@ -93,9 +95,13 @@ def fault_row(fault, each):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--struck", type=int, default=100, help="episodes of each fault, half of each task")
-    parser.add_argument("--clean", type=int, default=400, help="episodes without a fault, half of each task")
+    parser.add_argument("--struck", type=int, default=100, help="episodes of each fault, shared by the tasks")
+    parser.add_argument(
+        "--clean", type=int, default=400, help="episodes without a fault, shared by the tasks"
+    )
     parser.add_argument("--faults", nargs="*", choices=FAULTS, default=FAULTS)
+    parser.add_argument("--tasks", nargs="+", default=TASKS, help='examples, or "scans"')
+    parser.add_argument("--compare", action="store_true", help="play each again with the monitors off")
     arguments, notes = parser.parse_args(), []
     header(
         "Fault",
@@ -107,9 +113,15 @@ def main():
         "False passes",
     )
     for fault in arguments.faults:
-        notes += fault_row(fault, arguments.struck // 2)
-    for task in TASKS if arguments.clean else ():
-        played = list(episodes(*example(task), range(CLEAN_SEEDS, CLEAN_SEEDS + arguments.clean // 2)))
+        notes += fault_row(
+            fault, arguments.tasks, arguments.struck // len(arguments.tasks), arguments.compare
+        )
+    for task in arguments.tasks if arguments.clean else ():
+        played = list(
+            episodes(
+                *example(task), range(CLEAN_SEEDS, CLEAN_SEEDS + arguments.clean // len(arguments.tasks))
+            )
+        )
         alarmed = [episode for episode in played if episode.alarms]
         false_passes = sum(episode.verdict == "pass" and not episode.success for episode in played)
         succeed = f"{sum(episode.success for episode in played)} succeed"

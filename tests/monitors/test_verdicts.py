@@ -1,0 +1,80 @@
+"""A pass needs evidence: what the camera cannot tell is unknown."""
+
+import pytest
+from staging import block, episode_of, scene_of
+
+BOWL = {
+    "name": "bowl",
+    "shape": "bowl",
+    "size": [0.16, 0.16, 0.04],
+    "color": "yellow",
+    "position": [0.5, -0.2],
+}
+RED = block("red", position=[0.5, 0.2])
+ALL_IN = '[is_at(b, inside("bowl")) for b in find_all("block")]'
+PUT_ALL = 'for b in find_all("block"):\n    put(b, inside("bowl"))'
+CARTON = {
+    "name": "carton",
+    "shape": "box",
+    "size": [0.06, 0.12, 0.2],
+    "color": "brown",
+    "position": [0.5, 0.0],
+}
+
+
+def test_look_alikes_stop_a_program_that_names_one_but_not_one_that_takes_both():
+    scene = scene_of(block("red"), block("red", name="red die"), BOWL)
+    episode = episode_of('put("red block", inside("bowl"))', scene)
+    assert episode.verdict == "unknown" and "red die" in episode.failure.message and episode.sim_seconds < 1
+    assert episode_of('assert len(find_all("object", "red")) == 2', scene).verdict == "pass"
+
+
+def test_look_alikes_that_stand_in_a_known_order_keep_their_names():
+    pads = [block("blue", name=name, position=[0.5, y]) for name, y in (("b", 0.0), ("c", -0.1), ("a", 0.1))]
+    order = 'assert find("a").position[1] > find("b").position[1] > find("c").position[1]'
+    assert episode_of(order, scene_of(*pads)).verdict == "pass"
+
+
+@pytest.mark.parametrize("goal", [ALL_IN, None])
+@pytest.mark.parametrize("count", [1, [0, 1]], ids=["declared", "possible"])
+def test_all_of_them_is_unknown_while_one_may_be_hidden(goal, count):
+    hidden = block("blue", 0.03, position=[0.42, 0.0], count=count)
+    episode = episode_of(PUT_ALL, scene_of(RED, hidden, CARTON, BOWL), goal)
+    assert episode.verdict == "unknown" and "blue block" in episode.failure.message
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict"),
+    [
+        ('is_at("red block", at((0.5, 0.2)), tol=0.002)', "unknown"),
+        ('Condition("left", lambda: find("red block").position[1] > 0.199, ["red block"])', "unknown"),
+        ('Condition("left", lambda: find("red block").position[1] > 0.18, ["red block"])', "pass"),
+        ('Condition("left", lambda: find("red block").position[1] > 0.22, ["red block"])', "fail"),
+    ],
+)
+def test_a_limit_within_the_camera_s_error_is_unknown(goal, verdict):
+    assert episode_of("wait(0.1)", scene_of(RED), goal).verdict == verdict
+
+
+@pytest.mark.parametrize(("first", "second", "holds"), [("red", "green", True), ("green", "red", False)])
+def test_order_is_judged_by_the_truth_and_by_the_monitors(first, second, holds):
+    goal = 'in_order(is_at("red block", inside("bowl")), is_at("green block", inside("bowl")))'
+    source = "\n".join(f'put("{color} block", inside("bowl"))' for color in (first, second))
+    episode = episode_of(source, scene_of(RED, block("green", position=[0.5, 0.05]), BOWL), goal)
+    assert (episode.success, episode.verdict) == (holds, "pass" if holds else "fail")
+
+
+@pytest.mark.parametrize(
+    ("source", "holds"),
+    [('put("green block", on("red block"))', True), ('pick("red block")\nplace(at((0.5, 0.2)))', False)],
+    ids=["built on", "put back"],
+)
+def test_an_object_that_was_put_back_is_not_untouched(source, holds):
+    episode = episode_of(source, scene_of(RED, block("green", position=[0.5, 0.0])), 'untouched("red block")')
+    assert (episode.success, episode.verdict) == (holds, "pass" if holds else "fail")
+
+
+def test_a_mug_that_is_upside_down_is_not_upright():
+    for roll, verdict in ((0.0, "pass"), (3.1416, "fail")):
+        mug = {"name": "mug", "file": "builtin:mug", "position": [0.5, 0.0], "rpy": [roll, 0, 0.6]}
+        assert episode_of("wait(0.1)", scene_of(mug), 'upright("mug")').verdict == verdict
