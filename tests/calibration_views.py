@@ -17,7 +17,7 @@ from caprig.robot.geometry.transforms import (
 from caprig.robot.model.cell import load_cell
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.sim.sensors.board import paint_board
-from caprig.sim.sensors.rendering import render
+from caprig.sim.sensors.rendering import Renderer
 
 
 def collect(on_wrist, seed, count=20, scale=1.0, arm_error=0.0, poses=None):
@@ -43,8 +43,8 @@ def collect(on_wrist, seed, count=20, scale=1.0, arm_error=0.0, poses=None):
         T_base_camera = T_base_gripper @ T_mount_camera if on_wrist else T_mount_camera
         T_base_board = T_holder_board if on_wrist else T_base_gripper @ T_holder_board
         visuals = world.camera.visuals
-        ideal = render(visuals, visuals.poses(data), lens, T_base_camera)
-        color = ideal.colors(world.layout.sensing, np.arange(480 * 640)).clip(0, 255).astype(np.uint8)
+        ideal = Renderer(visuals, lens).render(visuals.poses(data), T_base_camera)
+        color = ideal.colors(world.camera.lamp, np.arange(480 * 640)).clip(0, 255).astype(np.uint8)
         frame = Frame(color.reshape(480, 640, 3), ideal.depth, lens, None, len(views))
         size = tuple(scale * extent for extent in PICTURE_SIZE)
         error = transform(rng.normal(0, arm_error, 3), rotation_from_vector(rng.normal(0, 2 * arm_error, 3)))

@@ -66,15 +66,21 @@ def _fill(
 
 @kernel
 def rasterise(
-    projected: Array, faces: Faces, nearness: NDArray[np.float32], shown: NDArray[np.int32], closed: int
+    projected: Array,
+    faces: Faces,
+    first_face: int,
+    end_face: int,
+    is_closed: bool,
+    nearness: NDArray[np.float32],
+    shown: NDArray[np.int32],
 ) -> None:
-    """Draws each face where it is nearer than what is there. Of the first `closed`, only the fronts can show.
+    """Draws these faces where they are nearer than what is there. Of a closed shape only fronts can show.
 
     `nearness` is one over depth, and 0 for nothing. `shown` gets the face's index.
     """
     height, width = nearness.shape
     p = projected
-    for face in range(len(faces)):
+    for face in range(first_face, end_face):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
         if min(p[a, 2], p[b, 2], p[c, 2]) > _NEAR:
@@ -88,7 +94,7 @@ def rasterise(
             continue
         e, f, g = _edge(p, b, c), _edge(p, c, a), _edge(p, a, b)
         volume = e[0] * p[a, 0] + e[1] * p[a, 1] + e[2] * p[a, 2]
-        if volume == 0 or (volume > 0 and face < closed):
+        if volume == 0 or (volume > 0 and is_closed):
             continue
         s = 1 / volume
         across = (e[0] + f[0] + g[0]) * s

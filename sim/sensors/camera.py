@@ -13,7 +13,7 @@ from caprig.robot.model.mount import Camera
 from caprig.robot.model.spec import PALM
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
-from caprig.sim.sensors.rendering import Rendering, render
+from caprig.sim.sensors.rendering import Lamp, Renderer, Rendering
 from caprig.sim.sensors.stereo import TILE, stereo_depths
 from caprig.sim.sensors.visuals import Visuals
 
@@ -42,6 +42,14 @@ class StereoCamera:
     def visuals(self) -> Visuals:
         return Visuals(self._model, self._layout)
 
+    @cached_property
+    def lamp(self) -> Lamp:
+        return Lamp(self.visuals, self._sensing)
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.visuals, self._captured)
+
     def shift(self, time: float, offset: Array) -> None:
         self._poses.append((time, transform(offset) @ self._poses[-1][1]))
 
@@ -55,7 +63,7 @@ class StereoCamera:
         ideal, offsets = self.rendering(data, time), self._offsets(time)
         color, depth = np.zeros((k.height, k.width, 3), np.uint8), np.zeros((k.height, k.width), np.float32)
         depth.put(pixels, stereo_depths(ideal.nearness, pixels, shrink, self._captured.fx, sensing, offsets))
-        shaded = ideal.colors(sensing, pixels, shrink)
+        shaded = ideal.colors(self.lamp, pixels, shrink)
         shaded += (
             _grain().take(pixels + offsets[1, 0] * TILE + offsets[1, 1], axis=0, mode="wrap")
             * sensing.color_noise
@@ -73,12 +81,8 @@ class StereoCamera:
         # The model's housing stays where it was calibrated, and must not blind a lens that is behind it.
         is_behind = self._camera.on_wrist and housing.to_local(T_mount_true[:3, 3])[2] < housing.size[2] / 2
         T_base_true = self._mount(data) @ T_mount_true
-        return render(
-            self.visuals,
-            self.visuals.poses(data),
-            self._captured,
-            T_base_true,
-            data.body(PALM).id if is_behind else -1,
+        return self._renderer.render(
+            self.visuals.poses(data), T_base_true, data.body(PALM).id if is_behind else -1
         )
 
     def _mount(self, data: Any) -> Array:

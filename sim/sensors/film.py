@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry.camera import Intrinsics
 from caprig.robot.geometry.transforms import Array, apply, invert, looking_at
-from caprig.sim.sensors.rendering import render
+from caprig.sim.sensors.rendering import Lamp, Renderer
 from caprig.sim.world import TICK, World
 
 _VIEW = Intrinsics(420, 340, 470.0, 470.0, 209.5, 169.5)
@@ -22,11 +22,10 @@ def film(world: World, count: int) -> Iterator[tuple[float, NDArray[np.uint8]]]:
     """At most `count` evenly spaced times of its history, each with an RGB picture."""
     light = replace(world.layout.sensing, light=_LIGHT, ambient=0.7, diffuse=0.4, tint=(1.0, 1.0, 1.0))
     visuals, pixels = world.camera.visuals, np.arange(_VIEW.width * _VIEW.height)
+    renderer, lamp = Renderer(visuals, _SAMPLED), Lamp(visuals, light)
     ticks = np.linspace(world.tick + 1 - len(world.history), world.tick, count).astype(int)
     for tick in np.unique(ticks).tolist():
-        colors = render(visuals, visuals.poses(world.posed(tick)), _SAMPLED, _T_BASE_VIEW).colors(
-            light, pixels, 2
-        )
+        colors = renderer.render(visuals.poses(world.posed(tick)), _T_BASE_VIEW).colors(lamp, pixels, 2)
         yield tick * TICK, colors.clip(0, 255).astype(np.uint8).reshape(_VIEW.height, _VIEW.width, 3)
 
 

@@ -1,7 +1,7 @@
 """Drawing a world's triangles as an ideal camera sees them: depth first, then colour where it is wanted."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from caprig.robot.geometry.camera import Intrinsics, Pixels
 from caprig.robot.geometry.mesh import Colors, Faces
 from caprig.robot.geometry.raster import corner_weights, project, rasterise
-from caprig.robot.geometry.transforms import Array, Vec3, invert, looking_at
+from caprig.robot.geometry.transforms import Array, Mask, invert, looking_at
 from caprig.robot.kernels import kernel
 from caprig.sim.sensors.sensing import Sensing
 from caprig.sim.sensors.visuals import Visuals
@@ -38,13 +38,12 @@ class Rendering:
         """0 where nothing shows."""
         return np.divide(1, self.nearness, out=np.zeros_like(self.nearness), where=self.nearness > 0)
 
-    def colors(self, sensing: Sensing, pixels: Pixels, shrink: int = 1) -> Array:
+    def colors(self, lamp: "Lamp", pixels: Pixels, shrink: int = 1) -> Array:
         """(n, 3) from 0 to 255, for pixels of an image that is smaller by `shrink` along each side."""
         visuals, k = self.visuals, self.intrinsics
-        lamp_pose = _lamp_pose(sensing.light)
-        from_lamp = render(visuals, self.T_base_items, _LAMP, lamp_pose, first_face=visuals.ground_faces)
+        sensing, from_lamp = lamp.sensing, lamp.view(self.T_base_items)
         # Takes a pixel's column and row times its depth, its depth and 1 to the same for the lamp.
-        to_lamp = _LAMP.matrix @ (invert(lamp_pose) @ self.T_base_camera)[:3]
+        to_lamp = _LAMP.matrix @ (invert(from_lamp.T_base_camera) @ self.T_base_camera)[:3]
         to_lamp[:, :3] = to_lamp[:, :3] @ np.array(
             [[1 / k.fx, 0, -k.cx / k.fx], [0, 1 / k.fy, -k.cy / k.fy], [0, 0, 1]]
         )
@@ -66,36 +65,81 @@ class Rendering:
         return colors * sensing.tint
 
 
-@lru_cache(maxsize=4)
-def _lamp_pose(light: Vec3) -> Array:
-    return looking_at(_LAMP_TARGET + _LAMP_DISTANCE * np.array(light) + (1e-6, 0, 0), _LAMP_TARGET)
+class Renderer:
+    """For one view. It keeps a picture of the items that stand still, and draws only the others on it.
+
+    A rendering is good until the next one.
+    """
+
+    def __init__(self, visuals: Visuals, intrinsics: Intrinsics, with_ground: bool = True) -> None:
+        self._visuals, self._intrinsics = visuals, intrinsics
+        self._projected = np.empty((len(visuals.vertices), 5))
+        self._wanted: Mask = np.ones(len(visuals.is_ground), bool) if with_ground else ~visuals.is_ground
+        self._last = np.full((len(self._wanted), 4, 4), np.nan)
+        self._kept, shape = np.zeros_like(self._wanted), (intrinsics.height, intrinsics.width)
+        self._still, self._whole = (
+            (np.zeros(shape, np.float32), np.zeros(shape, np.int32)) for _ in range(2)
+        )
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Renderer":
+        """What it keeps is right for any copy of its world."""
+        return self
+
+    def render(self, T_base_items: Array, T_base_camera: Array, without_body: int = -1) -> Rendering:
+        T_camera_items, wanted = invert(T_base_camera) @ T_base_items, self._wanted
+        wanted = wanted & (self._visuals.bodies != without_body)
+        still, self._last = wanted & (T_camera_items == self._last).all(axis=(1, 2)), T_camera_items
+        if (self._kept & ~still).any():
+            self._kept[:], self._still[0][:] = False, 0.0
+        # The arm stops often, and each time that it starts again the picture would be lost.
+        still &= ~self._visuals.is_robot
+        self._draw(still & ~self._kept, self._still)
+        self._kept |= still
+        for whole, kept in zip(self._whole, self._still, strict=True):
+            whole[:] = kept
+        self._draw(wanted & ~self._kept, self._whole)
+        return Rendering(
+            self._visuals, T_base_items, self._intrinsics, T_base_camera, self._projected, *self._whole
+        )
+
+    def _draw(self, items: Mask, buffers: tuple[NDArray[np.float32], NDArray[np.int32]]) -> None:
+        v = self._visuals
+        mesh = v.vertices, v.starts, v.faces, v.face_starts, v.is_closed
+        _draw_items(
+            np.flatnonzero(items), mesh, self._last, self._intrinsics.optics, self._projected, *buffers
+        )
 
 
-def render(
-    visuals: Visuals,
-    T_base_items: Array,
-    intrinsics: Intrinsics,
-    T_base_camera: Array,
-    without_body: int = -1,
-    first_face: int = 0,
-) -> Rendering:
-    k, projected = intrinsics, np.empty((len(visuals.vertices), 5))
-    _project_items(
-        visuals.vertices, visuals.starts, invert(T_base_camera) @ T_base_items, k.optics, projected
-    )
-    nearness, shown = np.zeros((k.height, k.width), np.float32), np.empty((k.height, k.width), np.int32)
-    faces = visuals.faces
-    if without_body >= 0:
-        faces = np.where((visuals.face_bodies == without_body)[:, None], 0, faces)
-    rasterise(projected, faces[first_face:], nearness, shown, visuals.closed_faces - first_face)
-    return Rendering(visuals, T_base_items, k, T_base_camera, projected, nearness, shown)
+class Lamp:
+    """The light of one world, with the renderer of its shadows."""
+
+    def __init__(self, visuals: Visuals, sensing: Sensing) -> None:
+        self.sensing, self._renderer = sensing, Renderer(visuals, _LAMP, with_ground=False)
+        self._pose = looking_at(
+            _LAMP_TARGET + _LAMP_DISTANCE * np.array(sensing.light) + (1e-6, 0, 0), _LAMP_TARGET
+        )
+
+    def view(self, T_base_items: Array) -> Rendering:
+        return self._renderer.render(T_base_items, self._pose)
 
 
 @kernel
-def _project_items(vertices: Array, starts: Pixels, T_camera_items: Array, optics: Array, out: Array) -> None:
-    for item in range(len(T_camera_items)):
+def _draw_items(
+    items: Pixels,
+    mesh: tuple[Array, Pixels, Faces, Pixels, Mask],
+    T_camera_items: Array,
+    optics: Array,
+    projected: Array,
+    nearness: NDArray[np.float32],
+    shown: NDArray[np.int32],
+) -> None:
+    vertices, starts, faces, face_starts, is_closed = mesh
+    for item in items:
         start, end = starts[item], starts[item + 1]
-        project(vertices[start:end], T_camera_items[item], optics, out[start:end])
+        project(vertices[start:end], T_camera_items[item], optics, projected[start:end])
+        rasterise(
+            projected, faces, face_starts[item], face_starts[item + 1], is_closed[item], nearness, shown
+        )
 
 
 @kernel

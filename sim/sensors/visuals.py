@@ -12,11 +12,12 @@ import numpy as np
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.mesh import Colors, TriangleMesh, revolved
 from caprig.robot.geometry.transforms import Array, transform
-from caprig.robot.model.spec import TABLE
+from caprig.robot.model.spec import PALM, TABLE
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box, Cylinder
 from caprig.sim.engines.physics import body_name
+from caprig.sim.engines.table import FLOOR
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 
@@ -50,18 +51,21 @@ class Visuals:
     """An item is one geom or one object. Vertices and faces are numbered through all items."""
 
     def __init__(self, model: Any, layout: Layout) -> None:
-        items = _items_of(model, layout)
-        # A file's mesh may be open or inside out, so those come last.
-        self._items = items = sorted(items, key=lambda item: (not item.is_ground, item.geom is None))
-        self.ground_faces = sum(len(item.mesh.faces) for item in items if item.is_ground)
-        self.closed_faces = sum(len(item.mesh.faces) for item in items if item.geom is not None)
+        self._items = items = _items_of(model, layout)
+        self.is_ground, self.bodies = (
+            np.array([i.is_ground for i in items]),
+            np.array([i.body for i in items]),
+        )
+        self.is_closed = np.array([item.geom is not None for item in items])
+        """A file's mesh may be open, or inside out."""
+        self.is_robot = model.body_rootid[self.bodies] == model.body(PALM).rootid[0]
         meshes = [item.mesh for item in items]
         self.starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
         self.vertices = np.vstack([mesh.vertices for mesh in meshes])
         faces = [mesh.faces + start for mesh, start in zip(meshes, self.starts, strict=False)]
         self.faces = np.vstack(faces).astype(np.int32)
         self.face_items = np.repeat(np.arange(len(items), dtype=np.int32), [len(own) for own in faces])
-        self.face_bodies = np.array([item.body for item in items])[self.face_items]
+        self.face_starts = np.cumsum([0, *(len(own) for own in faces)])
         self.normals = np.vstack([mesh.normals for mesh in meshes])
         self.uv: Array = np.vstack([np.zeros((len(m.vertices), 2)) if m.uv is None else m.uv for m in meshes])
         self.texels = np.vstack([item.texture.reshape(-1, 3) for item in items])
@@ -73,6 +77,9 @@ class Visuals:
         self._on_geom = np.array([item.geom is not None for item in items])
         self._geoms = [item.geom for item in items if item.geom is not None]
         self._bodies = [item.body for item in items if item.geom is None]
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Visuals":
+        return self
 
     def poses(self, data: Any) -> Array:
         """(items, 4, 4), in the base frame."""
@@ -101,7 +108,7 @@ def _items_of(model: Any, layout: Layout) -> list[_Item]:
             span = 2 * np.abs(mesh.vertices[:, :2]).max(axis=0)
             mesh = replace(mesh, uv=np.asarray(mesh.vertices[:, :2] / span * 0.999 + 0.5, np.float32))
             texture = _table_top(layout.seed, span)
-        items.append(_Item(mesh, texture, owner, geom, model.geom(geom).name in (TABLE, "floor")))
+        items.append(_Item(mesh, texture, owner, geom, model.geom(geom).name in (TABLE, FLOOR)))
     return items
 
 

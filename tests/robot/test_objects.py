@@ -64,7 +64,7 @@ def drawn(model, T_camera_model, closed):
     projected, mesh = np.empty((len(model.mesh.vertices), 5)), model.mesh
     project(mesh.vertices, T_camera_model, LENS.optics, projected)
     nearness = np.zeros((LENS.height, LENS.width), np.float32)
-    rasterise(projected, mesh.faces, nearness, np.empty(nearness.shape, np.int32), len(mesh.faces) * closed)
+    rasterise(projected, mesh.faces, 0, len(mesh.faces), closed, nearness, np.empty(nearness.shape, np.int32))
     return nearness
 
 

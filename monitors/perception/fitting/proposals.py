@@ -23,7 +23,7 @@ from caprig.monitors.perception.fitting.refinement import (
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.resting import TOUCHING, gap_under
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Array, Vec3, rotation_z, transform, vec3
+from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_vector, rotation_z, transform, vec3
 from caprig.robot.objects.containers import DrawerBox
 from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.model import ObjectModel
@@ -35,8 +35,10 @@ _COARSE_PIXELS, _MIDDLE_PIXELS = 160, 450
 _COARSE_SLACK = 0.004
 _YAWS = 12
 """In a whole turn."""
-_KEPT, _FINISHED = 8, 3
+_KEPT, _FINISHED = 7, 2
 _ALIKE = math.cos(math.radians(35))
+OTHER_WAY_UP = math.radians(25)
+_UP = np.array([0.0, 0.0, 1.0])
 _MOST_UNSEEN = 0.03
 """A mesh that nothing covers is at most this much taller than it looks."""
 _GOOD = 0.85
@@ -109,12 +111,15 @@ class Segment:
 
 
 class Search:
-    """For one part in one segment. `tone` is None for a part of any colour."""
+    """For one part in one segment. `tone` is None for a part of any colour.
 
-    def __init__(self, segment: Segment, part: Part, tone: Vec3 | None) -> None:
+    Unless it `may_float`, it is looked for only on what is known to be there.
+    """
+
+    def __init__(self, segment: Segment, part: Part, tone: Vec3 | None, may_float: bool = True) -> None:
         self._segment, self._explanation, self._part, self._tone = segment, segment.explanation, part, tone
         self._resize = part.smallest != part.largest and part.model is None
-        states, rests = self._starts()
+        states, rests = self._starts(may_float)
         self.promise = -math.inf
         """The best gain of the coarse search."""
         if not len(states):
@@ -134,7 +139,7 @@ class Search:
     def fits(self) -> list[tuple[Hypothesis, float]]:
         """Different poses with their gains, best first."""
         explanation, segment, example = self._explanation, self._segment, self._example
-        kept = _distinct(self._states, _KEPT if self._part.model else _FINISHED + 1)
+        kept = _distinct(self._states, _KEPT if self._part.model else 2 * _FINISHED)
         states, rests, gains = self._states[kept], self._rests[kept], np.zeros(len(kept))
         step = max(min(example.body.size) / 6, max(example.body.size) / 14)
         for index in range(len(kept)):
@@ -144,15 +149,45 @@ class Search:
         order = np.argsort(-gains, kind="stable")
         order = order[gains[order] >= gains.max() - 0.2 * abs(gains.max())]
         found = []
-        for index in order[_distinct(states[order], _FINISHED if self._part.model else 2)]:
+        for index in order[_distinct(states[order], _FINISHED)]:
             hypothesis = example.in_state(states[index])
             if not self._part.model or rests[index] not in segment.levels(hypothesis.body.position):
                 hypothesis, _ = refined(explanation, hypothesis, step / 2, resize=self._resize)
             found.append(rested(explanation, hypothesis, segment.supports, resize=self._resize))
         found.sort(key=lambda fit: -fit[1])
+        if self._part.model and self._part.model.is_exact:
+            found = sorted([*found, *self._spun(found[0][0])], key=lambda fit: -fit[1])
         if found[0][1] < _GOOD * segment.cost and self._part.colors:
             found[0] = tilted_if_better(explanation, *found[0], step)
         return found
+
+    def _spun(self, best: Hypothesis) -> Iterator[tuple[Hypothesis, float]]:
+        """The best of its turns about its own axes, and the best that is another way up.
+
+        Only a handle or a label may tell these apart, and no small step leads from one to another.
+        """
+        solid = best.solid
+        pivot = solid.opening_centre if solid.opens_upwards else solid.centre_of_mass
+        pivot = np.append(pivot[:2], solid.position[2])
+        angles = np.arange(1, _YAWS) * math.tau / _YAWS
+        longest = solid.rotation[:, np.argmax(solid.size)]
+        spins = [
+            axis * angle for axis in (_UP, *([longest] if abs(longest[2]) < 0.5 else [])) for angle in angles
+        ]
+        spins += [axis * math.pi for axis in solid.rotation.T if abs(axis[2]) < 0.5]
+        poses = (transform(pivot, rotation_from_vector(spin)) @ transform(-pivot) for spin in spins)
+        turned = [solid.at(T @ solid.T_base_solid) for T in poses]
+        turned = [
+            one for one in turned if abs(one.top - one.bottom - solid.top + solid.bottom) < 2 * TOUCHING
+        ]
+        states = np.array([best.at(one).state for one in turned])
+        moves = moves_for(best, self._explanation.pitch_at(solid.position))[:2]
+        gains = self._climb(states, np.full(len(states), solid.bottom), moves, 0, _MIDDLE_PIXELS, 0.0)
+        own = self._climb(best.state[None].copy(), np.array([solid.bottom]), moves, 0, _MIDDLE_PIXELS, 0.0)[0]
+        is_other_way_up = np.array([abs(one.tilt - solid.tilt) > OTHER_WAY_UP for one in turned])
+        for index in {gains.argmax(), np.where(is_other_way_up, gains, -np.inf).argmax()}:
+            if gains[index] > (_GOOD if is_other_way_up[index] else 1.0) * own:
+                yield rested(self._explanation, best.in_state(states[index]), self._segment.supports)
 
     def _climb(
         self, states: Array, rests: Array, moves: Array, halvings: int, pixels: int, slack: float
@@ -175,7 +210,7 @@ class Search:
             slack,
         )
 
-    def _starts(self) -> tuple[Array, Array]:
+    def _starts(self, may_float: bool) -> tuple[Array, Array]:
         segment, part, eye = self._segment, self._part, self._explanation.eye
         extents = np.ptp(segment.points, axis=0)
         model = part.sized(
@@ -195,6 +230,8 @@ class Search:
                 height = float(np.ptp((unit * sizes[0]) @ resting[2]))
                 level = levels[np.abs(levels - top + height).argmin()]
                 if part.model and top - height < levels.min() - _MOST_UNSEEN and not self._is_covered:
+                    continue
+                if not may_float and top - height > level + tolerance:
                     continue
                 rest = level if top - height < level + tolerance else top - height
                 positions = centre - _shown_centres(model, rotations, sizes, eye - centre, self._resize)
@@ -248,7 +285,7 @@ def _shown_centres(
     model: ObjectModel, rotations: Array, sizes: Array, towards: Array, is_measured: bool
 ) -> Array:
     """For each rotation, from the model's centre to the mean of the points that a camera sees of it."""
-    if is_measured or model.interior:
+    if is_measured or (model.interior and model.is_symmetric):
         return np.zeros((len(rotations), 3))
     points, normals = (values[::6] for values in model.surface)
     weights = np.maximum((towards @ rotations) @ normals.T, 0)

@@ -11,7 +11,7 @@ from caprig.monitors.perception.colors import color_mismatch
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
-from caprig.monitors.perception.fitting.proposals import Search, Segment
+from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Search, Segment
 from caprig.monitors.perception.fitting.refinement import TELLING, rested
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
@@ -25,6 +25,7 @@ _MOST_ROUNDS = 30
 _MOST_MISMATCH, _TELLING_MISMATCH = 30.0, 4.0
 _WORTH_FINISHING = 0.7
 """As a share of the most promising search's gain."""
+_ACCOUNTED_FOR = 0.45
 _MARGIN = 0.025
 """A rival that gains less by this share, and by `TELLING`, is ruled out."""
 _NEAR = 0.02
@@ -222,7 +223,10 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
     shapes = {
         (part.shape, part.model, part.smallest, part.largest): (part, tone) for part, _, tone, _ in options
     }
-    searches = {key: Search(segment, part, tone) for key, (part, tone) in shapes.items()}
+    searches = {key: Search(segment, part, tone, not part.model) for key, (part, tone) in shapes.items()}
+    # A mesh has many poses, so it is looked for in the air only where nothing else accounts for the segment.
+    if all(search.promise < _ACCOUNTED_FOR * segment.cost for search in searches.values()):
+        searches |= {key: Search(segment, part, tone) for key, (part, tone) in shapes.items() if part.model}
     least = max(_WORTH_FINISHING * max((search.promise for search in searches.values()), default=0), 0.0)
     fits = {key: search.fits() for key, search in searches.items() if search.promise > least}
     candidates: list[_Candidate] = []
@@ -237,7 +241,7 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
 def knows_up(fits: list[tuple[Hypothesis, float]]) -> bool:
     """Whether the first of these is plainly better than any that is another way up."""
     (best, gain), *others = fits
-    turned = (more for other, more in others if abs(other.solid.tilt - best.solid.tilt) > math.pi / 4)
+    turned = (more for other, more in others if abs(other.solid.tilt - best.solid.tilt) > OTHER_WAY_UP)
     return best.solid.model.ends_alike or all(is_ruled_out(more, gain) for more in turned)
 
 

@@ -63,8 +63,8 @@ class Surface(NamedTuple):
     """(n, 3): how far each vertex goes for a metre of opening."""
     faces: Faces
     normals: Floats
-    closed: int
-    """How many of the faces belong to closed shapes, whose backs never show."""
+    is_closed: bool
+    """The backs of its faces never show."""
     samples: Array
     """A few points spread over it."""
     colors: Floats
@@ -160,7 +160,7 @@ def draw(
         projected[index, 4] -= first_row
     nearness, shown = np.zeros((rows, columns), np.float32), np.empty((rows, columns), np.int32)
     if rows and columns:
-        rasterise(projected, surface.faces, nearness, shown, surface.closed)
+        rasterise(projected, surface.faces, 0, len(surface.faces), surface.is_closed, nearness, shown)
     return first_row * stride, first_column * stride, nearness, shown
 
 

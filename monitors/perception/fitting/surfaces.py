@@ -12,7 +12,7 @@ from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.model import ObjectModel
 
-FINE, COARSE = 22, 9
+FINE, COARSE = 16, 8
 """Cells along a mesh's length, each of which keeps one vertex."""
 _FEW_FACES = 400
 _PLAIN_SLACK, _PRINTED_SLACK = 0.12, 0.17
@@ -49,7 +49,7 @@ def _reduced(model: ObjectModel, cells: int) -> Surface:
         )[1]
         colors = texels[near].mean(axis=1)
     vertices, slack = mesh.vertices / model.size, _PRINTED_SLACK if len(colors) else _PLAIN_SLACK
-    closed = 0 if isinstance(model, MeshModel) else len(mesh.faces)
+    closed = not isinstance(model, MeshModel)
     normals, samples = mesh.normals.astype(np.float32), _samples(mesh) / model.size
     return Surface(
         vertices,
@@ -106,7 +106,7 @@ def _in_its_cabinet(box: DrawerBox) -> Surface:
         sliding,
         mesh.faces,
         mesh.normals.astype(np.float32),
-        len(mesh.faces),
+        True,
         np.empty((0, 3)),
         np.empty((0, 3), np.float32),
         _PLAIN_SLACK,
