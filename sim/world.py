@@ -156,6 +156,7 @@ class World:
 
     def aim_fingers(self, width: float, force: float) -> None:
         """For an outside controller: the fingers head for `width` at once, and press with at most `force`."""
+        self.finger_aim = width, force
         self.dynamics.aim_fingers(width or -2 * force / FINGER_STIFFNESS, force)
 
     def move_prop(self, name: str, T_base_prop: Array) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -24,11 +25,16 @@ _FALL = 0.03
 _ESCAPES = np.arange(1, 100) * 0.002
 """The distances by which an object may be snatched."""
 _OUT_OF_GRIP = 0.012
+_WEDGED, _PRISED = 8, 0.003
+"""What has not fallen after that many ticks is wedged. The fingers then part by this much a tick."""
 _NONE = np.zeros(3)
 
 
 def slip(stage: Stage) -> Ticks[None]:
-    """In mid-air, the grip loses its friction until the object is out of the fingers."""
+    """In mid-air, the grip loses its friction until the object is out of the fingers.
+
+    What its shape keeps there, as a lip or a waist does, prises them apart.
+    """
     story, world = stage.story, stage.world
     chances = [
         (tick, carry.taken.name)
@@ -43,11 +49,20 @@ def slip(stage: Stage) -> Ticks[None]:
     body = _body(world, name)
     world.dynamics.set_slippery(body, True)
     stage.strike()
-    in_hand = _from_tool(world, body)
-    for _ in range(_LONGEST_PUSH):
+    in_hand, (width, force) = _from_tool(world, body), world.finger_aim
+    opening, aim = world.state().width, world.finger_aim
+    for tick in range(_LONGEST_PUSH):
         yield
-        if math.dist(_from_tool(world, body), in_hand) > _FALL:
+        shift = _from_tool(world, body) - in_hand
+        if np.linalg.norm(shift) > _FALL and shift[2] < _FALL / 2:
             break
+        # A later command to the gripper outranks this.
+        if tick >= _WEDGED and world.finger_aim == aim:
+            opening = min(opening + _PRISED, world.cell.arm.gripper.max_width)
+            world.aim_fingers(opening, force)
+            aim = world.finger_aim
+    if world.finger_aim == aim != (width, force):
+        world.aim_fingers(width, force)
     world.dynamics.set_slippery(body, False)
 
 
@@ -138,10 +153,15 @@ def knock(stage: Stage) -> Ticks[None]:
         ]
     if (name := (yield from stage.at_one_of(chances))) is None:
         return
-    if (offset := next(_ways_clear(stage, name, (0.06, 0.16), flying=True), None)) is None:
-        return
     truth = world.truth()
     solid = truth[name].solid
+    # It has to clear whatever it lies on, however wide that is.
+    beyond = solid.radius + max((truth[base].solid.radius for base in truth[name].rests_on), default=0.0)
+    ways = (
+        _ways_clear(stage, name, span, flying=True) for span in ((0.06, 0.16), (beyond / 2, beyond + 0.06))
+    )
+    if (offset := next(chain.from_iterable(ways), None)) is None:
+        return
     rims = [o.solid.top for o in truth.values() if o.solid.is_container and o.name in truth[name].rests_on]
     rise = math.sqrt(2 * _GRAVITY * (max(rims) - solid.bottom + 0.04)) if rims else 0.3
     flight = (rise + math.sqrt(rise**2 + 2 * _GRAVITY * max(solid.bottom, 0.0))) / _GRAVITY

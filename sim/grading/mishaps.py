@@ -86,6 +86,10 @@ def find_mishaps(world: World, intent: Intent) -> list[Mishap]:
         for touch in {touch.pair: touch for touch in touches if touch.pair not in before}.values():
             if touch.struck in meant | handled and _is_push(touch, tick, contacts, touch.struck in meant):
                 continue
+            # What has just been let go may lean on the palm.
+            is_own = touch.struck in handled and touch.striker in contacts.hand
+            if is_own and contacts.speed(touch, tick, _STRIDE) <= _STRIKE:
+                continue
             if contacts.names(touch) not in collisions and _is_collision(touch, tick, contacts, load):
                 striker, struck = contacts.names(touch)
                 message = (
