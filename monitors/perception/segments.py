@@ -15,6 +15,7 @@ FEWEST_PIXELS = 8
 _JUMP = 0.04
 _LIT = 0.88
 """How much of its colour the brightest face of an object usually shows."""
+_CELL, _FEWEST_APART = 0.012, 90
 
 
 def plain_patches(frame: Frame, mask: Mask) -> list[Pixels]:
@@ -67,3 +68,18 @@ def _grow(color: Colors, depth: NDArray[np.float32], mask: Mask, seeds: Pixels) 
                     labels[row, column], queue[count] = label + 1, row * width + column
                     count += 1
     return labels
+
+
+def apart_on_the_table(frame: Frame, pixels: Pixels) -> list[Pixels]:
+    """Things that overlap in the picture may stand apart. Pixels with no reading are then left out."""
+    read = pixels[frame.depth.take(pixels) > 0]
+    if len(read) < 2 * _FEWEST_APART:
+        return [pixels]
+    flat = frame.points_at(read)[:, :2]
+    cells = tuple(np.minimum((flat - flat.min(axis=0)) / _CELL, 400).astype(int).T)
+    counts = np.zeros((cells[0].max() + 1, cells[1].max() + 1), int)
+    np.add.at(counts, cells, 1)
+    # Smeared depth leaves a thin trail of points between two objects.
+    labels = cv2.connectedComponents((counts > 3).astype(np.uint8))[1][cells]
+    pieces = [read[labels == label] for label in np.flatnonzero(np.bincount(labels) > _FEWEST_APART) if label]
+    return pieces if len(pieces) > 1 else [pixels]

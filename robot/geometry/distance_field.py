@@ -11,7 +11,7 @@ _MARGIN_CELLS = 5
 
 
 class DistanceField:
-    """Good to about a third of `step`. What a surface with holes encloses counts as outside."""
+    """Good to a third of `step`, or `step` at corners. What a surface with holes encloses is outside."""
 
     def __init__(self, mesh: TriangleMesh) -> None:
         from scipy import ndimage

@@ -44,7 +44,7 @@ def test_a_fault_of_caprigs_own_is_reported_as_an_error(cell, monkeypatch):
     assert "ZeroDivisionError" in episode.failure.message
 
 
-def test_an_object_that_perception_missed_fails_the_goal_though_the_monitors_pass():
+def test_an_object_that_perception_missed_fails_the_goal_and_leaves_the_verdict_unknown():
     scene = scene_of(block("red"), block("blue", position=[-0.4, 0.5]))
     place = 'at("center")'
     episode = episode_of(
@@ -52,7 +52,7 @@ def test_an_object_that_perception_missed_fails_the_goal_though_the_monitors_pas
         scene,
         f'[is_at(b, {place}) for b in find_all("block")]',
     )
-    assert (episode.success, episode.verdict, episode.failure.kind) == (False, "pass", "goal")
+    assert (episode.success, episode.verdict, episode.failure.kind) == (False, "unknown", "goal")
 
 
 def test_the_goal_is_bound_at_the_start():

@@ -42,7 +42,7 @@ class Table:
                 return [asdict(thing) for thing in matching(THINGS, kind, color) if thing.name not in without]
             case "describe", {"obj": name}:
                 state = {"quaternion": [0, 0, 0, 1], "size": [0.04] * 3, "slots": ["a", "b", "c"]}
-                return {"position": self.positions[name], **state}
+                return {"position": self.positions[name], "errors": [0, 0, 0, False], **state}
             case "locate", _:
                 return [0.5, 0.0]
             case "holds", _:

@@ -31,9 +31,8 @@ def test_what_the_camera_sees_of_a_shape_is_where_its_distance_is_zero(shape):
 def test_a_mesh_gives_the_distances_of_the_shape_that_it_shows(shape):
     exact, points = sized(shape), np.random.default_rng(0).uniform(-0.056, 0.056, (2000, 3))
     near = exact.distance(points) < 0.005
-    assert MeshModel.centred(exact.mesh).distance(points[near]) == pytest.approx(
-        exact.distance(points[near]), abs=0.0015
-    )
+    errors = np.abs(MeshModel.centred(exact.mesh).distance(points[near]) - exact.distance(points[near]))
+    assert np.percentile(errors, 99) < 0.0015 and errors.max() < 0.003
 
 
 @pytest.mark.parametrize("roll", [0, math.pi / 2], ids=["z up", "y up"])

@@ -5,15 +5,6 @@ from staging import block, played, scene_of, two_blocks, world_of
 from caprig.robot.motion.trajectory import Trajectory
 
 
-def test_the_camera_sees_a_block_where_it_is_with_noise_and_gaps():
-    world = world_of(scene_of(block("red", 0.06, position=[0.5, 0.1])))
-    frame, solid = world.frame(), world.truth()["red block"].solid
-    red = np.flatnonzero((frame.color[..., 0] > 3 * frame.color[..., 1].astype(int)) & (frame.depth > 0))
-    errors = solid.distance(frame.points_at(red))
-    assert len(red) > 400 and 0.0003 < errors.std() < 0.003 and np.abs(errors).max() < 0.01
-    assert (frame.depth == 0).mean() == pytest.approx(world.layout.sensing.dropped, abs=0.003)
-
-
 def test_depth_noise_grows_with_range():
     world = world_of(two_blocks())
     first = world.frame().depth

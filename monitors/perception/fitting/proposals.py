@@ -221,7 +221,7 @@ class Search:
         for points in segment.anchors(math.hypot(*sorted(part.largest)[1:]) / 2):
             centre, top = points.mean(axis=0), float(np.sort(points[:, 2])[-1 - len(points) // 16])
             levels = np.array(segment.levels(centre))
-            lowest = float(np.percentile(points[:, 2], 3))
+            lowest, highest = np.percentile(points[:, 2], (3, 99))
             under = max(levels[levels <= max(lowest + tolerance, 0)].max(), lowest - tolerance)
             for resting, yaws in _orientations(part, model, segment.heading):
                 rotations = np.array([rotation_z(yaw) @ resting for yaw in yaws])
@@ -229,7 +229,7 @@ class Search:
                 unit = surface_of(model, self._tone, COARSE).vertices
                 height = float(np.ptp((unit * sizes[0]) @ resting[2]))
                 level = levels[np.abs(levels - top + height).argmin()]
-                if part.model and top - height < levels.min() - _MOST_UNSEEN and not self._is_covered:
+                if part.model and highest - height < levels.min() - _MOST_UNSEEN and not self._is_covered:
                     continue
                 if not may_float and top - height > level + tolerance:
                     continue

@@ -12,10 +12,11 @@ from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
 from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Search, Segment
-from caprig.monitors.perception.fitting.refinement import TELLING, rested
+from caprig.monitors.perception.fitting.refinement import TELLING, refined, rested
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
-from caprig.monitors.perception.segments import FEWEST_PIXELS, plain_patches, tone_of
+from caprig.monitors.perception.resting import flattened, is_flat
+from caprig.monitors.perception.segments import FEWEST_PIXELS, apart_on_the_table, plain_patches, tone_of
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Mask, Vec3, vec3
 from caprig.robot.objects.parts import Part, rgb_of
@@ -31,6 +32,8 @@ _MARGIN = 0.025
 _NEAR = 0.02
 _SUNK, _MOST_SUNK = 0.006, 0.12
 _LEAST_OF_ITS_PRINT = 0.45
+_MOSTLY, _MISFIT = 0.8, 0.08
+_OTHER_SIZE, _RESIZED = 0.008, 1.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +142,8 @@ def interpenetrate(first: Solid, second: Solid) -> bool:
     if math.dist(first.position, second.position) > (math.hypot(*first.size) + math.hypot(*second.size)) / 2:
         return False
     pairs = (first, second), (second, first)
+    if any(max(one.distance(a.position[None])[0] for one in (a, b)) < -_SUNK for a, b in pairs):
+        return True
     return any((b.distance(a.surface[0][::5]) < -_SUNK).mean() > _MOST_SUNK for a, b in pairs)
 
 
@@ -152,7 +157,11 @@ def _candidates(
     """For each segment that has not been `tried`. A printed part may cover many patches, so it gets blobs."""
     printed = [part for part in parts if part.model and part.model.mesh.texture is not None]
     plain = [part for part in parts if part not in printed]
-    segments = [(pixels, True) for pixels in (blobs(unexplained) if printed else ())]
+    segments = []
+    for blob in blobs(unexplained) if printed else ():
+        pieces, before = apart_on_the_table(explanation.frame, blob), {key[0] for key in tried}
+        is_split = any(int(piece.sum()) not in before for piece in pieces)
+        segments += [(pixels, True) for pixels in (pieces if is_split else [blob])]
     segments += [
         (pixels, False) for pixels in (plain_patches(explanation.frame, unexplained) if plain else ())
     ]
@@ -251,6 +260,8 @@ def is_ruled_out(gain: float, best: float) -> bool:
 
 def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[Part, int]) -> list[Detection]:
     """Each on its support, now that all are known, and with the names that are still open."""
+    if not found:
+        return []
     rivals = {
         one: [
             peer.detection.part
@@ -267,18 +278,23 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
     for one in sorted(
         found, key=lambda one: one.detection.solid.top - 1.0 * one.detection.solid.is_container
     ):
-        hypothesis = one.detection.hypothesis
-        explanation.remove(hypothesis)
-        supports = explanation.solids
-        resize = hypothesis.part.model is None
-        fitted = rested(explanation, hypothesis, supports, resize=resize)[0]
-        explanation.add(fitted)
+        explanation.remove(one.detection.hypothesis)
+        explanation.add(fitted := _refitted(explanation, one.detection.hypothesis))
         open_names = tuple(part for part in rivals[one] if sure[part] < part.count[1])
         detections.append(replace(one.detection, hypothesis=fitted, rivals=open_names))
+    # Two may have closed in on one object.
+    for detection in sorted(detections, key=lambda one: explanation.sight(one.hypothesis).merit):
+        others = (other.solid for other in detections if other is not detection)
+        if any(interpenetrate(detection.solid, other) for other in others):
+            explanation.remove(detection.hypothesis)
+            detections.remove(detection)
+            detections = [_refitted_near(explanation, other, detection.solid) for other in detections]
+            break
+    unexplained = explanation.unexplained()
+    detections = [_measured(explanation, one, unexplained) for one in detections]
     # One that runs on into unexplained pixels of its own colour is a part of something larger.
-    unexplained = explanation.unexplained() if detections else None
     for detection in list(detections):
-        if unexplained is not None and explanation.runs_on(detection.hypothesis, unexplained):
+        if explanation.runs_on(detection.hypothesis, unexplained):
             explanation.remove(detection.hypothesis)
             detections.remove(detection)
     ordered = _in_their_order(detections)
@@ -287,6 +303,51 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
             explanation.remove(before.hypothesis)
             explanation.add(after.hypothesis)
     return ordered
+
+
+def _refitted(explanation: Explanation, hypothesis: Hypothesis) -> Hypothesis:
+    """A tilt that was needed while its neighbours were unknown may not be needed now."""
+    supports, resize = explanation.solids, hypothesis.part.model is None
+    fitted, gain = rested(explanation, hypothesis, supports, resize=resize)
+    if not is_flat(fitted.solid):
+        step = min(fitted.body.size) / 5
+        level, _ = refined(explanation, fitted.at(flattened(fitted.solid, 0.0)), step, resize=resize)
+        level, more = rested(explanation, level, supports, resize=resize)
+        return fitted if is_ruled_out(more, gain) else level
+    return fitted
+
+
+def _refitted_near(explanation: Explanation, detection: Detection, gone: Solid) -> Detection:
+    if not interpenetrate(detection.solid, gone):
+        return detection
+    explanation.remove(detection.hypothesis)
+    explanation.add(fitted := _refitted(explanation, detection.hypothesis))
+    return replace(detection, hypothesis=fitted)
+
+
+def _measured(explanation: Explanation, detection: Detection, unexplained: Mask) -> Detection:
+    """With the size that it shows, if that is plainly not its part's."""
+    given, part = detection.hypothesis, detection.part
+    if part.model or given.body is not given.solid:
+        return detection
+    before = explanation.sight(given)
+    beside = np.count_nonzero(unexplained & grown(explanation.mask_of(given), 2 * explanation.smear))
+    if before.in_view < _MOSTLY or beside + before.contradicted < _MISFIT * before.visible:
+        return detection
+    size = np.array(given.solid.size)
+    loose = replace(part, smallest=vec3(size / _RESIZED), largest=vec3(size * _RESIZED), is_uniform=False)
+    with explanation.without(given):
+        fit, _ = refined(
+            explanation, replace(given, part=loose), min(size) / 6, given.solid.bottom, resize=True
+        )
+        after = explanation.sight(fit)
+    excess = np.maximum(np.subtract(fit.solid.size, part.largest), np.subtract(part.smallest, fit.solid.size))
+    is_better = after.merit > before.merit + _MISFIT * before.visible + TELLING
+    if excess.max() < _OTHER_SIZE or not (is_better and is_clear(after) and after.doubt < _MISFIT / 2):
+        return detection
+    explanation.remove(given)
+    explanation.add(fit := replace(fit, part=part))
+    return replace(detection, hypothesis=fit)
 
 
 def _in_their_order(detections: list[Detection]) -> list[Detection]:
