@@ -1,5 +1,6 @@
 """A model of an object that is in no catalogue, from one view: the space under its top that may be solid."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.regions import grown, shrunk
-from caprig.robot.geometry.mesh import TriangleMesh
+from caprig.monitors.perception.vessels import Vessel, vessel_of
+from caprig.robot.geometry.mesh import TriangleMesh, joined
 from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform
 from caprig.robot.objects.cavities import find_cavity
 from caprig.robot.objects.mesh_model import MeshModel
@@ -17,7 +19,11 @@ from caprig.robot.objects.model import Interior, RestingPose
 from caprig.robot.objects.solid import Solid
 
 _FINEST, _MOST_CELLS = 0.004, 36
-_FEWEST_POINTS = 12
+_FEWEST_POINTS, _MOST_POINTS, _NEIGHBOURS = 12, 1500, 6
+_LEAST_HANDLE = 0.012
+"""As a share of a vessel's points."""
+_SHALLOWEST_BOWL, _DEEPEST_BOWL = 0.3, 1.4
+"""In radii. Beyond these a vessel is a plate or a cup."""
 _SHALLOWEST = 0.014
 """The ripple of depth can make a smaller hollow."""
 _PIECE = 0.035
@@ -41,23 +47,34 @@ class ScannedModel(MeshModel):
         return cavity if cavity and cavity.rim - cavity.floor > _SHALLOWEST else None
 
 
-class ScannedBowl(ScannedModel):
+class ScannedVessel(ScannedModel):
+    """Its hollow was measured all round, so even a plate's is real."""
+
+    @cached_property
+    def interior(self) -> Interior | None:
+        return find_cavity(self.visual, [np.eye(3)])
+
+
+class ScannedBowl(ScannedVessel):
     shape, kind = "bowl", "bowl"
 
 
 def core_points(explanation: Explanation, mask: Mask) -> Array:
     """Those of its points whose depth is its own, and not smeared from what is behind or in front."""
     frame = explanation.frame
-    for radius in range(max(explanation.smear // 2, 1), -1, -1):
+    for radius in range(_inset(explanation), -1, -1):
         pixels = np.flatnonzero(shrunk(mask, radius) & (frame.depth > 0))
         if len(pixels) > max(0.4 * np.count_nonzero(mask), _FEWEST_POINTS):
             break
-    points = frame.points_at(pixels)
+    # A regular grid keeps neighbours evenly apart, which is how strays are told.
+    stride = max(math.isqrt(len(pixels) // _MOST_POINTS), 1)
+    rows, columns = np.divmod(pixels, mask.shape[1])
+    points = frame.points_at(pixels[(rows % stride == 0) & (columns % stride == 0)])
     if len(points) < _FEWEST_POINTS:
         return points
     from scipy.spatial import KDTree
 
-    spacing = KDTree(points).query(points, 6)[0][:, -1]
+    spacing = KDTree(points).query(points, _NEIGHBOURS)[0][:, -1]
     return np.asarray(points[spacing < 2.5 * np.median(spacing)])
 
 
@@ -66,28 +83,66 @@ def scan(explanation: Explanation, mask: Mask, points: Array, floor: float) -> S
     if len(points) < _FEWEST_POINTS:
         return None
     R_base_own = rotation_z(np.radians(cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))[2]))
-    own = points @ R_base_own
-    step = max(_FINEST, 1.2 * explanation.pitch_at(points[0]), float(np.ptp(own, axis=0).max()) / _MOST_CELLS)
-    origin = np.append(own[:, :2].min(axis=0) - 3 * step, floor + step / 2)
-    tops = _top_view(own - origin, step)
+    pitch, sigma = explanation.pitch_at(points[0]), explanation.sigma_at(points[0])
+    own, parts = points @ R_base_own, list[tuple[TriangleMesh, list[Array]]]()
+    step = max(_FINEST, 1.2 * pitch, float(np.ptp(own, axis=0).max()) / _MOST_CELLS)
+    vessel = vessel_of(own, floor, pitch + sigma, _inset(explanation) * pitch)
+    vessel = vessel if vessel and _has_a_floor(explanation, mask, R_base_own @ vessel.foot) else None
+    if vessel:
+        parts.append((vessel.mesh, vessel.hulls))
+        own = own[vessel.is_beyond(own, pitch + 2 * sigma)]
+        own = own[_is_dense(own, 2.5 * step) & (own[:, 2] > floor + 3 * sigma)] if len(own) else own
+    if len(own) >= max(_FEWEST_POINTS, _LEAST_HANDLE * len(points)):
+        parts += _carved(explanation, mask, own, floor, step, R_base_own)
+    if not parts:
+        return None
+    mesh = joined([mesh for mesh, _ in parts])
+    kind = ScannedModel if not vessel else ScannedBowl if _is_a_bowl(vessel) else ScannedVessel
+    model = kind.centred(mesh, [hull for _, hulls in parts for hull in hulls])
+    centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
+    return Solid(model, transform(R_base_own @ centre, R_base_own))
+
+
+def _is_a_bowl(vessel: Vessel) -> bool:
+    rim, floor = vessel.profile[[0, -1], 1]
+    return bool(_SHALLOWEST_BOWL * vessel.radius < rim - floor < _DEEPEST_BOWL * vessel.radius)
+
+
+def _inset(explanation: Explanation) -> int:
+    return max(explanation.smear // 2, 1)
+
+
+def _is_dense(points: Array, reach: float) -> Mask:
+    from scipy.spatial import KDTree
+
+    return np.asarray(KDTree(points).query(points, _NEIGHBOURS)[0][:, -1] < reach)
+
+
+def _has_a_floor(explanation: Explanation, mask: Mask, foot: Array) -> bool:
+    """Through a ring the table shows."""
+    (pixel,), (depth,), _ = explanation.frame.pixels_of(foot[None])
+    return bool(mask.take(pixel) or explanation.frame.depth.take(pixel) < depth - _SHALLOWEST)
+
+
+def _carved(
+    explanation: Explanation, mask: Mask, points: Array, floor: float, step: float, R_base_own: Array
+) -> list[tuple[TriangleMesh, list[Array]]]:
+    """The space under the points that is not seen to be empty, with its convex pieces, if there is any."""
+    origin = np.append(points[:, :2].min(axis=0) - 3 * step, floor + step / 2)
+    tops = _top_view(points - origin, step)
     solid = np.arange(max(int(tops.max() / step + 1.5), 1)) * step <= np.maximum(tops, 0)[..., None]
     solid &= np.isfinite(tops)[..., None]
     cells = np.argwhere(solid)
     is_air = _seen_to_be_empty(explanation, mask, (origin + cells * step) @ R_base_own.T)
     solid[tuple(cells[is_air].T)] = False
     if np.count_nonzero(solid) < _FEWEST_POINTS:
-        return None
+        return []
     mesh = _skin(solid, step).moved(transform(origin))
     # What touches its support is never seen.
     lowest = mesh.vertices[:, 2].min()
     if lowest < floor + 5 * step:
         mesh.vertices[mesh.vertices[:, 2] < lowest + step / 2, 2] = floor
-    model = ScannedModel.centred(mesh, _pieces(origin + np.argwhere(solid) * step, step))
-    x, y, z = model.size
-    if model.interior and min(x, y) > max(1.4 * z, 0.85 * max(x, y)):
-        model = ScannedBowl(model.size, model.visual, model.hulls)
-    centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
-    return Solid(model, transform(R_base_own @ centre, R_base_own))
+    return [(mesh, _pieces(origin + np.argwhere(solid) * step, step))]
 
 
 def _top_view(points: Array, step: float) -> Array:

@@ -1,6 +1,5 @@
 """Objects that are in no catalogue: simple shapes where those explain all that shows, and scans elsewhere."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,197 +8,147 @@ from caprig.monitors.perception.colors import color_name
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
-from caprig.monitors.perception.fitting.proposals import Search, Segment
-from caprig.monitors.perception.fitting.recognition import Detection, interpenetrate, is_clear
-from caprig.monitors.perception.fitting.refinement import rested
+from caprig.monitors.perception.fitting.proposals import Segment
+from caprig.monitors.perception.fitting.recognition import Detection
 from caprig.monitors.perception.learned.segmenter import learned_segments
-from caprig.monitors.perception.regions import blobs, grown
+from caprig.monitors.perception.plain import DISCOLORED, plain_shapes
+from caprig.monitors.perception.primitives import best_primitive
+from caprig.monitors.perception.regions import blobs, grown, shrunk
 from caprig.monitors.perception.scanning import core_points, scan
 from caprig.monitors.perception.segments import FEWEST_PIXELS, plain_patches, tone_of
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Mask, Vec3
-from caprig.robot.objects.drawer import SMALLEST_CABINET
+from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.objects.parts import Part
-from caprig.robot.objects.shapes import SHAPES
 
-_LARGEST = (0.6, 0.6, 0.6)
-_SMALLEST: dict[str, Vec3] = {
-    "bowl": (0.05, 0.05, 0.016),
-    "tray": (0.036, 0.036, 0.014),
-    "drawer": SMALLEST_CABINET,
-}
-_ANY = [
-    Part(model.kind, model.kind, shape, _SMALLEST.get(shape, (0.008, 0.008, 0.006)), _LARGEST, ())
-    for shape, model in SHAPES.items()
-]
-"""Each simple shape at any size."""
+Found = list[tuple[Detection, Mask]]
+
 _LEAST_AREA = 0.00022
-_OF_THE_KNOWN = 0.012
-_MOST_LEFT = 0.05
-_MOST_PATCHES = 10
-_PLAIN = 0.8
+"""In square metres: a cube of about 12 mm."""
+_FRINGE, _FRINGE_OF_A_SCAN = 0.012, 0.022
+"""What is this near a known model is taken for the model's own error."""
+_LIFT, _LIFT_IF_DISCOLORED = 5.0, 1.8
+"""In deviations of depth."""
+_PLAIN = 0.9
+"""The share of an object that one patch must cover for it to have a tone."""
+_MOST_POINTS = 200
 
 
-def describe_the_rest(explanation: Explanation) -> list[tuple[Detection, Mask]]:
+def describe_the_rest(explanation: Explanation) -> Found:
     """Adds them to the explanation. Each comes with its pixels."""
-    found: list[tuple[Detection, Mask]] = []
-    for _ in range(2):
-        # What lies in a container of its own colour shows only once the container is known.
-        rest, before = np.zeros(explanation.frame.depth.shape, bool), len(found)
-        for blob in blobs(explanation.unexplained()):
-            if _stands_out(explanation, blob):
-                shapes = _as_plain_shapes(explanation, explanation.mask(blob))
-                found += [(one, explanation.mask_of(one.hypothesis)) for one in shapes]
-                rest.put(blob, not shapes)
-        if not any(one.solid.is_container for one, _ in found[before:]):
-            break
-    if rest.any():
-        found += _segmented(explanation, rest)
-    return _on_their_supports(explanation, found)
+    shapes: list[Detection] = []
+    heaps = _heaps(explanation, explanation.unexplained())
+    if not heaps:
+        return []
+    for heap in heaps:
+        shapes += plain_shapes(explanation, explanation.mask(heap))
+    left = explanation.mask(np.concatenate(heaps)) & explanation.unexplained()
+    rest = _heaps(explanation, left) if shapes else heaps
+    others = _segmented(explanation, rest) if rest else []
+    taken = np.any([np.zeros_like(left), *(mask for _, mask in others)], axis=0)
+    return [*((one, explanation.mask_of(one.hypothesis) & ~taken) for one in shapes), *others]
+
+
+def _heaps(explanation: Explanation, mask: Mask) -> list[Pixels]:
+    """What has the table's colour shows only in pieces, so pieces that are close together are one heap."""
+    pieces = [blob for blob in blobs(mask) if len(blob) >= FEWEST_PIXELS and _is_raised(explanation, blob)]
+    if not pieces:
+        return []
+    mask = explanation.mask(np.concatenate(pieces))
+    is_faint = mask & ~grown(explanation.image.pixels[..., s.TONE_COST] > DISCOLORED, explanation.smear + 1)
+    heaps = (blob[mask.take(blob)] for blob in blobs(mask | grown(is_faint, 3 * explanation.smear)))
+    return [heap for heap in heaps if _stands_out(explanation, heap)]
+
+
+def _is_discolored(explanation: Explanation, pixels: Pixels) -> bool:
+    return bool(np.median(explanation.image.pixels[..., s.TONE_COST].take(pixels)) > DISCOLORED)
+
+
+def _is_raised(explanation: Explanation, pixels: Pixels) -> bool:
+    """Whether it is more than a stain or a ripple in depth."""
+    lift, least = explanation.lift(pixels), _LIFT_IF_DISCOLORED if _is_discolored(explanation, pixels) else _LIFT
+    return bool(len(lift) and (lift > least).mean() > 0.25)
 
 
 def _stands_out(explanation: Explanation, pixels: Pixels) -> bool:
-    """Whether it is more than a stain, a ripple in depth, or the fringe of something known."""
-    points = explanation.points_at(pixels[:: len(pixels) // 200 + 1])
+    """Whether it is more than a speck, or the fringe of something known."""
+    points = explanation.points_at(pixels[:: len(pixels) // _MOST_POINTS + 1])
     if len(points) < FEWEST_PIXELS or len(pixels) * explanation.pitch_at(points[0]) ** 2 < _LEAST_AREA:
         return False
-    sigma = explanation.sigma_at(points[0])
-    is_discolored = np.median(explanation.image.pixels[..., s.TONE_COST].take(pixels)) > 0.6
-    if np.percentile(explanation.lift(pixels), 75) < (1.8 if is_discolored else 5):
-        return False
-    if not explanation.solids:
-        return True
-    apart = np.min([solid.distance(points) for solid in explanation.solids], axis=0)
-    return bool(np.percentile(apart, 70) > _OF_THE_KNOWN / (1 + is_discolored) + sigma)
+    is_discolored = _is_discolored(explanation, pixels)
+    is_apart, sigma = np.ones(len(points), bool), explanation.sigma_at(points[0])
+    for solid in explanation.solids:
+        fringe = _FRINGE / (1 + is_discolored) if solid.model.is_exact else _FRINGE_OF_A_SCAN
+        if np.hypot(*(points - solid.position)[:, :2].T).min() < solid.radius + 2 * fringe:
+            is_apart &= solid.distance(points) > fringe + sigma
+    return bool(is_apart.mean() > 0.3)
 
 
-def _as_plain_shapes(explanation: Explanation, mask: Mask) -> list[Detection]:
-    """One shape for each patch of colour, or none unless they leave nearly nothing unexplained."""
-    frame, found = explanation.frame, list[Detection]()
-    total, patches = np.count_nonzero(mask), plain_patches(frame, mask)
-    if sum(map(len, patches[:_MOST_PATCHES])) < 0.6 * total:
-        return []
-    left = mask
-    for patch in patches[:_MOST_PATCHES]:
-        if np.count_nonzero(left) < max(_MOST_LEFT * total, FEWEST_PIXELS) and len(patch) < 3 * FEWEST_PIXELS:
-            break
-        if len(patch := patch[left.take(patch)]) < 2 * FEWEST_PIXELS:
-            continue
-        colors = frame.color.reshape(-1, 3)[patch]
-        hypothesis = _best_shape(explanation, patch, tone_of(colors))
-        if hypothesis and _is_an_object(explanation, hypothesis):
-            explanation.add(hypothesis)
-            found.append(Detection(hypothesis, color_name(colors)))
-            left = mask & explanation.unexplained()
-            if (
-                np.count_nonzero(left.take(patch)) > _MOST_LEFT * len(patch)
-                and not hypothesis.solid.is_container
-            ):
-                break
-        elif len(patch) > 0.3 * total:
-            break
-    is_hollow = any(one.solid.is_container for one in found)
-    if np.count_nonzero(left) > max((4 if is_hollow else 1) * _MOST_LEFT * total, FEWEST_PIXELS):
-        for one in found:
-            explanation.remove(one.hypothesis)
-        return []
-    return found
-
-
-def _best_shape(explanation: Explanation, pixels: Pixels, tone: Vec3 | None) -> Hypothesis | None:
-    segment = Segment(explanation, pixels, explanation.solids)
-    width = float(np.ptp(segment.points[:, :2], axis=0).max())
-    parts = [part for part in _ANY if part.smallest[0] < 1.1 * width and (tone or part.shape != "drawer")]
-    searches = [Search(segment, part, tone) for part in parts]
-    best = max((search.promise for search in searches), default=0.0)
-    fits = [search.fits()[0] for search in searches if search.promise > max(0.65 * best, 0)]
-    # Among few pixels a box, the commonest, is seldom told from the others by much.
-    return max(fits, key=lambda fit: fit[1] * _PRIORS.get(fit[0].part.shape, 0.985), default=(None,))[0]
-
-
-_PRIORS = {"box": 1.0, "drawer": 0.96}
-
-
-def _is_an_object(explanation: Explanation, hypothesis: Hypothesis) -> bool:
-    sighting, solid = explanation.sight(hypothesis), hypothesis.solid
-    is_snug = sighting.doubt < 0.06 and sighting.depth_share > 0.8 and sighting.in_view > 0.25
-    is_free = not any(interpenetrate(solid, other.solid) for other in explanation.hypotheses)
-    return is_clear(sighting) and is_snug and is_free
-
-
-def _segmented(explanation: Explanation, rest: Mask) -> list[tuple[Detection, Mask]]:
-    frame, found = explanation.frame, list[tuple[Detection, Mask]]()
+def _segmented(explanation: Explanation, heaps: list[Pixels]) -> Found:
+    frame, rest = explanation.frame, explanation.mask(np.concatenate(heaps))
     # A container's floor, or a foot of the table's colour, is too low to be unexplained.
-    within = grown(rest, frame.intrinsics.width // 25) & (rest | (explanation.image.owners == 0))
-    masks = [
-        mask for mask in learned_segments(frame, within) if np.count_nonzero(mask & rest) >= FEWEST_PIXELS
-    ]
+    within = grown(rest, frame.intrinsics.width // 12) & (rest | (explanation.image.owners == 0))
+    segments = learned_segments(frame, within)
+    masks = [mask for mask in segments if _is_an_object(explanation, mask, rest, segments)]
     # What the network passes over still stands in the arm's way.
     missed = rest & ~grown(np.any([np.zeros_like(rest), *masks], axis=0), 2 * explanation.smear)
-    masks += [explanation.mask(blob) for blob in blobs(missed) if _is_bulky(explanation, blob)]
+    masks += [explanation.mask(blob) for blob in blobs(missed) if _is_bulky(explanation, blob, masks)]
     cores = [(mask, core_points(explanation, mask)) for mask in masks]
     cores = [core for core in cores if len(core[1]) >= FEWEST_PIXELS]
+    found: Found = []
+    # A support comes before what stands on it.
     for mask, points in sorted(cores, key=lambda core: np.percentile(core[1][:, 2], 3)):
-        if shapes := _as_plain_shapes(explanation, mask & explanation.unexplained()):
-            found += [
-                (one, mask if len(shapes) == 1 else explanation.mask_of(one.hypothesis)) for one in shapes
-            ]
-            continue
-        pixels = np.flatnonzero(mask)
-        colors = frame.color.reshape(-1, 3)[pixels]
-        with explanation.only(mask):
-            hypothesis = _best_shape(explanation, pixels, None)
-            if not (hypothesis and _fills(explanation, hypothesis, mask)):
-                hypothesis = None
-        if hypothesis is None:
-            segment = Segment(explanation, pixels, explanation.solids)
-            lowest = float(np.percentile(points[:, 2], 3)) + _OF_THE_KNOWN
-            floor = max(level for level in segment.levels(points.mean(axis=0)) if level <= max(lowest, 0))
-            if (solid := scan(explanation, mask, points, floor)) is None:
-                continue
-            model = solid.model
-            hypothesis = Hypothesis(
-                Part(model.kind, model.kind, model.shape, model.size, model.size, (), (), model), solid, None
-            )
-        patches = plain_patches(frame, mask)
-        if patches and len(patches[0]) > _PLAIN * len(pixels):
-            hypothesis = replace(hypothesis, tone=tone_of(frame.color.reshape(-1, 3)[patches[0]]))
-        explanation.add(hypothesis)
-        found.append((Detection(hypothesis, color_name(colors), (), hypothesis.solid.model.is_exact), mask))
+        if detection := _described(explanation, mask, points):
+            explanation.add(detection.hypothesis)
+            found.append((detection, mask))
     return found
 
 
-def _is_bulky(explanation: Explanation, pixels: Pixels) -> bool:
-    points = explanation.points_at(pixels)
-    is_large = (
-        len(points) * explanation.pitch_at(points.mean(axis=0)) ** 2 > 3 * _LEAST_AREA
-        if len(points)
-        else False
-    )
-    return is_large and bool(np.median(points[:, 2]) > _OF_THE_KNOWN) and _stands_out(explanation, pixels)
+def _is_an_object(explanation: Explanation, mask: Mask, rest: Mask, segments: list[Mask]) -> bool:
+    pixels = np.flatnonzero(mask & rest)
+    if not _stands_out(explanation, pixels):
+        return False
+    if _is_discolored(explanation, pixels):
+        return True
+    # Depth spreads over the table beside an object, and curls at the table's edge.
+    others = np.any([explanation.image.owners != 0, *(one for one in segments if one is not mask)], axis=0)
+    return bool(grown(others, 3 * explanation.smear).take(pixels).mean() < 0.7)
+
+
+def _is_bulky(explanation: Explanation, pixels: Pixels, objects: list[Mask]) -> bool:
+    """Whether it is too thick and too high to be the fringe of one of the `objects`."""
+    mask = explanation.mask(pixels) if len(pixels) >= 3 * FEWEST_PIXELS else None
+    if mask is None or not (_is_raised(explanation, pixels) and _stands_out(explanation, pixels)):
+        return False
+    points, around = explanation.points_at(pixels), grown(mask, 2 * explanation.smear + 1)
+    core = shrunk(mask, 2 * explanation.smear) if any((around & other).any() for other in objects) else mask
+    area = np.count_nonzero(core) * explanation.pitch_at(points[0]) ** 2
+    return bool(area > 2 * _LEAST_AREA and np.median(points[:, 2]) > _FRINGE)
+
+
+def _described(explanation: Explanation, mask: Mask, points: Array) -> Detection | None:
+    frame, pixels = explanation.frame, np.flatnonzero(mask)
+    segment = Segment(explanation, pixels[:: len(pixels) // 2000 + 1], explanation.solids)
+    lowest = float(np.percentile(points[:, 2], 3)) + _FRINGE
+    floor = max(level for level in segment.levels(points.mean(axis=0)) if level <= max(lowest, 0))
+    with explanation.only(mask):
+        hypothesis = best_primitive(segment, None, finished=2, least_gain=0.7 * len(pixels), floor=floor)
+        hypothesis = hypothesis if hypothesis and _fills(explanation, hypothesis, mask) else None
+    if hypothesis is None:
+        if (solid := scan(explanation, mask, points, floor)) is None:
+            return None
+        model = solid.model
+        part = Part(model.kind, model.kind, model.shape, model.size, model.size, (), (), model)
+        hypothesis = Hypothesis(part, solid, None)
+    colors, core = frame.color.reshape(-1, 3), shrunk(mask, 1)
+    patches = plain_patches(frame, core)
+    if patches and len(patches[0]) > _PLAIN * np.count_nonzero(core):
+        hypothesis = replace(hypothesis, tone=tone_of(colors[patches[0]]))
+    return Detection(hypothesis, color_name(colors[pixels]), (), hypothesis.solid.model.is_exact)
 
 
 def _fills(explanation: Explanation, hypothesis: Hypothesis, mask: Mask) -> bool:
     """Whether the shape has the mask's outline and its depths."""
     sighting, outline = explanation.sight(hypothesis), explanation.outline_of(hypothesis)
-    covered = np.count_nonzero(mask & grown(outline, 1)) / np.count_nonzero(mask)
+    covered = np.count_nonzero(mask & grown(outline, explanation.smear // 2)) / np.count_nonzero(mask)
     spilt = 1 - np.count_nonzero(outline & grown(mask, explanation.smear)) / max(sighting.visible, 1)
-    return bool(covered > 0.95 and spilt < 0.03 and sighting.depth_share > 0.88)
-
-
-def _on_their_supports(
-    explanation: Explanation, found: list[tuple[Detection, Mask]]
-) -> list[tuple[Detection, Mask]]:
-    settled = []
-    for one, mask in sorted(found, key=lambda pair: pair[0].solid.top - 1.0 * pair[0].solid.is_container):
-        hypothesis = one.hypothesis
-        if (
-            hypothesis.solid.model.is_exact
-            and hypothesis.tone
-            and not math.isclose(hypothesis.solid.bottom, 0, abs_tol=1e-6)
-        ):
-            explanation.remove(hypothesis)
-            supports = explanation.solids
-            explanation.add(hypothesis := rested(explanation, hypothesis, supports, resize=True)[0])
-        settled.append((replace(one, hypothesis=hypothesis), mask))
-    return settled
+    return bool(covered > 0.96 and spilt < 0.03 and sighting.depth_share > 0.85)

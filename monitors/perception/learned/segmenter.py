@@ -3,7 +3,7 @@
 import numpy as np
 
 from caprig.monitors.perception.learned.cells import Labels
-from caprig.monitors.perception.learned.cups import cups_rejoined
+from caprig.monitors.perception.learned.rejoining import rejoined
 from caprig.monitors.perception.learned.foreground import STRANGENESS, cell_features
 from caprig.monitors.perception.learned.merging import merged, without_scraps
 from caprig.monitors.perception.learned.mosaic import Mosaic, mosaic_of
@@ -25,7 +25,7 @@ def learned_segments(frame: Frame, within: Mask) -> list[Mask]:
     if not len(raised):
         return []
     masks = []
-    for group in cups_rejoined(view, _segments(view, view.wanted, view.pitch(raised))):
+    for group in rejoined(view, _segments(view, view.wanted, view.pitch(raised))):
         masks.append(mask := np.zeros(frame.depth.shape, bool))
         mask[view.window] = view.mask(group)
     return masks
