@@ -31,9 +31,9 @@ def graded(case, detections):
     masks = {index: case.owners == index for index in np.unique(case.owners[case.owners >= 0]).tolist()}
     marks = {index: mark(mask) for index, mask in masks.items()}
     shown = [index for index, mask in masks.items() if mask.sum() >= MIN_VISIBLE]
-    covered = [[index for index in shown if found.mask.take(marks[index])] for found in detections]
+    covered = [[index for index in shown if own.take(marks[index])] for _, own in detections]
     match = {index: covered.index([index]) for index in shown if [index] in covered}
-    spurious = sum(not found.mask.take(list(marks.values())).any() for found in detections)
+    spurious = sum(not own.take(list(marks.values())).any() for _, own in detections)
     score = Counter(
         frames=1, things=len(shown), found=len(match), spurious=spurious, clean=int(spurious <= 1)
     )
@@ -42,11 +42,11 @@ def graded(case, detections):
         base = thing.inside if thing.on is None else thing.on
         score["carried"] += base in shown
         if index in match:
-            found = detections[match[index]]
+            found, own = detections[match[index]]
             score["outlined"] += int(
-                (found.mask & masks[index]).sum() > 0.7 * (found.mask | masks[index]).sum()
+                (own & masks[index]).sum() > 0.7 * (own | masks[index]).sum()
             )
-            support = support_of(found.solid, [other.solid for other in detections], RESTING)
+            support = support_of(found.solid, [other.solid for other, _ in detections], RESTING)
             if base in match:
                 score["related"] += support.carrier == match[base] and support.inside == (thing.on is None)
             score["misrelated"] += base is None and support.carrier is not None

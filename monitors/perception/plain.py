@@ -1,10 +1,8 @@
 """Taking a heap of plain-coloured simple shapes apart, from the top down."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
@@ -16,14 +14,13 @@ from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.recognition import Detection, interpenetrate, is_clear
 from caprig.monitors.perception.fitting.refinement import refined, rested, tilted_if_better
 from caprig.monitors.perception.primitives import best_primitive
-from caprig.monitors.perception.regions import blobs, grown, shrunk
-from caprig.monitors.perception.resting import gap_under, is_flat
-from caprig.monitors.perception.segments import FEWEST_PIXELS, plain_patches, tone_of
+from caprig.monitors.perception.regions import grown, shrunk
+from caprig.monitors.perception.resting import is_flat
+from caprig.monitors.perception.segments import DISCOLORED, FEWEST_PIXELS, plain_patches, tone_of
+from caprig.monitors.perception.wholeness import whole_objects
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Mask
 
-DISCOLORED = 0.6
-"""A cost of colour above which a pixel is not of its explanation's."""
 _MOST_SHAPES, _MOST_FAILURES = 24, 2
 _PLAIN = 0.85
 """The share of a heap that its patches must cover. Print breaks up into smaller ones."""
@@ -31,13 +28,6 @@ _SMALLEST_PATCH = 0.00016
 """In square metres."""
 _MINOR = 0.12
 """A patch that is this small a share of the largest waits, as it may be only a glint or a blend."""
-_SMALLEST_BLOCK = 0.022
-_MOST_LEFT = 0.04
-"""As a share of a shape's pixels. More than this beside it is a handle, a cap or print."""
-_TOUCHING = 0.01
-_COMPACT = 1.8
-"""The most that a block's length is of its thickness. A longer piece may be a limb."""
-_FLUSH, _LID = 0.006, 0.014
 
 
 def plain_shapes(explanation: Explanation, mask: Mask) -> list[Detection]:
@@ -65,7 +55,7 @@ def plain_shapes(explanation: Explanation, mask: Mask) -> list[Detection]:
     if len(found) > 1:
         found = _refitted(explanation, found)
         left = _left_in(explanation, mask, explanation.unexplained())
-    return _whole_objects(explanation, found, left) if found else []
+    return whole_objects(explanation, found, left) if found else []
 
 
 @contextmanager
@@ -130,7 +120,8 @@ def _is_snug(explanation: Explanation, hypothesis: Hypothesis) -> bool:
     """What is mostly covered shows only near edges, where depth is smeared."""
     sighting = explanation.sight(hypothesis)
     if sighting.in_view < 0.6:
-        return sighting.is_there and sighting.tone_share > 0.7 and sighting.depth_share > 0.4
+        is_telling = sighting.gain > 0.4 * sighting.visible
+        return is_telling and sighting.is_there and sighting.tone_share > 0.7 and sighting.depth_share > 0.4
     return is_clear(sighting) and sighting.doubt < 0.06
 
 
@@ -144,61 +135,3 @@ def _refitted(explanation: Explanation, found: list[Detection]) -> list[Detectio
             explanation.add(hypothesis := rested(explanation, hypothesis, explanation.solids, resize=True)[0])
         fitted.append(replace(one, hypothesis=hypothesis))
     return fitted
-
-
-def _whole_objects(explanation: Explanation, found: list[Detection], left: Mask) -> list[Detection]:
-    """Takes back the shapes that may be only a part of something."""
-    masks = {one: explanation.mask_of(one.hypothesis) for one in found}
-    doubtful = {one for pair in combinations(found, 2) if _are_one_body(explanation, *pair) for one in pair}
-    # A small thing in the air is the cap of something that does not show as well.
-    doubtful |= {one for one in found if min(one.solid.size) < _SMALLEST_BLOCK < gap_under(one.solid, explanation.solids)}
-    while True:
-        for one in doubtful:
-            explanation.remove(one.hypothesis)
-            left = left | masks.pop(one)
-        pieces = blobs(left)
-        doubtful = {one for one, own in masks.items() if _runs_on(explanation, one, own, pieces)}
-        if not doubtful:
-            return list(masks)
-
-
-def _runs_on(explanation: Explanation, one: Detection, own: Mask, pieces: list[Pixels]) -> bool:
-    """Whether an unexplained piece is attached to it, and is not merely in it."""
-    solid, beside = one.solid, grown(own, explanation.smear + 1)
-    is_a_block = one.part.is_uniform and solid.size[0] > _SMALLEST_BLOCK
-    fewest = max(2 * FEWEST_PIXELS, _MOST_LEFT * np.count_nonzero(own))
-    for piece in pieces:
-        if len(piece) < fewest or not beside.take(piece).any():
-            continue
-        if is_a_block and color_name(_colors(explanation, piece)) != one.color:
-            continue
-        points = explanation.points_at(piece[:: len(piece) // 300 + 1])
-        if not len(points):
-            continue
-        sigma = explanation.sigma_at(solid.position)
-        distances = solid.distance(points)
-        if solid.opens_upwards and (solid.depth_inside(points) > 0).mean() > 0.75:
-            if np.percentile(distances, 60) > _FLUSH + sigma:
-                continue
-            return True
-        if distances.min() < _TOUCHING + sigma and np.percentile(points[:, 2], 75) > 2 * sigma:
-            return True
-    return False
-
-
-def _are_one_body(explanation: Explanation, first: Detection, second: Detection) -> bool:
-    """Limbs of one colour, the bands of a can, or a thing and its lid."""
-    a, b = sorted((first.solid, second.solid), key=lambda solid: solid.position[2])
-    if a.is_container != b.is_container:
-        # A rim that catches the light.
-        vessel, other = (a, b) if a.is_container else (b, a)
-        return other.bottom > max(vessel.top - _LID - _FLUSH, vessel.floor + _LID) and other.top < vessel.top + _LID
-    if a.is_container or math.dist(a.position, b.position) > max(a.size) + max(b.size):
-        return False
-    if a.distance(b.surface[0]).min() > _FLUSH + explanation.sigma_at(a.position):
-        return False
-    if first.color == second.color:
-        return any(max(solid.size) > _COMPACT * min(solid.size) for solid in (a, b))
-    is_stacked = b.bottom > a.top - _LID
-    is_flush = a.model.round_axes and b.model.round_axes and abs(a.size[0] - b.size[0]) < _FLUSH
-    return bool(is_flush and is_stacked) or min(b.size) < _LID or max(*a.size, *b.size) < _SMALLEST_BLOCK

@@ -90,7 +90,7 @@ def _prior(segment: Segment, hypothesis: Hypothesis) -> float:
 
 
 def _unlike_its_shading(segment: Segment, hypothesis: Hypothesis) -> float:
-    """The share of the brightness that no light on its faces explains. Depth is too coarse to show a curve."""
+    """The share of brightness that no light on its faces explains. Depth is too coarse to show a curve."""
     image, surface = segment.explanation.image, hypothesis.surface
     top, left, nearness, faces = s.draw(image, surface, hypothesis.state, 1)
     window = np.s_[top : top + len(faces), left : left + faces.shape[1]]
@@ -159,7 +159,9 @@ def _starts(segment: Segment, tone: Vec3 | None, floor: float | None) -> Iterato
         yield start(_ANY["cylinder"], centre, (diameter, diameter, length), rotation_z(heading) @ _LYING)
     if width > 0.8 * _SMALLEST["bowl"][0] and not math.isnan(floor):
         yield start(_ANY["bowl"], centre, (length, length, height), np.eye(3))
-        yield start(_ANY["tray"], centre, (length, width, height), rotation_z(heading))
+        # A mug with its handle would pass for a deep one.
+        if tone or height < width / 2:
+            yield start(_ANY["tray"], centre, (length, width, height), rotation_z(heading))
     if tone is None:
         return
     # Its top face alone tells it from a neighbour of its colour. Under a load, only its width shows.

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -78,7 +78,15 @@ def core_points(explanation: Explanation, mask: Mask) -> Array:
     return np.asarray(points[spacing < 2.5 * np.median(spacing)])
 
 
-def scan(explanation: Explanation, mask: Mask, points: Array, floor: float) -> Solid | None:
+def vessel_in(explanation: Explanation, mask: Mask, points: Array, floor: float) -> Vessel | None:
+    pitch, sigma = explanation.pitch_at(points[0]), explanation.sigma_at(points[0])
+    vessel = vessel_of(points, floor, pitch + sigma, _inset(explanation) * pitch)
+    return vessel if vessel and _has_a_floor(explanation, mask, vessel.foot) else None
+
+
+def scan(
+    explanation: Explanation, mask: Mask, points: Array, floor: float, vessel: Vessel | None
+) -> Solid | None:
     """Of what shows in `mask` with these `points`, and stands at the height `floor`."""
     if len(points) < _FEWEST_POINTS:
         return None
@@ -86,9 +94,8 @@ def scan(explanation: Explanation, mask: Mask, points: Array, floor: float) -> S
     pitch, sigma = explanation.pitch_at(points[0]), explanation.sigma_at(points[0])
     own, parts = points @ R_base_own, list[tuple[TriangleMesh, list[Array]]]()
     step = max(_FINEST, 1.2 * pitch, float(np.ptp(own, axis=0).max()) / _MOST_CELLS)
-    vessel = vessel_of(own, floor, pitch + sigma, _inset(explanation) * pitch)
-    vessel = vessel if vessel and _has_a_floor(explanation, mask, R_base_own @ vessel.foot) else None
     if vessel:
+        vessel = replace(vessel, foot=vessel.foot @ R_base_own)
         parts.append((vessel.mesh, vessel.hulls))
         own = own[vessel.is_beyond(own, pitch + 2 * sigma)]
         own = own[_is_dense(own, 2.5 * step) & (own[:, 2] > floor + 3 * sigma)] if len(own) else own

@@ -12,6 +12,8 @@ from caprig.robot.geometry.transforms import Mask, Vec3, vec3
 from caprig.robot.kernels import kernel
 
 FEWEST_PIXELS = 8
+DISCOLORED = 0.6
+"""A cost of colour above which a pixel is not of its explanation's."""
 _JUMP = 0.04
 _LIT = 0.88
 """How much of its colour the brightest face of an object usually shows."""

@@ -11,11 +11,11 @@ from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.recognition import Detection
 from caprig.monitors.perception.learned.segmenter import learned_segments
-from caprig.monitors.perception.plain import DISCOLORED, plain_shapes
+from caprig.monitors.perception.plain import plain_shapes
 from caprig.monitors.perception.primitives import best_primitive
 from caprig.monitors.perception.regions import blobs, grown, shrunk
-from caprig.monitors.perception.scanning import core_points, scan
-from caprig.monitors.perception.segments import FEWEST_PIXELS, plain_patches, tone_of
+from caprig.monitors.perception.scanning import core_points, scan, vessel_in
+from caprig.monitors.perception.segments import DISCOLORED, FEWEST_PIXELS, plain_patches, tone_of
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.objects.parts import Part
@@ -30,6 +30,8 @@ _LIFT, _LIFT_IF_DISCOLORED = 5.0, 1.8
 """In deviations of depth."""
 _PLAIN = 0.9
 """The share of an object that one patch must cover for it to have a tone."""
+_LEAST_GAIN = 0.7
+"""For each pixel, of a shape that is worth a finer fit."""
 _MOST_POINTS = 200
 
 
@@ -65,7 +67,10 @@ def _is_discolored(explanation: Explanation, pixels: Pixels) -> bool:
 
 def _is_raised(explanation: Explanation, pixels: Pixels) -> bool:
     """Whether it is more than a stain or a ripple in depth."""
-    lift, least = explanation.lift(pixels), _LIFT_IF_DISCOLORED if _is_discolored(explanation, pixels) else _LIFT
+    lift, least = (
+        explanation.lift(pixels),
+        _LIFT_IF_DISCOLORED if _is_discolored(explanation, pixels) else _LIFT,
+    )
     return bool(len(lift) and (lift > least).mean() > 0.25)
 
 
@@ -107,9 +112,12 @@ def _is_an_object(explanation: Explanation, mask: Mask, rest: Mask, segments: li
     pixels = np.flatnonzero(mask & rest)
     if not _stands_out(explanation, pixels):
         return False
+    # Depth curls at the table's edge, and spreads over the table beside an object.
+    is_low = np.percentile(explanation.points_at(pixels)[:, 2], 80) < _FRINGE + explanation.noise_at_1m
+    if is_low and grown(explanation.image.owners < 0, 2 * explanation.smear).take(pixels).mean() > 0.5:
+        return False
     if _is_discolored(explanation, pixels):
         return True
-    # Depth spreads over the table beside an object, and curls at the table's edge.
     others = np.any([explanation.image.owners != 0, *(one for one in segments if one is not mask)], axis=0)
     return bool(grown(others, 3 * explanation.smear).take(pixels).mean() < 0.7)
 
@@ -130,20 +138,30 @@ def _described(explanation: Explanation, mask: Mask, points: Array) -> Detection
     segment = Segment(explanation, pixels[:: len(pixels) // 2000 + 1], explanation.solids)
     lowest = float(np.percentile(points[:, 2], 3)) + _FRINGE
     floor = max(level for level in segment.levels(points.mean(axis=0)) if level <= max(lowest, 0))
-    with explanation.only(mask):
-        hypothesis = best_primitive(segment, None, finished=2, least_gain=0.7 * len(pixels), floor=floor)
-        hypothesis = hypothesis if hypothesis and _fills(explanation, hypothesis, mask) else None
-    if hypothesis is None:
-        if (solid := scan(explanation, mask, points, floor)) is None:
+    colors, core = frame.color.reshape(-1, 3), shrunk(mask, 1)
+    patches = plain_patches(frame, core)
+    tone = (
+        tone_of(colors[patches[0]]) if patches and len(patches[0]) > _PLAIN * np.count_nonzero(core) else None
+    )
+    vessel = vessel_in(explanation, mask, points, floor)
+    hypothesis = None if vessel and not tone else _as_a_primitive(segment, mask, floor)
+    if hypothesis is None or (vessel and hypothesis.solid.shape != "bowl"):
+        solid = scan(explanation, mask, points, floor, vessel)
+        if solid is None:
             return None
         model = solid.model
         part = Part(model.kind, model.kind, model.shape, model.size, model.size, (), (), model)
         hypothesis = Hypothesis(part, solid, None)
-    colors, core = frame.color.reshape(-1, 3), shrunk(mask, 1)
-    patches = plain_patches(frame, core)
-    if patches and len(patches[0]) > _PLAIN * np.count_nonzero(core):
-        hypothesis = replace(hypothesis, tone=tone_of(colors[patches[0]]))
+    hypothesis = replace(hypothesis, tone=tone)
     return Detection(hypothesis, color_name(colors[pixels]), (), hypothesis.solid.model.is_exact)
+
+
+def _as_a_primitive(segment: Segment, mask: Mask, floor: float) -> Hypothesis | None:
+    """Whatever is printed on it."""
+    explanation, least_gain = segment.explanation, _LEAST_GAIN * np.count_nonzero(mask)
+    with explanation.only(mask):
+        hypothesis = best_primitive(segment, None, finished=2, least_gain=least_gain, floor=floor)
+        return hypothesis if hypothesis and _fills(explanation, hypothesis, mask) else None
 
 
 def _fills(explanation: Explanation, hypothesis: Hypothesis, mask: Mask) -> bool:

@@ -78,4 +78,6 @@ def _could_stand(frame: Frame, through: Mask, feet: Array) -> bool:
     pixels, _, in_view = frame.pixels_of(np.pad(feet, ((0, 0), (0, 1))))
     is_read = in_view & (frame.depth.take(pixels) > 0)
     is_known = np.count_nonzero(is_read) > len(feet) / 2
-    return bool(is_known and through.take(pixels[is_read]).mean() < 0.1 and np.ptp(feet, axis=0).max() < _LONGEST)
+    return bool(
+        is_known and through.take(pixels[is_read]).mean() < 0.1 and np.ptp(feet, axis=0).max() < _LONGEST
+    )

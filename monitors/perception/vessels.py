@@ -1,4 +1,4 @@
-"""Bowls, cups and plates. One view shows only a part of the wall, and turning that about the axis gives the rest."""
+"""Bowls, cups and plates: one view shows a part of the wall, and turning that round gives the rest."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _ROUND = 0.65
 _NARROWEST, _SHALLOWEST = 0.025, 0.008
 _WALL = 0.005
 _DIPS = np.radians([12, 25, 38, 52, 68])
-"""Where the profile is measured: as seen from the middle of the rim, with the radius and height scaled to 1."""
+"""Where the profile is measured, as seen from the rim's centre with the radius and height scaled to 1."""
 _FEWEST_POINTS = 6
 
 
@@ -33,7 +33,9 @@ class Vessel:
     def is_beyond(self, points: Array, margin: float) -> Mask:
         radii, heights = self.profile[::-1].T
         wall = np.interp(points[:, 2] - self.foot[2], np.maximum.accumulate(heights), radii)
-        return np.asarray(np.hypot(*(points - self.foot)[:, :2].T) > np.maximum(wall, 0.7 * self.radius) + margin)
+        return np.asarray(
+            np.hypot(*(points - self.foot)[:, :2].T) > np.maximum(wall, 0.7 * self.radius) + margin
+        )
 
     @property
     def mesh(self) -> TriangleMesh:

@@ -18,6 +18,7 @@ _BETTER_VIEW = 0.25
 _AS_GOOD = 0.8
 """The share of its usual quality that a right fit shows."""
 _DOUBTFUL = 0.1
+_SCAN_STAYS = 0.92
 _SAME_SIZE = 0.004
 
 
@@ -47,7 +48,9 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
     sighting = explanation.sight(best)
     if not _is_good(sighting, track) and (track.disturbed or sighting.doubt > _DOUBTFUL):
         best, sighting = _searched(explanation, track, best, sighting)
-    if sighting.is_there and (track.disturbed or resize or is_ruled_out(before.gain, sighting.gain)):
+    # A scan's own faults let a pose beside the true one gain a little more.
+    gain = sighting.gain * (1.0 if solid.model.is_exact else _SCAN_STAYS)
+    if sighting.is_there and (track.disturbed or resize or is_ruled_out(before.gain, gain)):
         track.in_view_when_measured = sighting.in_view if resize else track.in_view_when_measured
         return best, sighting
     return expected, before

@@ -3,9 +3,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from numpy.typing import NDArray
 
+from caprig.monitors.perception.regions import grown, shrunk
 from caprig.monitors.perception.table import level
 from caprig.robot.geometry.camera import Frame, pixel_rays
+from caprig.robot.geometry.raster import project, rasterise
 from caprig.robot.geometry.transforms import Array, Mask, apply, invert, rotation_from_vector, transform
 from caprig.robot.model.cell import built_in_cell
 from caprig.robot.objects.parts import Part
@@ -23,13 +26,23 @@ class Shot:
     frame: Frame
     points: Array
     within: Mask
+    owners: NDArray[np.str_]
+    """The name of what each pixel truly shows."""
     catalogue: tuple[Part, ...]
     solids: dict[str, Solid]
     colors: dict[str, str]
 
     def showing(self, name: str) -> Mask:
-        distance = self.solids[name].distance(self.points.reshape(-1, 3)).reshape(self.within.shape)
-        return (distance < 0.004) & (self.points[..., 2] > 0.003) & self.within
+        return self.owners == name
+
+
+def nearness_of(frame: Frame, solid: Solid) -> Array:
+    """One over the depth of the solid alone."""
+    mesh, nearness = solid.model.mesh, np.zeros(frame.depth.shape, np.float32)
+    projected = np.empty((len(mesh.vertices), 5))
+    project(mesh.vertices, invert(frame.pose) @ solid.T_base_solid, frame.intrinsics.optics, projected)
+    rasterise(projected, mesh.faces, nearness, np.empty(nearness.shape, np.int32), 0)
+    return nearness
 
 
 @pytest.fixture
@@ -42,6 +55,7 @@ def shoot() -> Callable[..., Shot]:
         points = apply(frame.T_base_camera, pixel_rays(frame.intrinsics) * frame.depth[..., None])
         x, y, z = points.transpose(2, 0, 1)
         within = (x > 0.2) & (x < 0.85) & (np.abs(y) < 0.45) & (z < 0.3)
+        within = shrunk(grown(within, 3), 3)
         errors, T_calibrated = world.layout.sensing, cell.camera.T_base_camera
         turned = rotation_from_vector(errors.camera_turn) @ T_calibrated[:3, :3]
         T_seen_true = frame.T_base_camera @ invert(
@@ -50,6 +64,10 @@ def shoot() -> Callable[..., Shot]:
         truth = world.truth()
         solids = {name: body.solid.at(T_seen_true @ body.solid.T_base_solid) for name, body in truth.items()}
         colors = {name: body.color for name, body in truth.items()}
-        return Shot(raw, frame, points, within, scene.catalogue(), solids, colors)
+        owners, nearest = np.full(within.shape, "", "U40"), np.zeros(within.shape, np.float32)
+        for name, solid in solids.items():
+            own = nearness_of(frame, solid)
+            owners[own > nearest], nearest = name, np.maximum(nearest, own)
+        return Shot(raw, frame, points, within, owners, scene.catalogue(), solids, colors)
 
     return shot

@@ -136,6 +136,7 @@ def test_bad_input_gives_one_message(files, spoil, message):
         run(files)
 
 
+@pytest.mark.slow
 @pytest.mark.rgbd
 @pytest.mark.skipif(not REAL.is_dir(), reason="the real frames are absent")
 @pytest.mark.parametrize("name", ["000000", "000002", "000004", "000007"])
@@ -149,7 +150,7 @@ def test_real_objects_are_found(name, tmp_path, capsys):
     spots = json.loads((REAL / "objects.json").read_text())[name]
     labels = {thing: int(image[y, x]) for thing, (x, y) in spots.items()}
     assert len(set(labels.values()) - {0}) == len(spots)
-    assert len(found) <= len(spots) + 1
+    assert len(found) == len(spots)
     if name == "000002":
         assert found[labels["soup can"]]["on"] == labels["meat tin"]
         assert found[labels["small can"]]["inside"] == labels["green bowl"]

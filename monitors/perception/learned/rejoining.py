@@ -23,6 +23,8 @@ _MOST_GROUPS, _MOST_POINTS, _FEWEST_POINTS = 60, 400, 12
 _EDGE = 0.006
 """How far depth is smeared at an edge, as an angle."""
 _RIM_BAND, _NARROWEST_RIM = 0.01, 0.025
+_LEAST_CURVE = 0.002
+_THICKEST_HANDLE = 0.02
 _PLANE_TRIALS = 60
 _PARALLEL = math.cos(math.radians(10))
 _WIDEST_OCCLUDER = 0.16
@@ -84,6 +86,15 @@ class _Group:
         own = points[near[:, near.sum(axis=0).argmax()]]
         return _Plane(_axes(own)[:, 0], own) if len(own) > max(0.4 * len(points), _FEWEST_POINTS) else None
 
+    @cached_property
+    def bulge(self) -> float:
+        """How much nearer its middle is than a plane through all of it."""
+        points = self.points - self.points.mean(axis=0)
+        normal = _axes(points)[:, 0]
+        normal *= np.sign(normal @ (self.view.eye - self.points[0]))
+        spans = np.linalg.norm(points, axis=1)
+        return float((points @ normal)[spans <= np.percentile(spans, 25)].mean())
+
     def gap_to(self, other: "_Group") -> float:
         a, b = self.points, other.points
         squares = (a**2).sum(axis=1)[:, None] - 2 * a @ b.T + (b**2).sum(axis=1)
@@ -106,7 +117,10 @@ def _are_one(large: _Group, small: _Group, apart: set[tuple[_Group, _Group]]) ->
         return False
     if large.around.take(small.pixels).any():
         is_lined = _lines(small, large) or _lines(large, small)
-        if is_lined or any(rule(large, small) for rule in (_are_walls_of_a_cup, _share_a_rim, _are_one_surface)):
+        if is_lined or any(
+            rule(large, small)
+            for rule in (_are_walls_of_a_cup, _share_a_rim, _are_one_surface, _has_as_a_handle)
+        ):
             return True
     return _share_a_face(large, small)
 
@@ -116,9 +130,20 @@ def _are_walls_of_a_cup(cup: _Group, part: _Group) -> bool:
     is_airborne = np.percentile(part.points[:, 2], 20) > part.heights[1] / 3
     is_level = abs(cup.heights[1] - part.heights[1]) < _LEVEL
     is_afloat = max(cup.heights[0], part.heights[0]) > _LEVEL
-    is_alike = np.linalg.norm(cup.tone - part.tone) < _SAME_TONE
+    is_alike = np.linalg.norm(cup.tone - part.tone) < _SAME_TONE or part.bulge < -_LEAST_CURVE
     is_small = np.ptp(np.vstack([cup.points, part.points])[:, :2], axis=0).max() < _WIDEST_CUP
-    return bool(is_airborne and is_level and is_afloat and is_alike and is_small and cup.gap_to(part) < _CONTACT)
+    return bool(
+        is_airborne and is_level and is_afloat and is_alike and is_small and cup.gap_to(part) < _CONTACT
+    )
+
+
+def _has_as_a_handle(large: _Group, small: _Group) -> bool:
+    if 3 * len(small.pixels) > len(large.pixels) or np.linalg.norm(large.tone - small.tone) > _SAME_TONE:
+        return False
+    pitch = math.dist(small.points[0], small.view.eye) / small.view.frame.intrinsics.fx
+    is_thin = not shrunk(small.mask, math.ceil(_THICKEST_HANDLE / 2 / pitch)).any()
+    is_short = np.ptp(small.points, axis=0).max() < np.ptp(large.points, axis=0).max()
+    return bool(is_thin and is_short and large.gap_to(small) < _CONTACT / 2)
 
 
 def _are_one_surface(large: _Group, small: _Group) -> bool:
@@ -138,7 +163,11 @@ def _are_one_surface(large: _Group, small: _Group) -> bool:
         steps.append(np.abs(c - b - (d - c + b - a) / 3)[is_read])
     dent, step = np.concatenate(dents), np.concatenate(steps)
     is_long = len(dent) > math.sqrt(len(small.pixels)) / 2
-    return bool(is_long and np.percentile(dent, 70) < large.tolerance / 4 and np.percentile(step, 70) < large.tolerance / 2)
+    return bool(
+        is_long
+        and np.percentile(dent, 70) < large.tolerance / 4
+        and np.percentile(step, 70) < large.tolerance / 2
+    )
 
 
 def _share_a_rim(first: _Group, second: _Group) -> bool:
@@ -168,19 +197,12 @@ def _lines(inner: _Group, outer: _Group) -> bool:
     if np.count_nonzero(inner.around & outer.mask) < np.count_nonzero(inner.around & ~inner.mask) / 2:
         return False
     if len(own) < _FEWEST_POINTS:
-        return bool(inner.heights[1] < outer.heights[1] and _is_a_dip(inner))
+        return bool(inner.heights[1] < outer.heights[1] and inner.bulge < inner.tolerance / 4)
     # What stands in a bowl is higher than the lowest of what shows round it.
     lowest = np.percentile(view.points_at(own)[:, 2], 15)
-    return bool(np.median(inner.points[:, 2]) < lowest + inner.tolerance and _is_a_dip(inner))
-
-
-def _is_a_dip(group: _Group) -> bool:
-    """Whether its middle is no nearer than a plane through all of it."""
-    points = group.points - group.points.mean(axis=0)
-    normal = _axes(points)[:, 0]
-    normal *= np.sign(normal @ (group.view.eye - group.points[0]))
-    spans = np.linalg.norm(points, axis=1)
-    return bool((points @ normal)[spans <= np.percentile(spans, 25)].mean() < group.tolerance / 4)
+    return bool(
+        np.median(inner.points[:, 2]) < lowest + inner.tolerance and inner.bulge < inner.tolerance / 4
+    )
 
 
 def _share_a_face(first: _Group, second: _Group) -> bool:
@@ -192,7 +214,9 @@ def _share_a_face(first: _Group, second: _Group) -> bool:
     both = np.vstack([first.face.points, second.face.points])
     centre, axes, tolerance = both.mean(axis=0), _axes(both), first.tolerance
     normal = axes[:, 0] * np.sign(axes[:, 0] @ (first.view.eye - centre))
-    if any(np.abs((face.points - centre) @ normal).mean() > tolerance / 2.5 for face in (first.face, second.face)):
+    if any(
+        np.abs((face.points - centre) @ normal).mean() > tolerance / 2.5 for face in (first.face, second.face)
+    ):
         return False
     if first.gap_to(second) > _WIDEST_OCCLUDER or not _are_in_line(first.face, second.face, axes[:, 1:]):
         return False

@@ -3,13 +3,13 @@
 import numpy as np
 
 from caprig.monitors.perception.learned.cells import Labels
-from caprig.monitors.perception.learned.rejoining import rejoined
 from caprig.monitors.perception.learned.foreground import STRANGENESS, cell_features
 from caprig.monitors.perception.learned.merging import merged, without_scraps
 from caprig.monitors.perception.learned.mosaic import Mosaic, mosaic_of
 from caprig.monitors.perception.learned.network import trained
 from caprig.monitors.perception.learned.patch_features import pair_features, patch_features
 from caprig.monitors.perception.learned.patches import Patches
+from caprig.monitors.perception.learned.rejoining import rejoined
 from caprig.monitors.perception.learned.view import View, view_of
 from caprig.monitors.perception.regions import grouped, grown
 from caprig.robot.geometry.camera import Frame, Pixels
