@@ -43,9 +43,7 @@ def graded(case, detections):
         score["carried"] += base in shown
         if index in match:
             found, own = detections[match[index]]
-            score["outlined"] += int(
-                (own & masks[index]).sum() > 0.7 * (own | masks[index]).sum()
-            )
+            score["outlined"] += int((own & masks[index]).sum() > 0.7 * (own | masks[index]).sum())
             support = support_of(found.solid, [other.solid for other, _ in detections], RESTING)
             if base in match:
                 score["related"] += support.carrier == match[base] and support.inside == (thing.on is None)

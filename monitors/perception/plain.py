@@ -12,9 +12,9 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.recognition import Detection, interpenetrate, is_clear
-from caprig.monitors.perception.fitting.refinement import refined, rested, tilted_if_better
-from caprig.monitors.perception.primitives import best_primitive
-from caprig.monitors.perception.regions import grown, shrunk
+from caprig.monitors.perception.fitting.refinement import rested
+from caprig.monitors.perception.primitives import best_primitive, tilted_box
+from caprig.monitors.perception.regions import grown, hull_of, shrunk
 from caprig.monitors.perception.resting import is_flat
 from caprig.monitors.perception.segments import DISCOLORED, FEWEST_PIXELS, plain_patches, tone_of
 from caprig.monitors.perception.wholeness import whole_objects
@@ -26,6 +26,12 @@ _PLAIN = 0.85
 """The share of a heap that its patches must cover. Print breaks up into smaller ones."""
 _SMALLEST_PATCH = 0.00016
 """In square metres."""
+_FEWEST_TO_HALVE, _SQUAT = 150, 1.25
+_INDIFFERENT = 0.3
+"""About what a pixel costs when a shape explains it."""
+_GOOD, _TILT_MUST_GAIN = 0.8, 0.12
+"""As shares of a patch's cost."""
+_LARGEST_TILTED = 0.1
 _MINOR = 0.12
 """A patch that is this small a share of the largest waits, as it may be only a glint or a blend."""
 
@@ -34,16 +40,19 @@ def plain_shapes(explanation: Explanation, mask: Mask) -> list[Detection]:
     """Adds to the explanation those that account for a whole object among the unexplained `mask`."""
     found: list[Detection] = []
     left, failures = _left_in(explanation, mask, mask), 0
-    if sum(map(len, plain_patches(explanation.frame, left)[:_MOST_SHAPES])) < _PLAIN * np.count_nonzero(left):
+    if _is_printed(explanation, left):
         return []
+    found += _faint_container(explanation, left)
+    left = _left_in(explanation, mask, explanation.unexplained()) if found else left
     patches = _patches(explanation, left)
     untried = left.copy()
     while patches and len(found) < _MOST_SHAPES and failures < _MOST_FAILURES:
         # Nothing hides the highest.
         patches = [patch for patch in patches if len(patch) > _MINOR * len(patches[0])]
         segment = max((Segment(explanation, patch, explanation.solids) for patch in patches), key=_top)
-        with _favouring(explanation, segment.pixels):
+        with _favouring(explanation, segment.pixels, DISCOLORED):
             hypothesis = _shape_of(segment)
+        hypothesis = hypothesis or _block_at_an_end(segment)
         if hypothesis:
             explanation.add(hypothesis)
             found.append(Detection(hypothesis, color_name(_colors(explanation, segment.pixels))))
@@ -59,16 +68,59 @@ def plain_shapes(explanation: Explanation, mask: Mask) -> list[Detection]:
 
 
 @contextmanager
-def _favouring(explanation: Explanation, pixels: Pixels) -> Iterator[None]:
-    """Meanwhile a shape gains nothing by spreading over a neighbour of another colour."""
+def _favouring(explanation: Explanation, pixels: Pixels, cost: float) -> Iterator[None]:
+    """Meanwhile a neighbour's pixels have only this cost, so that a shape does not spread over them."""
     costs, tones = explanation.image.pixels[..., s.COST], explanation.image.pixels[..., s.TONE_COST]
     others = (tones > DISCOLORED) & ~explanation.mask(pixels)
     before = costs[others]
-    costs[others] = DISCOLORED
+    costs[others] = cost
     try:
         yield
     finally:
         costs[others] = before
+
+
+def _faint_container(explanation: Explanation, mask: Mask) -> list[Detection]:
+    """Of a container that has the table's colour, only pieces of the rim stand out."""
+    tones = explanation.image.pixels[..., s.TONE_COST][mask]
+    if len(tones) < FEWEST_PIXELS or np.median(tones) > DISCOLORED:
+        return []
+    pixels = np.flatnonzero(hull_of(mask))
+    hypothesis = (
+        _shape_of(Segment(explanation, pixels, explanation.solids)) if len(pixels) > 2 * len(tones) else None
+    )
+    if not (hypothesis and hypothesis.solid.is_container):
+        return []
+    explanation.add(hypothesis)
+    return [Detection(hypothesis, color_name(_colors(explanation, pixels)))]
+
+
+def _is_printed(explanation: Explanation, mask: Mask) -> bool:
+    core = shrunk(mask & (explanation.image.pixels[..., s.TONE_COST] > DISCOLORED), 1)
+    patches = plain_patches(explanation.frame, mask)[:_MOST_SHAPES]
+    return bool(
+        sum(np.count_nonzero(core.take(patch)) for patch in patches) < _PLAIN * np.count_nonzero(core)
+    )
+
+
+def _block_at_an_end(segment: Segment) -> Hypothesis | None:
+    """Blocks of one colour that touch are one patch."""
+    explanation = segment.explanation
+    pixels = segment.pixels[explanation.frame.depth.take(segment.pixels) > 0]
+    if len(pixels) < _FEWEST_TO_HALVE:
+        return None
+    points = explanation.points_at(pixels)
+    axis = np.linalg.eigh(np.cov(points.T))[1][:, 2]
+    along = points @ axis * np.sign(axis[2] or 1)
+    end = Segment(explanation, pixels[along > np.percentile(along, 60)], segment.supports)
+    with _favouring(explanation, end.pixels, _INDIFFERENT):
+        block = best_primitive(
+            end, tone_of(_colors(explanation, end.pixels)), finished=1, least_gain=end.cost / 2
+        )
+    is_a_block = (
+        block and block.solid.shape == "box" and max(block.solid.size) < _SQUAT * min(block.solid.size)
+    )
+    return block if block and is_a_block and _is_snug(explanation, block) else None
 
 
 def _top(segment: Segment) -> float:
@@ -105,13 +157,11 @@ def _shape_of(segment: Segment) -> Hypothesis | None:
     if hypothesis is None:
         return None
     sighting = explanation.sight(hypothesis)
-    is_poor = sighting.gain < 0.7 * segment.cost or not _is_snug(explanation, hypothesis)
-    if is_poor and not (segment.loads or hypothesis.solid.is_container) and sighting.gain > segment.cost / 2:
-        free = replace(hypothesis, part=replace(hypothesis.part, is_uniform=False))
-        tilted, _ = tilted_if_better(explanation, free, sighting.gain, min(hypothesis.solid.size) / 5)
-        if tilted is not free:
-            step = 2 * explanation.pitch_at(tilted.solid.position)
-            hypothesis, _ = refined(explanation, tilted, step, tilt=True, resize=True)
+    is_poor = sighting.gain < _GOOD * segment.cost and sighting.in_view > 0.8 and not segment.loads
+    if is_poor and not hypothesis.solid.is_container and max(hypothesis.solid.size) < _LARGEST_TILTED:
+        tilted = tilted_box(segment, tone)
+        is_better = explanation.sight(tilted).merit > sighting.merit + _TILT_MUST_GAIN * segment.cost
+        hypothesis = tilted if is_better and not is_flat(tilted.solid) else hypothesis
     is_free = not any(interpenetrate(hypothesis.solid, other) for other in explanation.solids)
     return hypothesis if is_free and _is_snug(explanation, hypothesis) else None
 

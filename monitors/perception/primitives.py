@@ -40,6 +40,7 @@ _UNIT = {shape: SHAPES[shape]((0.05,) * 3) for shape in ("box", "cylinder", "sph
 """These look the same at any size, so one surface serves all their searches."""
 _LYING = rotation_from_vector((0.0, math.pi / 2, 0.0))
 _YAWS = np.radians([0, 30, 60])
+_TIPS = 0.5 * np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 _COARSE_PIXELS, _COARSE_SLACK = 260, 0.002
 _WORTH_FINISHING = 0.85
 """As a share of the best coarse gain."""
@@ -78,6 +79,21 @@ def best_primitive(
     return max(options, key=lambda one: _score(segment, one), default=None)
 
 
+def tilted_box(segment: Segment, tone: Vec3) -> Hypothesis:
+    """The best box in any attitude, as when it leans on something."""
+    explanation, middle = segment.explanation, segment.points.mean(axis=0)
+    # A cube shows about one and a half of its faces, and its centre is behind them.
+    side = math.sqrt(len(segment.pixels) / 1.5) * explanation.pitch_at(middle)
+    centre = middle + side / 3 * (middle - explanation.eye) / math.dist(middle, explanation.eye)
+    turns = (rotation_from_vector(tip) @ rotation_z(yaw) for tip in _TIPS for yaw in (0, math.pi / 4))
+    solids = (solid_of(_ANY["box"], (side,) * 3, transform(centre, turn)) for turn in turns)
+    fits = (
+        _coarsely(segment, _Fit(Hypothesis(_ANY["box"], solid, tone), FREE), tilt=True) for solid in solids
+    )
+    best = max(fits, key=lambda fit: fit.gain).hypothesis
+    return refined(explanation, best, 2 * explanation.pitch_at(middle), tilt=True, resize=True)[0]
+
+
 def _score(segment: Segment, hypothesis: Hypothesis) -> float:
     shading = 1 - _unlike_its_shading(segment, hypothesis) if hypothesis.tone else 1.0
     return segment.explanation.sight(hypothesis).merit * _prior(segment, hypothesis) * shading
@@ -108,10 +124,16 @@ def _drawers(segment: Segment, tone: Vec3, least_gain: float) -> list[Hypothesis
     if width < min(SMALLEST_CABINET[:2]) or segment.top < SMALLEST_CABINET[2]:
         return []
     search = Search(segment, _ANY["drawer"], tone)
-    return [search.fits()[0][0]] if search.promise > _WORTH_FINISHING * least_gain else []
+    if search.promise < _WORTH_FINISHING * least_gain:
+        return []
+    # Its length and its opening trade off, so small steps stall.
+    return [
+        refined(segment.explanation, fit, width / 8, fit.body.bottom, resize=True)[0]
+        for fit, _ in search.fits()
+    ]
 
 
-def _coarsely(segment: Segment, start: _Fit) -> _Fit:
+def _coarsely(segment: Segment, start: _Fit, tilt: bool = False) -> _Fit:
     explanation, hypothesis, body = segment.explanation, start.hypothesis, start.hypothesis.body
     ray = body.position - explanation.eye if math.isnan(start.rest) else None
     states = hypothesis.state[None].copy()
@@ -120,7 +142,7 @@ def _coarsely(segment: Segment, start: _Fit) -> _Fit:
         surface_of(_UNIT.get(body.shape, body.model), hypothesis.tone),
         states,
         np.array([start.rest]),
-        moves_for(hypothesis, max(min(body.size) / 5, max(body.size) / 14), ray=ray, resize=True),
+        moves_for(hypothesis, max(min(body.size) / 5, max(body.size) / 14), ray=ray, tilt=tilt, resize=True),
         limits_for(hypothesis, True),
         explanation.obstacles_near(body),
         2,

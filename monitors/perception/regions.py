@@ -31,6 +31,13 @@ def shrunk(mask: Mask, radius: int) -> Mask:
     return cv2.erode(as_bytes(mask), np.ones((2 * radius + 1,) * 2, np.uint8)) > 0
 
 
+def hull_of(mask: Mask) -> Mask:
+    """Of a mask that is not empty."""
+    hull = np.zeros(mask.shape, np.uint8)
+    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(as_bytes(mask))), (1,))
+    return hull > 0
+
+
 def as_bytes(mask: Mask) -> NDArray[np.uint8]:
     """A mask as OpenCV wants it."""
     return np.ascontiguousarray(mask).view(np.uint8)

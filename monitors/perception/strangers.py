@@ -28,8 +28,11 @@ _FRINGE, _FRINGE_OF_A_SCAN = 0.012, 0.022
 """What is this near a known model is taken for the model's own error."""
 _LIFT, _LIFT_IF_DISCOLORED = 5.0, 1.8
 """In deviations of depth."""
+_FEWEST_IF_FLAT, _VIVID = 80, 0.97
 _PLAIN = 0.9
 """The share of an object that one patch must cover for it to have a tone."""
+_TRUE_TO_SHAPE, _TRUE_IF_PLAIN = 0.85, 0.93
+"""The share of a shape's pixels that must have its depth."""
 _LEAST_GAIN = 0.7
 """For each pixel, of a shape that is worth a finer fit."""
 _MOST_POINTS = 200
@@ -37,10 +40,11 @@ _MOST_POINTS = 200
 
 def describe_the_rest(explanation: Explanation) -> Found:
     """Adds them to the explanation. Each comes with its pixels."""
-    shapes: list[Detection] = []
-    heaps = _heaps(explanation, explanation.unexplained())
+    unexplained = explanation.unexplained()
+    heaps = _heaps(explanation, unexplained)
+    shapes = [one for blob in blobs(unexplained) for one in _cards(explanation, blob)]
     if not heaps:
-        return []
+        return [(one, explanation.mask_of(one.hypothesis)) for one in shapes]
     for heap in heaps:
         shapes += plain_shapes(explanation, explanation.mask(heap))
     left = explanation.mask(np.concatenate(heaps)) & explanation.unexplained()
@@ -50,6 +54,24 @@ def describe_the_rest(explanation: Explanation) -> Found:
     return [*((one, explanation.mask_of(one.hypothesis) & ~taken) for one in shapes), *others]
 
 
+def _cards(explanation: Explanation, pixels: Pixels) -> list[Detection]:
+    """What is lower than the noise is told from a stain or a glint by its vivid colour and plain outline."""
+    if (
+        len(pixels) < _FEWEST_IF_FLAT
+        or _is_raised(explanation, pixels)
+        or not _stands_out(explanation, pixels)
+    ):
+        return []
+    is_vivid = np.median(explanation.image.pixels[..., s.TONE_COST].take(pixels)) > _VIVID
+    if not is_vivid or color_name(explanation.frame.color.reshape(-1, 3)[pixels]) in (
+        "gray",
+        "white",
+        "black",
+    ):
+        return []
+    return plain_shapes(explanation, explanation.mask(pixels))
+
+
 def _heaps(explanation: Explanation, mask: Mask) -> list[Pixels]:
     """What has the table's colour shows only in pieces, so pieces that are close together are one heap."""
     pieces = [blob for blob in blobs(mask) if len(blob) >= FEWEST_PIXELS and _is_raised(explanation, blob)]
@@ -57,7 +79,7 @@ def _heaps(explanation: Explanation, mask: Mask) -> list[Pixels]:
         return []
     mask = explanation.mask(np.concatenate(pieces))
     is_faint = mask & ~grown(explanation.image.pixels[..., s.TONE_COST] > DISCOLORED, explanation.smear + 1)
-    heaps = (blob[mask.take(blob)] for blob in blobs(mask | grown(is_faint, 3 * explanation.smear)))
+    heaps = (blob[mask.take(blob)] for blob in blobs(mask | grown(is_faint, 10 * explanation.smear)))
     return [heap for heap in heaps if _stands_out(explanation, heap)]
 
 
@@ -144,7 +166,7 @@ def _described(explanation: Explanation, mask: Mask, points: Array) -> Detection
         tone_of(colors[patches[0]]) if patches and len(patches[0]) > _PLAIN * np.count_nonzero(core) else None
     )
     vessel = vessel_in(explanation, mask, points, floor)
-    hypothesis = None if vessel and not tone else _as_a_primitive(segment, mask, floor)
+    hypothesis = None if vessel and not tone else _as_a_primitive(segment, mask, floor, bool(tone))
     if hypothesis is None or (vessel and hypothesis.solid.shape != "bowl"):
         solid = scan(explanation, mask, points, floor, vessel)
         if solid is None:
@@ -156,17 +178,20 @@ def _described(explanation: Explanation, mask: Mask, points: Array) -> Detection
     return Detection(hypothesis, color_name(colors[pixels]), (), hypothesis.solid.model.is_exact)
 
 
-def _as_a_primitive(segment: Segment, mask: Mask, floor: float) -> Hypothesis | None:
+def _as_a_primitive(segment: Segment, mask: Mask, floor: float, is_plain: bool) -> Hypothesis | None:
     """Whatever is printed on it."""
     explanation, least_gain = segment.explanation, _LEAST_GAIN * np.count_nonzero(mask)
     with explanation.only(mask):
         hypothesis = best_primitive(segment, None, finished=2, least_gain=least_gain, floor=floor)
-        return hypothesis if hypothesis and _fills(explanation, hypothesis, mask) else None
+        # A plain one has been tried with its colour, which tells more.
+        least = _TRUE_IF_PLAIN if is_plain else _TRUE_TO_SHAPE
+        is_true = hypothesis and explanation.sight(hypothesis).depth_share > least
+        return hypothesis if hypothesis and is_true and _fills(explanation, hypothesis, mask) else None
 
 
 def _fills(explanation: Explanation, hypothesis: Hypothesis, mask: Mask) -> bool:
-    """Whether the shape has the mask's outline and its depths."""
+    """Whether the shape has the mask's outline."""
     sighting, outline = explanation.sight(hypothesis), explanation.outline_of(hypothesis)
     covered = np.count_nonzero(mask & grown(outline, explanation.smear // 2)) / np.count_nonzero(mask)
     spilt = 1 - np.count_nonzero(outline & grown(mask, explanation.smear)) / max(sighting.visible, 1)
-    return bool(covered > 0.96 and spilt < 0.03 and sighting.depth_share > 0.85)
+    return bool(covered > 0.96 and spilt < 0.03)

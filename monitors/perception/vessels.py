@@ -108,7 +108,7 @@ def _edge(points: Array, centre: Array) -> Array:
     edge = []
     for sector in np.unique(sectors):
         own = np.flatnonzero(sectors == sector)
-        outer = own[np.argsort(-np.hypot(*away[own].T))[: len(own) // 4 + 1]]
+        outer = own[np.argsort(-np.hypot(*away[own].T))[: len(own) // 20 + 2]]
         edge.append((*np.median(points[outer, :2], axis=0), np.percentile(points[outer, 2], 75)))
     return np.array(edge)
 

@@ -22,6 +22,8 @@ _TOUCHING, _FLUSH = 0.01, 0.005
 _COMPACT = 1.8
 """The most that a block's length is of its thickness. A longer piece may be a limb."""
 _SMALLEST_BLOCK = 0.022
+_TRUE_TO_SHAPE = 0.8
+"""The share of its pixels that must have its depth."""
 _MOST_POINTS = 300
 
 
@@ -45,10 +47,13 @@ def _is_a_cube(solid: Solid) -> bool:
 
 
 def _is_a_part(explanation: Explanation, one: Detection, own: Mask) -> bool:
-    """It has print on it, or it is in the air and too small or hollow to be a block on a hidden support."""
+    """It has print on it, has only the shape's outline, or is in the air and is no block."""
     solid, inner = one.solid, shrunk(own, 2)
     off_color = np.count_nonzero(explanation.image.pixels[..., s.TONE_COST][inner] > DISCOLORED)
     if off_color > max(_MOST_LEFT * np.count_nonzero(own), FEWEST_PIXELS) and not solid.is_container:
+        return True
+    sighting = explanation.sight(one.hypothesis)
+    if sighting.in_view > 0.8 and sighting.depth_share < _TRUE_TO_SHAPE:
         return True
     gap = gap_under(solid, [other for other in explanation.solids if other is not solid])
     return gap > _TOUCHING and (solid.is_container or min(solid.size) < _SMALLEST_BLOCK)

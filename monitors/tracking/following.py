@@ -18,7 +18,7 @@ _BETTER_VIEW = 0.25
 _AS_GOOD = 0.8
 """The share of its usual quality that a right fit shows."""
 _DOUBTFUL = 0.1
-_SCAN_STAYS = 0.92
+_SCAN_STAYS = 0.88
 _SAME_SIZE = 0.004
 
 
@@ -29,6 +29,10 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
     """
     before = explanation.sight(expected)
     if before.visible < _FEWEST_TO_FIT and not track.disturbed:
+        return expected, before
+    # A scan's own faults let a pose beside the true one gain more, so it stays while it looks as it did.
+    looks_as_before = before.is_there and before.gain > _SCAN_STAYS * track.quality * before.visible
+    if looks_as_before and not (expected.solid.model.is_exact or track.disturbed):
         return expected, before
     supports, solid = explanation.solids, expected.solid
     resize = track.part.model is None and before.in_view > track.in_view_when_measured + _BETTER_VIEW
@@ -48,9 +52,7 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
     sighting = explanation.sight(best)
     if not _is_good(sighting, track) and (track.disturbed or sighting.doubt > _DOUBTFUL):
         best, sighting = _searched(explanation, track, best, sighting)
-    # A scan's own faults let a pose beside the true one gain a little more.
-    gain = sighting.gain * (1.0 if solid.model.is_exact else _SCAN_STAYS)
-    if sighting.is_there and (track.disturbed or resize or is_ruled_out(before.gain, gain)):
+    if sighting.is_there and (track.disturbed or resize or is_ruled_out(before.gain, sighting.gain)):
         track.in_view_when_measured = sighting.in_view if resize else track.in_view_when_measured
         return best, sighting
     return expected, before

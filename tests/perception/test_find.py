@@ -13,6 +13,7 @@ from caprig.cap.cli.perceive import run
 from caprig.monitors.detectors import owl
 from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.detectors.phrases import Phrase, read_phrase
+from caprig.monitors.perception.detect import detect
 from caprig.robot.errors import InputError, ServiceError
 
 REAL = Path(__file__).resolve().parents[3] / "shared" / "rgbd"
@@ -60,7 +61,10 @@ def test_colour_words_are_checked_against_pixels(pixel, suits, suits_not):
 
 def test_an_overview_gives_each_object_its_pixels_and_tells_colour_and_size_without_the_model(shoot):
     shot = shoot(*SCENE)
-    overview = Overview(shot.frame, shot.solids)
+    overview = Overview(
+        shot.frame,
+        {one.part.name: one.hypothesis for one, _ in detect(shot.frame, shot.catalogue, shot.within)},
+    )
     for name, mask in overview.masks().items():
         assert (mask & shot.showing(name)).sum() > 0.7 * (mask | shot.showing(name)).sum()
     assert set(overview.finder.find("the red thing").matches) == {"red ball", "red block"}

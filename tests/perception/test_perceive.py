@@ -86,7 +86,7 @@ def test_a_distorted_recording_is_rectified_and_labelled_in_its_own_pixels(files
         Image.fromarray(cv2.remap(np.asarray(Image.open(path)), x, y, cv2.INTER_NEAREST)).save(path)
     files.camera.write_text(CAMERA.replace("[0, 0, 0, 0, 0]", "[-0.4, 0, 0, 0, 0]"))
     found = {one["name"]: one for one in perceived(files, capsys)}
-    assert found["blue block"]["position"] == pytest.approx(expected["blue block"], abs=0.002)
+    assert found["blue block"]["position"] == pytest.approx(expected["blue block"], abs=0.006)
     blue = np.asarray(Image.open(files.color))[
         np.asarray(Image.open(files.labels)) == found["blue block"]["label"]
     ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.learned.view import View
-from caprig.monitors.perception.regions import as_bytes, grown, shrunk
+from caprig.monitors.perception.regions import grown, hull_of, shrunk
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, Mask
 
@@ -221,7 +221,7 @@ def _share_a_face(first: _Group, second: _Group) -> bool:
     if first.gap_to(second) > _WIDEST_OCCLUDER or not _are_in_line(first.face, second.face, axes[:, 1:]):
         return False
     view = first.view
-    between = np.flatnonzero(_hull(first.mask | second.mask) & ~_hull(first.mask) & ~_hull(second.mask))
+    between = np.flatnonzero(hull_of(first.mask | second.mask) & ~hull_of(first.mask) & ~hull_of(second.mask))
     between = between[view.depth.take(between) > 0]
     if not len(between):
         return False
@@ -241,9 +241,3 @@ def _are_in_line(first: _Plane, second: _Plane, axes: Array) -> bool:
 def _axes(points: Array) -> Array:
     """The directions of least to most spread, as columns."""
     return np.asarray(np.linalg.eigh(np.cov(points.T))[1])
-
-
-def _hull(mask: Mask) -> Mask:
-    hull = np.zeros(mask.shape, np.uint8)
-    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(as_bytes(mask))), (1,))
-    return hull > 0
