@@ -65,9 +65,24 @@ class Blockers:
             and other.name not in kept
             and gap(other.solid, solid) < reach
             and track not in self.context.belief.loads(other.name)
+            and not self._is_fixture(other)
             and can_be_held(other.solid, self.context.hand)
         ]
         return sorted(near, key=lambda other: (other.name in self.postconditions, gap(other.solid, solid)))
+
+    def _is_fixture(self, track: Track) -> bool:
+        """What hangs in the air must be fixed, such as a shelf, and so must a wall that it meets."""
+        objects = self.context.belief.objects
+        hanging = [t for t in objects.values() if not (t.on_table or t.rests_on or t.held or t.doubt)]
+        return any(
+            thing.name == track.name
+            or (
+                thing.name not in objects[track.name].rests_on
+                and track.solid.distance(thing.solid.surface[0]).min() < TOUCHING
+            )
+            for thing in hanging
+            if thing.solid.bottom > self.context.hand.gripper.finger[2]
+        )
 
     def _is_free(self, track: Track, without: Track | None = None) -> bool:
         grasp = best_grasp(self.context, track, without)

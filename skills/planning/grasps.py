@@ -208,7 +208,11 @@ class _GraspSampler:
         holds = (pads.slants < (_STEEPEST_ASKEW if askew else _STEEPEST)) & (pads.depths > MARGIN / 2)
         costs = np.where(holds & (strains < _MOST_STRAIN), costs, np.inf)
         is_marginal = (pads.depths < 2 * MARGIN) | (slacks <= MARGIN) | is_jammed
-        alike = np.column_stack([poses[:, :3, 3] / 0.004, poses[:, :3, 1:3].reshape(-1, 6) / 0.15]).round()
+        # Of those that differ little only the best is given, though every depth counts.
+        offsets, approaches = poses[:, :3, 3] - self._centre_of_mass, poses[:, :3, 2]
+        depths = np.einsum("ij,ij->i", offsets, approaches)
+        steps = [depths / (2 * MARGIN), offsets / (6 * MARGIN), approaches / 0.25, poses[:, :3, 1] / 0.3]
+        alike = np.column_stack(steps).round()
         for i in best_of_each(labels(alike), costs, 1).tolist():
             key = (alike[i] + 0.0).tobytes()
             if key not in self._given:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from caprig.monitors.conditions.terms import Inside, InSlot, Place
+from caprig.monitors.conditions.terms import Inside, InSlot
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.convex import Indices
 from caprig.robot.geometry.transforms import Array, apply, invert
@@ -25,7 +25,7 @@ _HOVER = MARGIN / 2
 _DROP_ONTO, _DROP_INTO, _PER_DROP = 0.004, 0.08, 3.0
 _WRIST_ROOM = 0.25
 """With its last joint nearer to the limit, the arm may get there and not rise again."""
-_MOST_GRASPS, _MOST_EXAMINED = 700, 120
+_MOST_GRASPS, _MOST_EXAMINED, _MOST_LEADERS = 900, 100, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +75,11 @@ class PairSampler:
         places = self.sampler.sample(goal)
         if not len(places.costs):
             return iter(())
-        # Which way the hand points, and how high it is, hardly differ between a group's places.
-        leaders = places.poses[best_of_each(places.groups, places.costs, 1)]
-        fitting = (grasp for grasp in self.grasps() if self._suits(grasp, leaders))
+        leaders = places.poses[best_of_each(places.groups, places.costs, 1)[:_MOST_LEADERS]]
+        most = _DROP_INTO if isinstance(goal.place, Inside | InSlot) else _DROP_ONTO
+        fitting = (grasp for grasp in self.grasps() if self._is_held or self._suits(grasp, leaders, most))
         return merged(
-            (grasp.cost + places.costs[0], self._with_grasp(grasp, places, goal.place))
+            (grasp.cost + places.costs[0], self._with_grasp(grasp, places, most))
             for grasp in islice(fitting, _MOST_EXAMINED)
         )
 
@@ -90,15 +90,17 @@ class PairSampler:
         costs = grasp.cost + wrist_costs(self._context, poses) + 0.05 * failures
         return [replace(grasp, T_base_tool=poses[i], cost=float(costs[i])) for i in np.argsort(costs)]
 
-    def _suits(self, grasp: Grasp, poses: Array) -> bool:
-        """At one of these poses of the object, the hand neither points upwards nor is deep in the table."""
-        tools, gripper = poses @ invert(self.solid.T_base_solid) @ grasp.T_base_tool, self._hand.gripper
-        palms = (
-            tools[:, 2, 3] - tools[:, 2, 2] * gripper.throat - np.abs(tools[:, 2, :2]) @ gripper.palm[:2] / 2
+    def _suits(self, grasp: Grasp, poses: Array, drop: float) -> bool:
+        """A quick test: at one of these poses of the object, or that far above it, the hand has room."""
+        tools = poses @ (invert(self.solid.T_base_solid) @ grasp.T_base_tool)
+        tools = tools[np.isfinite(lean_costs(tools[:, :3, 3], tools[:, :3, 2]))]
+        return any(
+            len(tools)
+            and self._hand.gaps(self.with_table, shifted(tools, lift * UP), grasp.width, MARGIN).any()
+            for lift in ((drop, _DROP_ONTO) if drop > _DROP_ONTO else (drop,))
         )
-        return bool((np.isfinite(lean_costs(tools[:, :3, 3], tools[:, :3, 2])) & (palms > -_DROP_ONTO)).any())
 
-    def _with_grasp(self, grasp: Grasp, places: RestingPlaces, place: Place) -> Iterator[Placement]:
+    def _with_grasp(self, grasp: Grasp, places: RestingPlaces, most: float) -> Iterator[Placement]:
         """The best of each group of places."""
         solid, T_grasp = self.solid, grasp.T_base_tool
         tools = shifted(places.poses @ invert(solid.T_base_solid) @ T_grasp, _HOVER * UP)
@@ -109,7 +111,6 @@ class PairSampler:
         bounds += lean_costs(tools[:, :3, 3], tools[:, :3, 2]) + wrist_costs(self._context, tools) / 2
         # A little more room than letting go needs, so that the object can be picked up again.
         opening = min((grasp.width or grasp.opening) + 3 * RELEASE_SLACK, self._hand.gripper.max_width)
-        most = _DROP_INTO if isinstance(place, Inside | InSlot) else _DROP_ONTO
 
         def examine(batch: Indices) -> Iterable[Placement]:
             drops = self._drops(tools[batch], opening, most)

@@ -1,0 +1,4 @@
+from caprig.skills import inside, put
+
+put(FIRST, inside("bowl"))
+put(SECOND, inside("bowl"))

@@ -1,0 +1,3 @@
+from caprig.skills import at, put
+
+put(THING, at("right side"))

@@ -1,0 +1,3 @@
+from caprig.skills import on, put
+
+put(THING, on("shelf"))

@@ -1,0 +1,3 @@
+from caprig.skills import stand_up
+
+stand_up("bottle")
