@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.builtin.nudging import nudge_apart
 from caprig.skills.builtin.placement import is_already_there, require_way_up
-from caprig.skills.control.hand import set_down, take
+from caprig.skills.control.contacts import Contact
+from caprig.skills.control.hand import look_before_setting_down, set_down, take
 from caprig.skills.control.looking import examine, locate
 from caprig.skills.control.transfers import Pickup, TransferPlanner
 from caprig.skills.planning.blockers import Blockers, gap
@@ -171,17 +173,17 @@ class PickAndPlace:
 
     def _move(self, track: Track, goal: PlacementGoal, may_regrasp: bool) -> PlacementGoal:
         """One transfer: to the goal, or to where it can be grasped anew. Returns which."""
-        context, aim = self._context, goal
+        context, aim, earlier = self._context, goal, None
 
         def pickups() -> Iterator[Pickup]:
-            nonlocal aim
-            aim, options = self._plan_transfer(track, goal, may_regrasp)
+            nonlocal aim, earlier
+            aim, earlier, options = self._plan_transfer(track, goal, may_regrasp)
             return options
 
         if self._belief.held is not track:
             self._take(track, pickups)
         planner = TransferPlanner(context, track, self.reserved)
-        options = unless_empty(planner.set_downs(aim))
+        options = unless_empty(planner.set_downs(aim, earlier))
         if options is None and aim is not goal:
             options = unless_empty(planner.set_downs(replace(SET_ASIDE, up=aim.up)))
         if options is None and may_regrasp and self._needs_a_free_hand(track, goal):
@@ -190,6 +192,12 @@ class PickAndPlace:
         if options is None:
             raise self._no_way(track, goal, planner.problem)
         with context.step("set down", obj=track.name, place=aim.place):
+            first = next(options)
+            options = chain([first], options)
+            if Contact.SWING in first[1].motion.carrying:
+                look_before_setting_down(context, first[1])
+                again = TransferPlanner(context, track, self.reserved).set_downs(aim, planner)
+                options = chain(again, options)
             try:
                 set_down(context, options)
             except PlanError as error:
@@ -260,8 +268,8 @@ class PickAndPlace:
 
     def _plan_transfer(
         self, track: Track, goal: PlacementGoal, may_regrasp: bool
-    ) -> tuple[PlacementGoal, Iterator[Pickup]]:
-        """Clears what is in the way. Returns where the next transfer ends, and the grasps for it."""
+    ) -> tuple[PlacementGoal, TransferPlanner, Iterator[Pickup]]:
+        """Clears what is in the way. Returns where the next transfer ends, who planned it, and the grasps."""
         for _ in range(_MOST_CLEARED + len(self._belief.tracks)):
             self.reserved.append(self._there(track, goal))
             try:
@@ -271,13 +279,14 @@ class PickAndPlace:
             planner = TransferPlanner(self._context, track, self.reserved)
             options = unless_empty(planner.pickups_for(goal))
             if options:
-                return goal, options
+                return goal, planner, options
             blocker, has_room = self._blocker(track, goal), planner.has_room(goal)
             # A turn often takes two grasps. Otherwise a neighbour is the likelier trouble.
             if may_regrasp and has_room and (goal.up is not None or not blocker):
                 stopover = planner.stopover(goal)
                 if stopover:
-                    return stopover, TransferPlanner(self._context, track).pickups_for(stopover)
+                    planner = TransferPlanner(self._context, track)
+                    return stopover, planner, planner.pickups_for(stopover)
             if goal.up is not None and has_room and not blocker:
                 near = self._blockers.movable_near(track.solid, self._context.hand.reach, track)
                 blocker = next(iter(near), None)

@@ -50,6 +50,14 @@ def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str 
     raise problem
 
 
+def look_before_setting_down(context: SkillContext, approach: Approach) -> None:
+    """From where the approach begins, at a load that has crept in the fingers on its way there."""
+    with suppress(PlanError):
+        motion = approach.motion
+        context.travel(approach.legs[0].positions[0], contacts=motion.carrying, pace=motion.pace)
+        context.look(motion.carrying)
+
+
 def set_down(context: SkillContext, options: Iterable[tuple[Placement, Approach]]) -> None:
     """Use the first that the arm finds a route to, let go, and back off until the camera can see it."""
     problem = PlanError("no spot has room")

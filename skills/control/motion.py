@@ -36,6 +36,8 @@ class Motion:
     to the last. Without any it goes straight from where it is, and only the gate checks the line."""
     contacts: Contact = Contact.NONE
     """Expected on its last straight stretch. What the monitors ignore follows from them."""
+    carrying: Contact = Contact.NONE
+    """Expected all the way."""
     until: Touch | None = None
     speed: float | None = None
     """Of a straight move, in m/s."""
@@ -64,11 +66,12 @@ def move(context: SkillContext, motion: Motion, legs: list[Trajectory] | None = 
     """Make it, with the `legs` of its approach if they are planned. Returns whether a touch ended it."""
     if motion.approach:
         legs = legs or plan_approach(context, motion)
-        context.travel(legs[0].positions[0], pace=motion.pace)
+        context.travel(legs[0].positions[0], contacts=motion.carrying, pace=motion.pace)
         if motion.opening is not None and abs(context.width - motion.opening) > 0.001:
             context.open(motion.opening)
         for leg in legs:
-            context.follow(leg, motion.contacts if leg is legs[-1] and not motion.until else Contact.NONE)
+            is_last = leg is legs[-1] and not motion.until
+            context.follow(leg, motion.carrying | (motion.contacts if is_last else Contact.NONE))
     elif not motion.until:
         context.follow(
             context.routes.unchecked_line(context.positions, motion.goal, motion.speed), motion.contacts
@@ -77,7 +80,7 @@ def move(context: SkillContext, motion: Motion, legs: list[Trajectory] | None = 
         return False
     trajectory = at_steady_speed(context, _farthest(motion), motion.until.speed)
     guard = TouchGuard(context, trajectory, motion.until.force)
-    context.follow(trajectory, motion.contacts, until=guard)
+    context.follow(trajectory, motion.carrying | motion.contacts, until=guard)
     return guard.touched
 
 

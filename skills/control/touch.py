@@ -41,31 +41,40 @@ class TouchGuard:
         points = self._kinematics.tool_positions(trajectory.at(self._times).positions)
         self._direction = (points[-1] - points[0]) / max(float(np.linalg.norm(points[-1] - points[0])), 1e-9)
         self._planned = points @ self._direction
+        self._accelerations = np.gradient(trajectory.at(self._times).velocities, _SAMPLE, axis=0)
         first = context.gate.state()
-        self._started, self._tare = first.time, self._resistance(first)
+        self._started, self._tare = first.time, self._resistance(first, self._accelerations[:1] * 0)
         self.touched = False
 
     def __call__(self) -> bool:
         state = self._gate.state()
+        elapsed, rate = state.progress or (state.time - self._started, 1.0)
         if state.efforts is None:
-            elapsed = state.progress.time if state.progress else state.time - self._started
             due = np.interp(elapsed - _SERVO_DELAY, self._times, self._planned)
             reached = self._kinematics.tool_pose(state.positions)[:3, 3] @ self._direction
             self.touched = bool(due - reached > self._force * _LAG_PER_NEWTON)
         else:
-            self.touched = self._resistance(state) - self._tare > self._force
+            # The servo's own efforts may run a little behind the plan, so the kinder of the two counts.
+            steps = np.clip(
+                np.rint((elapsed - np.array([0, 2 * _SERVO_DELAY])) / _SAMPLE), 0, len(self._times) - 1
+            )
+            planned = rate**2 * self._accelerations[steps.astype(int)]
+            self.touched = self._resistance(state, planned) - self._tare > self._force
         return self.touched
 
-    def _resistance(self, state: State) -> float:
-        """The force along the move that the efforts amount to, less the arm's own weight."""
+    def _resistance(self, state: State, accelerations: Array) -> float:
+        """The least force along the move that the efforts amount to, at any of these (n, joints)."""
         if state.efforts is None:
             return 0.0
         model, data, count = self._kinematics.model, self._kinematics.data, len(state.positions)
         self._kinematics.pose(state.positions)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
-        weight, jacobian = np.zeros(model.nv), np.zeros((6, model.nv))
-        mujoco.mj_rne(model, data, 0, weight)
+        own, jacobian = np.zeros((len(accelerations), model.nv)), np.zeros((6, model.nv))
+        for torques, acceleration in zip(own, accelerations, strict=True):
+            data.qacc[:count] = acceleration
+            mujoco.mj_rne(model, data, 1, torques)
+        surplus = state.efforts - own[:, :count] - model.dof_armature[:count] * accelerations
         mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site(TOOL).id)
-        wrench = np.linalg.lstsq(jacobian[:, :count].T, state.efforts - weight[:count], rcond=1e-2)[0]
-        return float(wrench[:3] @ self._direction)
+        wrenches = np.linalg.lstsq(jacobian[:, :count].T, surplus.T, rcond=1e-2)[0]
+        return float((self._direction @ wrenches[:3]).min())

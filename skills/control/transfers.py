@@ -15,7 +15,7 @@ from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, Touch, plan_approach
-from caprig.skills.planning.grasps import Grasp, may_swing
+from caprig.skills.planning.grasps import Grasp, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.obstacles import UP
 from caprig.skills.planning.orientations import SAME_WAY_UP, resting_ups, settled_up
@@ -28,7 +28,7 @@ from caprig.skills.runtime.context import SkillContext
 _MOST_FAILURES, _MOST_CONSIDERED = 40, 1500
 _HEADROOM = 0.025
 _FEELING_IN = Touch(force=8.0, speed=0.06)
-_FEELING_DOWN = Touch(force=4.0, speed=0.03, before=4 * MARGIN, beyond=1.3 * MARGIN)
+_FEELING_DOWN = Touch(force=5.0, speed=0.03, before=4 * MARGIN, beyond=1.3 * MARGIN)
 _SAG = 0.04
 """A load that swings between the pads may hang this much lower."""
 _CAREFUL_PACE = 0.6
@@ -74,13 +74,17 @@ class TransferPlanner:
         """Those from which the arm can bring it there."""
         return (pickup for pickup, _ in self._transfers(goal))
 
-    def set_downs(self, goal: PlacementGoal) -> Iterator[tuple[Placement, Approach]]:
-        """For the object in the hand."""
+    def set_downs(
+        self, goal: PlacementGoal, earlier: "TransferPlanner | None" = None
+    ) -> Iterator[tuple[Placement, Approach]]:
+        """For the object in the hand. The `earlier` planner is the one that chose its grasp."""
+        if earlier:
+            self._pairs.inherit(earlier._pairs)
         return self._possible(self._pairs.placements(goal), lambda one: (one, self._to_placement(one)))
 
     def has_room(self, goal: PlacementGoal) -> bool:
         """For the object alone."""
-        return bool(len(self._pairs.sampler.sample(goal).costs))
+        return bool(len(self._pairs.places(goal).costs))
 
     def stopover(self, goal: PlacementGoal) -> PlacementGoal | None:
         """Where to set it down first, so that a second grasp can bring it to the goal."""
@@ -165,11 +169,15 @@ class TransferPlanner:
         may_sag = may_swing(solid, T) or may_swing(self._solid, placement.grasp.T_base_tool)
         turns = self._turns(placement)
         motion = Motion(T, way, pace=_CAREFUL_PACE if turns or may_sag else 1.0)
+        if may_creep(solid, T) or may_creep(self._solid, placement.grasp.T_base_tool):
+            motion = replace(motion, carrying=Contact.SWING)
         # A squat block comes to no harm if it is let go a little too high or too low.
         is_squat = solid.top - solid.bottom < 2 * min(solid.size)
         is_sure = solid.model.is_symmetric and (self._track.size_is_exact or is_squat) and motion.pace == 1
         if not is_sure and placement.drop < MARGIN:
-            touch = replace(_FEELING_DOWN, before=_SAG, speed=_FEELING_IN.speed) if may_sag else _FEELING_DOWN
+            touch = (
+                replace(_FEELING_IN, before=_SAG, beyond=_FEELING_DOWN.beyond) if may_sag else _FEELING_DOWN
+            )
             # The fingers must not go on into what bears the load.
             down = -touch.beyond * UP
             shares = context.hand.cast(self._pairs.with_table, T[None], width, down, 0.7 * MARGIN)

@@ -33,7 +33,7 @@ _SAFETY, _PAD_LEVER = 8.0, 0.002
 """The grip as a multiple of the weight, and the torque that a pad safely bears for each newton of it."""
 _SLIPPING_LEVER, _FULL_CONTACT = 0.009, 0.5
 """The same at which it slips, where that share of the pad's square touches."""
-_STEADY_TORQUE = 0.025
+_STEADY_TORQUE, _CREEPING_TORQUE = 0.025, 0.2
 _AMPLE = 80.0
 """So many times its weight would hold it if it were steel."""
 _PER_STRAIN, _MOST_STRAIN = 0.15, 2.0
@@ -73,10 +73,18 @@ def weight_of(solid: Solid) -> float:
 
 def may_swing(solid: Solid, T_base_tool: Array) -> bool:
     """Whether it may turn between the pads: its shape is uncertain, or its weight hangs far from them."""
-    lever = math.dist(solid.centre_of_mass[:2], T_base_tool[:2, 3])
+    return not solid.model.is_exact or _torque(solid, T_base_tool) > _STEADY_TORQUE
+
+
+def may_creep(solid: Solid, T_base_tool: Array) -> bool:
+    """Whether it may go on turning for as long as it is carried."""
+    return _torque(solid, T_base_tool) > _CREEPING_TORQUE
+
+
+def _torque(solid: Solid, T_base_tool: Array) -> float:
     # Flat pads on flat faces bear much more than on any other shape.
-    bearable = _STEADY_TORQUE * (8 if solid.model.is_symmetric else 1)
-    return not solid.model.is_exact or weight_of(solid) * lever > bearable
+    share = 1 / 8 if solid.model.is_symmetric else 1.0
+    return share * weight_of(solid) * math.dist(solid.centre_of_mass[:2], T_base_tool[:2, 3])
 
 
 def grip_force(solid: Solid, gripper: Gripper, T_base_tool: Array, turns: bool) -> float:

@@ -58,7 +58,8 @@ class PairSampler:
         self.obstacles = context.obstacles([track, *context.belief.loads(track.name)])
         self.with_table = self.obstacles.plus(TABLE)
         self._round_object = context.obstacles([track]) if solid is None else self.obstacles
-        self.sampler = PlacementSampler(
+        self._places: dict[PlacementGoal, RestingPlaces] = {}
+        self._sampler = PlacementSampler(
             context.cell, context.belief.objects, self.obstacles, self.solid, reserved
         )
 
@@ -70,9 +71,25 @@ class PairSampler:
         found = islice(grasps(self.solid, self._round_object, self._hand), _MOST_GRASPS)
         return merged((grasp.cost, self._either_way(grasp)) for grasp in found)
 
+    def places(self, goal: PlacementGoal) -> RestingPlaces:
+        if goal not in self._places:
+            self._places[goal] = self._sampler.sample(goal)
+        return self._places[goal]
+
+    def inherit(self, earlier: "PairSampler") -> None:
+        """The places that were found before it was picked up are good while nothing else has moved."""
+        now, then = self.obstacles.solids, earlier.obstacles.solids
+        if len(now) == len(then) and all(
+            a.size == b.size and np.allclose(a.T_base_solid, b.T_base_solid, rtol=0, atol=MARGIN / 3)
+            for a, b in zip(
+                (*now, self.solid.at(earlier.solid.T_base_solid)), (*then, earlier.solid), strict=True
+            )
+        ):
+            self._places |= earlier._places
+
     def placements(self, goal: PlacementGoal) -> Iterator[Placement]:
         """Best first, each with its grasp."""
-        places = self.sampler.sample(goal)
+        places = self.places(goal)
         if not len(places.costs):
             return iter(())
         leaders = places.poses[best_of_each(places.groups, places.costs, 1)[:_MOST_LEADERS]]
