@@ -261,8 +261,8 @@ class PickAndPlace:
             most = self._context.hand.gripper.max_width
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
-                f"The gripper cannot hold the {track.name} ({size} cm) as it lies. It is too wide wherever "
-                f"the fingers can reach: the gripper opens {most * 100:g} cm. "
+                f"The gripper cannot hold the {track.name} ({size} cm) as it lies. It is too wide or too heavy "
+                f"wherever the fingers can reach: the gripper opens {most * 100:g} cm. "
                 "push() can move it over the table."
             )
 
@@ -273,10 +273,14 @@ class PickAndPlace:
         for _ in range(_MOST_CLEARED + len(self._belief.tracks)):
             self.reserved.append(self._there(track, goal))
             try:
-                self._free(track)
+                grasp = self._free(track)
             finally:
                 self.reserved.pop()
             planner = TransferPlanner(self._context, track, self.reserved)
+            stopover = planner.standing_first(grasp) if may_regrasp and goal.up is None else None
+            options = unless_empty(planner.pickups_for(stopover)) if stopover else None
+            if stopover and options:
+                return stopover, planner, options
             options = unless_empty(planner.pickups_for(goal))
             if options:
                 return goal, planner, options

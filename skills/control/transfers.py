@@ -18,7 +18,7 @@ from caprig.skills.control.motion import Motion, Touch, plan_approach
 from caprig.skills.planning.grasps import Grasp, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.obstacles import UP
-from caprig.skills.planning.orientations import SAME_WAY_UP, resting_ups, settled_up
+from caprig.skills.planning.orientations import SAME_WAY_UP, nearest_stable, resting_ups, settled_up
 from caprig.skills.planning.pairs import PairSampler, Placement
 from caprig.skills.planning.placements import ANYWHERE, PlacementGoal
 from caprig.skills.planning.viewfinder import watching_height
@@ -85,6 +85,15 @@ class TransferPlanner:
     def has_room(self, goal: PlacementGoal) -> bool:
         """For the object alone."""
         return bool(len(self._pairs.places(goal).costs))
+
+    def standing_first(self, grasp: Grasp) -> PlacementGoal | None:
+        """If its weight would twist it out of that grasp on a long way: where it rests as it would hang."""
+        hanging = (grasp.T_base_tool[:3, 3] - self._solid.centre_of_mass) @ self._solid.rotation
+        hanging /= max(float(np.linalg.norm(hanging)), 1e-9)
+        if not may_creep(self._solid, grasp.T_base_tool):
+            return None
+        up = nearest_stable(self._solid.model, hanging)
+        return PlacementGoal(ANYWHERE, up=up) if up @ hanging > SAME_WAY_UP else None
 
     def stopover(self, goal: PlacementGoal) -> PlacementGoal | None:
         """Where to set it down first, so that a second grasp can bring it to the goal."""
