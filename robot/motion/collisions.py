@@ -9,7 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, apply, transform, wxyz
+from caprig.robot.geometry.transforms import Array, Mask, apply, transform, wxyz
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import GRIPPER, PALM, TABLE, add_solid, cell_spec, compile_spec, geom_shape
 from caprig.robot.motion.envelopes import envelope, outer_corners
@@ -20,7 +20,7 @@ _RESOLUTION = 0.0005
 """Between two looks at a pair, their distance may dip this far under the floor."""
 _DEEPEST = -0.004
 """A held object may press this far into the table, and no move starts from a deeper overlap."""
-_NEAR, _FAR = 0.04, 0.3
+_TIGHT, _NEAR, _FAR = 0.002, 0.04, 0.3
 _SPARE = Solid(Box((0.01, 0.01, 0.01)), transform((0, 0, 0.01)))
 
 
@@ -104,7 +104,7 @@ class Collider:
         due = np.arange(len(self._first))
         distances = self._distances(path[0], width, due)
         floors = np.clip(distances - _RESOLUTION, _DEEPEST, clearance)
-        floors[(self._first == self._payload) & (self._second == self._table)] = _DEEPEST
+        floors[self._may_press(clearance)] = _DEEPEST
         safe_until, here = np.zeros(len(due)), 0.0
         while True:
             if found := self._worst(due, distances, floors[due]):
@@ -122,8 +122,14 @@ class Collider:
 
     def collision_at(self, positions: Array, width: float, clearance: float) -> Collision | None:
         pairs = np.arange(len(self._first))
-        floors = np.where((self._first == self._payload) & (self._second == self._table), _DEEPEST, clearance)
+        floors = np.where(self._may_press(clearance), _DEEPEST, clearance)
         return self._worst(pairs, self._distances(positions, width, pairs), floors)
+
+    def _may_press(self, clearance: float) -> Mask:
+        """The pair of the load and the table, on a move that may come so near as to set it down."""
+        return np.asarray(
+            (self._first == self._payload) & (self._second == self._table) & (clearance < _TIGHT)
+        )
 
     def _worst(self, pairs: Any, distances: Array, floors: Array) -> Collision | None:
         index = int(np.argmin(distances - floors))

@@ -261,8 +261,8 @@ class PickAndPlace:
             most = self._context.hand.gripper.max_width
             size = " x ".join(f"{extent * 100:.1f}" for extent in track.solid.size)
             raise SkillError(
-                f"The gripper cannot hold the {track.name} ({size} cm) as it lies. It is too wide or too heavy "
-                f"wherever the fingers can reach: the gripper opens {most * 100:g} cm. "
+                f"The gripper cannot hold the {track.name} ({size} cm) as it lies. Wherever the fingers can "
+                f"reach, it is too wide or too heavy: the gripper opens {most * 100:g} cm. "
                 "push() can move it over the table."
             )
 

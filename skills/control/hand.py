@@ -13,7 +13,7 @@ from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, move, plan_approach, retreat
 from caprig.skills.control.transfers import Approach, Pickup
-from caprig.skills.planning.grasps import grip_force, lean_costs, may_swing
+from caprig.skills.planning.grasps import grip_force, lean_costs, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.obstacles import TABLE, UP, Obstacles
 from caprig.skills.planning.pairs import RELEASE_SLACK, Placement, wrist_costs
@@ -26,6 +26,7 @@ _MOST_ROUTES = 6
 _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
+_MOST_LIFT = 0.25
 _DEEP_ENOUGH = 2 * MARGIN
 _WIDTH_ERROR = 0.008
 
@@ -138,7 +139,12 @@ def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str 
         )
     swings = may_swing(track.solid, grasp.T_base_tool)
     contacts = Contact.SWING if swings else Contact.NONE
-    retreat(context, _way_out(context, context.obstacles(), track.solid), contacts)
+    obstacles, tool, height = context.obstacles(), context.T_base_tool[:3, 3], 0.0
+    if pickup.turns or may_creep(track.solid, grasp.T_base_tool):
+        # It must be able to hang straight down, over whatever is near.
+        length = float(np.linalg.norm(track.solid.surface[0] - tool, axis=1).max())
+        height = obstacles.highest_near(tool, length) + length + _HEADROOM
+    retreat(context, _way_out(context, obstacles, track.solid, min(height, tool[2] + _MOST_LIFT)), contacts)
     if swings:
         # It is set down as it now hangs.
         context.look(contacts)

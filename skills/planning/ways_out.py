@@ -29,7 +29,7 @@ def way_out(
     load: Solid | None = None,
     height: float = 0.0,
 ) -> list[Array]:
-    """Offsets from the pose, to where the arm can travel freely. A way straight up reaches that `height`.
+    """Offsets from the pose, to where the arm can travel freely. A way straight up reaches `height` if it can.
 
     An empty hand leaves along its fingers, and a load goes up, or else sideways from under a roof.
     """
@@ -59,8 +59,9 @@ class _Leaver:
 
     def ways(self, height: float) -> Iterator[list[Array]]:
         back, finger = -self._T[:3, 2], self._hand.gripper.finger[2]
-        rise = max(clear_rise(self._hand, self._obstacles, self._T, self._load), height - self._T[2, 3]) * UP
+        rise = clear_rise(self._hand, self._obstacles, self._T, self._load) * UP
         if self._load or back[2] > _STEEP:
+            yield [max(rise[2], height - self._T[2, 3]) * UP]
             yield [rise]
         if not self._load:
             yield from ([length * back] for length in _LENGTHS if self._is_in_the_open(length * back))
