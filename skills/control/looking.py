@@ -8,10 +8,9 @@ import numpy as np
 from caprig.monitors.conditions.findings import Finding, every
 from caprig.monitors.conditions.terms import Condition, listed
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.transforms import transform
 from caprig.robot.motion.planner import PlanError
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.motion import Motion, move
+from caprig.skills.control.motion import retreat
 from caprig.skills.control.survey import first_sweep, sweep
 from caprig.skills.planning.view_planning import Viewpoint, must_stay_level, plan_view
 from caprig.skills.planning.viewfinder import Viewfinder
@@ -114,7 +113,7 @@ def leave_objects(context: SkillContext) -> None:
         solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for solid in solids
     ):
         with suppress(PlanError):
-            move(context, Motion(T_base_tool @ transform((0, 0, -_RISE))))
+            retreat(context, [-_RISE * T_base_tool[:3, 2]])
 
 
 def _look_about(

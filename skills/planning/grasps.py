@@ -36,8 +36,7 @@ _SLIPPING_LEVER, _FULL_CONTACT = 0.009, 0.5
 _STEADY_TORQUE, _CREEPING_TORQUE = 0.025, 0.2
 _AMPLE = 80.0
 """So many times its weight would hold it if it were steel."""
-_PER_STRAIN, _MOST_STRAIN = 0.15, 2.0
-"""Under more strain than 1 it swings until it hangs against the fingers, and under this it is lost."""
+_PER_STRAIN = 0.15
 _PER_LEAN, _PER_SLANT, _PER_LACK, _PER_TIGHTNESS, _LAST_RESORT = 0.03, 0.1, 2.0, 3.0, 0.08
 
 
@@ -214,7 +213,7 @@ class _GraspSampler:
             + _LAST_RESORT * (askew + 3 * is_jammed + 3 * np.maximum(1 - pads.depths / (3 * MARGIN), 0.0))
         )
         holds = (pads.slants < (_STEEPEST_ASKEW if askew else _STEEPEST)) & (pads.depths > MARGIN / 2)
-        costs = np.where(holds & (strains < _MOST_STRAIN), costs, np.inf)
+        costs = np.where(holds & (strains < 1), costs, np.inf)
         is_marginal = (pads.depths < 2 * MARGIN) | (slacks <= MARGIN) | is_jammed
         # Of those that differ little only the best is given, though every depth counts.
         offsets, approaches = poses[:, :3, 3] - self._centre_of_mass, poses[:, :3, 2]

@@ -29,7 +29,7 @@ def way_out(
     load: Solid | None = None,
     height: float = 0.0,
 ) -> list[Array]:
-    """Offsets from the pose, to where the arm can travel freely. A way straight up reaches `height` if it can.
+    """Offsets from the pose, to where the arm can travel freely. One straight up aims for `height`.
 
     An empty hand leaves along its fingers, and a load goes up, or else sideways from under a roof.
     """

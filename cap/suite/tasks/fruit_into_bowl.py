@@ -1,4 +1,5 @@
-from caprig.skills import inside, put
+from caprig.skills import find, inside, put
 
-put(FIRST, inside("bowl"))
-put(SECOND, inside("bowl"))
+# The longest goes in first, while it can still reach the floor.
+for fruit in sorted([find(FIRST), find(SECOND)], key=lambda fruit: -max(fruit.size)):
+    put(fruit, inside("bowl"))
