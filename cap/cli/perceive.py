@@ -48,6 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(
             "Give COLOR DEPTH --camera FILE for a recorded frame, or --cell FILE for a live cell."
         )
+    if given.get("depth_unit") is not None and not all(recorded):
+        raise InputError("--depth-unit is for a recorded frame.")
     if given.get("cell"):
         from caprig.cap.cli.perceive_cell import perceive_cell
 
@@ -57,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.labels:
         _check_destination(arguments.labels, (arguments.color, arguments.depth))
     phrases = phrases_of(arguments)
-    recording = read_recording(arguments.color, arguments.depth, arguments.camera)
+    recording = read_recording(arguments.color, arguments.depth, arguments.camera, given.get("depth_unit"))
     frame = level(recording.frame)
     seen = sorted(detect(frame), key=lambda pair: -pair[0].solid.position[1])
     detections, masks = [one for one, _ in seen], [recording.as_recorded(mask) for _, mask in seen]

@@ -69,7 +69,9 @@ def _recorded(arguments: Namespace, cell: Cell, catalogue: tuple[Part, ...]) -> 
             "A recorded frame does not say where the wrist was. Leave the images out, to look live."
         )
     frame, home = (
-        read_recording(arguments.color, arguments.depth, arguments.camera).frame,
+        read_recording(
+            arguments.color, arguments.depth, arguments.camera, vars(arguments).get("depth_unit")
+        ).frame,
         np.array(cell.arm.home),
     )
     at_home = State(0.0, home, 0 * home, None, cell.arm.gripper.max_width)

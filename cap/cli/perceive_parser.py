@@ -8,7 +8,8 @@ def arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("color", type=Path, nargs="?", metavar="COLOR", help="the colour image")
     add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")
-    add("--camera", type=Path, metavar="FILE", help="their ROS camera_info YAML")
+    add("--camera", type=Path, metavar="FILE", help="intrinsics from ROS, RealSense, Open3D, BOP or OpenCV")
+    add("--depth-unit", type=float, metavar="METRES", help="default: 0.001 for integers, 1 for floats")
     add("--labels", type=Path, metavar="FILE.png", help="write one integer per object")
     add("--find", action="append", metavar="PHRASE", help="say which object this describes (repeatable)")
     add("--cell", metavar="NAME|FILE", help="the cell that they show; without images, look at it live")

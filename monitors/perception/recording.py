@@ -1,67 +1,29 @@
-"""Reading a recorded frame: a colour image, a depth image and a ROS camera_info file."""
+"""Reading a recorded frame: a colour image, a depth image and a camera file."""
 
 import math
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
-from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from caprig.monitors.perception.alignment import misalignment
+from caprig.monitors.perception.camera_files import read_camera_file
+from caprig.monitors.perception.table import level
 from caprig.robot.errors import InputError
-from caprig.robot.geometry.camera import Frame, Intrinsics, Pixels
-from caprig.robot.geometry.lens import RADIAL_MODELS, Lens
+from caprig.robot.geometry.camera import Frame, Pixels
+from caprig.robot.geometry.lens import Lens
 from caprig.robot.geometry.transforms import Mask
-from caprig.robot.io.documents import read_yaml
 
 MAX_PIXELS = 4096 * 2160
 _NARROWEST, _WIDEST = 32, 960
-_NEAREST, _FARTHEST = 0.05, 10.0
-
-
-class _Matrix(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    data: list[float]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_list(cls, given: Any) -> Any:
-        return {"data": given} if isinstance(given, list) else given
-
-
-class _CameraInfo(BaseModel):
-    """Calibration tools add keys of their own, so unknown ones are ignored."""
-
-    image_width: Annotated[int, Field(gt=0)]
-    image_height: Annotated[int, Field(gt=0)]
-    camera_matrix: _Matrix
-    distortion_model: str | None = None
-    distortion_coefficients: _Matrix | None = None
-
-    @property
-    def distortion(self) -> list[float]:
-        coefficients = self.distortion_coefficients.data if self.distortion_coefficients else []
-        return coefficients if any(coefficients) else []
-
-    @model_validator(mode="after")
-    def _usable(self) -> Self:
-        if len(matrix := self.camera_matrix.data) != 9:
-            raise ValueError(f"camera_matrix needs 9 numbers, not {len(matrix)}")
-        fx, _, cx, _, fy, cy = matrix[:6]
-        centred = 0 < cx < self.image_width and 0 < cy < self.image_height
-        if not centred or min(fx, fy) < self.image_width / 10:
-            raise ValueError("camera_matrix must be [fx, 0, cx, 0, fy, cy, 0, 0, 1], in pixels of this image")
-        if self.distortion and (self.distortion_model or "plumb_bob").strip().lower() not in RADIAL_MODELS:
-            raise ValueError(
-                f"distortion_model must be {' or '.join(RADIAL_MODELS)}: rectify the images first"
-            )
-        if len(self.distortion) not in (0, 4, 5, 8, 12, 14):
-            raise ValueError(f"distortion_coefficients needs 5 or 8 numbers, not {len(self.distortion)}")
-        return self
+_NEAREST, _FARTHEST, _HORIZON = 0.1, 2.0, 100.0
+_LIKELY = (0.3, 1.5)
+_USUAL_UNITS, _FINEST_UNIT = (1.0, 0.001, 0.00025, 0.0002, 0.0001), 1e-9
+_SATURATED = 65535
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,27 +38,32 @@ class RecordedFrame:
         return mask.take(self.seen_at)
 
 
-def read_recording(color: Path, depth: Path, camera: Path) -> RecordedFrame:
-    info = read_yaml(camera, _CameraInfo)
-    colors, depths = _read_color(color), _read_depth(depth)
-    if colors.shape[:2] != depths.shape:
+def read_recording(color: Path, depth: Path, camera: Path, depth_unit: float | None = None) -> RecordedFrame:
+    """`depth_unit` is in metres. Without one, integers are millimetres and floats are metres, as in REP 118."""
+    if depth_unit is not None and not _FINEST_UNIT <= depth_unit <= 1:
+        raise InputError(f"--depth-unit is in metres, such as 0.001 for millimetres, and not {depth_unit:g}.")
+    colors, values = _read_color(color), _read_depth(depth)
+    if colors.shape[:2] != values.shape:
         raise InputError(
-            f"{color} is {_size(colors)} but {depth} is {_size(depths)}. Depth must be aligned to colour."
+            f"{color} is {_size(colors)} but {depth} is {_size(values)}. Depth must be aligned to colour."
         )
-    if depths.shape != (info.image_height, info.image_width):
+    info = read_camera_file(camera, color, (values.shape[1], values.shape[0]))
+    real = info.intrinsics
+    if values.shape != (real.height, real.width):
+        raise InputError(f"{camera} is for {real.width}x{real.height} images, not {_size(values)}.")
+    shrink = math.ceil(max(values.shape) / _WIDEST)
+    if min(values.shape) // shrink < _NARROWEST:
+        raise InputError(f"Images of {_size(values)} are too small or too narrow to find objects in.")
+    unit = depth_unit or (1.0 if values.dtype.kind == "f" else info.depth_unit or 0.001)
+    lens = Lens(real, info.distortion, shrink)
+    frame = lens.rectified(colors, _in_metres(depth, values, unit))
+    how = misalignment(level(frame))
+    if how:
         raise InputError(
-            f"{camera} is for {info.image_width}x{info.image_height} images, not {_size(depths)}."
+            f"Colour and depth disagree: {depth} would fit {color} if it were {how}. "
+            "Give the depth of the same frame, aligned to colour."
         )
-    return _rectified(colors, depths, info)
-
-
-def _rectified(colors: NDArray[np.uint8], depths: NDArray[np.float32], info: _CameraInfo) -> RecordedFrame:
-    shrink = math.ceil(max(depths.shape) / _WIDEST)
-    if min(depths.shape) // shrink < _NARROWEST:
-        raise InputError(f"Images of {_size(depths)} are too small or too narrow to find objects in.")
-    fx, _, cx, _, fy, cy = info.camera_matrix.data[:6]
-    lens = Lens(Intrinsics(info.image_width, info.image_height, fx, fy, cx, cy), info.distortion, shrink)
-    return RecordedFrame(lens.rectified(colors, depths), lens.seen_at())
+    return RecordedFrame(frame, lens.seen_at())
 
 
 def _read_color(path: Path) -> NDArray[np.uint8]:
@@ -106,23 +73,31 @@ def _read_color(path: Path) -> NDArray[np.uint8]:
     return np.asarray(image.convert("RGB"))
 
 
-def _read_depth(path: Path) -> NDArray[np.float32]:
+def _read_depth(path: Path) -> NDArray[Any]:
     values = np.squeeze(_read_array(path) if path.suffix.lower() == ".npy" else np.asarray(_read_image(path)))
     if values.ndim != 2 or values.dtype.kind not in "uif" or values.dtype.itemsize < 2:
         raise InputError(
             f"{path} is not a depth image: it needs one channel of 16-bit integers or of floats."
         )
+    return values
+
+
+def _in_metres(path: Path, values: NDArray[Any], unit: float) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
-        depth = values.astype(np.float32)
-    depth[~np.isfinite(depth) | (depth < 0) | (values == 65535)] = 0
+        depth = (values.astype(float) * unit).astype(np.float32)
+    depth[~np.isfinite(depth) | (depth < 0) | (values == _SATURATED)] = 0
     if not depth.any():
         raise InputError(f"{path} holds no depth readings.")
-    # No table is 10 m away, nor 5 cm, so the unit is never in doubt.
-    typical = float(np.median(depth[depth > 0]))
-    for per_metre in (1, 1000):
-        if _NEAREST < typical / per_metre < _FARTHEST:
-            return np.where(depth < 10 * _FARTHEST * per_metre, depth / np.float32(per_metre), np.float32(0))
-    raise InputError(f"{path} has a median depth of {typical:g}, which is neither metres nor millimetres.")
+    # The room behind the table may fill most of the picture.
+    typical = float(np.percentile(depth[depth > 0], 25))
+    if not _NEAREST <= typical <= _FARTHEST:
+        likely = [f"{one:g}" for one in _USUAL_UNITS if _LIKELY[0] < typical / unit * one < _LIKELY[1]]
+        raise InputError(
+            f"With a depth unit of {unit:g} m, {path} shows a scene {typical:.3g} m away, and a table must be "
+            f"{_NEAREST:g} to {_FARTHEST:g} m away. Give the unit in metres with --depth-unit"
+            + (f", perhaps {' or '.join(likely)}." if likely else ".")
+        )
+    return np.where(depth < _HORIZON, depth, np.float32(0))
 
 
 def _read_image(path: Path) -> Image.Image:

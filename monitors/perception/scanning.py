@@ -99,6 +99,9 @@ def scan(
         parts.append((vessel.mesh, vessel.hulls))
         own = own[vessel.is_beyond(own, pitch + 2 * sigma)]
         own = own[_is_dense(own, 2.5 * step) & (own[:, 2] > floor + 3 * sigma)] if len(own) else own
+    else:
+        # Its mask may take in its shadow on the table.
+        own = own[own[:, 2] > floor + min(2 * sigma, (np.percentile(own[:, 2], 90) - floor) / 2)]
     if len(own) >= max(_FEWEST_POINTS, _LEAST_HANDLE * len(points)):
         parts += _carved(explanation, mask, own, floor, step, R_base_own)
     if not parts:

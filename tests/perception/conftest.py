@@ -41,11 +41,11 @@ def nearness_of(frame: Frame, solid: Solid) -> Array:
     mesh, nearness = solid.model.mesh, np.zeros(frame.depth.shape, np.float32)
     projected = np.empty((len(mesh.vertices), 5))
     project(mesh.vertices, invert(frame.pose) @ solid.T_base_solid, frame.intrinsics.optics, projected)
-    rasterise(projected, mesh.faces, nearness, np.empty(nearness.shape, np.int32), 0)
+    rasterise(projected, mesh.faces, 0, len(mesh.faces), False, nearness, np.empty(nearness.shape, np.int32))
     return nearness
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def shoot() -> Callable[..., Shot]:
     def shot(*objects: dict[str, object], seed: int = 0) -> Shot:
         cell, scene = built_in_cell(), Scene.model_validate({"objects": objects})

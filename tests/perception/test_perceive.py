@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from caprig.cap.cli.perceive import run
+from caprig.monitors.perception.recording import read_recording
 from caprig.robot.errors import InputError
 
 REAL = Path(__file__).resolve().parents[3] / "shared" / "rgbd"
@@ -21,15 +22,19 @@ projection_matrix: {rows: 3, cols: 4, data: [308, 0, 159.5, 0, 0, 308, 69.5, 0, 
 """
 
 
-@pytest.fixture
-def files(shoot, tmp_path):
-    """A simulated frame as a recording, cropped so that the arm's base is out of it."""
-    raw = shoot(
+@pytest.fixture(scope="module")
+def raw(shoot):
+    return shoot(
         {"name": "green bowl", "shape": "bowl", "size": [0.14, 0.14, 0.04], "position": [0.6, -0.15]},
         {"name": "red block", "shape": "box", "size": 0.04, "on_top_of": "green bowl"},
         {"name": "blue block", "shape": "box", "size": 0.05, "position": [0.6, 0.15]},
         {"name": "yellow block", "shape": "box", "size": 0.03, "on_top_of": "blue block"},
     ).raw
+
+
+@pytest.fixture
+def files(raw, tmp_path):
+    """A simulated frame as a recording, cropped so that the arm's base is out of it."""
     depth = raw.depth[50:].copy()
     depth[:45] = 0
     Image.fromarray(raw.color[50:]).save(tmp_path / "color.png")
@@ -66,8 +71,8 @@ def test_the_table_is_in_words(files, capsys):
 
 
 @pytest.mark.parametrize(("name", "per_metre"), [("d.npy", 1), ("d.npy", 1000), ("d.tiff", 1)])
-def test_float_depth_in_either_unit_gives_the_same(files, capsys, name, per_metre):
-    expected = perceived(files, capsys)
+def test_float_depth_is_in_metres_or_in_the_unit_given(files, name, per_metre):
+    expected = read_recording(files.color, files.depth, files.camera).frame.depth
     depth = np.asarray(Image.open(files.depth)).astype(np.float32) / np.float32(1000 / per_metre)
     depth[depth == 0] = np.nan
     files.depth = files.depth.with_name(name)
@@ -75,6 +80,19 @@ def test_float_depth_in_either_unit_gives_the_same(files, capsys, name, per_metr
         np.save(files.depth, depth)
     else:
         Image.fromarray(depth).save(files.depth)
+    unit = None if per_metre == 1 else 1 / per_metre
+    assert read_recording(files.color, files.depth, files.camera, unit).frame.depth == pytest.approx(expected)
+
+
+def test_quarter_millimetres_are_refused_until_the_unit_is_given(files, capsys):
+    expected = perceived(files, capsys)
+    Image.fromarray(np.asarray(Image.open(files.depth)) * np.uint16(4)).save(files.depth)
+    with pytest.raises(InputError, match=r"unit of 0.001 m.*--depth-unit, perhaps 0.00025"):
+        run(files)
+    files.depth_unit = 0.00025
+    assert perceived(files, capsys) == expected
+    files.depth_unit = None
+    files.camera.write_text(CAMERA + "depth_scale: 0.25")
     assert perceived(files, capsys) == expected
 
 
@@ -106,6 +124,14 @@ def depth_of(values):
     return lambda files: Image.fromarray(values).save(files.depth)
 
 
+def changed(name, change):
+    def spoil(files):
+        path = getattr(files, name)
+        Image.fromarray(change(np.asarray(Image.open(path)))).save(path)
+
+    return spoil
+
+
 def camera_with(old, new):
     return lambda files: files.camera.write_text(CAMERA.replace(old, new, 1))
 
@@ -121,7 +147,11 @@ def camera_with(old, new):
         (depth_of(np.full((190, 320), 90, np.uint8)), "16-bit"),
         (depth_of(np.full((48, 64), 900, np.uint16)), "is 320x190 but .* is 64x48"),
         (depth_of(np.zeros((190, 320), np.uint16)), "no depth readings"),
-        (depth_of(np.full((190, 320), 40_000, np.uint16)), "neither metres nor millimetres"),
+        (depth_of(np.full((190, 320), 40_000, np.uint16)), "a scene 40 m away"),
+        (lambda files: setattr(files, "depth_unit", float("nan")), "--depth-unit is in metres"),
+        (lambda files: setattr(files, "depth_unit", 1000.0), "--depth-unit is in metres"),
+        (changed("color", lambda image: np.roll(image, 22, axis=1)), "disagree.*shifted by about 2. pixels"),
+        (changed("depth", lambda image: image[::-1]), "disagree.*upside down"),
         (camera_with("320", "640"), "for 640x190 images, not 320x190"),
         (camera_with("[308, ", "["), "9 numbers, not 8"),
         (camera_with("[308, ", "[0, "), "in pixels"),
