@@ -1,5 +1,5 @@
 # Model-written instructions and goals. The embedded model, its examples and its grammar were built
-# without sight of them.
+# without sight of them. Its guard was not.
 default:
   put the yellow block on the green block: is_at("yellow block", on("green block"))
   Place the blue cube on top of the red one.: is_at("blue block", on("red block"))
