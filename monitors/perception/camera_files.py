@@ -81,7 +81,7 @@ class CameraFile(BaseModel):
         centred = 0 < cx < self.image_width and 0 < cy < self.image_height
         if not centred or min(fx, fy) < self.image_width / 10:
             raise ValueError("camera_matrix must be [fx, 0, cx, 0, fy, cy, 0, 0, 1], in pixels of this image")
-        # librealsense projects alike with each of its Brown-Conrady models, but for terms of the second order.
+        # librealsense projects alike with each of its Brown-Conrady models, to the first order.
         model = self.distortion_model.strip().lower()
         if self.distortion and model not in RADIAL_MODELS and "conrady" not in model:
             raise ValueError(

@@ -7,14 +7,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.proposals import Search, Segment
 from caprig.monitors.perception.fitting.refinement import FREE, limits_for, moves_for, refined, stride_for
+from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import surface_of
-from caprig.monitors.perception.regions import shrunk
-from caprig.monitors.perception.segments import FEWEST_PIXELS
 from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_vector, rotation_z, transform, vec3
 from caprig.robot.objects.drawer import SMALLEST_CABINET
 from caprig.robot.objects.footprint import depth_within, footprint
@@ -35,7 +33,7 @@ _CUBE = replace(_ANY["box"], smallest=(0.008,) * 3, is_uniform=True)
 _PRIORS = {_CUBE: 1.03, _ANY["sphere"]: 1.03, _ANY["cylinder"]: 1.02, _ANY["box"]: 1.0}
 _OTHER_PRIOR = 0.99
 """A shape with more free sizes always gains a little more, by following the noise."""
-_UNSTABLE, _MOST_UNLIKE = 0.7, 0.15
+_UNSTABLE = 0.7
 _UNIT = {shape: SHAPES[shape]((0.05,) * 3) for shape in ("box", "cylinder", "sphere")}
 """These look the same at any size, so one surface serves all their searches."""
 _LYING = rotation_from_vector((0.0, math.pi / 2, 0.0))
@@ -95,7 +93,7 @@ def tilted_box(segment: Segment, tone: Vec3) -> Hypothesis:
 
 
 def _score(segment: Segment, hypothesis: Hypothesis) -> float:
-    shading = 1 - _unlike_its_shading(segment, hypothesis) if hypothesis.tone else 1.0
+    shading = true_to_its_shading(segment.explanation, hypothesis, segment.pixels)
     return segment.explanation.sight(hypothesis).merit * _prior(segment, hypothesis) * shading
 
 
@@ -103,20 +101,6 @@ def _prior(segment: Segment, hypothesis: Hypothesis) -> float:
     solid = hypothesis.solid
     drops_its_load = any(depth_within(footprint(solid), load.position[:2]) < 0 for load in segment.loads)
     return _PRIORS.get(hypothesis.part, _OTHER_PRIOR) * (_UNSTABLE if drops_its_load else 1.0)
-
-
-def _unlike_its_shading(segment: Segment, hypothesis: Hypothesis) -> float:
-    """The share of brightness that no light on its faces explains. Depth is too coarse to show a curve."""
-    image, surface = segment.explanation.image, hypothesis.surface
-    top, left, nearness, faces = s.draw(image, surface, hypothesis.state, 1)
-    window = np.s_[top : top + len(faces), left : left + faces.shape[1]]
-    own = (nearness > 0) & shrunk(segment.explanation.mask(segment.pixels), 1)[window]
-    if np.count_nonzero(own) < 2 * FEWEST_PIXELS:
-        return _MOST_UNLIKE
-    brightness = image.pixels[window][own, :3].sum(axis=1)
-    normals = np.column_stack([surface.normals[faces[own]], np.ones(len(brightness))])
-    misfit = np.abs(normals @ np.linalg.lstsq(normals, brightness)[0] - brightness).mean()
-    return min(float(misfit / (brightness.mean() + 1)), _MOST_UNLIKE)
 
 
 def _drawers(segment: Segment, tone: Vec3, least_gain: float) -> list[Hypothesis]:

@@ -39,7 +39,7 @@ class RecordedFrame:
 
 
 def read_recording(color: Path, depth: Path, camera: Path, depth_unit: float | None = None) -> RecordedFrame:
-    """`depth_unit` is in metres. Without one, integers are millimetres and floats are metres, as in REP 118."""
+    """`depth_unit` is in metres. Without one, integers are millimetres and floats metres (REP 118)."""
     if depth_unit is not None and not _FINEST_UNIT <= depth_unit <= 1:
         raise InputError(f"--depth-unit is in metres, such as 0.001 for millimetres, and not {depth_unit:g}.")
     colors, values = _read_color(color), _read_depth(depth)
@@ -93,8 +93,8 @@ def _in_metres(path: Path, values: NDArray[Any], unit: float) -> NDArray[np.floa
     if not _NEAREST <= typical <= _FARTHEST:
         likely = [f"{one:g}" for one in _USUAL_UNITS if _LIKELY[0] < typical / unit * one < _LIKELY[1]]
         raise InputError(
-            f"With a depth unit of {unit:g} m, {path} shows a scene {typical:.3g} m away, and a table must be "
-            f"{_NEAREST:g} to {_FARTHEST:g} m away. Give the unit in metres with --depth-unit"
+            f"With a depth unit of {unit:g} m, {path} shows a scene {typical:.3g} m away, and a table "
+            f"must be {_NEAREST:g} to {_FARTHEST:g} m away. Give the unit in metres with --depth-unit"
             + (f", perhaps {' or '.join(likely)}." if likely else ".")
         )
     return np.where(depth < _HORIZON, depth, np.float32(0))

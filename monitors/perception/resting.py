@@ -43,6 +43,8 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     """The height that the underside of `solid` would have if it were lowered onto `other`, if it can be."""
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
+    if solid.opens_upwards and other.position[2] > solid.bottom and other.radius < solid.radius:
+        return None  # It is in this one, or beside it.
     cabinet = other.cabinet if isinstance(other, Drawer) else None
     if cabinet and solid.bottom > cabinet.top - _SUNK / 2 and surface_under(solid, cabinet):
         return cabinet.top

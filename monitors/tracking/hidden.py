@@ -29,7 +29,7 @@ def hidden_supports(
         others = explanation.solids
         others = [other for other in others if np.abs(other.position - load.solid.position).max() > 1e-6]
         height = gap_under(load.solid, others)
-        if height < _LOWEST or not is_flat(load.solid) or not load.solid.model.is_exact:
+        if height < _LOWEST or load.part.fixed_up or not (is_flat(load.solid) and load.solid.model.is_exact):
             continue
         taken = Counter(track.part for track in everything)
         parts = [part for part in catalogue if taken[part] < part.count[1]]

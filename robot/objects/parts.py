@@ -66,6 +66,8 @@ class Part:
     """Its extents grow together, as a cube's do."""
     rank: tuple[int, int] | None = None
     """Among entries that look alike and always stand in one order: the axis, and its place along it."""
+    fixed_up: Vec3 | None = None
+    """Of one that is fixed, and so needs no support and cannot tumble: upwards, in its own frame."""
 
     def sized(self, size: Vec3) -> ObjectModel:
         return self.model.resized(size) if self.model else SHAPES[self.shape](size)

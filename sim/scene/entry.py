@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, TypeAdapter, field_va
 from caprig.robot.assets.asset import Asset
 from caprig.robot.assets.loading import AssetPath, load_asset, load_model
 from caprig.robot.errors import suggest
-from caprig.robot.geometry.transforms import Vec2, Vec3, vec3
+from caprig.robot.geometry.transforms import Vec2, Vec3, rotation_from_rpy, vec3
 from caprig.robot.io.documents import Record
 from caprig.robot.io.units import Angles, InKilograms, InMetres, InRadians, metres, radians
 from caprig.robot.model.cell import Area
@@ -309,6 +309,12 @@ class Entry(Record):
             return x, x, x
         return x, x if self.shape in _ROUND else y, z
 
+    @property
+    def _fixed_up(self) -> Vec3 | None:
+        if not self.fixed or self.rpy == "any":
+            return None
+        return vec3(rotation_from_rpy(self.rpy or (0.0, 0.0, 0.0))[2])
+
     def part(self) -> Part:
         largest = vec3([extent.max for extent in self.extents])
         slots = tuple(Slot(name, s.position, s.size or self._room(s)) for name, s in self.slots.items())
@@ -323,6 +329,7 @@ class Entry(Record):
             is_uniform=len(self.size) == 1,
             count=(int(self.count.min), int(self.count.max)),
             slots=self.asset.slots(largest) if self.asset else slots,
+            fixed_up=self._fixed_up,
         )
 
     def _room(self, slot: SlotEntry) -> Vec2:

@@ -46,7 +46,7 @@ def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str 
         if touched and np.linalg.norm((context.T_base_tool - T_base_tool)[:3, 3]) > _DEEP_ENOUGH:
             _back_off(context, pickup)
             track.disturb()
-            return "the fingers met a part of it that the camera had not seen"
+            return "the hand met something before the fingers were round it"
         return _close_and_lift(context, track, pickup)
     raise problem
 

@@ -17,7 +17,7 @@ from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, Touch, plan_approach
 from caprig.skills.planning.grasps import Grasp, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
-from caprig.skills.planning.obstacles import UP
+from caprig.skills.planning.obstacles import UP, Obstacles, shifted
 from caprig.skills.planning.orientations import SAME_WAY_UP, nearest_stable, resting_ups, settled_up
 from caprig.skills.planning.pairs import PairSampler, Placement
 from caprig.skills.planning.placements import ANYWHERE, PlacementGoal
@@ -27,7 +27,9 @@ from caprig.skills.runtime.context import SkillContext
 
 _MOST_FAILURES, _MOST_CONSIDERED = 40, 1500
 _HEADROOM = 0.025
-_FEELING_IN = Touch(force=8.0, speed=0.06)
+_NEAR_IT, _NEAR = 2 * MARGIN, 3.5 * MARGIN
+"""Perception may be off by this much for the object, and for a neighbour that it partly hides."""
+_FEELING_IN = Touch(force=8.0, speed=0.045)
 _FEELING_DOWN = Touch(force=5.0, speed=0.03, before=4 * MARGIN, beyond=1.3 * MARGIN)
 _SAG = 0.04
 """A load that swings between the pads may hang this much lower."""
@@ -153,12 +155,24 @@ class TransferPlanner:
         way = way_out(context.hand, self._obstacles.plus(solid), T, grasp.opening, height=self._watching(T))
         lift = way_out(context.hand, self._obstacles, T, grasp.width or grasp.opening, solid)
         motion = Motion(T, way, opening=grasp.opening)
+        by_feel = max(
+            self._within(Obstacles([solid]), _NEAR_IT, motion), self._within(self._obstacles, _NEAR, motion)
+        )
         if not solid.model.is_exact:
             # The fingers may meet a part of it that the camera has not seen.
             within = solid.reach(-T[:3, 2]) + (T[:3, 3] - solid.position) @ T[:3, 2]
-            touch = replace(_FEELING_IN, before=float(within) + context.hand.gripper.tip + MARGIN)
+            by_feel = max(by_feel, float(within) + context.hand.gripper.tip + MARGIN)
+        if by_feel:
+            touch = replace(_FEELING_IN, before=by_feel)
             motion = replace(motion, contacts=Contact.SURFACE | Contact.SLIP, until=touch)
         return self._planned("grasp", motion, lift)
+
+    def _within(self, obstacles: Obstacles, distance: float, motion: Motion) -> float:
+        """For how much of its way in the hand is that near to one of them."""
+        back = motion.approach[0]
+        start, opening = shifted(motion.goal[None], back), motion.opening or 0.0
+        share = float(self._context.hand.cast(obstacles, start, opening, -back, distance)[0])
+        return (1 - share) * float(np.linalg.norm(back)) + MARGIN if share < 1 else 0.0
 
     def _to_given(self, grasp: Grasp) -> Approach:
         """The program answers for its own grasp, so the hand goes in even if no way seems free."""
@@ -183,6 +197,7 @@ class TransferPlanner:
         # A squat block comes to no harm if it is let go a little too high or too low.
         is_squat = solid.top - solid.bottom < 2 * min(solid.size)
         is_sure = solid.model.is_symmetric and (self._track.size_is_exact or is_squat) and motion.pace == 1
+        is_sure &= self._track.knows_up or np.ptp(solid.size) < MARGIN
         if not is_sure and placement.drop < MARGIN:
             touch = (
                 replace(_FEELING_IN, before=_SAG, beyond=_FEELING_DOWN.beyond) if may_sag else _FEELING_DOWN

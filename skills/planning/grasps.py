@@ -18,7 +18,7 @@ from caprig.skills.planning.ranking import best_of_each, cheapest_first, labels,
 _LEANS = np.radians([0, 15, -15, 30, -30, 45, -45, 60, -60, 78, -78, 90, -90])
 """About the direction of closing, from the steepest approach."""
 _MOST_PER_LEAN, _MOST_ASKEW = 200, 24
-_ROOMY = 2.3 * MARGIN
+_ROOMY, _CLEAR = 2.3 * MARGIN, 3.3 * MARGIN
 _FITS = ((4 * MARGIN, MARGIN), (_ROOMY, MARGIN), (1.4 * MARGIN, 0.7 * MARGIN), (MARGIN, 0.6 * MARGIN))
 """The room between each finger and the object, and that round the hand, from roomy to tight."""
 _ASKEW = [(0.0, 0.0, yaw) for yaw in (0.3, -0.3, 0.55, -0.55)]
@@ -193,7 +193,7 @@ class _GraspSampler:
         # A square patch holds well. Going deeper only leaves the fingers less room where it is set down.
         surplus = pads.depths - 1.1 * gripper.finger[0]
         lack = np.maximum(-surplus, 0.0)
-        near = _ROOMY - hand.gaps(self._others, poses, openings, _ROOMY)
+        near = _CLEAR - hand.gaps(self._others, poses, openings, _CLEAR)
         offsets = self._centre_of_mass - poses[:, :3, 3]
         touching = np.minimum(pads.areas / (_FULL_CONTACT * gripper.finger[0] ** 2), 1.0)
         touching *= np.minimum(pads.depths / (4 * MARGIN), 1.0)
@@ -242,7 +242,7 @@ class _GraspSampler:
                 self._everything, shifted(poses[open_], -shifts), openings, shifts, margin
             )
             stopped = shifted(poses[open_], (shares - 1)[:, None] * shifts)
-            near = _ROOMY - self._hand.gaps(self._others, stopped, openings, _ROOMY)
+            near = _CLEAR - self._hand.gaps(self._others, stopped, openings, _CLEAR)
             # Where the hand goes in only a little, each millimetre of depth is worth much.
             cost = tightness[open_] + 2 * _PER_LACK * stroke * (1 - shares) + _PER_TIGHTNESS * near
             better = (shares > 0) & (cost < costs[open_])

@@ -34,7 +34,9 @@ def way_out(
     An empty hand leaves along its fingers, and a load goes up, or else sideways from under a roof.
     """
     leaver = _Leaver(hand, obstacles, T_base_tool, opening, load)
-    way = next(filter(leaver.is_free, leaver.ways(height)), None)
+    # Straight up, a hand that leans may brush what it has room beside.
+    margins = (0.0,) if load else (0.6 * MARGIN, 0.0)
+    way = next((w for margin in margins for w in leaver.ways(height) if leaver.is_free(w, margin)), None)
     if way is None:
         raise PlanError(
             "the hand has no way in or out at ({:.3f}, {:.3f}, {:.3f})".format(*T_base_tool[:3, 3])
@@ -73,13 +75,13 @@ class _Leaver:
             ends = (lift + length * side / np.linalg.norm(side) for length in _LENGTHS)
             yield from ([lift, end] for end in ends if self._is_in_the_open(end))
 
-    def is_free(self, way: list[Array]) -> bool:
+    def is_free(self, way: list[Array], least_margin: float) -> bool:
         corners = np.array([np.zeros(3), *way])
         starts, shifts = corners[:-1], np.diff(corners, axis=0)
         # Beyond its end lies the room that the travel from there needs.
         shifts[-1] *= 1 + CLEARANCE / np.linalg.norm(shifts[-1])
         poses = shifted(self._T, starts)
-        margin = 0.0 if len(way) == 1 else MARGIN
+        margin = least_margin if len(way) == 1 else MARGIN
         if self._hand.cast(self._obstacles, poses, self._opening, shifts, margin, leaving=True).min() < 1:
             return False
         if not self._load:

@@ -20,10 +20,19 @@ from caprig.monitors.perception.fitting.refinement import (
     stride_for,
     tilted_if_better,
 )
+from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.resting import TOUCHING, gap_under
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_vector, rotation_z, transform, vec3
+from caprig.robot.geometry.transforms import (
+    Array,
+    Vec3,
+    rotation_from_vector,
+    rotation_z,
+    transform,
+    turn_between,
+    vec3,
+)
 from caprig.robot.objects.containers import DrawerBox
 from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.model import ObjectModel
@@ -41,6 +50,7 @@ OTHER_WAY_UP = math.radians(25)
 _UP = np.array([0.0, 0.0, 1.0])
 _MOST_UNSEEN = 0.03
 """A mesh that nothing covers is at most this much taller than it looks."""
+_BOARD, _LYING = 0.008, 0.94
 _GOOD = 0.85
 """The share of a segment's cost above which a resting pose needs no tilt."""
 
@@ -96,6 +106,14 @@ class Segment:
                 near = points[np.hypot(*(flat - centre).T) <= 1.3 * reach]
                 centre = near[:, :2].mean(axis=0)
             yield near
+
+    def boards(self) -> Iterator[Array]:
+        """Its points at the commonest height, and the rest, as where a shelf meets a wall of its colour."""
+        heights = self.points[:, 2]
+        is_level = np.abs(heights - heights[:, None]) < _BOARD
+        on_board = is_level[is_level.sum(axis=1).argmax()]
+        if 0.15 < on_board.mean() < 0.9:
+            yield from (self.points[on_board], self.points[~on_board])
 
     def levels(self, point: Array) -> list[float]:
         """The heights at which something could stand there."""
@@ -154,12 +172,21 @@ class Search:
             if not self._part.model or rests[index] not in segment.levels(hypothesis.body.position):
                 hypothesis, _ = refined(explanation, hypothesis, step / 2, resize=self._resize)
             found.append(rested(explanation, hypothesis, segment.supports, resize=self._resize))
-        found.sort(key=lambda fit: -fit[1])
+        found = sorted(self._weighed(found), key=lambda fit: -fit[1])
         if self._part.model and self._part.model.is_exact:
             found = sorted([*found, *self._spun(found[0][0])], key=lambda fit: -fit[1])
-        if found[0][1] < _GOOD * segment.cost and self._part.colors:
+        if found[0][1] < _GOOD * segment.cost and self._part.colors and not self._part.fixed_up:
             found[0] = tilted_if_better(explanation, *found[0], step)
         return found
+
+    def _weighed(self, fits: list[tuple[Hypothesis, float]]) -> list[tuple[Hypothesis, float]]:
+        """Depth flattens what is small, which then seems to lie. Its shading tells, and most parts stand."""
+        stands = np.array([abs(fit.body.rotation[2, 2]) > _ALIKE for fit, _ in fits])
+        if self._part.model or stands.all() or not stands.any():
+            return fits
+        weights = np.array([true_to_its_shading(self._explanation, f, self._segment.pixels) for f, _ in fits])
+        weights = weights**2 * np.where(stands, 1.0, _LYING)
+        return [(fit, gain * share) for (fit, gain), share in zip(fits, weights / weights.max(), strict=True)]
 
     def _spun(self, best: Hypothesis) -> Iterator[tuple[Hypothesis, float]]:
         """The best of its turns about its own axes, and the best that is another way up.
@@ -218,7 +245,8 @@ class Search:
         )
         tolerance = 0.008 + 1.5 * self._explanation.sigma_at(segment.points[0])
         states, rests = [], []
-        for points in segment.anchors(math.hypot(*sorted(part.largest)[1:]) / 2):
+        anchors = segment.anchors(math.hypot(*sorted(part.largest)[1:]) / 2)
+        for points in (*anchors, *(segment.boards() if part.fixed_up else ())):
             centre, top = points.mean(axis=0), float(np.sort(points[:, 2])[-1 - len(points) // 16])
             levels = np.array(segment.levels(centre))
             lowest, highest = np.percentile(points[:, 2], (3, 99))
@@ -273,6 +301,8 @@ def _orientations(part: Part, model: ObjectModel, heading: float) -> Iterator[tu
     resting = [pose.rotation for pose in model.resting_poses]
     if model.is_exact and not part.model and model.round_axes == 0 and model.ends_alike and is_any_size:
         resting = [np.eye(3)]
+    if part.fixed_up:
+        resting = [turn_between(np.array(part.fixed_up), _UP)]
     for rotation in resting if model.is_exact else [np.eye(3)]:
         solid = Solid(model, transform(rotation=rotation))
         level = np.flatnonzero(np.abs(rotation[2]) < 0.5)

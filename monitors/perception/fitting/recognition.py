@@ -23,6 +23,8 @@ from caprig.robot.objects.parts import Part, rgb_of
 from caprig.robot.objects.solid import Solid
 
 _MOST_ROUNDS = 30
+_BOARD = 8
+"""A board is this many times as long as it is thick."""
 _MOST_MISMATCH, _TELLING_MISMATCH = 30.0, 4.0
 _WORTH_FINISHING = 0.7
 """As a share of the most promising search's gain."""
@@ -33,7 +35,7 @@ _NEAR = 0.02
 _SUNK, _MOST_SUNK = 0.006, 0.12
 _LEAST_OF_ITS_PRINT = 0.45
 _MOSTLY, _MISFIT = 0.8, 0.08
-_OTHER_SIZE, _RESIZED = 0.008, 1.45
+_OTHER_SIZE, _RESIZED, _FEWEST_TO_MEASURE = 0.008, 1.45, 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,16 @@ class _Candidate:
 
 def recognise(explanation: Explanation, parts: Sequence[Part], taken: Mapping[Part, int]) -> list[Detection]:
     """Adds them to the explanation. `taken` counts those of each part that are known to be elsewhere."""
+    # Furniture comes first, since all else is then looked for on it and not in the air.
+    fixed = [part for part in parts if part.fixed_up and min(part.largest) < max(part.largest) / _BOARD]
+    found = _found(explanation, fixed, taken, False)
+    taken_now = Counter(taken) + Counter(one.detection.part for one in found)
+    return _settled(explanation, found + _found(explanation, parts, taken_now, True), taken)
+
+
+def _found(
+    explanation: Explanation, parts: Sequence[Part], taken: Mapping[Part, int], may_be_more: bool
+) -> list[_Candidate]:
     found: list[_Candidate] = []
     tried: set[tuple[int, int, bool]] = set()
     counts, spare = Counter(taken), list[_Candidate]()
@@ -91,12 +103,12 @@ def recognise(explanation: Explanation, parts: Sequence[Part], taken: Mapping[Pa
             found += [
                 one
                 for one in sorted(spare, key=lambda one: -one.score)
-                if _accept(explanation, one, _is_beyond_doubt)
+                if may_be_more and _accept(explanation, one, _is_beyond_doubt)
             ]
             spare = []
             if len(found) == before:
                 break
-    return _settled(explanation, found, taken)
+    return found
 
 
 def add_fixture(explanation: Explanation, solid: Solid) -> None:
@@ -144,7 +156,9 @@ def interpenetrate(first: Solid, second: Solid) -> bool:
     pairs = (first, second), (second, first)
     if any(max(one.distance(a.position[None])[0] for one in (a, b)) < -_SUNK for a, b in pairs):
         return True
-    return any((b.distance(a.surface[0][::5]) < -_SUNK).mean() > _MOST_SUNK for a, b in pairs)
+    depths = (-b.distance(a.surface[0][::5]) for a, b in pairs)
+    # A board that runs through something has few of its points in it, but those are deep.
+    return any((own > _SUNK).mean() > _MOST_SUNK or own.max() > 3 * _SUNK for own in depths)
 
 
 def _candidates(
@@ -250,8 +264,15 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
 def knows_up(fits: list[tuple[Hypothesis, float]]) -> bool:
     """Whether the first of these is plainly better than any that is another way up."""
     (best, gain), *others = fits
-    turned = (more for other, more in others if abs(other.solid.tilt - best.solid.tilt) > OTHER_WAY_UP)
-    return best.solid.model.ends_alike or all(is_ruled_out(more, gain) for more in turned)
+    return all(is_ruled_out(more, gain) for other, more in others if _is_turned(other.solid, best.solid))
+
+
+def _is_turned(first: Solid, second: Solid) -> bool:
+    """Where its ends are alike, only a way up that gives it another height counts."""
+    if first.model.ends_alike:
+        lean = abs(abs(first.rotation[2, 2]) - abs(second.rotation[2, 2]))
+        return bool(lean > 0.5 and abs(first.top - first.bottom - second.top + second.bottom) > _SUNK / 2)
+    return abs(first.tilt - second.tilt) > OTHER_WAY_UP
 
 
 def is_ruled_out(gain: float, best: float) -> bool:
@@ -309,7 +330,7 @@ def _refitted(explanation: Explanation, hypothesis: Hypothesis) -> Hypothesis:
     """A tilt that was needed while its neighbours were unknown may not be needed now."""
     supports, resize = explanation.solids, hypothesis.part.model is None
     fitted, gain = rested(explanation, hypothesis, supports, resize=resize)
-    if not is_flat(fitted.solid):
+    if not (is_flat(fitted.solid) or hypothesis.part.fixed_up):
         step = min(fitted.body.size) / 5
         level, _ = refined(explanation, fitted.at(flattened(fitted.solid, 0.0)), step, resize=resize)
         level, more = rested(explanation, level, supports, resize=resize)
@@ -331,6 +352,8 @@ def _measured(explanation: Explanation, detection: Detection, unexplained: Mask)
     if part.model or given.body is not given.solid:
         return detection
     before = explanation.sight(given)
+    if before.visible < _FEWEST_TO_MEASURE:
+        return detection
     beside = np.count_nonzero(unexplained & grown(explanation.mask_of(given), 2 * explanation.smear))
     if before.in_view < _MOSTLY or beside + before.contradicted < _MISFIT * before.visible:
         return detection

@@ -23,7 +23,7 @@ _TILT_MUST_GAIN = 0.1
 """As a share of the gain. A freer fit always gains a little, by following the noise."""
 _TIPS = 0.6 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 _ASTRAY = 0.04
-_HIGHEST_IN_DOUBT, _AFLOAT = 0.028, 0.9
+_HIGHEST_IN_DOUBT, _AFLOAT = 0.028, 0.8
 """Under this gap, a pose in the air counts for only this share of its gain."""
 _SPREADS = (0.002, 0.004, 0.008, 0.016, 0.032)
 TELLING = 3.0
@@ -110,7 +110,7 @@ def rested(
     """Set on what is under it, if the noise of depth can account for the gap. With its gain."""
     body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
     gap = gap_under(body, supports)
-    if abs(gap) <= 0.006 + 2 * explanation.sigma_at(body.position):
+    if gap <= 0.006 + 2 * explanation.sigma_at(body.position):
         return _set_down(explanation, hypothesis, gap, resize)
     floating = refined(explanation, hypothesis, pitch, resize=resize, tilt=not is_flat(body))
     if gap > _HIGHEST_IN_DOUBT:

@@ -216,6 +216,9 @@ def compare(image: Image, surface: Surface, state: Array, stride: int, slack: fl
                 cost += pixels[y, x, WEIGHT] * depth_cost(behind)
                 through = min(max(behind / OFF - 1, 0.0), 1.0)
             gain = pixels[y, x, COST] - cost - _TIE - _SEEN_THROUGH * through * pixels[y, x, WEIGHT]
+            if gain > 0 and len(colors) == 1 and surface.tone_slack > 0:
+                # The depth of what has another colour would draw a bin up to its contents.
+                gain *= 1 - tone**4
             # Something that is not explained yet stands in front, or may where depth is missing.
             is_covered = behind < -OFF or (not is_read and pixels[y, x, TONE_COST] > 0.5)
             if is_covered and (tone > 0.5 or surface.tone_slack == 0):
