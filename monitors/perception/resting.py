@@ -78,6 +78,11 @@ def bears(other: Solid, solid: Solid) -> bool:
     """Whether `solid` rests on `other`."""
     if other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
         return False
+    if other.opens_upwards and abs(solid.bottom - other.floor) < TOUCHING and solid.radius < 2 * other.radius:
+        # Lowering it tells nothing where it is seen a little way into a curved wall.
+        is_within = other.depth_inside(solid.centre_of_mass[None])[0] > 0
+        if is_within and (solid.radius < other.radius or not solid.opens_upwards):
+            return True
     height = surface_under(solid, other)
     return height is not None and height > other.bottom and abs(solid.bottom - height) < TOUCHING
 

@@ -85,9 +85,12 @@ def move(context: SkillContext, motion: Motion, legs: list[Trajectory] | None = 
 
 
 def retreat(context: SkillContext, way: Sequence[Array], contacts: Contact = Contact.NONE) -> None:
-    """From where the hand is, straight through these offsets, as far as the arm reaches."""
+    """From where the hand is, straight through these offsets, as far as the arm reaches.
+
+    The room to spare was asked for before it came, and it cannot stay.
+    """
     for leg in context.routes.way_out(
-        context.T_base_tool, way, context.width, context.positions, exactly=True
+        context.T_base_tool, way, context.width, context.positions, exactly=True, padding=0.0
     ):
         context.follow(leg, contacts)
 

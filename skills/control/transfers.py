@@ -1,13 +1,14 @@
 """The grasps and placements that the arm can reach, with the motions that lead to them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
-from caprig.monitors.conditions.terms import At
+from caprig.monitors.conditions.terms import At, Inside
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
@@ -25,7 +26,7 @@ from caprig.skills.planning.viewfinder import watching_height
 from caprig.skills.planning.ways_out import way_out
 from caprig.skills.runtime.context import SkillContext
 
-_MOST_FAILURES, _MOST_CONSIDERED = 40, 1500
+_MOST_FAILURES, _MOST_CONSIDERED = 120, 1500
 _HEADROOM = 0.025
 _NEAR_IT, _NEAR = 2 * MARGIN, 3.5 * MARGIN
 """Perception may be off by this much for the object, and for a neighbour that it partly hides."""
@@ -101,6 +102,8 @@ class TransferPlanner:
         """Where to set it down first, so that a second grasp can bring it to the goal."""
         now = settled_up(self._solid)
         ups = [now, *(up for up in resting_ups(self._solid.model) if up @ now < SAME_WAY_UP)]
+        if goal.up is None and now @ UP > SAME_WAY_UP and not isinstance(goal.place, Inside):
+            ups = [now]  # Nobody who asks for a bottle on a shelf wants it lying.
         if goal.up is not None:
             # Half way round is the likeliest to serve.
             wanted = goal.up
@@ -187,8 +190,9 @@ class TransferPlanner:
         context, T, solid = self._context, placement.T_base_tool, placement.solid
         self._require_hopeful("placement", T)
         width = placement.grasp.width or placement.grasp.opening
-        way = way_out(context.hand, self._obstacles, T, width, solid, self._watching(T))
-        leaving = way_out(context.hand, self._obstacles.plus(solid), T, width + 2 * MARGIN)
+        with self._noting_failure("placement", T):
+            way = way_out(context.hand, self._obstacles, T, width, solid, self._watching(T))
+            leaving = way_out(context.hand, self._obstacles.plus(solid), T, width + 2 * MARGIN)
         may_sag = may_swing(solid, T) or may_swing(self._solid, placement.grasp.T_base_tool)
         turns = self._turns(placement)
         motion = Motion(T, way, pace=_CAREFUL_PACE if turns or may_sag else 1.0)
@@ -212,16 +216,21 @@ class TransferPlanner:
     def _planned(self, kind: str, motion: Motion, then: Sequence[Array] = ()) -> Approach:
         """The arm must also be able to leave by the way `then`."""
         context = self._context
-        try:
+        with self._noting_failure(kind, motion.goal):
             legs = plan_approach(context, motion)
             if then and not (len(then) == 1 and _is_parallel(then[0], motion.approach[0])):
                 there = legs[-1].positions[-1]
                 T_there = context.routes.kinematics.tool_pose(there)
                 context.routes.way_out(T_there, then, motion.opening or context.width, there, exactly=True)
-        except PlanError:
-            self._failed.add(_key(kind, motion.goal))
-            raise
         return Approach(motion, legs)
+
+    @contextmanager
+    def _noting_failure(self, kind: str, T_base_tool: Array) -> Iterator[None]:
+        try:
+            yield
+        except PlanError:
+            self._failed.add(_key(kind, T_base_tool))
+            raise
 
     def _require_hopeful(self, kind: str, T_base_tool: Array) -> None:
         if _key(kind, T_base_tool) in self._failed:

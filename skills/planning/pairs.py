@@ -25,6 +25,7 @@ _HOVER = MARGIN / 2
 _DROP_ONTO, _DROP_INTO, _PER_DROP = 0.004, 0.08, 3.0
 _WRIST_ROOM = 0.25
 """With its last joint nearer to the limit, the arm may get there and not rise again."""
+_WRIST = 0.09
 _MOST_GRASPS, _MOST_EXAMINED, _MOST_LEADERS = 900, 100, 200
 
 
@@ -111,11 +112,14 @@ class PairSampler:
         """A quick test: at one of these poses of the object, or that far above it, the hand has room."""
         tools = poses @ (invert(self.solid.T_base_solid) @ grasp.T_base_tool)
         tools = tools[np.isfinite(lean_costs(tools[:, :3, 3], tools[:, :3, 2]))]
-        return any(
-            len(tools)
-            and self._hand.gaps(self.with_table, shifted(tools, lift * UP), grasp.width, MARGIN).any()
-            for lift in ((drop, _DROP_ONTO) if drop > _DROP_ONTO else (drop,))
-        )
+        for lift in (drop, _DROP_ONTO) if drop > _DROP_ONTO else (drop,):
+            raised = shifted(tools, lift * UP)
+            raised = raised[self._hand.gaps(self.with_table, raised, grasp.width, MARGIN) > 0]
+            # Under a roof it may fit, and leave no room for the arm.
+            for way in (-raised[:, :3, 2], UP):
+                if (self._hand.cast(self.obstacles, raised, grasp.width, _WRIST * way, 0.0) == 1).any():
+                    return True
+        return False
 
     def _with_grasp(self, grasp: Grasp, places: RestingPlaces, most: float) -> Iterator[Placement]:
         """The best of each group of places."""

@@ -79,14 +79,20 @@ class Routes:
         return survey_plan(self._cell, self._planner, finder)
 
     def way_out(
-        self, T_base_tool: Array, way: Sequence[Array], width: float, near: Array, exactly: bool = False
+        self,
+        T_base_tool: Array,
+        way: Sequence[Array],
+        width: float,
+        near: Array,
+        exactly: bool = False,
+        padding: float = MARGIN,
     ) -> list[Trajectory]:
         """From the pose in straight legs through the offsets `way`. The last ends early if the reach does.
 
         It starts at joint positions `near` these, or `exactly` there. The room of the hand and its load
-        among the objects is for the caller to judge.
+        among the objects is for the caller to judge. The arm keeps `padding` for perception's error.
         """
-        self._surround(near=[T_base_tool], only_the_arm=True)
+        self._surround([T_base_tool], arm_padding=padding)
         start = near if exactly else self._planner.reach(T_base_tool, near, width)
         speed, legs = _APPROACH * self._cell.max_tool_speed, list[Trajectory]()
 
@@ -104,15 +110,18 @@ class Routes:
 
     def check_line(self, start: Array, T_base_tool: Array, width: float) -> None:
         """Raises PlanError unless the arm has room on it. The hand and its load may touch the objects."""
-        self._surround(near=[T_base_tool], only_the_arm=True)
+        self._surround([T_base_tool], arm_padding=MARGIN)
         self._planner.straight(start, T_base_tool, width, self._cell.max_tool_speed)
 
     def unchecked_line(self, start: Array, T_base_tool: Array, speed: float | None) -> Trajectory:
         knots = self._planner.line(start, T_base_tool)
         return timed(knots, self._cell.arm, self.kinematics, speed or _APPROACH * self._cell.max_tool_speed)
 
-    def _surround(self, near: Sequence[Array] = (), only_the_arm: bool = False) -> None:
-        """An object counts as its envelope, unless the hand at one of the tool poses `near` is beside it."""
+    def _surround(self, near: Sequence[Array] = (), arm_padding: float | None = None) -> None:
+        """An object counts as its envelope, unless the hand at one of the tool poses `near` is beside it.
+
+        With `arm_padding`, only the arm meets the objects, and keeps that much more room.
+        """
         obstacles = [] if self._belief.overview else [unseen_space(self._cell)]
         payload = self._belief.payload
         reach = hand_of(self._cell).reach + (payload.radius if payload else 0.0)
@@ -126,11 +135,10 @@ class Routes:
                 obstacles += [(track.name, Solid(model, solid.T_base_solid @ T)) for model, T in parts]
             else:
                 obstacles.append((track.name, solid))
-        if only_the_arm:
-            obstacles = [(name, _padded(envelope(solid))) for name, solid in obstacles]
-        self._planner.collider.surround(obstacles, payload, hand_meets_obstacles=not only_the_arm)
+        if arm_padding is not None:
+            obstacles = [(name, _padded(envelope(solid), arm_padding)) for name, solid in obstacles]
+        self._planner.collider.surround(obstacles, payload, hand_meets_obstacles=arm_padding is None)
 
 
-def _padded(solid: Solid) -> Solid:
-    """A straight move may come very near to what it knows of, and perception may be off by more."""
-    return Solid(solid.model.resized(vec3(np.add(solid.size, 2 * MARGIN))), solid.T_base_solid)
+def _padded(solid: Solid, padding: float) -> Solid:
+    return Solid(solid.model.resized(vec3(np.add(solid.size, 2 * padding))), solid.T_base_solid)
