@@ -43,8 +43,9 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     """The height that the underside of `solid` would have if it were lowered onto `other`, if it can be."""
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
-    if solid.opens_upwards and other.position[2] > solid.bottom and other.radius < solid.radius:
-        return None  # It is in this one, or beside it.
+    is_lower = solid.opens_upwards and other.position[2] > solid.bottom and other.radius < solid.radius
+    if is_lower or _is_in(other, solid):
+        return None
     cabinet = other.cabinet if isinstance(other, Drawer) else None
     if cabinet and solid.bottom > cabinet.top - _SUNK / 2 and surface_under(solid, cabinet):
         return cabinet.top
@@ -52,7 +53,8 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     if separation(outline, footprint(other)) > -_OVERLAP:
         return None
     if not all(map(_is_a_level_prism, (solid, other))):
-        return _by_lowering(solid, other)
+        height = _by_lowering(solid, other)
+        return max(height or 0.0, other.floor) if _is_in(solid, other) else height
     if other.opens_upwards:
         corners = np.pad(outline, ((0, 0), (0, 1)))
         sunk = solid.bottom < other.top - TOUCHING
@@ -78,13 +80,17 @@ def bears(other: Solid, solid: Solid) -> bool:
     """Whether `solid` rests on `other`."""
     if other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
         return False
-    if other.opens_upwards and abs(solid.bottom - other.floor) < TOUCHING and solid.radius < 2 * other.radius:
-        # Lowering it tells nothing where it is seen a little way into a curved wall.
-        is_within = other.depth_inside(solid.centre_of_mass[None])[0] > 0
-        if is_within and (solid.radius < other.radius or not solid.opens_upwards):
-            return True
     height = surface_under(solid, other)
-    return height is not None and height > other.bottom and abs(solid.bottom - height) < TOUCHING
+    # It may be seen a little way into a curved wall.
+    sunk = _SUNK if _is_in(solid, other) else TOUCHING
+    return height is not None and height > other.bottom and -sunk < solid.bottom - height < TOUCHING
+
+
+def _is_in(solid: Solid, vessel: Solid) -> bool:
+    if not vessel.opens_upwards or (solid.opens_upwards and solid.radius >= vessel.radius):
+        return False
+    is_low = vessel.bottom < solid.position[2] and solid.bottom < vessel.top - TOUCHING
+    return bool(is_low and vessel.depth_inside(solid.centre_of_mass[None])[0] > 0)
 
 
 def _is_a_level_prism(solid: Solid) -> bool:

@@ -142,8 +142,8 @@ class SceneWatch:
 
 
 def _allowance(track: Track, error: float) -> float:
-    """A scan is wrong on the side that was not seen."""
-    return max(error, track.error / 2) + (0.0 if track.solid.model.is_exact else error)
+    """What one view gave is wrong on the side that was not seen."""
+    return max(error, track.error / 2) + (error if track.is_approximate else 0.0)
 
 
 def _doubt(monitor: Monitor, track: Track, what: str, found: int, against: int) -> Iterator[Reading]:

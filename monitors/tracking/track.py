@@ -68,6 +68,13 @@ class Track:
         return self.is_catalogued and self.part.smallest == self.part.largest
 
     @property
+    def is_approximate(self) -> bool:
+        """Its model is a scan, or a simple shape that stands for something printed or rounded."""
+        model = self.solid.model
+        is_plain = self.tone is not None and (not model.round_axes or self.solid.is_container)
+        return not (model.is_exact and (self.is_catalogued or is_plain))
+
+    @property
     def hypothesis(self) -> Hypothesis:
         return Hypothesis(self.part, self.solid, self.tone)
 

@@ -27,6 +27,8 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
         # Fingertips that only press down on it do not hold it.
         is_gripped = any(touch.other in FINGERS and touch.lift > _PRESSING for touch in own)
         beneath = {touch.other for touch in own if touch.lift > _SUPPORTING}
+        # What is wedged between steep sides rests on those.
+        beneath = beneath or {touch.other for touch in own if touch.lift > 0 and not fingers}
         frame = posed.body(body_name(index))
         solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
         if isinstance(body.solid, Drawer):

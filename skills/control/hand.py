@@ -28,7 +28,7 @@ _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _MOST_LIFT = 0.25
 _DEEP_ENOUGH = 2 * MARGIN
-_WIDTH_ERROR = 0.008
+_WIDTH_ERROR = _EASING = 0.008
 
 
 def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str | None:
@@ -64,16 +64,16 @@ def set_down(context: SkillContext, options: Iterable[tuple[Placement, Approach]
     problem = PlanError("no spot has room")
     for placement, approach in islice(options, _MOST_ROUTES):
         try:
-            move(context, approach.motion, approach.legs)
+            touched = move(context, approach.motion, approach.legs)
         except PlanError as error:
             problem = error
             continue
-        let_go(context, placement.is_gentle and approach.motion.pace == 1)
+        let_go(context, placement.is_gentle and approach.motion.pace == 1, touched)
         return
     raise problem
 
 
-def let_go(context: SkillContext, gently: bool) -> None:
+def let_go(context: SkillContext, gently: bool, is_pressing: bool = False) -> None:
     """What is not let go `gently` may fall against the fingers, so they open as far as they have room."""
     held, T_base_tool, width = context.belief.held, context.T_base_tool, context.width
     others, slack = context.obstacles(), RELEASE_SLACK
@@ -83,10 +83,16 @@ def let_go(context: SkillContext, gently: bool) -> None:
     solids = [held.solid] if held else []
     if held:
         held.tried_grasps.clear()
-    context.open(width + 2 * slack, gently=gently)
+    context.open(width + 2 * slack, gently, Contact.SURFACE if is_pressing else Contact.NONE)
     top = max((solid.top for solid in solids), default=T_base_tool[2, 3])
     height = top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM)
-    retreat(context, _way_out(context, others.plus(*solids), height=height))
+    way = _way_out(context, others.plus(*solids), height=height)
+    if is_pressing and not gently:
+        # It may be the hand, and not its load, that has come down on something.
+        first = way[0] * min(_EASING / float(np.linalg.norm(way[0])), 0.5)
+        retreat(context, [first], Contact.SURFACE)
+        way = [corner - first for corner in way]
+    retreat(context, way)
 
 
 def come_down(context: SkillContext, poses: Sequence[Array], then: Array | None = None) -> Array:
@@ -122,7 +128,7 @@ def _back_off(context: SkillContext, pickup: Pickup) -> None:
 
 def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str | None:
     grasp, model = pickup.grasp, track.solid.model
-    expected = grasp.width if model.is_exact and grasp.width > 0 else None
+    expected = grasp.width if grasp.width > 0 and not track.is_approximate else None
     force = grip_force(track.solid, context.hand.gripper, grasp.T_base_tool, pickup.turns)
     try:
         # An irregular shape that turns between the pads levers the hand off the table.

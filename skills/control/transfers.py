@@ -155,13 +155,16 @@ class TransferPlanner:
     def _to_grasp(self, grasp: Grasp) -> Approach:
         context, solid, T = self._context, self._solid, grasp.T_base_tool
         self._require_hopeful("grasp", T)
-        way = way_out(context.hand, self._obstacles.plus(solid), T, grasp.opening, height=self._watching(T))
-        lift = way_out(context.hand, self._obstacles, T, grasp.width or grasp.opening, solid)
+        with self._noting_failure("grasp", T):
+            way = way_out(
+                context.hand, self._obstacles.plus(solid), T, grasp.opening, height=self._watching(T)
+            )
+            lift = way_out(context.hand, self._obstacles, T, grasp.width or grasp.opening, solid)
         motion = Motion(T, way, opening=grasp.opening)
         by_feel = max(
             self._within(Obstacles([solid]), _NEAR_IT, motion), self._within(self._obstacles, _NEAR, motion)
         )
-        if not solid.model.is_exact:
+        if self._track.is_approximate:
             # The fingers may meet a part of it that the camera has not seen.
             within = solid.reach(-T[:3, 2]) + (T[:3, 3] - solid.position) @ T[:3, 2]
             by_feel = max(by_feel, float(within) + context.hand.gripper.tip + MARGIN)
@@ -201,11 +204,14 @@ class TransferPlanner:
         # A squat block comes to no harm if it is let go a little too high or too low.
         is_squat = solid.top - solid.bottom < 2 * min(solid.size)
         is_sure = solid.model.is_symmetric and (self._track.size_is_exact or is_squat) and motion.pace == 1
-        is_sure &= self._track.knows_up or np.ptp(solid.size) < MARGIN
-        if not is_sure and placement.drop < MARGIN:
-            touch = (
-                replace(_FEELING_IN, before=_SAG, beyond=_FEELING_DOWN.beyond) if may_sag else _FEELING_DOWN
-            )
+        is_sure &= (
+            bool(self._track.knows_up or np.ptp(solid.size) < MARGIN) and not self._track.is_approximate
+        )
+        near = self._within(self._obstacles, _NEAR_IT if is_sure else _NEAR, replace(motion, opening=width))
+        near = max(near, _SAG if may_sag or self._track.is_approximate else 0.0)
+        if near or (not is_sure and placement.drop < MARGIN):
+            touch = replace(_FEELING_IN, before=near) if near > _FEELING_DOWN.before else _FEELING_DOWN
+            touch = replace(touch, beyond=0.0 if is_sure or placement.drop > MARGIN else _FEELING_DOWN.beyond)
             # The fingers must not go on into what bears the load.
             down = -touch.beyond * UP
             shares = context.hand.cast(self._pairs.with_table, T[None], width, down, 0.7 * MARGIN)

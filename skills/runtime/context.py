@@ -147,13 +147,13 @@ class SkillContext:
         self.belief_changed()
         self._feel()
 
-    def open(self, width: float, gently: bool = False) -> None:
+    def open(self, width: float, gently: bool = False, contacts: Contact = Contact.NONE) -> None:
         """What is let go `gently`, on its support, is watched from then on."""
         gripper, before, held = self.cell.arm.gripper, self.gate.state(), self.belief.held
         width = min(width, gripper.max_width)
         self._watched(
             lambda watcher: self.gate.move_gripper(width, gripper.force, watcher),
-            contacts=Contact.OBJECTS if held else Contact.NONE,
+            contacts=contacts | (Contact.OBJECTS if held else Contact.NONE),
         )
         self.belief.note_opening(before, gently)
         if held:

@@ -13,6 +13,7 @@ from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.refinement import (
+    FREE,
     limits_for,
     moves_for,
     refined,
@@ -50,6 +51,7 @@ OTHER_WAY_UP = math.radians(25)
 _UP = np.array([0.0, 0.0, 1.0])
 _MOST_UNSEEN = 0.03
 """A mesh that nothing covers is at most this much taller than it looks."""
+_LONG, _LEANING_MUST_GAIN = 1.8, 1.1
 _BOARD, _LYING = 0.008, 0.94
 _GOOD = 0.85
 """The share of a segment's cost above which a resting pose needs no tilt."""
@@ -153,13 +155,15 @@ class Search:
         gains = self._climb(states, rests, moves, 0, _COARSE_PIXELS, _COARSE_SLACK)
         order = np.argsort(-gains, kind="stable")
         self._states, self._rests, self.promise = states[order], rests[order], float(gains.max())
+        if may_float and self._is_long and self.promise < segment.cost / 2 and self._is_covered:
+            self.promise = max(self.promise, self._leaning[1])
 
     def fits(self) -> list[tuple[Hypothesis, float]]:
         """Different poses with their gains, best first."""
         explanation, segment, example = self._explanation, self._segment, self._example
         kept = _distinct(self._states, _KEPT if self._part.model else 2 * _FINISHED)
         states, rests, gains = self._states[kept], self._rests[kept], np.zeros(len(kept))
-        step = max(min(example.body.size) / 6, max(example.body.size) / 14)
+        step = self._step
         for index in range(len(kept)):
             moves = moves_for(example.in_state(states[index]), step, resize=self._resize)
             one = np.s_[index : index + 1]
@@ -177,7 +181,37 @@ class Search:
             found = sorted([*found, *self._spun(found[0][0])], key=lambda fit: -fit[1])
         if found[0][1] < _GOOD * segment.cost and self._part.colors and not self._part.fixed_up:
             found[0] = tilted_if_better(explanation, *found[0], step)
+            is_poor = self._is_long and found[0][1] < _GOOD * segment.cost
+            if is_poor and self._leaning[1] > _LEANING_MUST_GAIN * found[0][1]:
+                found.insert(0, rested(explanation, self._leaning[0], segment.supports))
         return found
+
+    @property
+    def _is_long(self) -> bool:
+        _, middle, longest = sorted(self._part.largest)
+        return bool(self._part.model and self._part.model.is_exact and longest > _LONG * middle)
+
+    @property
+    def _step(self) -> float:
+        return max(min(self._example.body.size) / 6, max(self._example.body.size) / 14)
+
+    @cached_property
+    def _leaning(self) -> tuple[Hypothesis, float]:
+        """The best pose with its length along the segment's, at any roll, as when it leans in a bowl."""
+        example, points, step = self._example, self._segment.points, self._step
+        along, centre = np.linalg.eigh(np.cov(points.T))[1][:, 2], points.mean(axis=0)
+        own, ray = np.eye(3)[np.argmax(example.body.size)], centre - self._explanation.eye
+        centre = centre + ray / np.linalg.norm(ray) * min(example.body.size) / 3
+        rotations = (
+            rotation_from_vector(along * roll) @ turn_between(own, end * along)
+            for end in (1, -1)
+            for roll in np.arange(0, math.tau, math.tau / 6)
+        )
+        states = np.array([example.at(example.solid.at(transform(centre, R))).state for R in rotations])
+        moves, rests = moves_for(example, step, ray=ray, tilt=True), np.full(len(states), FREE)
+        gains = self._climb(states, rests, moves, 1, _COARSE_PIXELS, _COARSE_SLACK)
+        best = (example.in_state(states[index]) for index in np.argsort(-gains)[: _FINISHED + 1])
+        return max((refined(self._explanation, one, step / 2, tilt=True) for one in best), key=lambda f: f[1])
 
     def _weighed(self, fits: list[tuple[Hypothesis, float]]) -> list[tuple[Hypothesis, float]]:
         """Depth flattens what is small, which then seems to lie. Its shading tells, and most parts stand."""
