@@ -8,7 +8,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
 from caprig.monitors.perception.fitting.proposals import Search, Segment
 from caprig.monitors.perception.fitting.recognition import is_ruled_out, knows_up
-from caprig.monitors.perception.fitting.refinement import refined, rested, tilted_if_better
+from caprig.monitors.perception.fitting.refinement import refined, rested, stood_if_as_good, tilted_if_better
 from caprig.monitors.perception.regions import blobs
 from caprig.monitors.perception.resting import flattened, is_flat
 from caprig.monitors.tracking.track import Track, least_turned
@@ -47,6 +47,7 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
             best, gain = tilted_if_better(explanation, best, gain, step)
             if not is_flat(best.solid):
                 best, gain = rested(explanation, best, supports)
+        best = stood_if_as_good(explanation, best, supports) if track.is_coarse else best
     else:
         best, gain = refined(explanation, expected, pitch, solid.bottom, resize=resize)
     sighting = explanation.sight(best)

@@ -42,6 +42,8 @@ class Track:
     settled: bool = True
     """The last look found it where it was expected."""
     knows_up: bool = True
+    is_coarse: bool = False
+    """It showed in too few pixels to be sure on which of its unlike faces it rests."""
     in_view_when_measured: float = 1.0
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
     out_of_view: bool = False
@@ -69,10 +71,10 @@ class Track:
 
     @property
     def is_approximate(self) -> bool:
-        """Its model is a scan, or a simple shape that stands for something printed or rounded."""
+        """Its model is a scan, or a simple shape for something printed or rounded, or may lie another way."""
         model = self.solid.model
         is_plain = self.tone is not None and (not model.round_axes or self.solid.is_container)
-        return not (model.is_exact and (self.is_catalogued or is_plain))
+        return self.is_coarse or not (model.is_exact and (self.is_catalogued or is_plain))
 
     @property
     def hypothesis(self) -> Hypothesis:

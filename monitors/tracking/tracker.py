@@ -7,6 +7,8 @@ objects that no single frame could tell apart, such as those in a tower of one c
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.refinement import position_error
 from caprig.monitors.perception.framing import Framing
@@ -21,7 +23,7 @@ from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
 
-_FEWEST_AGAINST = 12
+_FEWEST_AGAINST, _FEWEST_TO_TELL = 12, 120
 _STILL, _STILL_FROM_ELSEWHERE = 0.005, 0.009
 """A wrist camera's error of calibration turns with it, so two of its views differ by more."""
 _SLIVER = 0.4
@@ -97,6 +99,10 @@ class Tracker:
         # What has stayed put is known as well as its best view had it.
         is_fresh = is_new or track.disturbed or not track.settled
         track.error = error if is_fresh else min(track.error, error)
+        if is_fresh or sighting.visible >= _FEWEST_TO_TELL:
+            track.is_coarse = bool(
+                sighting.visible < _FEWEST_TO_TELL and np.ptp(track.solid.size) > _STILL / 2
+            )
         if is_new:
             # A mesh builds its distance field on first use, which must not hold up the watch on a motion.
             track.solid.distance(track.solid.position[None])

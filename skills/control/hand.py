@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.motion import Motion, move, plan_approach, retreat
+from caprig.skills.control.motion import Motion, Touch, move, plan_approach, retreat
 from caprig.skills.control.transfers import Approach, Pickup
 from caprig.skills.planning.grasps import grip_force, lean_costs, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
@@ -28,7 +28,8 @@ _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _MOST_LIFT = 0.25
 _DEEP_ENOUGH = 2 * MARGIN
-_WIDTH_ERROR = _EASING = 0.008
+_WIDTH_ERROR = 0.008
+_EASING = Touch(force=20.0, speed=0.07)
 
 
 def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str | None:
@@ -64,16 +65,16 @@ def set_down(context: SkillContext, options: Iterable[tuple[Placement, Approach]
     problem = PlanError("no spot has room")
     for placement, approach in islice(options, _MOST_ROUTES):
         try:
-            touched = move(context, approach.motion, approach.legs)
+            move(context, approach.motion, approach.legs)
         except PlanError as error:
             problem = error
             continue
-        let_go(context, placement.is_gentle and approach.motion.pace == 1, touched)
+        let_go(context, placement.is_gentle and approach.motion.pace == 1, approach.motion.until)
         return
     raise problem
 
 
-def let_go(context: SkillContext, gently: bool, is_pressing: bool = False) -> None:
+def let_go(context: SkillContext, gently: bool, by_feel: Touch | None = None) -> None:
     """What is not let go `gently` may fall against the fingers, so they open as far as they have room."""
     held, T_base_tool, width = context.belief.held, context.T_base_tool, context.width
     others, slack = context.obstacles(), RELEASE_SLACK
@@ -83,16 +84,11 @@ def let_go(context: SkillContext, gently: bool, is_pressing: bool = False) -> No
     solids = [held.solid] if held else []
     if held:
         held.tried_grasps.clear()
-    context.open(width + 2 * slack, gently, Contact.SURFACE if is_pressing else Contact.NONE)
+    context.open(width + 2 * slack, gently, Contact.SURFACE if by_feel else Contact.NONE)
     top = max((solid.top for solid in solids), default=T_base_tool[2, 3])
     height = top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM)
     way = _way_out(context, others.plus(*solids), height=height)
-    if is_pressing and not gently:
-        # It may be the hand, and not its load, that has come down on something.
-        first = way[0] * min(_EASING / float(np.linalg.norm(way[0])), 0.5)
-        retreat(context, [first], Contact.SURFACE)
-        way = [corner - first for corner in way]
-    retreat(context, way)
+    retreat(context, _eased(context, way, by_feel))
 
 
 def come_down(context: SkillContext, poses: Sequence[Array], then: Array | None = None) -> Array:
@@ -122,8 +118,22 @@ def _clear_rise(context: SkillContext, T_base_tool: Array) -> float:
 
 def _back_off(context: SkillContext, pickup: Pickup) -> None:
     """Let go where the hand is, and leave by the way that it came."""
-    context.open(max(pickup.grasp.opening, context.width + 2 * RELEASE_SLACK))
-    retreat(context, pickup.approach.motion.approach)
+    motion = pickup.approach.motion
+    context.open(max(pickup.grasp.opening, context.width + 2 * RELEASE_SLACK), contacts=Contact.SURFACE)
+    retreat(context, _eased(context, motion.approach, motion.until))
+
+
+def _eased(
+    context: SkillContext, way: Sequence[Array], by_feel: Touch | None, contacts: Contact = Contact.NONE
+) -> Sequence[Array]:
+    """A hand that went in by feel may brush something on its way out. Returns the rest of the way."""
+    if by_feel is None:
+        return way
+    start = context.T_base_tool
+    first = way[0] * min(by_feel.before / float(np.linalg.norm(way[0])), 0.6)
+    with suppress(PlanError):
+        move(context, Motion(transform(first) @ start, contacts=Contact.SURFACE | contacts, until=_EASING))
+    return [corner - (context.T_base_tool - start)[:3, 3] for corner in way]
 
 
 def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str | None:
@@ -132,7 +142,8 @@ def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str 
     force = grip_force(track.solid, context.hand.gripper, grasp.T_base_tool, pickup.turns)
     try:
         # An irregular shape that turns between the pads levers the hand off the table.
-        context.close(force, expected, Contact.NONE if model.is_symmetric else Contact.SURFACE)
+        is_free = model.is_symmetric and not pickup.approach.motion.until
+        context.close(force, expected, Contact.NONE if is_free else Contact.SURFACE)
     except AlarmError:
         track.doubt_place_and_size()
         raise
@@ -150,7 +161,8 @@ def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str 
         # It must be able to hang straight down, over whatever is near.
         length = float(np.linalg.norm(track.solid.surface[0] - tool, axis=1).max())
         height = obstacles.highest_near(tool, length) + length + _HEADROOM
-    retreat(context, _way_out(context, obstacles, track.solid, min(height, tool[2] + _MOST_LIFT)), contacts)
+    way = _way_out(context, obstacles, track.solid, min(height, tool[2] + _MOST_LIFT))
+    retreat(context, _eased(context, way, pickup.approach.motion.until, contacts), contacts)
     if swings:
         # It is set down as it now hangs.
         context.look(contacts)

@@ -12,7 +12,7 @@ from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
 from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Search, Segment
-from caprig.monitors.perception.fitting.refinement import TELLING, refined, rested
+from caprig.monitors.perception.fitting.refinement import TELLING, refined, rested, stood_if_as_good
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
 from caprig.monitors.perception.resting import flattened, is_flat
@@ -334,8 +334,8 @@ def _refitted(explanation: Explanation, hypothesis: Hypothesis) -> Hypothesis:
         step = min(fitted.body.size) / 5
         level, _ = refined(explanation, fitted.at(flattened(fitted.solid, 0.0)), step, resize=resize)
         level, more = rested(explanation, level, supports, resize=resize)
-        return fitted if is_ruled_out(more, gain) else level
-    return fitted
+        fitted = fitted if is_ruled_out(more, gain) else level
+    return fitted if hypothesis.part.fixed_up else stood_if_as_good(explanation, fitted, supports)
 
 
 def _refitted_near(explanation: Explanation, detection: Detection, gone: Solid) -> Detection:

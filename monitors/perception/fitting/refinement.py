@@ -9,8 +9,9 @@ from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.resting import gap_under, is_flat
-from caprig.robot.geometry.transforms import Array, rotation_from_vector, transform
+from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.solid import Solid
 
@@ -22,9 +23,10 @@ _FINEST_STEP = 0.13
 _TILT_MUST_GAIN = 0.1
 """As a share of the gain. A freer fit always gains a little, by following the noise."""
 _TIPS = 0.6 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
-_ASTRAY = 0.04
-_HIGHEST_IN_DOUBT, _AFLOAT = 0.028, 0.8
-"""Under this gap, a pose in the air counts for only this share of its gain."""
+_ASTRAY, _LYING = 0.04, 0.85
+_SURELY_DOWN, _HIGHEST_IN_DOUBT, _AFLOAT = 0.006, 0.028, 0.8
+"""Between these gaps, a pose in the air with nothing to bear it counts for only this share of its gain."""
+_UNDER = (0.005, 0.009, 0.013)
 _SPREADS = (0.002, 0.004, 0.008, 0.016, 0.032)
 TELLING = 3.0
 """A fall in gain that noise does not cause."""
@@ -110,20 +112,28 @@ def rested(
     """Set on what is under it, if the noise of depth can account for the gap. With its gain."""
     body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
     gap = gap_under(body, supports)
-    if gap <= 0.006 + 2 * explanation.sigma_at(body.position):
+    is_borne = gap > _SURELY_DOWN and _shows_a_support(explanation, body)
+    if gap <= _SURELY_DOWN + (0 if is_borne else 2 * explanation.sigma_at(body.position)):
         return _set_down(explanation, hypothesis, gap, resize)
     floating = refined(explanation, hypothesis, pitch, resize=resize, tilt=not is_flat(body))
     if gap > _HIGHEST_IN_DOUBT:
         return floating
-    return max(
-        floating,
-        _set_down(explanation, hypothesis, gap, resize),
-        key=lambda fit: fit[1] * (_AFLOAT if fit is floating else 1),
-    )
+    share = 1.0 if is_borne else _AFLOAT
+    set_down = _set_down(explanation, hypothesis, gap, resize)
+    return floating if share * floating[1] > set_down[1] else set_down
+
+
+def _shows_a_support(explanation: Explanation, body: Solid) -> bool:
+    """Whether something that is not explained yet shows just under its near edge."""
+    towards = (explanation.eye - body.position) * (1, 1, 0)
+    towards /= max(float(np.linalg.norm(towards)), 1e-9)
+    edge = np.append(body.position[:2], body.bottom) + body.reach(towards) * towards
+    pixels, _, _ = explanation.frame.pixels_of(edge - np.outer(_UNDER, (0, 0, 1)))
+    return bool(np.median(explanation.image.pixels[..., s.TONE_COST].take(pixels)) > 0.5)
 
 
 def _set_down(
-    explanation: Explanation, hypothesis: Hypothesis, gap: float, resize: bool
+    explanation: Explanation, hypothesis: Hypothesis, gap: float, resize: bool, steps: int = 1
 ) -> tuple[Hypothesis, float]:
     body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
     # Along the sight line, its outline stays on the same pixels.
@@ -132,7 +142,7 @@ def _set_down(
     lowered = hypothesis.at(
         hypothesis.solid.at(transform((*shift[:2], -gap)) @ hypothesis.solid.T_base_solid)
     )
-    fitted, gain = refined(explanation, lowered, pitch, body.bottom - gap, resize=resize)
+    fitted, gain = refined(explanation, lowered, steps * pitch, body.bottom - gap, resize=resize)
     solid = fitted.solid
     return fitted.at(
         solid.at(transform((0, 0, body.bottom - gap - fitted.body.bottom)) @ solid.T_base_solid)
@@ -156,6 +166,29 @@ def tilted_if_better(
         if not is_flat(tilted.solid):
             return tilted, more
     return hypothesis, gain
+
+
+def stood_if_as_good(
+    explanation: Explanation, hypothesis: Hypothesis, supports: Sequence[Solid]
+) -> Hypothesis:
+    """Depth flattens a small part and its neighbours mislead, so one that seems to lie or hover may stand."""
+    body = hypothesis.body
+    if not body.model.ends_alike or body.model.round_axes == 3 or np.ptp(body.size) < _SURELY_DOWN / 2:
+        return hypothesis
+    if abs(body.rotation[2, 2]) > 0.999 and gap_under(body, supports) < _SURELY_DOWN:
+        return hypothesis
+    own, options = np.flatnonzero(explanation.outline_of(hypothesis)), [(hypothesis, _LYING)]
+    for yaw in (0.0,) if body.model.round_axes else np.arange(6) * math.pi / 6:
+        start = hypothesis.at(body.at(transform(body.position, rotation_z(yaw))))
+        if (gap := gap_under(start.body, supports)) < _HIGHEST_IN_DOUBT:
+            options.append((_set_down(explanation, start, gap, False, 2)[0], 1.0))
+
+    def score(option: tuple[Hypothesis, float]) -> float:
+        return (
+            explanation.sight(option[0]).merit * true_to_its_shading(explanation, option[0], own) * option[1]
+        )
+
+    return max(options, key=score)[0]
 
 
 def position_error(explanation: Explanation, hypothesis: Hypothesis) -> float:
