@@ -9,11 +9,11 @@ from caprig.monitors.conditions.judge import Judge
 from caprig.sim.grading.mishaps import Intent
 
 _PUSHES = ("stroke", "nudge")
-"""The steps in which a skill pushes one object on purpose."""
+"""The steps in which a skill pushes an object on purpose, or a row of `count`."""
 
 
 def intent_of(goal: BoundGoal | None, steps: Iterable[Step]) -> Intent:
-    pushes = tuple((step.start, step.end) for step in steps if step.skill in _PUSHES)
+    pushes = tuple((s.start, s.end, int(s.arguments.get("count", 1))) for s in steps if s.skill in _PUSHES)
     if goal is None:
         return Intent(pushes=pushes)
     judge, moved, turned = Judge(goal.start, goal.work_area), set[str](), set[str]()

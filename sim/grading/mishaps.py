@@ -51,8 +51,8 @@ class Intent:
     """The names of what the goal asks to move, in whatever way."""
     turned: frozenset[str] = frozenset()
     """Those of them that it may ask to turn over."""
-    pushes: tuple[tuple[float, float], ...] = ()
-    """From when until when a skill pushed an object."""
+    pushes: tuple[tuple[float, float, int], ...] = ()
+    """From when until when a skill pushed, and how many objects in a row."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def find_mishaps(world: World, intent: Intent) -> list[Mishap]:
     contacts = Contacts(world)
     grasps = list(_grasps(world, contacts))
     meant = {body for body in contacts.paths if contacts.name(body) in intent.moved}
-    meant |= {body for start, end in intent.pushes for body in _pushed(contacts, start, end)}
+    meant |= {body for push in intent.pushes for body in _pushed(contacts, *push)}
     handled = {body for grasp in grasps for body in grasp.load}
     handled |= {rider for body in meant for rider in contacts.with_riders(body, 0)}
     collisions: dict[tuple[str, str], Mishap] = {}
@@ -133,11 +133,11 @@ def _stirrings(contacts: Contacts, grasps: list[_Grasp]) -> dict[int, set[int]]:
     return stirred
 
 
-def _pushed(contacts: Contacts, start: float, end: float) -> list[int]:
-    """The object that went farthest in that time, if any moved."""
+def _pushed(contacts: Contacts, start: float, end: float, count: int) -> list[int]:
+    """The objects that went farthest in that time, if any moved."""
     first, last = (min(round(time / TICK), contacts.last_tick) for time in (start, end))
     ways = {body: math.dist(path[first, :3], path[last, :3]) for body, path in contacts.paths.items()}
-    return [body for body, way in ways.items() if _STIRRED < way == max(ways.values())]
+    return [body for body in sorted(ways, key=lambda body: -ways[body])[:count] if ways[body] > _STIRRED]
 
 
 def _is_push(touch: Touch, tick: int, contacts: Contacts, is_meant: bool) -> bool:

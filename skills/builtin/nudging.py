@@ -36,7 +36,7 @@ def nudge_apart(context: SkillContext, track: Track, kept: Collection[str]) -> b
     """Shift a row of objects, none of them `kept`, so that its far end sticks out. Whether one could be."""
     context.look()
     for push in _pushes(context, track, kept):
-        with suppress(PlanError), context.step("nudge", obj=push.row[0].name):
+        with suppress(PlanError), context.step("nudge", obj=push.row[0].name, count=len(push.row)):
             context.close()
             move(context, Motion(push.T_base_tool, [_ABOVE * UP]))
             _push(context, push)

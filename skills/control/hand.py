@@ -132,7 +132,12 @@ def _eased(
     start = context.T_base_tool
     first = way[0] * min(by_feel.before / float(np.linalg.norm(way[0])), 0.6)
     with suppress(PlanError):
-        move(context, Motion(transform(first) @ start, contacts=Contact.SURFACE | contacts, until=_EASING))
+        move(
+            context,
+            Motion(
+                transform(first) @ start, contacts=Contact.SURFACE | Contact.SLIP | contacts, until=_EASING
+            ),
+        )
     return [corner - (context.T_base_tool - start)[:3, 3] for corner in way]
 
 

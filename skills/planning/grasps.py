@@ -36,7 +36,7 @@ _SLIPPING_LEVER, _FULL_CONTACT = 0.009, 0.5
 _STEADY_TORQUE, _CREEPING_TORQUE = 0.025, 0.2
 _AMPLE = 80.0
 """So many times its weight would hold it if it were steel."""
-_PER_STRAIN = 0.15
+_PER_STRAIN, _PER_OFFSET = 0.15, 10.0
 _PER_LEAN, _PER_SLANT, _PER_LACK, _PER_TIGHTNESS, _LAST_RESORT = 0.03, 0.1, 2.0, 3.0, 0.08
 
 
@@ -209,6 +209,10 @@ class _GraspSampler:
             + _PER_LACK * (lack + lack**2 / gripper.finger[0] + (_FITS[0][0] - slacks))
             + _PER_TIGHTNESS * near
             + 0.3 * (np.abs(pads.centres[:, 0]) + np.maximum(surplus, 0.0))
+            # What is round is squeezed out past the pad's edge, which perception's error brings nearer.
+            + _PER_OFFSET
+            * np.maximum(np.abs(pads.centres[:, 0]) - MARGIN, 0.0)
+            * bool(self._solid.model.round_axes)
             + 0.05 * widths
             + _LAST_RESORT * (askew + 3 * is_jammed + 3 * np.maximum(1 - pads.depths / (3 * MARGIN), 0.0))
         )

@@ -23,7 +23,7 @@ _FINEST_STEP = 0.13
 _TILT_MUST_GAIN = 0.1
 """As a share of the gain. A freer fit always gains a little, by following the noise."""
 _TIPS = 0.6 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
-_ASTRAY, _LYING = 0.04, 0.85
+_ASTRAY, _LYING, _IN_A_WALL = 0.04, 0.85, 0.6
 _SURELY_DOWN, _HIGHEST_IN_DOUBT, _AFLOAT = 0.006, 0.028, 0.8
 """Between these gaps, a pose in the air with nothing to bear it counts for only this share of its gain."""
 _UNDER = (0.005, 0.009, 0.013)
@@ -183,10 +183,13 @@ def stood_if_as_good(
         if (gap := gap_under(start.body, supports)) < _HIGHEST_IN_DOUBT:
             options.append((_set_down(explanation, start, gap, False, 2)[0], 1.0))
 
+    vessels = [one for one in supports if one.opens_upwards and one.depth_inside(body.position[None])[0] > 0]
+
     def score(option: tuple[Hypothesis, float]) -> float:
-        return (
-            explanation.sight(option[0]).merit * true_to_its_shading(explanation, option[0], own) * option[1]
-        )
+        fit, prior = option
+        is_in_a_wall = any(one.depth_inside(fit.body.surface[0]).min() < -_SURELY_DOWN / 2 for one in vessels)
+        prior *= true_to_its_shading(explanation, fit, own) * (_IN_A_WALL if is_in_a_wall else 1.0)
+        return explanation.sight(fit).merit * prior
 
     return max(options, key=score)[0]
 
