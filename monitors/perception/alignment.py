@@ -17,7 +17,7 @@ _CLEAR_EDGE = 14.0
 _FEWEST_PIXELS = 40
 _CONVINCING, _MARGIN = 0.7, 0.3
 """Shares of the outlines in depth that have an edge in colour."""
-_FLIPS = {"upside down": np.s_[::-1], "mirrored": np.s_[:, ::-1], "turned half round": np.s_[::-1, ::-1]}
+_FLIPS = {"upside down": (0,), "mirrored": (1,), "turned half round": (0, 1)}
 
 
 def misalignment(frame: Frame) -> str | None:
@@ -45,7 +45,7 @@ def misalignment(frame: Frame) -> str | None:
     shifts = cv2.matchTemplate(np.pad(edges, _FURTHEST_SHIFT).astype(np.float32), weights, cv2.TM_CCORR)
     # The middle of the best shifts, since all within the slack fit alike.
     best = np.argwhere(shifts > shifts.max() - 0.02).mean(axis=0) - _FURTHEST_SHIFT
-    fits = {how: float(edges[flip][outlines].mean()) for how, flip in _FLIPS.items()}
+    fits = {how: float(np.flip(edges, axes)[outlines].mean()) for how, axes in _FLIPS.items()}
     fits[f"shifted by about {np.hypot(*best) / scale:.0f} pixels"] = float(shifts.max())
     how = max(fits, key=lambda how: round(fits[how], 1))
     return how if fits[how] > max(_CONVINCING, edges[outlines].mean() + _MARGIN) else None

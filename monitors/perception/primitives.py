@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
+from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.proposals import Search, Segment
 from caprig.monitors.perception.fitting.refinement import FREE, limits_for, moves_for, refined, stride_for
@@ -73,7 +75,11 @@ def best_primitive(
         for fit in fits
         if fit.gain > least
     ]
-    options += _drawers(segment, tone, least) if tone else []
+    if tone:
+        options += [
+            *_drawers(segment, tone, least),
+            *(d for box in options for d in _as_cabinet(explanation, box)),
+        ]
     return max(options, key=lambda one: _score(segment, one), default=None)
 
 
@@ -110,11 +116,35 @@ def _drawers(segment: Segment, tone: Vec3, least_gain: float) -> list[Hypothesis
     search = Search(segment, _ANY["drawer"], tone)
     if search.promise < _WORTH_FINISHING * least_gain:
         return []
-    # Its length and its opening trade off, so small steps stall.
-    return [
-        refined(segment.explanation, fit, width / 8, fit.body.bottom, resize=True)[0]
-        for fit, _ in search.fits()
-    ]
+    explanation = segment.explanation
+    fits = (refined(explanation, fit, width / 8, fit.body.bottom, resize=True)[0] for fit, _ in search.fits())
+    return [_best_opening(explanation, fit) for fit in fits]
+
+
+def _as_cabinet(explanation: Explanation, box: Hypothesis) -> list[Hypothesis]:
+    """With a handle on one of its sides, if that explains more."""
+    solid, (x, y, z) = box.solid, box.solid.size
+    if box.part is not _ANY["box"] or min(x, y) < max(SMALLEST_CABINET[:2]) or z < SMALLEST_CABINET[2]:
+        return []
+    poses = (solid.T_base_solid @ transform(rotation=rotation_z(k * math.pi / 2)) for k in range(4))
+    drawers = (
+        Hypothesis(_ANY["drawer"], solid_of(_ANY["drawer"], size, T), box.tone)
+        for size, T in zip([(x, y, z), (y, x, z)] * 2, poses, strict=True)
+    )
+    best = max(drawers, key=lambda one: explanation.sight(one).gain)
+    is_better = explanation.sight(best).gain > explanation.sight(box).gain
+    return [_best_opening(explanation, best)] if is_better else []
+
+
+def _best_opening(explanation: Explanation, drawer: Hypothesis) -> Hypothesis:
+    """A long cabinet has the outline of a short one with its drawer out, and no small step leads there."""
+    state, (length, *_) = drawer.state, drawer.body.size
+    trade = np.zeros(s.STATE)
+    trade[:3], trade[s.SIZE], trade[s.OPENING] = -drawer.body.rotation[:, 0] / 2, -1.0, 1.0
+    changes = np.arange(-state[s.OPENING], length - SMALLEST_CABINET[0], _TOP_FACE / 2)
+    options = [drawer, *(drawer.in_state(state + change * trade) for change in changes)]
+    best = max(options, key=lambda one: explanation.sight(one).gain)
+    return refined(explanation, best, _TOP_FACE, best.body.bottom, resize=True)[0]
 
 
 def _coarsely(segment: Segment, start: _Fit, tilt: bool = False) -> _Fit:

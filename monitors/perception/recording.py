@@ -54,9 +54,9 @@ def read_recording(color: Path, depth: Path, camera: Path, depth_unit: float | N
     shrink = math.ceil(max(values.shape) / _WIDEST)
     if min(values.shape) // shrink < _NARROWEST:
         raise InputError(f"Images of {_size(values)} are too small or too narrow to find objects in.")
-    unit = depth_unit or (1.0 if values.dtype.kind == "f" else info.depth_unit or 0.001)
+    stated = depth_unit or (1.0 if values.dtype.kind == "f" else info.depth_unit)
     lens = Lens(real, info.distortion, shrink)
-    frame = lens.rectified(colors, _in_metres(depth, values, unit))
+    frame = lens.rectified(colors, _in_metres(depth, values, stated))
     how = misalignment(level(frame))
     if how:
         raise InputError(
@@ -82,7 +82,9 @@ def _read_depth(path: Path) -> NDArray[Any]:
     return values
 
 
-def _in_metres(path: Path, values: NDArray[Any], unit: float) -> NDArray[np.float32]:
+def _in_metres(path: Path, values: NDArray[Any], stated: float | None) -> NDArray[np.float32]:
+    # A near table in a finer unit reads as a far one in millimetres.
+    unit, farthest = stated or 0.001, _FARTHEST if stated else _LIKELY[1]
     with np.errstate(over="ignore"):
         depth = (values.astype(float) * unit).astype(np.float32)
     depth[~np.isfinite(depth) | (depth < 0) | (values == _SATURATED)] = 0
@@ -90,11 +92,11 @@ def _in_metres(path: Path, values: NDArray[Any], unit: float) -> NDArray[np.floa
         raise InputError(f"{path} holds no depth readings.")
     # The room behind the table may fill most of the picture.
     typical = float(np.percentile(depth[depth > 0], 25))
-    if not _NEAREST <= typical <= _FARTHEST:
-        likely = [f"{one:g}" for one in _USUAL_UNITS if _LIKELY[0] < typical / unit * one < _LIKELY[1]]
+    if not _NEAREST <= typical <= farthest:
+        likely = [f"{one:g}" for one in _USUAL_UNITS if _LIKELY[0] < typical / unit * one < _FARTHEST]
         raise InputError(
             f"With a depth unit of {unit:g} m, {path} shows a scene {typical:.3g} m away, and a table "
-            f"must be {_NEAREST:g} to {_FARTHEST:g} m away. Give the unit in metres with --depth-unit"
+            f"should be {_NEAREST:g} to {farthest:g} m away. Give the unit in metres with --depth-unit"
             + (f", perhaps {' or '.join(likely)}." if likely else ".")
         )
     return np.where(depth < _HORIZON, depth, np.float32(0))

@@ -24,6 +24,7 @@ RAISED = 0.012
 """Anything lower may be the table."""
 _STRAY_REACH = 0.18
 """Unexplained points this near an object of their colour are taken to be that object."""
+_FRINGE = 0.035
 _STRAY_PROBES = 2
 """The ragged edge of depth may take this many."""
 _PRIOR = 6
@@ -138,6 +139,11 @@ class SceneWatch:
             distances = np.minimum(solid.distance(points), reach)
             claims.append(np.where(could_show(colors, track.hypothesis.surface), distances, np.inf))
         owners, tracks = np.argmin(claims, axis=0), list(solids)
+        # Depth spreads beyond an object, over pixels that have the background's colour.
+        if owners.any() and not owners.all():
+            apart = np.linalg.norm(points[owners == 0, None] - points[owners > 0], axis=2)
+            nearest = owners[owners > 0][apart.argmin(axis=1)]
+            owners[owners == 0] = np.where(apart.min(axis=1) < _FRINGE, nearest, 0)
         return Counter(tracks[owner - 1] for owner in owners if owner), points[owners == 0]
 
 

@@ -26,7 +26,7 @@ from caprig.skills.planning.viewfinder import watching_height
 from caprig.skills.planning.ways_out import way_out
 from caprig.skills.runtime.context import SkillContext
 
-_MOST_FAILURES, _MOST_CONSIDERED = 120, 1500
+_MOST_FAILURES, _MOST_CONSIDERED = 120, 8000
 _HEADROOM = 0.025
 _NEAR_IT, _NEAR = 2 * MARGIN, 3.5 * MARGIN
 """Perception may be off by this much for the object, and for a neighbour that it partly hides."""

@@ -151,7 +151,7 @@ def camera_with(old, new):
         (lambda files: setattr(files, "depth_unit", float("nan")), "--depth-unit is in metres"),
         (lambda files: setattr(files, "depth_unit", 1000.0), "--depth-unit is in metres"),
         (changed("color", lambda image: np.roll(image, 22, axis=1)), "disagree.*shifted by about 2. pixels"),
-        (changed("depth", lambda image: image[::-1]), "disagree.*upside down"),
+        (changed("depth", lambda image: image[:, ::-1]), "disagree.*mirrored"),
         (camera_with("320", "640"), "for 640x190 images, not 320x190"),
         (camera_with("[308, ", "["), "9 numbers, not 8"),
         (camera_with("[308, ", "[0, "), "in pixels"),

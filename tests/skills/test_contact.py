@@ -78,7 +78,7 @@ def test_a_peg_goes_to_the_floor_of_its_hole(shape):
 
 @pytest.mark.parametrize("has_efforts", [True, False])
 def test_touch_finds_a_hole_that_sight_misses(monkeypatch, has_efforts):
-    monkeypatch.setattr("caprig.skills.builtin.inserting._seen_offset", lambda *_: np.array([-0.003, 0.0, 0]))
+    monkeypatch.setattr("caprig.skills.builtin.inserting._seen_offset", lambda *_: np.array([0.0, 0.004, 0]))
     if not has_efforts:
         read = World._read_state
         monkeypatch.setattr(World, "_read_state", lambda world: replace(read(world), efforts=None))

@@ -118,7 +118,7 @@ home()
     [
         ('find("block")', "exception", "matches 2 objects: blue block, red block"),
         ('find("mug")', "exception", "Seen: blue block, red block"),
-        ('put("red block", inside("blue block"))', "exception", "no bowl or tray"),
+        ('put("red block", inside("blue block"))', "exception", "has no cavity"),
         ("wait(-1)", "exception", "seconds"),
         ('stack(["red block", "red block"])', "exception", "twice"),
         ('place(at("center"))', "skill", "holds nothing"),

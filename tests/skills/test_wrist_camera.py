@@ -43,8 +43,8 @@ def with_camera(cell=WRIST, **keys):
     return cell.model_copy(update={"camera": Camera.model_validate(cell.camera.model_dump() | keys)})
 
 
-def surveyed(scene, cell=WRIST):
-    world = world_of(scene, cell=cell)
+def surveyed(scene, cell=WRIST, seed=0):
+    world = world_of(scene, seed, cell)
     survey(context := SkillContext(world, cell, scene.catalogue(), Monitoring(), lambda _: None))
     return world, context
 
@@ -79,7 +79,9 @@ class OverRos:
 
 
 def test_a_frame_has_the_pose_of_its_own_time_and_no_depth_close_to_the_lens():
-    world, context = surveyed(scene_of(block("red", position=[0.4, 0.25])))
+    scene = scene_of(block("red", position=[0.4, 0.25]))
+    late = next(seed for seed in range(20) if world_of(scene, seed, WRIST).layout.sensing.latency > 2 * TICK)
+    world, context = surveyed(scene, seed=late)
     kinematics, lags = Kinematics(WRIST), []
 
     def compare():

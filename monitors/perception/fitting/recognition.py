@@ -10,15 +10,15 @@ import numpy as np
 from caprig.monitors.perception.colors import color_mismatch
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
-from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting, solid_of
 from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Search, Segment
 from caprig.monitors.perception.fitting.refinement import TELLING, refined, rested, stood_if_as_good
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
-from caprig.monitors.perception.resting import flattened, is_flat
+from caprig.monitors.perception.resting import flattened, gap_under, is_flat
 from caprig.monitors.perception.segments import FEWEST_PIXELS, apart_on_the_table, plain_patches, tone_of
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Mask, Vec3, vec3
+from caprig.robot.geometry.transforms import Mask, Vec3, transform, vec3
 from caprig.robot.objects.parts import Part, rgb_of
 from caprig.robot.objects.solid import Solid
 
@@ -250,7 +250,9 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
     # A mesh has many poses, so it is looked for in the air only where nothing else accounts for the segment.
     if all(search.promise < _ACCOUNTED_FOR * segment.cost for search in searches.values()):
         searches |= {key: Search(segment, part, tone) for key, (part, tone) in shapes.items() if part.model}
-    least = max(_WORTH_FINISHING * max((search.promise for search in searches.values()), default=0), 0.0)
+    # A large part may have climbed over to a neighbour, and gained more than this segment can give.
+    most = max((search.promise for search in searches.values()), default=0)
+    least = _WORTH_FINISHING * float(np.clip(most, 0.0, segment.cost))
     fits = {key: search.fits() for key, search in searches.items() if search.promise > least}
     candidates: list[_Candidate] = []
     for part, color, tone, mismatch in options:
@@ -360,9 +362,13 @@ def _measured(explanation: Explanation, detection: Detection, unexplained: Mask)
     size = np.array(given.solid.size)
     loose = replace(part, smallest=vec3(size / _RESIZED), largest=vec3(size * _RESIZED), is_uniform=False)
     with explanation.without(given):
-        fit, _ = refined(
-            explanation, replace(given, part=loose), min(size) / 6, given.solid.bottom, resize=True
-        )
+        # It may have been fitted to the top of something taller.
+        gap = gap_under(given.solid, explanation.solids)
+        gap *= gap < (_RESIZED - 1) * size[2]
+        T_lower = transform((0, 0, -gap / 2)) @ given.solid.T_base_solid
+        taller = vec3(size + gap * np.abs(given.solid.rotation[2]))
+        start = Hypothesis(loose, solid_of(loose, taller, T_lower), given.tone)
+        fit, _ = refined(explanation, start, min(size) / 6, given.solid.bottom - gap, resize=True)
         after = explanation.sight(fit)
     excess = np.maximum(np.subtract(fit.solid.size, part.largest), np.subtract(part.smallest, fit.solid.size))
     is_better = after.merit > before.merit + _MISFIT * before.visible + TELLING
