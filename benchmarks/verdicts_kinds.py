@@ -155,7 +155,9 @@ def misleading_tables():
         "all of them, but one is hidden": on_table(
             all_in, bowl, in_bowl, carton | {"position": [0.5, 0.0], "yaw": 0.0}, hidden
         ),
-        "all of them, but one is tiny": on_table(all_in, bowl, in_bowl, block("blue", [[0.006, 0.012]])),
+        "all of them, but one is tiny": on_table(
+            all_in, bowl, in_bowl, block("blue", {"min": 0.006, "max": 0.012})
+        ),
         "a card lies in between": on_table(ON, *between),
         "a card lies in between, no catalogue": on_table(ON, *between, use_catalogue=False),
         "a tight tolerance": on_table(near("red block"), block("red", position=NEAR)),
