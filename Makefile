@@ -8,7 +8,7 @@ BIN := .venv/bin
 install: .venv/.installed
 
 demo: install
-	$(BIN)/caprig solve "put the red block on the blue block"
+	$(BIN)/caprig solve "put the banana in the bowl" --scene household
 
 # Containers often have only root, which Jupyter refuses by default. Its token is still required.
 notebook: .venv/.notebook
