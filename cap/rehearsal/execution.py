@@ -11,7 +11,7 @@ from caprig.cap.program.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
 from caprig.monitors.conditions.findings import YES, Finding, every
-from caprig.monitors.conditions.terms import all_of
+from caprig.monitors.conditions.terms import Condition, all_of
 from caprig.monitors.temporal.progress import ProgressWatch, share_met
 from caprig.monitors.temporal.signals import Alarm, Monitor, Monitoring
 from caprig.robot.interface import Robot
@@ -159,31 +159,34 @@ class Execution:
 
     def _judge(self) -> Finding:
         context, belief = self._context, self._context.belief
-        if self._expression and belief.objects.keys() - self._start.keys():
-            # What was hidden at the start may be among what the goal asks about.
-            self._bind(belief.objects | self._start)
-        goal = self._goal
-        postconditions = list(self._dispatcher.pick_place.postconditions.values())
-        if goal is None and not postconditions:
+        if self._goal is None and not self._dispatcher.pick_place.postconditions:
             return YES
         try:
-            if isinstance(goal, GoalError):
-                raise goal
-            wanted = goal.condition if goal else all_of([*postconditions])
-            finding = look_until_known(
-                context,
-                lambda: belief.judge(goal.on(belief.objects) if goal else wanted),
-                contacts=Contact.OBJECTS,
-            )
-            surveys = dict.fromkeys(goal.surveys) if goal else self._dispatcher.surveys
-            finding = every(
-                [finding, *(was_complete(query, belief.objects, given) for query, given in surveys.items())]
-            )
+            finding = look_until_known(context, self._goal_now, contacts=Contact.OBJECTS)
         except GoalError as error:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {error}")
+        goal = self.goal
+        surveys = dict.fromkeys(goal.surveys) if goal else self._dispatcher.surveys
+        finding = every(
+            [finding, *(was_complete(query, belief.objects, given) for query, given in surveys.items())]
+        )
+        wanted = goal.condition if goal else self._promised
         context.emit(events.Checked(context.gate.now(), str(wanted), finding.holds, finding.reason))
         lead = "Cannot tell whether the goal is met" if finding.holds is None else "The goal is not met"
         return Finding(finding.holds, f"{lead}: {finding.reason}.")
+
+    @property
+    def _promised(self) -> Condition:
+        return all_of([*self._dispatcher.pick_place.postconditions.values()])
+
+    def _goal_now(self) -> Finding:
+        belief = self._context.belief
+        if self._expression and belief.objects.keys() - self._start.keys():
+            # What has come into view, even at this look, may be among what the goal asks about.
+            self._bind(belief.objects | self._start)
+        if isinstance(self._goal, GoalError):
+            raise self._goal
+        return belief.judge(self._goal.on(belief.objects) if self._goal else self._promised)
 
     def handle(self, call: Call) -> Json:
         request = parse_request(call.name, call.arguments)

@@ -174,6 +174,8 @@ class Judge:
         )
         if base.name not in thing.rests_on or is_beside:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
+        if thing.has_underlay:
+            return Finding(None, f"something unknown lies between the {thing.name} and the {base.name}")
         depth = float(depth_within(footprint(base.solid), thing.solid.centre_of_mass[:2]))
         return self._centred(thing, depth, f"the top of the {base.name}")
 

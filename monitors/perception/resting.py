@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.robot.geometry.transforms import transform, turn_between
 from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.footprint import footprint, separation
+from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.solid import Solid
 
@@ -78,12 +78,18 @@ def lowered(solid: Solid, others: Iterable[Solid], most: float = math.inf) -> So
 
 def bears(other: Solid, solid: Solid) -> bool:
     """Whether `solid` rests on `other`."""
-    if other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
+    if other is solid or other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
         return False
     height = surface_under(solid, other)
     # It may be seen a little way into a curved wall.
     sunk = _SUNK if _is_in(solid, other) else TOUCHING
     return height is not None and height > other.bottom and -sunk < solid.bottom - height < TOUCHING
+
+
+def lies_flat_on(base: Solid, solid: Solid) -> bool:
+    """Of a `solid` that the base bears: whether it is level and has its weight over the base's top."""
+    is_over = depth_within(footprint(base), solid.centre_of_mass[:2]) > 0
+    return bool(is_over and not base.opens_upwards and is_flat(solid) and is_flat(base))
 
 
 def _is_in(solid: Solid, vessel: Solid) -> bool:

@@ -16,7 +16,7 @@ from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.levelling import FixedLevelling, WristLevelling
 from caprig.monitors.perception.noise import USUAL_NOISE
 from caprig.monitors.perception.panorama import Panorama
-from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lowered
+from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lies_flat_on, lowered
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.drawers import Sliding, note_stowed
@@ -181,7 +181,7 @@ class Belief:
         riders = {
             track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
         }
-        held.disturbed = held.set_down_gently = held.stowed = False
+        held.disturbed = held.set_down_gently = held.stowed = held.has_underlay = False
         self._remember()
         self.held, self._carried = held, {held: T_tool_object, **riders}
         self.feel(state)
@@ -269,16 +269,19 @@ class Belief:
     def _state_of(self, track: Track) -> ObjectState:
         solid, held = track.solid, track is self.held
         others = [t for t in self.tracks.values() if t is not track and t.status != "lost"]
-        rests_on = frozenset(t.name for t in others if track.status != "lost" and bears(t.solid, solid))
-        contained = any(self.tracks[name].solid.is_container for name in rests_on)
+        under = [t for t in others if track.status != "lost" and bears(t.solid, solid)]
+        # Something thin may lie in between, within the tolerance of touching.
+        bases = [t.solid for t in under if lies_flat_on(t.solid, solid)]
+        under = [t for t in under if t.solid.opens_upwards or not any(bears(t.solid, s) for s in bases)]
+        is_raised = bool(bases) or any(t.solid.is_container for t in under)
         return ObjectState(
             track.name,
             track.kind,
             track.color,
             solid,
             track.slots,
-            on_table=solid.bottom < TOUCHING and not contained,
-            rests_on=rests_on,
+            on_table=solid.bottom < TOUCHING and not is_raised,
+            rests_on=frozenset(t.name for t in under),
             held=held,
             at_rest=not held and not (self.sliding and self.sliding.track is track),
             doubt=None if held else track.doubt,
@@ -286,4 +289,5 @@ class Belief:
             error=0.0 if held or track.error <= _USUAL_FIT else track.error / 2,
             is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
+            has_underlay=track.has_underlay,
         )

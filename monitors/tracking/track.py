@@ -44,6 +44,8 @@ class Track:
     knows_up: bool = True
     is_coarse: bool = False
     """It showed in too few pixels to be sure on which of its unlike faces it rests."""
+    has_underlay: bool = False
+    """See `ObjectState`."""
     in_view_when_measured: float = 1.0
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
     out_of_view: bool = False

@@ -16,7 +16,7 @@ from caprig.monitors.perception.resting import bears, is_flat
 from caprig.monitors.tracking.association import Association
 from caprig.monitors.tracking.drawers import see_drawer
 from caprig.monitors.tracking.following import follow
-from caprig.monitors.tracking.hidden import hidden_supports
+from caprig.monitors.tracking.hidden import hidden_supports, shows_an_underlay
 from caprig.monitors.tracking.track import Track
 from caprig.robot.model.cell import Volume
 from caprig.robot.objects.drawer import Drawer
@@ -62,6 +62,8 @@ class Tracker:
         )
         for track in (track for track in (*tracks, *added) if track.status == "seen"):
             self._grade(track, is_new=track in added)
+            never_apart = track in added or track.has_underlay
+            track.has_underlay = shows_an_underlay(explanation, self._shown[track], never_apart)
             if track in expected and not isinstance(track.solid, Drawer):
                 self._note_if_settled(track, expected[track])
         for track in tracks:

@@ -29,6 +29,8 @@ class ObjectState:
     """Other entries of the catalogue that it cannot be told from."""
     is_stranger: bool = False
     """There is a catalogue, and nothing in it looks like this."""
+    has_underlay: bool = False
+    """Something that is not explained shows between it and its support."""
 
 
 @dataclass(frozen=True, eq=False)

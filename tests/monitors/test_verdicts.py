@@ -78,3 +78,28 @@ def test_a_mug_that_is_upside_down_is_not_upright():
     for roll, verdict in ((0.0, "pass"), (3.1416, "fail")):
         mug = {"name": "mug", "file": "builtin:mug", "position": [0.5, 0.0], "rpy": [roll, 0, 0.6]}
         assert episode_of("wait(0.1)", scene_of(mug), 'upright("mug")').verdict == verdict
+
+
+CARD = {"name": "card", "shape": "box", "size": [0.05, 0.05, 0.004], "color": "white"}
+
+
+@pytest.mark.parametrize("use_catalogue", [True, False])
+def test_a_block_on_a_card_is_not_on_what_is_under_the_card(use_catalogue):
+    scene = scene_of(block("blue"), CARD | {"on_top_of": "blue block"}, block("red", on_top_of="card"))
+    goal = 'is_at("red block", on("blue block"))'
+    episode = episode_of("wait(0.1)", scene, goal, seed=100, use_catalogue=use_catalogue)
+    assert not episode.success and episode.verdict != "pass"
+
+
+def test_a_block_on_a_card_is_not_on_the_table():
+    scene = scene_of(
+        CARD | {"size": [0.08, 0.08, 0.004], "position": [0.5, 0.1]}, block("red", on_top_of="card")
+    )
+    episode = episode_of("wait(0.1)", scene, 'is_at("red block", at((0.5, 0.1)))')
+    assert (episode.success, episode.verdict) == (False, "fail")
+
+
+def test_one_that_first_shows_at_the_last_look_counts_among_all_of_them():
+    red, tiny = block("red", on_top_of="bowl"), block("blue", {"min": 0.006, "max": 0.012})
+    episode = episode_of("wait(0.1)", scene_of(BOWL, red, tiny), ALL_IN, seed=100)
+    assert (episode.success, episode.verdict) == (False, "fail")
