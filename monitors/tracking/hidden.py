@@ -10,9 +10,9 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.recognition import Detection, is_ruled_out
 from caprig.monitors.perception.fitting.scoring import TONE_COST, could_show
-from caprig.monitors.perception.regions import grown
+from caprig.monitors.perception.regions import grown, without_specks
 from caprig.monitors.perception.resting import TOUCHING, bears, gap_under, is_flat
-from caprig.monitors.perception.segments import DISCOLORED, FEWEST_PIXELS, plain_patches, tone_of
+from caprig.monitors.perception.segments import DISCOLORED, plain_patches, tone_of
 from caprig.monitors.tracking.track import Track, new_tracks
 from caprig.robot.geometry.transforms import transform, vec3
 from caprig.robot.objects.parts import Part, rgb_of
@@ -44,15 +44,15 @@ def hidden_supports(
     return supports
 
 
-def shows_an_underlay(explanation: Explanation, load: Hypothesis, never_apart: bool) -> bool:
+def shows_an_underlay(explanation: Explanation, load: Hypothesis) -> bool:
     """Whether a colour that nothing known accounts for shows round its foot, where it meets another.
 
-    If the two were `never_apart`, that colour may have been taken for print on an uncatalogued support.
+    That colour may have been taken for print on an uncatalogued support, so only its main colour counts.
     """
     solid, frame = load.solid, explanation.frame
     others = [one for one in explanation.hypotheses if not one.solid.opens_upwards]
     base = next((one for one in others if bears(one.solid, solid)), None) if solid.bottom > TOUCHING else None
-    if base is None or not (base.surface.tone_slack or never_apart):
+    if base is None:
         return False
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
     plain = replace(base, tone=tone_of(frame.color.reshape(-1, 3)[patches[0]])) if patches else base
@@ -66,7 +66,8 @@ def shows_an_underlay(explanation: Explanation, load: Hypothesis, never_apart: b
     for one in known if is_foreign.any() else ():
         if one.solid.distance(points).min() < _LOWEST:
             is_foreign &= ~could_show(colors, one.surface)
-    return bool(np.count_nonzero(is_foreign) >= FEWEST_PIXELS)
+    # Where two colours meet, a line of pixels blends them.
+    return bool(without_specks(explanation.mask(pixels[is_foreign])).any())
 
 
 def _support_of(

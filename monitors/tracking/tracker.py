@@ -62,8 +62,8 @@ class Tracker:
         )
         for track in (track for track in (*tracks, *added) if track.status == "seen"):
             self._grade(track, is_new=track in added)
-            never_apart = track in added or track.has_underlay
-            track.has_underlay = shows_an_underlay(explanation, self._shown[track], never_apart)
+            if track in added or track.has_underlay:
+                track.has_underlay = shows_an_underlay(explanation, self._shown[track])
             if track in expected and not isinstance(track.solid, Drawer):
                 self._note_if_settled(track, expected[track])
         for track in tracks:
