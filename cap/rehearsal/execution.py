@@ -77,6 +77,7 @@ class Execution:
         self._start = WorldState({})
         self.failure: Failure | None = None
         self._unknown = False
+        self._unjudged: str | None = None
         self._variables: dict[str, str] = {}
         self._output = ""
 
@@ -161,10 +162,9 @@ class Execution:
         context, belief = self._context, self._context.belief
         if self._goal is None and not self._dispatcher.pick_place.postconditions:
             return YES
-        try:
-            finding = look_until_known(context, self._goal_now, contacts=Contact.OBJECTS)
-        except GoalError as error:
-            return Finding(None, f"The goal cannot be judged on what the camera saw: {error}")
+        finding = look_until_known(context, self._goal_now, contacts=Contact.OBJECTS)
+        if self._unjudged:
+            return Finding(None, f"The goal cannot be judged on what the camera saw: {self._unjudged}")
         goal = self.goal
         surveys = dict.fromkeys(goal.surveys) if goal else self._dispatcher.surveys
         finding = every(
@@ -184,9 +184,15 @@ class Execution:
         if self._expression and belief.objects.keys() - self._start.keys():
             # What has come into view, even at this look, may be among what the goal asks about.
             self._bind(belief.objects | self._start)
-        if isinstance(self._goal, GoalError):
-            raise self._goal
-        return belief.judge(self._goal.on(belief.objects) if self._goal else self._promised)
+        self._unjudged = None
+        try:
+            if isinstance(self._goal, GoalError):
+                raise self._goal
+            return belief.judge(self._goal.on(belief.objects) if self._goal else self._promised)
+        except GoalError as error:
+            # Another look may settle it.
+            self._unjudged = str(error)
+            return Finding(None, self._unjudged)
 
     def handle(self, call: Call) -> Json:
         request = parse_request(call.name, call.arguments)

@@ -71,6 +71,7 @@ class SensorWatch:
         self._ripple = (
             depth_noise(first) * float(np.median(self._landmark_depths)) ** 2 if fixed.any() else 0.0
         )
+        self._change = 0.0
         self.pixels = np.concatenate([self._table, self._landmarks])
         self._freshness = Freshness(first.depth.take(self._table), first.time, cell.camera.noiseless)
 
@@ -83,7 +84,9 @@ class SensorWatch:
         yield from table_reading(frame.points_at(self._table[depths > 0])[:, 2])
         changes = frame.depth.take(self._landmarks) - self._landmark_depths
         if len(changes := changes[np.abs(changes) < _HIDDEN]) >= _FEWEST_LANDMARKS:
-            change = _middle(np.abs(changes)) - _RIPPLES * self._ripple
+            # A ripple passes with its frame, and a bump stays.
+            before, self._change = self._change, _middle(np.abs(changes)) - _RIPPLES * self._ripple
+            change = min(before, self._change)
             yield Reading(
                 "camera", change, f"fixed things seem {change * 1000:.0f} mm off, so the camera has moved"
             )

@@ -13,6 +13,8 @@ _LAG_PER_NEWTON = 0.00006
 """How far a stiff servo falls behind its command."""
 _SERVO_DELAY = 0.02
 _SAMPLE = 0.01
+_MOST_ACCELERATION = 0.7
+"""As a share of the arm's limit."""
 _RAMP = 0.15
 """Seconds to come up to speed, so that the arm's own inertia does not feel like a touch."""
 
@@ -29,7 +31,12 @@ def at_steady_speed(context: SkillContext, T_base_tool: Array, speed: float) -> 
     positions = np.column_stack([np.interp(covered * along[-1] / covered[-1], along, q) for q in path.T])
     velocities = np.gradient(positions, times, axis=0)
     velocities[[0, -1]] = 0.0
-    return Trajectory(times, positions, velocities)
+    trajectory = Trajectory(times, positions, velocities)
+    # Near a singularity, a slow hand still asks much of the joints.
+    fine = np.linspace(0.0, duration, 8 * len(times))
+    peaks = np.abs(np.gradient(trajectory.at(fine).velocities, fine, axis=0)).max(axis=0)
+    stretch = max(float((peaks / context.cell.arm.max_acceleration).max() / _MOST_ACCELERATION) ** 0.5, 1.0)
+    return Trajectory(times * stretch, positions, velocities / stretch)
 
 
 class TouchGuard:

@@ -226,6 +226,8 @@ class TransferPlanner:
             legs = plan_approach(context, motion)
             if then and not (len(then) == 1 and _is_parallel(then[0], motion.approach[0])):
                 there = legs[-1].positions[-1]
+                if motion.until:
+                    there = context.routes.unchecked_line(there, motion.goal, None).positions[-1]
                 T_there = context.routes.kinematics.tool_pose(there)
                 context.routes.way_out(T_there, then, motion.opening or context.width, there, exactly=True)
         return Approach(motion, legs)

@@ -8,10 +8,10 @@ import numpy as np
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.explanation import Explanation
-from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.resting import gap_under, is_flat
-from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform
+from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform, vec3
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.solid import Solid
 
@@ -66,6 +66,10 @@ def moves_for(
     if isinstance(hypothesis.solid, Drawer):
         add()
         rows[-1][s.OPENING] = 2 * step
+        if free[0]:
+            # Only the cabinet's front edge moves, while its back and the handle stay.
+            add(shift=step * body.rotation[:, 0], size=2 * step * axes[0])
+            rows[-1][s.OPENING] = -2 * step
     return np.array(rows)
 
 
@@ -116,11 +120,25 @@ def rested(
     if gap <= _SURELY_DOWN + (0 if is_borne else 2 * explanation.sigma_at(body.position)):
         return _set_down(explanation, hypothesis, gap, resize)
     floating = refined(explanation, hypothesis, pitch, resize=resize, tilt=not is_flat(body))
-    if gap > _HIGHEST_IN_DOUBT:
-        return floating
+    options = [_set_down(explanation, hypothesis, gap, resize)] if gap <= _HIGHEST_IN_DOUBT else []
+    if resize and (taller := _reaching_down(hypothesis, gap)):
+        options.append(_set_down(explanation, taller, 0.0, resize))
+        is_borne &= not hypothesis.part.fixed_up
     share = 1.0 if is_borne else _AFLOAT
-    set_down = _set_down(explanation, hypothesis, gap, resize)
-    return floating if share * floating[1] > set_down[1] else set_down
+    best = max(options, key=lambda option: option[1], default=None)
+    return best if best and best[1] >= share * floating[1] else floating
+
+
+def _reaching_down(hypothesis: Hypothesis, gap: float) -> Hypothesis | None:
+    """If its catalogue entry lets it be that tall. A foot in shade may pass for the table."""
+    body, part = hypothesis.body, hypothesis.part
+    size = np.add(body.size, (0, 0, gap))
+    stands = abs(body.rotation[2, 2]) > 0.999 and body is hypothesis.solid
+    if not (stands and part.colors) or part.is_uniform or size[2] > part.largest[2] + _SURELY_DOWN:
+        return None
+    size[2] = min(size[2], part.largest[2])
+    centre = (*body.position[:2], body.bottom - gap + size[2] / 2)
+    return hypothesis.at(solid_of(part, vec3(size), transform(centre, body.rotation)))
 
 
 def _shows_a_support(explanation: Explanation, body: Solid) -> bool:
