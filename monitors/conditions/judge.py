@@ -212,7 +212,9 @@ class Judge:
         low = points[points[:, 2] < rim - (depth / 4 if depth > _SHALLOW else -self.error)]
         on_floor = vessel.over_floor(low).min(initial=np.inf) < _ON_FLOOR + self.error
         lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
-        return bool(on_floor or lies_across or solid.top < rim)
+        # One view does not show how thick a cup's floor is.
+        is_sunk = solid.top < rim or (depth > _SHALLOW and solid.centre_of_mass[2] < rim - depth / 4)
+        return bool(on_floor or lies_across or is_sunk)
 
     def _upright(self, thing: ObjectState) -> Finding:
         if thing.doubt or not thing.knows_up:

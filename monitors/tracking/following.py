@@ -1,6 +1,8 @@
 """Fitting a known object to a new frame, starting from where it should be."""
 
+import math
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from caprig.monitors.perception.fitting.refinement import refined, rested, stood
 from caprig.monitors.perception.regions import blobs
 from caprig.monitors.perception.resting import flattened, is_flat
 from caprig.monitors.tracking.track import Track, least_turned
+from caprig.robot.geometry.transforms import transform, turn_between
 
 _FEWEST_TO_FIT = 10
 _BETTER_VIEW = 0.25
@@ -20,6 +23,7 @@ _AS_GOOD = 0.8
 _DOUBTFUL = 0.1
 _SCAN_STAYS = 0.88
 _SAME_SIZE = 0.004
+_THIN, _HEADINGS = 3.0, 16
 
 
 def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tuple[Hypothesis, Sighting]:
@@ -52,7 +56,7 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
         best, gain = refined(explanation, expected, pitch, solid.bottom, resize=resize)
     sighting = explanation.sight(best)
     if not _is_good(sighting, track) and (track.disturbed or sighting.doubt > _DOUBTFUL):
-        best, sighting = _searched(explanation, track, best, sighting)
+        best, sighting = _searched(explanation, track, *_leaning_in_a_cup(explanation, best, sighting))
     if sighting.is_there and (track.disturbed or resize or is_ruled_out(before.gain, sighting.gain)):
         track.in_view_when_measured = sighting.in_view if resize else track.in_view_when_measured
         return best, sighting
@@ -61,6 +65,31 @@ def follow(explanation: Explanation, track: Track, expected: Hypothesis) -> tupl
 
 def _is_good(sighting: Sighting, track: Track) -> bool:
     return sighting.doubt < _DOUBTFUL and sighting.gain > _AS_GOOD * track.quality * sighting.visible
+
+
+def _leaning_in_a_cup(
+    explanation: Explanation, fit: Hypothesis, sighting: Sighting
+) -> tuple[Hypothesis, Sighting]:
+    """Something long and thin falls against any side of a deep container, and only its end shows."""
+    solid = fit.solid
+    _, width, length = sorted(solid.size)
+    cups = [s for s in explanation.solids if s.opens_upwards and s.depth_inside(solid.position[None])[0] > 0]
+    if not cups or length < _THIN * width:
+        return fit, sighting
+    cup, own, options = cups[0], solid.rotation[:, np.argmax(solid.size)], []
+    depth = float(cup.opening_centre[2]) - cup.floor
+    low, high = (cup.inner_half(h).min() - width / 2 for h in (cup.floor - cup.bottom + width, math.inf))
+    for heading, foothold in product(np.arange(_HEADINGS) * math.tau / _HEADINGS, (low, 0.0)):
+        outwards = np.array([math.cos(heading), math.sin(heading), 0.0])
+        foot = np.append(cup.opening_centre[:2], cup.floor + width / 4) - foothold * outwards
+        along = (foothold + high) * outwards + (0, 0, depth)
+        along /= np.linalg.norm(along)
+        rotation = turn_between(own * math.copysign(1, own[2]), along) @ solid.rotation
+        options.append(fit.at(solid.at(transform(foot + along * length / 2, rotation))))
+    starts = sorted(options, key=lambda one: -explanation.sight(one).gain)[:3]
+    best, _ = max((refined(explanation, one, width / 4, tilt=True) for one in starts), key=lambda one: one[1])
+    other = explanation.sight(best)
+    return (best, other) if other.is_there and other.gain > sighting.gain else (fit, sighting)
 
 
 def _searched(

@@ -11,6 +11,7 @@ from caprig.monitors.conditions.terms import At, Beside, Holding, Inside, InSlot
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.primitives import Cylinder
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.builtin.nudging import nudge_apart
@@ -239,7 +240,7 @@ class PickAndPlace:
 
     def _free(self, track: Track) -> Grasp:
         """Clear what lies on the object and, as a last resort, neighbours that leave the fingers no room."""
-        context, grasp = self._context, None
+        context, grasp, cleared = self._context, None, list[Track]()
         if self._belief.loads(track.name):
             self._require_holdable(track)
             self._unload(track)
@@ -249,7 +250,11 @@ class PickAndPlace:
                 break
             self._require_holdable(track)
             if blocker := self._blockers.round_object(track):
-                self.clear_from(blocker, track.solid)
+                # A long one may be set down nearby, and be in the way again.
+                self.clear_from(
+                    blocker, _surroundings(track.solid, context.hand.reach * (blocker in cleared))
+                )
+                cleared.append(blocker)
             elif grasp or not nudge_apart(context, track, self._relied_on):
                 break
         if grasp is None:
@@ -329,3 +334,8 @@ class PickAndPlace:
         self._belief.feel(self._context.gate.state())
         if held := self._belief.held:
             raise SkillError(f"Cannot {action} while the gripper holds the {held.name}. Use place() first.")
+
+
+def _surroundings(solid: Solid, reach: float) -> Solid:
+    width = 2 * (solid.radius + reach)
+    return Solid(Cylinder((width, width, solid.top)), transform(solid.position)) if reach else solid

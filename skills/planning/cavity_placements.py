@@ -20,6 +20,7 @@ _MOST_KEPT = 48
 _TIGHT, _UNSTEADY, _PERCHED = 0.06, 0.3, 0.05
 _STEEP_WALLED = 0.8
 """The width of the floor as a share of the opening's. Between such walls things are packed."""
+_LOOSE, _MANY = 0.02, 12
 _TILTS = np.radians([20, 35, 50, 70, 90])
 _PER_TILT, _PER_NEWTON = 0.01, 0.03
 """Something heavy that leans in a light container shoves it away."""
@@ -101,7 +102,11 @@ def _over_opening(solid: Solid, container: Solid, contents: Sequence[Solid]) -> 
     corners = np.pad(outline + points[:, None], ((0, 0), (0, 0), (0, 1))).reshape(-1, 3)
     room = container.depth_inside(corners, low).reshape(len(points), len(outline)).min(axis=1)
     apart = [np.maximum(separation(outline, footprint(other), points), 0.0) for other in contents]
-    return points, 0.3 * np.abs(room - 3 * MARGIN) + (0.15 * np.min(apart, axis=0) if apart else 0.0)
+    # Small parts that touch are hard to tell apart, and where many would fit they need not.
+    gap = _LOOSE if _MANY * (2 * solid.radius + _LOOSE) ** 2 < 4 * half.prod() else 0.0
+    spacing = np.min(apart, axis=0) - gap if apart else np.zeros(1)
+    crowding = 0.15 * spacing - 2 * np.minimum(spacing, 0.0)
+    return points, 0.3 * np.abs(room - max(3 * MARGIN, gap)) + crowding
 
 
 def _has_footing(solid: Solid, poses: Array, obstacles: Obstacles, spread: float = 1.0) -> Mask:
