@@ -213,7 +213,7 @@ class Judge:
         on_floor = vessel.over_floor(low).min(initial=np.inf) < _ON_FLOOR + self.error
         lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
         # One view does not show how thick a cup's floor is.
-        is_sunk = solid.top < rim or (depth > _SHALLOW and solid.centre_of_mass[2] < rim - depth / 4)
+        is_sunk = solid.top < rim or (not vessel.model.is_exact and dip > max(depth / 3, _SHALLOW / 2))
         return bool(on_floor or lies_across or is_sunk)
 
     def _upright(self, thing: ObjectState) -> Finding:

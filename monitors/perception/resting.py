@@ -80,6 +80,9 @@ def bears(other: Solid, solid: Solid) -> bool:
     """Whether `solid` rests on `other`."""
     if other is solid or other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
         return False
+    if not other.model.is_exact and _is_in(solid, other) and solid.bottom < other.top - _SUNK:
+        # Its true floor was never seen, and nothing else could hold it up in there.
+        return True
     height = surface_under(solid, other)
     # It may be seen a little way into a curved wall.
     sunk = _SUNK if _is_in(solid, other) else TOUCHING
