@@ -1,5 +1,6 @@
 """Objects that are in no catalogue: simple shapes where those explain all that shows, and scans elsewhere."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from caprig.monitors.perception.segments import DISCOLORED, FEWEST_PIXELS, plain
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
 
 Found = list[tuple[Detection, Mask]]
 
@@ -35,11 +37,26 @@ _TRUE_TO_SHAPE, _TRUE_IF_PLAIN = 0.85, 0.93
 """The share of a shape's pixels that must have its depth."""
 _LEAST_GAIN = 0.7
 """For each pixel, of a shape that is worth a finer fit."""
+_ALIKE_IN_SIZE = 0.6
+_LOW, _ON_THE_EDGE = 0.045, 0.75
 _MOST_POINTS = 200
 
 
 def describe_the_rest(explanation: Explanation) -> Found:
     """Adds them to the explanation. Each comes with its pixels."""
+    found = _everything_in(explanation)
+    # The table's depth spreads beyond its edge, over whatever colour lies behind.
+    edge = grown(explanation.image.owners < 0, 3 * explanation.smear)
+    return [
+        (one, mask)
+        for one, mask in found
+        if not (
+            one.solid.top < _LOW and np.count_nonzero(mask & edge) > _ON_THE_EDGE * np.count_nonzero(mask)
+        )
+    ]
+
+
+def _everything_in(explanation: Explanation) -> Found:
     unexplained = explanation.unexplained()
     heaps = _heaps(explanation, unexplained)
     shapes = [one for blob in blobs(unexplained) for one in _cards(explanation, blob)]
@@ -50,8 +67,23 @@ def describe_the_rest(explanation: Explanation) -> Found:
     left = explanation.mask(np.concatenate(heaps)) & explanation.unexplained()
     rest = _heaps(explanation, left) if shapes else heaps
     others = _segmented(explanation, rest) if rest else []
+    for shape in list(shapes):
+        # A mug's body may pass for a plain bowl, with its inside and its handle left over.
+        twin = next((one for one in others if _coincide(one[0].solid, shape.solid)), None)
+        if twin:
+            whole = twin[1] | explanation.mask_of(shape.hypothesis)
+            shapes.remove(shape)
+            others = [one for one in others if one is not twin]
+            explanation.remove(shape.hypothesis)
+            explanation.remove(twin[0].hypothesis)
+            others += _described_in_order(explanation, [whole])
     taken = np.any([np.zeros_like(left), *(mask for _, mask in others)], axis=0)
     return [*((one, explanation.mask_of(one.hypothesis) & ~taken) for one in shapes), *others]
+
+
+def _coincide(first: Solid, second: Solid) -> bool:
+    is_as_large = min(first.radius, second.radius) > _ALIKE_IN_SIZE * max(first.radius, second.radius)
+    return bool(is_as_large and math.dist(first.position, second.position) < min(second.size) / 3)
 
 
 def _cards(explanation: Explanation, pixels: Pixels) -> list[Detection]:
@@ -119,6 +151,10 @@ def _segmented(explanation: Explanation, heaps: list[Pixels]) -> Found:
     # What the network passes over still stands in the arm's way.
     missed = rest & ~grown(np.any([np.zeros_like(rest), *masks], axis=0), 2 * explanation.smear)
     masks += [explanation.mask(blob) for blob in blobs(missed) if _is_bulky(explanation, blob, masks)]
+    return _described_in_order(explanation, masks)
+
+
+def _described_in_order(explanation: Explanation, masks: list[Mask]) -> Found:
     cores = [(mask, core_points(explanation, mask)) for mask in masks]
     cores = [core for core in cores if len(core[1]) >= FEWEST_PIXELS]
     found: Found = []

@@ -15,10 +15,12 @@ from caprig.monitors.perception.segments import FEWEST_PIXELS
 from caprig.monitors.perception.strangers import describe_the_rest
 from caprig.monitors.tracking.following import note_found_again
 from caprig.monitors.tracking.track import Track, least_turned, new_tracks
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.model.cell import Volume
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
 
+_OTHER_SIZE = 0.008
 _SLID_UNSEEN = 0.03
 """How far an object may have slid in the fingers, where the camera cannot follow it."""
 
@@ -101,6 +103,10 @@ def _is_in_hand(seen: Detection, carried: Sequence[Track]) -> bool:
     return is_stranger and any(t.solid.distance(seen.solid.position[None])[0] < _SLID_UNSEEN for t in carried)
 
 
+def _differ(excess: Array) -> bool:
+    return bool(np.abs(excess).max() > _OTHER_SIZE)
+
+
 def _mismatch(track: Track, seen: Detection, own: dict[Part, Track]) -> float:
     """In metres; infinite if the detection cannot be this track."""
     excess = np.sort(seen.solid.size) - np.sort(track.solid.size)
@@ -108,6 +114,7 @@ def _mismatch(track: Track, seen: Detection, own: dict[Part, Track]) -> float:
         is_like = track.part in (seen.part, *seen.rivals) and (
             seen.color == track.color or bool(track.part.model)
         )
+        is_like &= not (track.solid.size == track.part.smallest == track.part.largest and _differ(excess))
     elif seen.part.colors:
         is_like = seen.part in own and own[seen.part].color == track.color
     else:

@@ -37,7 +37,7 @@ def test_a_rare_failure_is_found_shrunk_and_saved_as_a_task_that_the_suite_fails
         main(["stress", str(policy), "--scene", SCENE, "--out", str(tmp_path), "--jobs", "1", "--json"]) == 1
     )
     result = json.loads(capsys.readouterr().out)
-    assert (result["found"]["failure"]["kind"], result["task"]["failures"] >= 5) == ("gate", True)
+    assert (result["found"]["failure"]["line"], result["task"]["failures"] >= 5) == (6, True)
     assert [need.split(",")[0] for need in result["task"]["needs"]] == ["the red block's position"]
     assert {entry.name for entry in load_scene(result["task"]["scene"]).objects} == {
         "red block",

@@ -13,7 +13,7 @@ from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.rehearsal.episode import Setup, play
 from caprig.monitors.perception.scanning import ScannedModel
-from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.belief import POSITION_ERROR, Belief
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
@@ -95,7 +95,9 @@ def test_the_twin_rehearses(cell, use_catalogue):
     episode, _ = play(source, replace(setup, scene=copy), 0)
     assert episode.success and (copy.instruction, copy.goal) == (scene.instruction, goal)
     for name, thing in world_of(scene, 5000).truth().items():
-        assert np.allclose(episode.objects[name].start, thing.solid.position, atol=0.005)
+        assert np.allclose(
+            episode.objects[name].start, thing.solid.position, atol=2 * POSITION_ERROR["fixed"]
+        )
 
 
 def test_the_twin_keeps_what_the_camera_cannot_see():

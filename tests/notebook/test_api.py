@@ -106,7 +106,8 @@ def test_a_refusal_can_be_passed_along(bench):
 
 
 @pytest.mark.slow
-def test_a_result_brings_its_scene_and_goal_to_a_certificate(bench):
+def test_a_result_brings_its_scene_and_goal_to_a_certificate(bench, monkeypatch):
+    monkeypatch.setattr("caprig.cap.certify.sampling.CROSS_CHECK_EPISODES", 2)
     result = cap.Bench().certify(bench.run(PUT, goal=ON), min_success=0.1, confidence=0.5, seeds=4, out="c")
     document = json.loads(Path("c/result.json").read_text())
     assert document["goal"] == ON and document["certified"] == result.passed

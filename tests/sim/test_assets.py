@@ -316,4 +316,5 @@ def test_a_scanned_mug_is_hollow_in_every_format(cell, engine):
             engine, cell, draw_layout(scene_of(mug, block("red", 0.03, on_top_of="mug")), cell, 0)
         )
         world.wait(0.3)
-        assert world.truth()["red block"].solid.bottom < 0.01 and load_asset(YCB / file).color == "red"
+        # The scan's inside is a funnel, 35 mm high at the block's corners, and its rim is at 81 mm.
+        assert world.truth()["red block"].solid.bottom < 0.035 and load_asset(YCB / file).color == "red"

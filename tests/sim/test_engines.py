@@ -180,9 +180,9 @@ def test_pybullet_reproduces_a_seed_whatever_ran_before_it_and_wherever(cell):
 @pytest.mark.slow
 @both
 @pytest.mark.parametrize("arm", ARMS)
-@pytest.mark.parametrize("task", ["block_on_block", "all_into_bowl"])
-def test_the_examples_run_unchanged_with_no_alarm(task, arm, engine, cell):
-    episode = episode_of(*example(task), seed=5001, cell=cell.with_arm(arm), engine=engine)
+def test_an_example_runs_unchanged_with_no_alarm(arm, engine, cell):
+    """benchmarks/arms.py plays more tasks and seeds."""
+    episode = episode_of(*example("block_on_block"), seed=5001, cell=cell.with_arm(arm), engine=engine)
     assert (episode.success, episode.verdict, episode.alarms) == (True, "pass", [])
 
 

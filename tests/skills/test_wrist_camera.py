@@ -244,9 +244,16 @@ def test_a_model_is_told_of_the_whole_table():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("engine", ["mujoco", "pybullet"])
-@pytest.mark.parametrize("arm", ["panda", "fr3", "xarm6", "ur5e"])
-@pytest.mark.parametrize("name", ["block_on_block", "all_into_bowl"])
+@pytest.mark.parametrize(
+    ("name", "arm", "engine"),
+    [
+        ("all_into_bowl", "panda", "mujoco"),
+        ("block_on_block", "fr3", "pybullet"),
+        ("block_on_block", "xarm6", "mujoco"),
+        ("block_on_block", "ur5e", "mujoco"),
+    ],
+)
 def test_the_examples_run_unchanged(name, arm, engine):
+    """benchmarks/arms.py plays every combination."""
     episode = episode_of(*example(name), seed=5000, cell=WRIST.with_arm(arm), engine=engine)
     assert (episode.success, episode.verdict) == (True, "pass")

@@ -16,7 +16,13 @@ from caprig.monitors.perception.fitting.refinement import TELLING, refined, rest
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
 from caprig.monitors.perception.resting import flattened, gap_under, is_flat
-from caprig.monitors.perception.segments import FEWEST_PIXELS, apart_on_the_table, plain_patches, tone_of
+from caprig.monitors.perception.segments import (
+    DISCOLORED,
+    FEWEST_PIXELS,
+    apart_on_the_table,
+    plain_patches,
+    tone_of,
+)
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Mask, Vec3, transform, vec3
 from caprig.robot.objects.parts import Part, rgb_of
@@ -314,7 +320,7 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
             detections = [_refitted_near(explanation, other, detection.solid) for other in detections]
             break
     unexplained = explanation.unexplained()
-    detections = [_measured(explanation, one, unexplained) for one in detections]
+    detections = [one for one in (_measured(explanation, d, unexplained) for d in detections) if one]
     # One that runs on into unexplained pixels of its own colour is a part of something larger.
     for detection in list(detections):
         if explanation.runs_on(detection.hypothesis, unexplained):
@@ -348,8 +354,8 @@ def _refitted_near(explanation: Explanation, detection: Detection, gone: Solid) 
     return replace(detection, hypothesis=fitted)
 
 
-def _measured(explanation: Explanation, detection: Detection, unexplained: Mask) -> Detection:
-    """With the size that it shows, if that is plainly not its part's."""
+def _measured(explanation: Explanation, detection: Detection, unexplained: Mask) -> Detection | None:
+    """With the size that it shows, if that is plainly not its part's. None if it is only a ripple."""
     given, part = detection.hypothesis, detection.part
     if part.model or given.body is not given.solid:
         return detection
@@ -375,6 +381,9 @@ def _measured(explanation: Explanation, detection: Detection, unexplained: Mask)
     if excess.max() < _OTHER_SIZE or not (is_better and is_clear(after) and after.doubt < _MISFIT / 2):
         return detection
     explanation.remove(given)
+    # It has the table's colour, and not the part's size.
+    if np.median(explanation.image.pixels[..., s.TONE_COST][explanation.outline_of(fit)]) < DISCOLORED:
+        return None
     explanation.add(fit := replace(fit, part=part))
     return replace(detection, hypothesis=fit)
 
