@@ -46,7 +46,8 @@ def describe_the_rest(explanation: Explanation) -> Found:
     """Adds them to the explanation. Each comes with its pixels."""
     found = _everything_in(explanation)
     # The table's depth spreads beyond its edge, over whatever colour lies behind.
-    edge = grown(explanation.image.owners < 0, 3 * explanation.smear)
+    edge = grown(shrunk(explanation.image.owners < 0, 2 * explanation.smear), 5 * explanation.smear)
+    edge[: 4 * explanation.smear] = True
     return [
         (one, mask)
         for one, mask in found

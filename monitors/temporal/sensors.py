@@ -17,7 +17,7 @@ from caprig.robot.model.cell import Cell
 _LANDMARKS, _FEWEST_LANDMARKS = 250, 50
 _HIDDEN = 0.05
 """A landmark that seems this much nearer has something in front of it."""
-_MOSTLY_MISSING = 0.3
+_MOSTLY_MISSING, _AT_FIRST = 0.3, 0.65
 _RIPPLES = 1.4
 """Landmarks lie close together, so the ripple moves them as one, by up to this many deviations."""
 
@@ -84,9 +84,9 @@ class SensorWatch:
         yield from table_reading(frame.points_at(self._table[depths > 0])[:, 2])
         changes = frame.depth.take(self._landmarks) - self._landmark_depths
         if len(changes := changes[np.abs(changes) < _HIDDEN]) >= _FEWEST_LANDMARKS:
-            # A ripple passes with its frame, and a bump stays.
+            # A ripple passes with its frame and a bump stays, so a first reading counts for less.
             before, self._change = self._change, _middle(np.abs(changes)) - _RIPPLES * self._ripple
-            change = min(before, self._change)
+            change = max(min(before, self._change), _AT_FIRST * self._change)
             yield Reading(
                 "camera", change, f"fixed things seem {change * 1000:.0f} mm off, so the camera has moved"
             )
