@@ -12,7 +12,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Intrinsics
 from caprig.robot.geometry.lens import RADIAL_MODELS
 from caprig.robot.io.documents import explain, read_text
-from caprig.robot.io.plain_yaml import YamlError, plain_yaml
+from caprig.robot.io.plain_yaml import YamlError, plain_yaml, without_fence
 
 Fields = dict[str, Any]
 Size = tuple[int, int]
@@ -120,7 +120,7 @@ def _parsed(path: Path, text: str, size: Size) -> Any:
 
 def _from_yaml(path: Path, text: str) -> Any:
     # OpenCV's first line is not YAML, and `topic echo` goes on to further messages.
-    text = re.sub(r"\A%YAML:.*", "", text)
+    text = re.sub(r"(?m)^%YAML:.*", "", without_fence(text))
     echoed = re.match(r"(.*?^header *:.*?)^---", text, re.DOTALL | re.MULTILINE) if "\n---" in text else None
     try:
         return plain_yaml(echoed[1] if echoed else text)[0]

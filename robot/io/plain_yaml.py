@@ -32,7 +32,7 @@ class YamlError(Exception):
 
 def plain_yaml(text: str) -> tuple[Any, Lines]:
     """Scalars stay text for a model to convert, so `1e-2` is a number and `on` a word. No lines if empty."""
-    text = with_plain_spaces(_FENCED.sub(r"\1\2", text))
+    text = with_plain_spaces(without_fence(text))
     for bare in _BARE_HEX.finditer(_COMMENT_LINE.sub("", text)):
         cause = f"YAML takes {bare['code']} for a comment. Quote it: '{bare['code']}'"
         raise YamlError(bare.string.count("\n", 0, bare.end()) + 1, cause)
@@ -123,3 +123,8 @@ def _plain(node: yaml.Node, where: Steps, lines: Lines) -> Any:
 
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
+
+
+def without_fence(text: str) -> str:
+    """Without a Markdown code fence round it. Its lines keep their numbers."""
+    return _FENCED.sub(r"\1\2", text)

@@ -97,7 +97,7 @@ class Entry(Record):
     @field_validator("name", "kind")
     @classmethod
     def _printable(cls, words: str | None) -> str | None:
-        if words is not None and not (plain_words(words) and words.isprintable()):
+        if words is not None and not (plain_words(words) and words.replace("\u200d", "").isprintable()):
             raise ValueError(f"{words!r} must be one line of text")
         return words and " ".join(words.split())
 

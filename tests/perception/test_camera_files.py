@@ -111,3 +111,9 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path_factory, writer, at,
         assert read(path, text[:at] + damage + text[at + 3 :]).intrinsics.fx > 0
     except InputError as error:
         assert str(path) in str(error)
+
+
+@pytest.mark.parametrize("text", [ECHO + ECHO, f"# wrist camera\n%YAML:1.0\n---\nK: {K}\n"])
+def test_a_file_pasted_from_a_chat_is_read(tmp_path, text):
+    (file := tmp_path / "camera.yaml").write_text(f"```yaml\n{text}```\n")
+    assert read_camera_file(file, Path("color.png"), (640, 480)).intrinsics == CAMERA

@@ -8,6 +8,7 @@ from staging import world_of
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.perception.detect import detect
 from caprig.monitors.perception.table import level
+from caprig.monitors.tracking.belief import Belief
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import wrap
 from caprig.robot.objects.parts import COLORS
@@ -230,3 +231,18 @@ def test_a_drawer_is_told_from_a_box(shoot, share):
     assert (found.color, found.solid.shape) == ("blue", "drawer")
     assert found.solid.opening == pytest.approx(shot.solids["blue drawer"].opening, abs=2 * PLACE)
     assert found.solid.cabinet.size == pytest.approx((0.16, 0.18, 0.1), abs=2 * SIZE)
+
+
+@pytest.mark.parametrize(
+    ("task", "seed", "name"),
+    [("close_drawer", 200, "drawer"), ("untidy_wall", 204, "wall"), ("off_shelf", 203, "shelf")],
+)
+def test_furniture_has_its_size_and_nothing_is_invented_under_it(task, seed, name):
+    scene = find_scene(task).for_seed(seed)
+    world = world_of(scene, seed)
+    belief = Belief(world.cell, scene.catalogue())
+    belief.see(world.frame(), world.state())
+    found, true = belief.objects[name].solid, world.truth()[name].solid
+    assert belief.objects.keys() == world.truth().keys()
+    assert found.size == pytest.approx(true.size, abs=SIZE)
+    assert math.dist(found.position, true.position) < PLACE
