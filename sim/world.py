@@ -20,7 +20,7 @@ from caprig.robot.objects.world_state import WorldState
 from caprig.sim.engines.dynamics import Dynamics
 from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
 from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
-from caprig.sim.grading.truth import is_still, read_truth
+from caprig.sim.grading.truth import have_stayed, is_still, poses_in, read_truth
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 from caprig.sim.sensors.camera import StereoCamera
@@ -33,6 +33,7 @@ _STALLED = 0.002
 _YIELDING_TICKS = 8
 _HELD_BACK = 0.004
 """A braking arm this many radians behind its command has met something."""
+_STILL_TICKS = 5
 _TRUTH_TICKS = 10
 """Conditions over a whole episode are judged on states this far apart."""
 _REMEMBERED = 50
@@ -174,7 +175,11 @@ class World:
     def truth(self, tick: int = -1) -> WorldState:
         """Whether an object is at rest is known only for the present."""
         ago = self._ticks_ago(tick)
-        objects = read_truth(self.dynamics, self.layout, ago, self.posed(tick))
+        stayed: set[int] = set()
+        if not ago and len(self.history) > _STILL_TICKS:
+            before, now = (poses_in(self.posed(k), self.layout) for k in (-1 - _STILL_TICKS, -1))
+            stayed = have_stayed(before, now, _STILL_TICKS * TICK)
+        objects = read_truth(self.dynamics, self.layout, ago, self.posed(tick), stayed)
         return WorldState(objects, earlier=partial(self._truths_before, self.tick - ago))
 
     def _truths_before(self, tick: int) -> list[WorldState]:

@@ -220,6 +220,9 @@ class EpisodeRunner(Generic[RobotT]):
         )
         verdict, failure = execution.conclude(), execution.failure
         if success is None and goal is not None:
+            if verdict == "pass" and not all(thing.at_rest or thing.held for thing in end.values()):
+                # The monitors may have waited for it to settle, and both must speak of one moment.
+                end = rollout.truth() or end
             finding = Judge(end, self.cell.work_area)(goal.on(end))
             success, reason = bool(finding.holds), finding.reason
         if success is False and (failure is None or failure.kind == "goal"):

@@ -47,7 +47,7 @@ def hidden_supports(
 def shows_an_underlay(explanation: Explanation, load: Hypothesis) -> bool:
     """Whether a colour that nothing known accounts for shows round its foot, where it meets another.
 
-    That colour may have been taken for print on an uncatalogued support, so only its main colour counts.
+    That colour may have been taken for a lid or for print on an uncatalogued support.
     """
     solid, frame = load.solid, explanation.frame
     others = [one for one in explanation.hypotheses if not one.solid.opens_upwards]
@@ -55,6 +55,8 @@ def shows_an_underlay(explanation: Explanation, load: Hypothesis) -> bool:
     if base is None:
         return False
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
+    if patches and len(patches[0]) > np.count_nonzero(explanation.mask_of(base)) / 2:
+        return True
     plain = replace(base, tone=tone_of(frame.color.reshape(-1, 3)[patches[0]])) if patches else base
     with explanation.without(base):
         odd = explanation.unexplained() & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)

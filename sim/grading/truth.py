@@ -1,5 +1,6 @@
 """The simulator's true state. It only grades: nothing that acts or monitors may read it."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,10 @@ _PRESSING = -0.9
 _REST_SPEED, _REST_SPIN = 0.01, 0.3
 
 
-def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -> dict[str, ObjectState]:
-    """`posed` shows that tick."""
+def read_truth(
+    dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any, stayed: Container[int]
+) -> dict[str, ObjectState]:
+    """`posed` shows that tick. The bodies that have `stayed` are still, however the solver jitters."""
     touches, truth = dynamics.touches(ticks_ago, posed), {}
     for index, body in enumerate(layout.bodies):
         own = [touch for touch in touches if touch.body == index]
@@ -42,9 +45,24 @@ def read_truth(dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any) -
             on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
             held=len(fingers) == len(FINGERS) and is_gripped and not isinstance(solid, Drawer),
-            at_rest=is_still(dynamics.twist(index)) and not fingers,
+            at_rest=(index in stayed or is_still(dynamics.twist(index))) and not fingers,
         )
     return truth
+
+
+def poses_in(posed: Any, layout: Layout) -> list[Array]:
+    frames = (posed.body(body_name(index)) for index in range(len(layout.bodies)))
+    return [transform(frame.xpos, frame.xmat.reshape(3, 3)) for frame in frames]
+
+
+def have_stayed(before: list[Array], now: list[Array], seconds: float) -> set[int]:
+    """The bodies that were still on average between these poses."""
+    changes = (np.subtract(a, b) / seconds for a, b in zip(before, now, strict=True))
+    return {
+        index
+        for index, change in enumerate(changes)
+        if np.linalg.norm(change[:3, 3]) < _REST_SPEED and np.linalg.norm(change[:3, :3], 2) < _REST_SPIN
+    }
 
 
 def is_still(twist: Array) -> bool:
