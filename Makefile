@@ -19,15 +19,17 @@ test: .venv/.developing
 
 # Downloads a small language model, and reads the real frames in ../shared/rgbd. Needs chromium, unshare and ip.
 test-slow: .venv/.developing
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "model or rgbd or slow or ray or browser or notebook"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "(model or rgbd or slow or ray or browser or notebook) and not matrix"
 
 # Real rclpy and Fast DDS, on shared memory only. They re-execute every Python, so they get their own environment.
 test-ros: .venv-ros/.installed
-	.venv-ros/bin/pytest -m ros tests/ros
+	.venv-ros/bin/pytest -m "ros and not matrix" tests/ros
 
 # Every task, arm, cell and cause of a stop, where the tests take a sample. Run it before a release.
 matrices: .venv/.developing .venv-ros/.installed
-	$(BIN)/pytest -n auto --maxprocesses 4 benchmarks/matrices
+	$(BIN)/pytest -n auto --maxprocesses 4 benchmarks/matrices -m "not ros"
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "matrix and not ros"
+	.venv-ros/bin/pytest -m "matrix and ros" tests/ros
 	.venv-ros/bin/pytest -m ros benchmarks/matrices/test_every_cell.py
 
 lint: .venv/.developing

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,21 @@ def _own_ledger(monkeypatch, tmp_path):
 @pytest.fixture
 def cell():
     return built_in_cell()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Cases beyond a test's sample are left to `make matrices`. A slow test's sample is two."""
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.nodeid.partition("[")[0]].append(item)
+    for own in cases.values():
+        marker = own[0].get_closest_marker("sample")
+        is_long = own[0].get_closest_marker("slow") and not own[0].get_closest_marker("rgbd")
+        count = marker.args[0] if marker else 2 if is_long else len(own)
+        kept = {round(k * (len(own) - 1) / max(count - 1, 1)) for k in range(count)}
+        for index in set(range(len(own))) - kept:
+            own[index].add_marker("matrix")
 
 
 @pytest.hookimpl(wrapper=True)

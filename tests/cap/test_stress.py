@@ -31,6 +31,7 @@ def test_a_failure_of_one_in_a_hundred_takes_under_half_as_many_tries(fails):
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_a_rare_failure_is_found_shrunk_and_saved_as_a_task_that_the_suite_fails(tmp_path, capsys):
     policy = ROOT / "benchmarks/data/rare/off_the_edge.py"
     assert (

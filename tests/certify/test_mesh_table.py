@@ -36,6 +36,7 @@ def seen(scene, seed=0):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sample(1)
 def test_the_saved_twin_has_each_file_where_it_was_seen(cell, tmp_path, seed):
     (path := tmp_path / "twin.yaml").write_text(
         scene_text(twin.scene_of(seen(kitchen(), seed), kitchen(), cell))

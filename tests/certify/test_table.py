@@ -108,6 +108,7 @@ def test_the_twin_keeps_what_the_camera_cannot_see():
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_any_heap_lays_out(cell):
     rng = np.random.default_rng(5000)
     for _ in range(4):

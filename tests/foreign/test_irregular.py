@@ -69,6 +69,7 @@ def test_a_damaged_obj_is_read_or_refused_by_name(tmp_path_factory, line, text):
 
 
 @pytest.mark.parametrize("boxes", [TEE, CROSS], ids=["tee", "cross"])
+@pytest.mark.sample(1)
 def test_it_is_moved_as_one_object(tmp_path, boxes):
     scene, it = scene_of(shape(tmp_path, boxes, position=[0.5, 0.15], yaw=0.5)), 'largest(find_all("object"))'
     episode = episode_of(f"put({it}, {PLACE})", scene, f"is_at({it}, {PLACE})", use_catalogue=False)

@@ -43,6 +43,7 @@ def test_within_limits_the_search(nested):
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_most_things_on_cluttered_tables_are_found(clutter):
     cases = map(clutter.shot, range(5000, 5012))
     scores = [clutter.graded(case, detect(level(case.frame))) for case in cases]

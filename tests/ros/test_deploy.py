@@ -63,6 +63,7 @@ def test_a_table_outside_the_certificate_is_refused(deploy, tmp_path):
     never_starts(cell, 1, "not one that the program was certified for", "pink")
 
 
+@pytest.mark.sample(0)
 def test_a_table_that_changes_before_the_go_is_refused(deploy):
     cell = deploy()
     cell.start_in_a_hurry()

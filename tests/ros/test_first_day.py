@@ -60,6 +60,7 @@ def test_the_doctor_names_what_the_cell_file_has_wrong(launch, tmp_path):
     assert (code, "Nothing publishes /depth" in said, "aligned_depth_to_color" in said) == (1, True, True)
 
 
+@pytest.mark.sample(0)
 def test_the_doctor_names_what_the_drivers_have_wrong(launch, tmp_path):
     from control_msgs.action import FollowJointTrajectory
     from rclpy.action import ActionClient
@@ -95,6 +96,7 @@ def test_the_doctor_names_what_the_drivers_have_wrong(launch, tmp_path):
     assert "QoS is best effort" in examined(cell, path)["camera"]
 
 
+@pytest.mark.sample(0)
 def test_perceive_saves_the_table_from_a_full_size_camera(launch, tmp_path):
     cell, path = launch(image_scale=2), cell_file("fr3")
     truth = cell.truth()["objects"]

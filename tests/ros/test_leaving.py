@@ -10,6 +10,7 @@ pytestmark = pytest.mark.ros
 
 
 @pytest.mark.parametrize("leaver", [SIM, GATE])
+@pytest.mark.sample(1)
 def test_a_node_that_is_ended_takes_its_servers_along_so_that_it_can_start_again(launch, leaver):
     from caprig.robot.ros.actions import servers_of
 

@@ -71,6 +71,7 @@ def test_killed_processes(moving, victims):
 
 
 @pytest.mark.parametrize("victim", [EXECUTOR])
+@pytest.mark.sample(0)
 def test_ctrl_c(moving, victim):
     moving.processes[victim].send_signal(signal.SIGINT)
     stays_stopped(moving, moving.clock.time(), within=0.5)

@@ -160,6 +160,7 @@ def test_joints_are_held_at_zero_with_a_warning_and_each_link_keeps_its_colour(c
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("form", ["millimetres", "closed by its collider", "wound at random"])
+@pytest.mark.sample(2)
 def test_a_block_falls_to_the_floor_of_a_cup(cell, folder, engine, form):
     flipped = np.random.default_rng(0).random((len(CUP.faces), 1)) < 0.6 * (form == "wound at random")
     scale = 0.001 if form == "millimetres" else 1.0

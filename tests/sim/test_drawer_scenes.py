@@ -70,6 +70,7 @@ def test_a_random_drawer_has_room_to_open_and_its_handle_in_the_work_area(cell):
 
 
 @pytest.mark.parametrize("thing", [block("red", 0.06, on_top_of="drawer"), block("red", position=[0.62, 0])])
+@pytest.mark.sample(1)
 def test_nothing_starts_within_the_cabinets_top_or_the_handle(thing, cell):
     thing = thing | {"size": [0.04, 0.04, 0.065]}
     with pytest.raises(InputError, match="red block"):

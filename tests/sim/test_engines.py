@@ -166,6 +166,7 @@ printf(b"after")
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_pybullet_reproduces_a_seed_whatever_ran_before_it_and_wherever(cell):
     source, scene, goal = example("block_on_block")
     setup, ends = Setup(scene, cell, goal, engine="pybullet"), []

@@ -41,6 +41,7 @@ def skills_of(episode):
 
 
 @pytest.mark.parametrize("pushed", [box(yaw=0.5), box("cylinder"), box(height=0.12, friction=0.6)])
+@pytest.mark.sample(1)
 def test_an_object_too_wide_to_grasp_is_pushed(pushed):
     assert_clean(episode_of(PUSH, scene_of(pushed), PUSHED))
 
@@ -63,6 +64,7 @@ def test_a_push_clears_its_place():
 
 
 @pytest.mark.parametrize("heading", [0.0, 1.0, math.pi / 2])
+@pytest.mark.sample(1)
 def test_a_lying_cylinder_is_stood_up(heading):
     episode = episode_of('stand_up("can")', scene_of(can(heading)), 'upright("can")')
     assert_clean(episode)
@@ -77,6 +79,7 @@ def test_a_peg_goes_to_the_floor_of_its_hole(shape):
 
 
 @pytest.mark.parametrize("has_efforts", [True, False])
+@pytest.mark.sample(1)
 def test_touch_finds_a_hole_that_sight_misses(monkeypatch, has_efforts):
     monkeypatch.setattr("caprig.skills.builtin.inserting._seen_offset", lambda *_: np.array([0.0, 0.004, 0]))
     if not has_efforts:

@@ -41,6 +41,7 @@ def test_a_moved_object_is_noticed_at_once_and_the_task_is_still_done(fault, mon
         ("bump", "camera", "unknown"),
     ],
 )
+@pytest.mark.sample(4)
 def test_other_faults_stop_the_arm_for_good_with_its_grip_kept(fault, monitor, verdict, seed):
     episode, world = played(f"try:\n    {PUT}\nfinally:\n    open_gripper()", goal=ON, fault=fault, seed=seed)
     (alarm,) = episode.alarms
@@ -72,6 +73,7 @@ def test_an_earlier_step_that_was_undone_is_redone_before_what_needs_it():
     assert episode.success
 
 
+@pytest.mark.sample(0)
 def test_a_cylinder_that_is_knocked_over_is_stood_up_before_it_bears_anything():
     episode = episode_of(*example("tower"), 5016, fault="knock")
     stood = [step for step in steps_of(episode.trace.steps) if step.skill == "stand up again"]

@@ -15,10 +15,12 @@ def assert_clean(episode):
 
 @pytest.mark.parametrize("use_catalogue", [True, False])
 @pytest.mark.parametrize("name", ["block_on_block", "all_into_bowl", "tower", "covered"])
+@pytest.mark.sample(3)
 def test_the_examples_succeed(name, use_catalogue):
     assert_clean(episode_of(*example(name), use_catalogue=use_catalogue))
 
 
+@pytest.mark.sample(0)
 def test_blocks_go_into_the_bowls_of_their_colour():
     place = 'inside(find("bowl", color=b.color))'
     goal = f"[is_at(b, {place}) for b in {BLOCKS}]"
@@ -44,6 +46,7 @@ def test_blocks_go_into_the_bowls_of_their_colour():
         ),
     ],
 )
+@pytest.mark.sample(2)
 def test_high_level_skills(program, goal):
     assert_clean(episode_of(program, THREE, goal, seed=1))
 

@@ -104,6 +104,7 @@ def test_a_frame_has_the_pose_of_its_own_time_and_no_depth_close_to_the_lens():
     [WRIST, WRIST.with_arm("ur5e"), with_camera(**IN_FRONT), with_camera(look_from=(0.3, 0.05, 0.55))],
     ids=["panda", "ur5e", "in front", "look_from"],
 )
+@pytest.mark.sample(1)
 def test_a_survey_measures_each_object_once_and_numbers_them_over_the_whole_table(cell):
     ys = np.linspace(0.3, -0.3, 7).tolist()
     row = [block("red", name="block", position=[0.36 + 0.02 * (k % 2), y]) for k, y in enumerate(ys)]
@@ -143,6 +144,7 @@ def test_a_survey_that_cannot_be_made_stops_the_program_and_says_what_to_change(
 
 
 @pytest.mark.parametrize(("y", "holds"), [(0.28, True), (0.2, False), (-0.05, False), (3.0, None)])
+@pytest.mark.sample(2)
 def test_out_of_view_is_unknown_until_the_camera_goes_to_look(y, holds):
     world, context = surveyed(FAR_APART)
     hover(context, 0.55, -0.28, 0.2)
@@ -218,6 +220,7 @@ def test_late_frames_with_rough_stamps_raise_no_alarm():
         ("bump", "camera", "unknown"),
     ],
 )
+@pytest.mark.sample(2)
 def test_faults_are_caught_when_they_come_into_view_and_never_pass_falsely(fault, monitor, verdict):
     for seed in range(5000, 5005):
         episode = episode_of(PUT, goal=ON, cell=WRIST, fault=fault, seed=seed)

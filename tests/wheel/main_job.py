@@ -75,7 +75,7 @@ def main() -> None:
 
     assert caprig("check", "put.py")["diagnostics"] == []
     if "--brief" in sys.argv:
-        assert caprig("run", "put.py", *task, *ONCE)["episodes"][0]["passed"]
+        # An episode would compile every kernel again.
         return
     caprig("repair", "wrong.py", *task, *ONCE, "--goal", RIGHT, "--rounds", "0", "--out", "repaired")
     assert "right" in Path("repaired/policy.py").read_text()
