@@ -39,6 +39,7 @@ def test_every_task_is_registered_twice():
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_the_programs_reward_rises_by_stages(scene):
     env, one = ProgramEnv(scene), 'put("red block", inside("bowl"))\n'
     answers = {

@@ -75,6 +75,7 @@ def test_a_draft_is_admitted_verified_again_removed_and_restored(caprig):
 
 
 @slow
+@pytest.mark.sample(0)
 def test_a_skill_is_tried_in_the_state_it_was_used_in_and_brings_those_it_uses(caprig, cell):
     lower = ONTO.replace("mount", "lower").replace(BODY, "check(holding(obj))\n    place(on(base))")
     outer = ONTO.replace(BODY, "pick(obj)\n    lower(obj, base)")

@@ -192,6 +192,7 @@ def test_a_model_is_graded_before_and_after_repair_and_an_outage_loses_nothing(s
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_repair_is_told_of_the_constants_and_solve_draws_one_instruction(caprig, monkeypatch):
     monkeypatch.setattr(loop, "PRACTICE_SEEDS", loop.PRACTICE_SEEDS[:1])
     keys = {"variables": {"a, b": ["red", "blue"]}, "instruction": "put $a on $b"}
@@ -206,6 +207,7 @@ def test_repair_is_told_of_the_constants_and_solve_draws_one_instruction(caprig,
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_a_crashed_worker_costs_one_episode(caprig, monkeypatch):
     write_task("tasks/good")
     add, killed = Journal.add, []
@@ -223,6 +225,7 @@ def test_a_crashed_worker_costs_one_episode(caprig, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.sample(0)
 def test_a_killed_run_resumes_to_the_result_of_a_whole_one(suite, monkeypatch):
     write_task("tasks/flaky", HALF_THE_TIME)
     whole, progress = suite("--seeds", "8", "--json", "--out", "whole"), OUT / "progress.jsonl"

@@ -68,6 +68,7 @@ def words(cell):
     return unescape(re.sub(r"(?s)<style>.*?</style>|<[^>]*>", "", page(cell)))
 
 
+@pytest.mark.sample(0)
 def test_the_example_notebook(monkeypatch):
     shutil.copytree(EXAMPLES / "scenes", "scenes")
     notebook = nbformat.read(EXAMPLES / "new_skill.ipynb", 4)

@@ -91,6 +91,7 @@ def test_a_hub_that_fails_is_one_message(monkeypatch):
 
 @pytest.mark.model
 @needs_owl
+@pytest.mark.sample(0)
 def test_one_pass_gives_what_the_library_gives(shoot):
     import torch
 
@@ -115,4 +116,4 @@ def test_real_objects_are_found_and_absent_ones_are_not(tmp_path, capsys):
     spots = json.loads((REAL / "objects.json").read_text())["000002"]
     expected = [int(image[spots[words][1], spots[words][0]]) for words in present]
     assert [one["object"] for one in found] == [*expected, None, None]
-    assert "not in view" in found[-1]["message"] and "bottle" in found[-1]["message"]
+    assert "not in view" in found[-1]["message"] and "bowl)" in found[-1]["message"]

@@ -41,6 +41,7 @@ def test_a_shipped_cell_is_healthy_and_its_gripper_jogs(launch, name):
     assert (code, ("cancelled" if name == "xarm6" else "aborted") in said) == (1, True), said
 
 
+@pytest.mark.sample(0)
 def test_the_doctor_names_what_the_cell_file_has_wrong(launch, tmp_path):
     def mistakes(data):
         data["drivers"]["joints"][0] = "left_joint1"

@@ -82,6 +82,7 @@ def test_ctrl_c(moving, victim):
 
 
 @pytest.mark.parametrize("fault", ["lose-camera"])
+@pytest.mark.sample(0)
 def test_a_fault_in_mid_motion(moving, fault):
     moving.set(fault=fault)
     stays_stopped(moving, moving.clock.time(), within=0.8, smoothly=fault in ("freeze-joints", "lose-camera"))

@@ -308,6 +308,7 @@ def test_a_region_may_lie_under_a_roof(cell):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.sample(0)
 def test_a_scanned_mug_is_hollow_in_every_format(cell, engine):
     if not YCB.is_dir():
         pytest.skip("there are no scans in ../shared/ycb")

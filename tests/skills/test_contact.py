@@ -128,6 +128,7 @@ def test_a_skill_says_why_it_cannot(program, objects, words):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", [{"engine": "pybullet"}, {"cell": built_in_cell().with_arm("ur5e")}])
+@pytest.mark.sample(0)
 def test_another_engine_and_another_arm(options):
     assert_clean(episode_of(PUSH, scene_of(box(yaw=0.5)), PUSHED, **options))
     # In PyBullet the can may swing until it rests against the palm, which counts as a mishap.

@@ -40,6 +40,7 @@ def test_the_reference_program_passes_the_check_and_has_work_to_do(name, cell):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLE)
+@pytest.mark.sample(1)
 def test_the_reference_program_meets_the_goal(name, cell):
     setup = setup_of(name, cell)
     episode, _ = play(TASKS[name].source, setup, 5000)
