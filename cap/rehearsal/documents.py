@@ -10,6 +10,7 @@ import numpy as np
 
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import CONFIDENCE, Rate
+from caprig.robot.objects.mesh_model import MeshModel
 
 VERSION = 1
 Document = dict[str, Any]
@@ -48,6 +49,9 @@ _BULKY = ("layout", "trace")
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, MeshModel):
+        # Its triangles and its texture are in the scene's own files.
+        return {"size": value.size}
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, np.ndarray | np.generic):

@@ -179,3 +179,12 @@ def test_check_lets_through_the_names_that_a_run_would(caprig):
     assert caprig("check", "policy.py", program=program).code == 1
     assert caprig("check", "policy.py", "--cell", "cell.yaml").code == 0
     assert caprig("check", "policy.py", "--no-catalogue").code == 0
+
+
+def test_a_trace_does_not_hold_the_meshes_of_its_scene(caprig):
+    Path("mug.yaml").write_text("objects: [{name: mug, file: 'builtin:mug'}]")
+    result = caprig(
+        "run", "policy.py", "--scene", "mug.yaml", "--seeds", "1", "--out", "run", program="wait(0.1)"
+    )
+    assert result.code == 0 and Path("run/traces/seed-0.json").stat().st_size < 20_000
+    assert caprig("replay", "run", "--json").json["identical"]
