@@ -14,14 +14,15 @@ from caprig.robot.geometry.camera import Frame, Pixels
 from caprig.robot.geometry.transforms import Array, wxyz
 from caprig.robot.interface import State, Watcher, unwatched
 from caprig.robot.model.cell import Cell
+from caprig.robot.motion.compliance import Compliance, joined
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.world_state import WorldState
 from caprig.sim.engines.dynamics import Dynamics
 from caprig.sim.engines.mujoco_dynamics import MujocoDynamics
-from caprig.sim.engines.physics import FINGER_STIFFNESS, SERVO_LEAD, TIMESTEP, build_model
+from caprig.sim.engines.physics import FINGER_STIFFNESS, TIMESTEP, build_model
+from caprig.sim.engines.servo import ServoLoop, TorqueSensors
 from caprig.sim.grading.truth import have_stayed, is_still, poses_in, read_truth
-from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 from caprig.sim.sensors.camera import StereoCamera
 
@@ -31,8 +32,10 @@ _SETTLING, _LONGEST_SETTLING = 0.2, 3.0
 _STALLED = 0.002
 """The fingers' speed under which they have stopped."""
 _YIELDING_TICKS = 8
-_HELD_BACK = 0.004
-"""A braking arm this many radians behind its command has met something."""
+_HELD_BACK = 0.003
+"""A braking arm this many radians further behind its command than its servo explains has met something."""
+_ARRIVED, _LONGEST_ARRIVAL = 0.02, 50
+"""A move has ended once no joint is faster than this, or that many ticks after its command has."""
 _STILL_TICKS = 5
 _TRUTH_TICKS = 10
 """Conditions over a whole episode are judged on states this far apart."""
@@ -54,7 +57,7 @@ class World:
         cell: Cell,
         layout: Layout,
         start: Array | None,
-        engine: Callable[[Any, Layout, Array], Dynamics],
+        engine: Callable[[Cell, Any, Layout, Array], Dynamics],
     ) -> None:
         self.cell, self.layout = cell, layout
         self.model = build_model(cell, layout)
@@ -63,13 +66,15 @@ class World:
         self.camera = StereoCamera(cell.camera, self.model, layout)
         count, gripper = len(cell.arm.joints), cell.arm.gripper
         self._joints, self._fingers = slice(count), slice(count, count + 2)
-        self._effort_noise = generator(layout.seed, "effort").normal(
-            0, layout.sensing.effort_noise, (997, count)
-        )
+        self._servo, self._sensors = ServoLoop(cell), TorqueSensors(cell, layout)
+        self._compliance = Compliance(cell)
         self._aim: Array = np.array(cell.arm.home if start is None else start, float)
-        self.dynamics = engine(self.model, layout, np.append(self._aim, [gripper.max_width / 2] * 2))
+        self._speed: Array = np.zeros(count)
+        self._velocities_before: Array = np.zeros(count)
+        start = np.append(self._aim, [gripper.max_width / 2] * 2)
+        self.dynamics = engine(cell, self.model, layout, start)
         self.aim_fingers(gripper.max_width, gripper.force)
-        self.dynamics.step(np.tile(self._aim, (round(_SETTLING / TIMESTEP), 1)))
+        self.dynamics.step(*self._staying(round(_SETTLING / TIMESTEP)))
         self._settle()
         self.history: list[Array] = [self.dynamics.positions()]
         """Every joint's and object's position at each tick that is not forgotten, as in `model`."""
@@ -89,7 +94,7 @@ class World:
         for _ in range(round(_LONGEST_SETTLING / _SETTLING) if has_meshes else 0):
             if all(is_still(self.dynamics.twist(index)) for index in range(len(self.layout.bodies))):
                 return
-            self.dynamics.step(np.tile(self._aim, (round(_SETTLING / TIMESTEP), 1)))
+            self.dynamics.step(*self._staying(round(_SETTLING / TIMESTEP)))
 
     @property
     def tick(self) -> int:
@@ -104,10 +109,10 @@ class World:
         return self.stuck_state or self._state
 
     def _read_state(self) -> State:
-        efforts = self.dynamics.efforts() * self.layout.sensing.effort_gain
-        efforts += self._effort_noise[self.tick % len(self._effort_noise)]
-        positions, velocities = self.history[-1][self._joints].copy(), self.dynamics.velocities()
-        return State(self.now(), positions, velocities[self._joints], efforts, self._width())
+        positions, velocities = self.history[-1][self._joints].copy(), self._velocities()
+        motion = positions, velocities, (velocities - self._velocities_before) / TICK
+        efforts = self._sensors.read(self.tick, self.dynamics.efforts(), motion)
+        return State(self.now(), positions, velocities, efforts, self._width())
 
     def frame(self, pixels: Pixels | None = None) -> Frame:
         tick = max(0, self.tick - round(self.layout.sensing.latency / TICK))
@@ -117,17 +122,41 @@ class World:
         return self.camera.expose(None if is_blank else self.posed(tick), tick * TICK, pixels)
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:
+        trajectory = joined(trajectory, self._aim)
         with self._motion("arm"):
-            if (stopped_at := self._track(trajectory, watcher)) is None:
-                return
-            braking = trajectory.braking_from(stopped_at, np.array(self.cell.arm.max_acceleration))
-            if not self._is_held_back():
-                self._track(braking, self._is_held_back)
-            # It holds where it is, not where it was sent, so that it presses on nothing.
-            for _ in range(_YIELDING_TICKS):
-                self._aim = self.history[-1][self._joints]
-                self.dynamics.give_way()
-                self._advance()
+            if (stopped_at := self._track(trajectory, watcher)) is not None:
+                self._stop(trajectory.braking_from(stopped_at, np.array(self.cell.arm.max_acceleration)))
+            elif self._await_rest(watcher):
+                self._stop(None)
+
+    def _stop(self, braking: Trajectory | None) -> None:
+        """It holds where it is, not where it was sent, so that it presses on nothing."""
+        compliance, holding = self._compliance, self._width() > self.finger_aim[0] + _STALLED
+        if braking:
+            load = compliance.heaviest * (holding and compliance.is_soft)
+            is_held_back = partial(self._is_behind, compliance.play(self._aim, load, braking) + _HELD_BACK)
+            if not is_held_back():
+                self._track(braking, is_held_back)
+        sag = np.zeros_like(self._aim)
+        if compliance.is_soft:
+            self._await_rest(unwatched)
+            positions = self.history[-1][self._joints]
+            sag = compliance.relieved(positions, self._aim, holding) - positions
+        for _ in range(_YIELDING_TICKS):
+            self._aim = self.history[-1][self._joints] + sag
+            self.dynamics.give_way()
+            self._advance()
+        self._await_rest(unwatched)
+
+    def _await_rest(self, watcher: Watcher) -> bool:
+        """Returns whether the watcher stopped it."""
+        for _ in range(_LONGEST_ARRIVAL):
+            if np.abs([self._velocities(), self._velocities_before]).max() < _ARRIVED:
+                break
+            self._advance()
+            if watcher():
+                return True
+        return False
 
     def move_gripper(self, width: float, force: float, watcher: Watcher = unwatched) -> None:
         start, stride = self._width(), self.cell.arm.gripper.speed * TICK
@@ -153,7 +182,7 @@ class World:
 
     def drive(self, positions: Array, velocities: Array) -> None:
         """One tick for an outside controller, which gives the reference (steps, joints) of each step."""
-        self._advance(positions + SERVO_LEAD * velocities)
+        self._advance((positions, velocities))
 
     def aim_fingers(self, width: float, force: float) -> None:
         """For an outside controller: the fingers head for `width` at once, and press with at most `force`."""
@@ -209,28 +238,34 @@ class World:
     def _width(self) -> float:
         return float(self.history[-1][self._fingers].sum())
 
-    def _is_held_back(self) -> bool:
-        velocities = self.dynamics.velocities()[self._joints]
-        behind = self._aim - self.history[-1][self._joints] - SERVO_LEAD * velocities
-        return bool(np.abs(behind).max() > _HELD_BACK + TIMESTEP * np.abs(velocities).max())
+    def _velocities(self) -> Array:
+        return self.dynamics.velocities()[self._joints]
+
+    def _is_behind(self, most: Array) -> bool:
+        due = self._aim + (TIMESTEP - self.cell.arm.servo.lag) * self._speed
+        return bool((np.abs(due - self.history[-1][self._joints]) > most).any())
 
     def _track(self, trajectory: Trajectory, watcher: Watcher) -> float | None:
         """Returns the trajectory's own time if the watcher stopped it."""
         ticks = math.ceil(trajectory.duration / TICK) + 1
         steps = trajectory.at(np.arange(ticks * STEPS_PER_TICK) * TIMESTEP)
-        aims = (steps.positions + SERVO_LEAD * steps.velocities).reshape(ticks, STEPS_PER_TICK, -1)
+        commands = np.stack([steps.positions, steps.velocities]).reshape(2, ticks, STEPS_PER_TICK, -1)
         for tick in range(ticks):
-            self._advance(aims[tick])
+            self._advance((commands[0, tick], commands[1, tick]))
             if watcher():
                 return (tick + 1) * TICK
         return None
 
-    def _advance(self, aims: Array | None = None) -> None:
+    def _staying(self, steps: int) -> tuple[Array, Array]:
+        return self._aim[None].repeat(steps, axis=0), np.zeros((steps, len(self._aim)))
+
+    def _advance(self, command: tuple[Array, Array] | None = None) -> None:
+        """`command` holds the positions and the velocities (steps, joints)."""
         self.before_tick()
-        if aims is None:
-            aims = self._aim[None].repeat(STEPS_PER_TICK, axis=0)
-        self.dynamics.step(aims)
-        self._aim, self._state = aims[-1], None
+        positions, velocities = command or self._staying(STEPS_PER_TICK)
+        self._velocities_before = self._velocities()
+        self.dynamics.step(positions, self._servo.speeds(velocities))
+        self._aim, self._speed, self._state = positions[-1], velocities[-1], None
         self.history.append(self.dynamics.positions())
         self._prop_history.append(self._props)
 

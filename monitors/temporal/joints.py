@@ -1,27 +1,27 @@
-"""The arm's own readings against the plan: position, effort and the gap between the fingers."""
+"""The arm's own readings: position against the plan, effort, and the gap between the fingers."""
 
 from collections.abc import Iterator
 
-import mujoco
 import numpy as np
 
 from caprig.monitors.perception.resting import lowered
+from caprig.monitors.temporal.efforts import EffortWatch
 from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.tracking.belief import Belief
-from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
-from caprig.robot.model.spec import TOOL, effort_limits
+from caprig.robot.motion.compliance import Compliance
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
 
 _STEP = 0.005
-_GRAVITY = 10.0
-_CONTACT_FORCE, _CONTACT_LEVER = 70.0, 0.02
-"""What an expected contact may amount to, in newtons, and how far from the tool it may act."""
+_CONTACT_FORCE = 70.0
+"""What an expected contact may amount to, in newtons."""
 _SETTING_DOWN, _PUSHING = 0.006, 0.25
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE = 0.003
+"""Radians off the plan for which no explanation is sought."""
 _SIZE_ERROR = 0.004
 _SETTLING = 0.35
 """The share of its width by which an irregular shape may give as it turns square to the pads."""
@@ -30,19 +30,9 @@ _SETTLING = 0.35
 class JointWatch:
     def __init__(self, cell: Cell, belief: Belief, first: State) -> None:
         self._names, self._belief, self._kinematics = cell.arm.joints, belief, Kinematics(cell)
-        model, count = self._kinematics.model, len(cell.arm.joints)
-        self._joints, self._limits, self._tool = (
-            slice(count),
-            effort_limits(model)[:count],
-            model.site(TOOL).id,
-        )
-        self._torques, self._jacobian = np.zeros(model.nv), np.zeros((3, model.nv))
-        self._heaviest = _GRAVITY * cell.payload.mass
-        at_rest = self._expected_efforts(first.positions, 0.0, 0.0)
-        self._tare = 0.0 if first.efforts is None else first.efforts - at_rest
+        self._compliance, self._lag = Compliance(cell), cell.arm.servo.lag
+        self._efforts = None if first.efforts is None else EffortWatch(cell, first)
         self._positions: Array
-        self._velocities: Array
-        self._accelerations: Array
         self.expect(first, None)
         self.expected_width: float | None = None
         """Of what the fingers hold, or of what they are closing on."""
@@ -50,81 +40,51 @@ class JointWatch:
 
     def expect(self, start: State, trajectory: Trajectory | None) -> None:
         """A motion begins. Without a trajectory the arm should stay still."""
-        self._started = start.time
+        self._started, self._trajectory, self._held_before = start.time, trajectory, bool(self._belief.held)
+        self._plays: dict[float, Array] = {}
+        if self._efforts:
+            self._efforts.restart(start)
         if trajectory is None:
-            self._positions, self._velocities = start.positions[None], np.zeros((1, len(start.positions)))
-            self._accelerations = self._velocities
+            self._positions = start.positions[None]
         else:
-            plan = trajectory.at(np.arange(0.0, trajectory.duration + 3 * _STEP, _STEP))
-            self._positions, self._velocities = plan.positions, plan.velocities
-            self._accelerations = np.gradient(plan.velocities, _STEP, axis=0)
+            self._positions = trajectory.at(np.arange(0.0, trajectory.duration + 3 * _STEP, _STEP)).positions
 
     def read(self, state: State) -> Iterator[Reading]:
-        elapsed, rate = state.progress or (state.time - self._started, 1.0)
-        step = min(round(elapsed / _STEP), len(self._positions) - 1)
-        errors = np.abs(state.positions - self._positions[step])
-        joint = errors.argmax()
-        yield Reading(
-            "tracking", errors[joint], f"{self._names[joint]} is {errors[joint]:.3f} rad off its plan"
-        )
-        if state.efforts is not None:
-            planned = rate * self._velocities[step], rate**2 * self._accelerations[step]
-            expected = self._expected_efforts(state.positions, *planned)
-            surplus = self._unexplained(state.efforts - expected - self._tare)
-            joint = surplus.argmax()
-            torque = surplus[joint] * self._limits[joint]
-            evidence = f"{self._names[joint]} bears {torque:.1f} Nm that the plan does not explain"
-            yield Reading("effort", surplus[joint], evidence)
+        yield self._tracking(state)
+        if self._efforts and state.efforts is not None:
+            yield self._efforts.read(state, self._surroundings)
         if self.expected_width is not None:
             short = self.expected_width - state.width
             off = short - _SIZE_ERROR if self.closing else abs(short)
-            if (
-                (held := self._belief.held)
-                and not held.solid.model.ends_alike
-                and not held.solid.model.is_symmetric
-            ):
+            held = self._belief.held
+            if held and not held.solid.model.ends_alike and not held.solid.model.is_symmetric:
                 off -= _SETTLING * self.expected_width
             evidence = (
                 f"the fingers are {state.width * 1000:.0f} mm apart, not {self.expected_width * 1000:.0f} mm"
             )
-            yield Reading("gripper", off, evidence, self._belief.held.name if self._belief.held else None)
+            yield Reading("gripper", off, evidence, held.name if held else None)
 
-    def _expected_efforts(
-        self, positions: Array, velocities: Array | float, accelerations: Array | float
-    ) -> Array:
-        model, data = self._kinematics.model, self._kinematics.data
-        self._kinematics.pose(positions)
-        data.qvel[self._joints], data.qacc[self._joints] = velocities, accelerations
-        mujoco.mj_comPos(model, data)
-        mujoco.mj_comVel(model, data)
-        mujoco.mj_rne(model, data, 1, self._torques)
-        efforts: Array = self._torques[self._joints] + model.dof_armature[self._joints] * accelerations
-        return efforts
-
-    def _unexplained(self, torques: Array) -> Array:
-        """As shares of each limit, less a held object's weight and a contact that the belief expects."""
-        surplus: Array = np.abs(torques) / self._limits
-        if surplus.max() < _NEGLIGIBLE:
-            return surplus
-        model, data = self._kinematics.model, self._kinematics.data
-        T_base_tool = transform(data.site_xpos[self._tool], data.site_xmat[self._tool].reshape(3, 3))
-        payload, point = self._belief.payload, T_base_tool[:3, 3].copy()
-        held = payload.at(T_base_tool @ payload.T_base_solid) if payload else None
-        mujoco.mj_jac(
-            model,
-            data,
-            self._jacobian,
-            None,
-            held.position.copy() if held else point,
-            model.site_bodyid[self._tool],
+    def _tracking(self, state: State) -> Reading:
+        """It counts beyond what the servo yields to friction, inertia, a load and an expected contact."""
+        elapsed = state.progress.time if state.progress else state.time - self._started - self._lag
+        step = min(max(round(elapsed / _STEP), 0), len(self._positions) - 1)
+        errors = surplus = np.abs(state.positions - self._positions[step])
+        if errors.max() > _NEGLIGIBLE:
+            force = self._surroundings(state)[1] + self._held_before * self._compliance.heaviest
+            if force not in self._plays:
+                self._plays[force] = self._compliance.play(state.positions, force, self._trajectory)
+            surplus = np.maximum(errors - self._plays[force], 0.0)
+        joint = surplus.argmax()
+        return Reading(
+            "tracking", surplus[joint], f"{self._names[joint]} is {errors[joint]:.3f} rad off its plan"
         )
-        per_newton = self._jacobian[:, self._joints] / self._limits
-        if held:
-            weight = (torques / self._limits) @ per_newton[2] / (per_newton[2] @ per_newton[2])
-            surplus = np.abs(torques / self._limits - per_newton[2] * np.clip(weight, 0.0, self._heaviest))
-        if self._expects_contact(point, held):
-            surplus -= _CONTACT_FORCE * (np.linalg.norm(per_newton, axis=0) + _CONTACT_LEVER / self._limits)
-        return np.maximum(surplus, 0.0)
+
+    def _surroundings(self, state: State) -> tuple[Array | None, float]:
+        """The centre of what the hand holds, and the force of the contact that the belief expects."""
+        T_base_tool, payload = self._kinematics.tool_pose(state.positions), self._belief.payload
+        held = payload.at(T_base_tool @ payload.T_base_solid) if payload else None
+        force = _CONTACT_FORCE * self._expects_contact(T_base_tool[:3, 3], held)
+        return held.position if held else None, force
 
     def _expects_contact(self, tool: Array, held: Solid | None) -> bool:
         """While an object is being set down, or the program is pushing one."""

@@ -31,8 +31,9 @@ from caprig.robot.io.units import (
     Point,
     Speed,
 )
+from caprig.robot.model.dynamics import IdentifiedDynamics
 from caprig.robot.model.mount import Camera
-from caprig.robot.model.profile import ArmProfile, Gripper, load_arm
+from caprig.robot.model.profile import ArmProfile, Gripper, load_arm, require_one_per_joint
 from caprig.robot.objects import primitives
 from caprig.robot.objects.solid import Solid
 from caprig.robot.ros.drivers import Drivers
@@ -162,6 +163,7 @@ class Cell(Record):
     detector: Literal["owl-vit"] | None = None
     """Finds objects by description, where no name or kind fits."""
     drivers: Drivers | None = None
+    dynamics: IdentifiedDynamics | None = None
 
     @field_validator("arm", mode="before")
     @classmethod
@@ -172,6 +174,13 @@ class Cell(Record):
     @classmethod
     def _with_own_gripper(cls, arm: ArmProfile, info: ValidationInfo) -> ArmProfile:
         return _changed(arm, info.data.get("gripper"))
+
+    @field_validator("dynamics")
+    @classmethod
+    def _for_each_joint(cls, given: IdentifiedDynamics | None, info: ValidationInfo) -> Any:
+        if given and "arm" in info.data:
+            require_one_per_joint(given, dict(info.data["arm"]))
+        return given
 
     @model_validator(mode="after")
     def _one_name_per_joint(self) -> Self:
@@ -206,8 +215,9 @@ class Cell(Record):
     def with_arm(self, name: str) -> "Cell":
         """The same cell with a built-in arm, or a profile, in place of its own."""
         arm = _changed(load_arm(name), self.gripper)
-        if self.drivers and arm != self.arm:
-            raise InputError(f"The cell's drivers are for its own arm, so it cannot take {name!r}.")
+        if (self.drivers or self.dynamics) and arm != self.arm:
+            own = "drivers" if self.drivers else "dynamics"
+            raise InputError(f"The cell's {own} are for its own arm, so it cannot take {name!r}.")
         return self.model_copy(update={"arm": arm})
 
 

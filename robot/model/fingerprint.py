@@ -33,6 +33,7 @@ def cell_fingerprints(cell: Cell) -> dict[str, str]:
             del owner[key]
     return {
         **({"detector": digest(cell.detector)} if cell.detector else {}),
+        **({"dynamics": digest(values["dynamics"])} if cell.dynamics else {}),
         "arm": digest([arm, digest(cell.arm.urdf.read_bytes().replace(b"\r\n", b"\n")), *meshes]),
         "gripper": digest(cell.arm.gripper.model_dump(mode="json")),
         **{part: digest({key: values[key] for key in keys & values.keys()}) for part, keys in _PARTS.items()},

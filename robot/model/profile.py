@@ -2,17 +2,19 @@
 
 import json
 import math
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.io.documents import FilePath, Record, Version, built_in_or_file, read_yaml
 from caprig.robot.io.units import Angles, GripperExtents, GripperLength, InRadians, Mass, Point, Speed
 from caprig.robot.model.chain import Chain
+from caprig.robot.model.dynamics import Servo, SpeedNearLimits
 from caprig.robot.model.urdf import read_urdf
 
 _Limits = Annotated[tuple[PositiveFloat, ...], Field(validate_default=True)]
@@ -79,6 +81,10 @@ class ArmProfile(Record):
     max_velocity: _Limits = ()
     max_acceleration: _Limits = ()
     max_jerk: _Limits = ()
+    speed_near_limits: SpeedNearLimits | None = None
+    friction: tuple[NonNegativeFloat, ...] = ()
+    """Of each joint, in Nm. By default a share of its effort limit."""
+    servo: Servo = Servo()
 
     def chain(self) -> Chain:
         return Chain(self.urdf, self.gripper.link)
@@ -115,6 +121,12 @@ class ArmProfile(Record):
             raise ValueError(f"{info.field_name} needs {count} values, one for each joint")
         return values
 
+    @field_validator("friction", "servo", "speed_near_limits")
+    @classmethod
+    def _none_or_one_per_joint(cls, given: Any, info: ValidationInfo) -> Any:
+        require_one_per_joint(given if isinstance(given, Record) else [(info.field_name, given)], info.data)
+        return given
+
     @field_validator("home")
     @classmethod
     def _in_limits_and_pointing_down(cls, home: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
@@ -135,6 +147,12 @@ class ArmProfile(Record):
                 "Change home, or the gripper's rpy"
             )
         return home
+
+
+def require_one_per_joint(fields: Iterable[tuple[str | None, Any]], arm: Mapping[str, Any]) -> None:
+    for name, values in fields:
+        if isinstance(values, tuple) and values and len(values) != (count := len(arm.get("joints", values))):
+            raise ValueError(f"{name} needs {count} values, one for each joint")
 
 
 def _chain_so_far(info: ValidationInfo) -> Chain | None:

@@ -9,7 +9,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_rpy, wxyz
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.links import add_links, link_body
-from caprig.robot.model.profile import Gripper
+from caprig.robot.model.profile import ArmProfile, Gripper
 from caprig.robot.objects.solid import Solid
 
 FINGERS = ("left finger", "right finger")
@@ -20,6 +20,9 @@ ARM, GRIPPER, WORLD = 1, 2, 4
 SURROUNDINGS = {"contype": WORLD, "conaffinity": ARM | GRIPPER | WORLD}
 
 DEFAULT_EFFORT = 100.0
+FRICTION_SPREAD = 0.3
+"""The share by which a joint's friction may differ from its profile's."""
+_FRICTION_PER_EFFORT, _STIFFNESS_PER_EFFORT = 0.02, 60.0
 _GEOM_TYPES = {
     "box": mujoco.mjtGeom.mjGEOM_BOX,
     "cylinder": mujoco.mjtGeom.mjGEOM_CYLINDER,
@@ -55,6 +58,24 @@ def compile_spec(spec: Any) -> Any:
 def effort_limits(model: Any) -> Array:
     """Each joint's, from the URDF."""
     return np.where(model.jnt_actfrcrange[:, 1] > 0, model.jnt_actfrcrange[:, 1], DEFAULT_EFFORT)
+
+
+def joint_friction(arm: ArmProfile, model: Any) -> Array:
+    """In Nm."""
+    return np.array(arm.friction or _FRICTION_PER_EFFORT * effort_limits(model)[: len(arm.joints)])
+
+
+def servo_gains(arm: ArmProfile, model: Any) -> tuple[Array, Array]:
+    """Each joint's stiffness and damping."""
+    limits = effort_limits(model)[: len(arm.joints)]
+    stiffness = np.array(arm.servo.stiffness or _STIFFNESS_PER_EFFORT * limits)
+    if arm.servo.damping:
+        return stiffness, np.array(arm.servo.damping)
+    data, inverse = mujoco.MjData(model), np.zeros((model.nv, model.nv))
+    data.qpos[: len(limits)] = arm.home
+    mujoco.mj_fwdPosition(model, data)
+    mujoco.mj_solveM(model, data, inverse, np.eye(model.nv))
+    return stiffness, 2 * np.sqrt(stiffness / inverse.diagonal()[: len(limits)])
 
 
 def geom_shape(part: Solid) -> tuple[Any, Vec3]:

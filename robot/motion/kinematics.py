@@ -12,6 +12,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_vector, transform, wrap
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import TOOL, cell_spec, compile_spec
+from caprig.robot.motion.trajectory import Trajectory
 
 LIMIT_MARGIN = 0.02
 """Solutions stay this far inside the joint limits."""
@@ -19,6 +20,8 @@ _TOLERANCE = 5e-5
 _DAMPING = 1e-4 * np.eye(6)
 _LONGEST_STEP = 0.4
 _RESTARTS = 6
+_CREEP = 0.01
+"""In rad/s: as good as still, for a joint that is at its limit."""
 
 
 @cache
@@ -52,6 +55,7 @@ class Kinematics:
         self.upper: Array = limits[:, 1]
         self.wrist_middle = (self.lower[-1] + self.upper[-1]) / 2
         """Of the last joint's range."""
+        self._max_velocity, self._near_limits = np.array(cell.arm.max_velocity), cell.arm.speed_near_limits
         self._tool = self.model.site(TOOL).id
         self._position, self._rotation = self.data.site_xpos[self._tool], self.data.site_xmat[self._tool]
         self._joints, self._fingers = self.data.qpos[: self._count], self.data.qpos[self._count :]
@@ -83,6 +87,16 @@ class Kinematics:
             mujoco.mj_kinematics(self.model, self.data)
             points[index] = self._position
         return points
+
+    def speed_limits(self, trajectory: Trajectory) -> Array:
+        """(n - 1, joints): the least in each piece, for the way that each joint moves there."""
+        limits = np.broadcast_to(self._max_velocity, (len(trajectory.times) - 1, self._count))
+        if self._near_limits is None:
+            return limits
+        hull = trajectory.position_hull()
+        rooms = np.where(hull[-1] > hull[0], self.upper - hull.max(axis=0), hull.min(axis=0) - self.lower)
+        speeds = np.sqrt(2 * np.multiply(self._near_limits.deceleration, np.maximum(rooms, 0.0)))
+        return np.asarray(np.minimum(limits, np.maximum(speeds - self._near_limits.offset, _CREEP)))
 
     def solve(self, T_base_tool: Array, guess: Array) -> Array | None:
         """The joint positions near `guess` that reach the pose, by damped least squares, or None."""

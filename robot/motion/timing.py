@@ -1,6 +1,6 @@
 """Giving a joint path a smooth timing within the velocity, acceleration, jerk and tool-speed limits."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +17,8 @@ PROGRESS = _TIMES**3 * (10 - 15 * _TIMES + 6 * _TIMES**2)
 # The shares of each limit that a plan may use. The rest is for tracking, and for braking at any moment.
 _VELOCITY_SHARE, _ACCELERATION_SHARE, _JERK_SHARE = 0.8, 0.35, 0.5
 _SHORTEST = 0.25
+_RAMP, _STEADY_STEP = 0.15, 0.04
+"""Seconds to come up to a steady speed, so that the arm's own inertia does not feel like a touch."""
 _TOOL_JERK = 40.0
 """In m/s³. The joints could do far more, but would shake the arm and what it holds."""
 
@@ -24,17 +26,45 @@ _TOOL_JERK = 40.0
 def timed(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: float) -> Trajectory:
     """The quickest rest-to-rest motion through `knots`, a path sampled at `PROGRESS`."""
     unit = Trajectory(_TIMES, knots, spline_slopes(_KNOTS, at_rest=True) @ knots)
-    first, last = unit.accelerations()
     travel = np.linalg.norm(np.diff(kinematics.tool_positions(knots), axis=0), axis=1)
     duration = max(
         _SHORTEST,
         (60 * travel.sum() / _TOOL_JERK) ** (1 / 3),
         1.02 * travel.max() * (_KNOTS - 1) / tool_speed,
-        (unit.speed_bound() / arm.max_velocity).max() / _VELOCITY_SHARE,
-        ((np.abs(first) / arm.max_acceleration).max() / _ACCELERATION_SHARE) ** (1 / 2),
-        ((np.abs(last - first) * (_KNOTS - 1) / arm.max_jerk).max() / _JERK_SHARE) ** (1 / 3),
+        _stretch_for_joints(unit, arm, kinematics),
     )
     return Trajectory(_TIMES * duration, knots, unit.velocities / duration)
+
+
+def timed_steadily(
+    line: Trajectory, arm: ArmProfile, kinematics: Kinematics, tool_speed: float
+) -> Trajectory:
+    """The same path with the tool at one speed, but for a short ramp at each end."""
+    path = line.at(np.linspace(0.0, line.duration, 2 * _KNOTS)).positions
+    along = np.append(
+        0.0, np.cumsum(np.linalg.norm(np.diff(kinematics.tool_positions(path), axis=0), axis=1))
+    )
+    duration = max(along[-1] / tool_speed, _RAMP, line.duration - _RAMP) + _RAMP
+    times = np.linspace(0.0, duration, round(duration / _STEADY_STEP) + 1)
+    ramp = np.minimum(np.minimum(times, duration - times) / _RAMP, 1.0)
+    covered = np.append(0.0, np.cumsum(ramp[1:] + ramp[:-1]))
+    positions = np.column_stack([np.interp(covered * along[-1] / covered[-1], along, q) for q in path.T])
+    steady = Trajectory(times, positions, spline_slopes(len(times), at_rest=True) @ positions / duration)
+    # Near a singularity, a slow hand still asks much of the joints.
+    return steady.slowed(1 / max(_stretch_for_joints(steady, arm, kinematics), 1.0))
+
+
+def _stretch_for_joints(trajectory: Trajectory, arm: ArmProfile, kinematics: Kinematics) -> float:
+    """The factor on its time at which it takes the whole of a plan's share of some limit."""
+    first, last = trajectory.accelerations()
+    jerks = np.abs(last - first) / np.diff(trajectory.times)[:, None]
+    return float(
+        max(
+            (trajectory.speed_bound() / kinematics.speed_limits(trajectory)).max() / _VELOCITY_SHARE,
+            ((np.abs([first, last]) / arm.max_acceleration).max() / _ACCELERATION_SHARE) ** (1 / 2),
+            ((jerks / arm.max_jerk).max() / _JERK_SHARE) ** (1 / 3),
+        )
+    )
 
 
 def through(waypoints: Array) -> Array:
@@ -53,7 +83,7 @@ def rounding(corners: Array) -> Array:
     return knots
 
 
-@cache
+@lru_cache(maxsize=64)
 def spline_slopes(count: int, at_rest: bool) -> Array:
     """The matrix from values at even steps over [0, 1] to the slopes that make their spline C2."""
     left = 4 * np.eye(count) + np.eye(count, k=1) + np.eye(count, k=-1)

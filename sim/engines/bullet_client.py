@@ -12,7 +12,7 @@ from typing import Any
 from caprig.robot.errors import InputError
 from caprig.robot.extras import missing_extra
 
-STDOUT, STDERR = 1, 2
+_STDERR = 2
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def silenced(descriptor: int) -> Iterator[None]:
 def load_pybullet() -> Any:
     try:
         # It announces its build time as it is imported.
-        with silenced(STDERR):
+        with silenced(_STDERR):
             return import_module("pybullet")
     except ImportError as error:
         raise missing_extra("The pybullet engine", "pybullet") from error

@@ -1,21 +1,23 @@
 """PyBullet as a world's engine. It takes shapes and masses from the model, and nothing else."""
 
+from collections.abc import Callable
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, quaternion
+from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import FINGERS, PALM, TABLE
+from caprig.robot.motion.efforts import SLIDING_SPEED, EffortModel
 from caprig.robot.objects.drawer import Drawer
 from caprig.sim.engines.bullet_bodies import link_indices, load_tree
-from caprig.sim.engines.bullet_client import STDOUT, Client, silenced
+from caprig.sim.engines.bullet_client import Client
 from caprig.sim.engines.dynamics import TOUCH, Touch
 from caprig.sim.engines.physics import (
     FINGER_STIFFNESS,
     INTRUDER,
     OBSTACLE,
-    SERVO_LEAD,
     TIMESTEP,
     body_name,
     may_roll,
@@ -44,10 +46,12 @@ _MOST_FORCE_PER_MASS = 500.0
 
 
 class BulletDynamics:
-    def __init__(self, model: Any, layout: Layout, start: Array) -> None:
+    def __init__(self, cell: Cell, model: Any, layout: Layout, start: Array) -> None:
         """`start` holds the positions of the arm's joints and of the two fingers."""
         self._client = client = Client()
         self._layout, self._count = layout, len(start) - 2
+        # The servo's own model of the arm. Bullet's inverse dynamics is wrong for links with turned inertias.
+        self._is_soft, self._own = cell.arm.servo.control == "effort", EffortModel(cell, None)
         client.setGravity(0, 0, -_GRAVITY)
         client.setPhysicsEngineParameter(fixedTimeStep=TIMESTEP, **_SOLVER)
         self._load_arm(model, start)
@@ -77,7 +81,7 @@ class BulletDynamics:
             if not body.fixed:
                 self._loose[tree] = body.mass
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
-        self._joints_now, self._gravity = self._read_joints(), [0.0] * self._count
+        self._joints_now, self._gravity = self._read_joints(), self._own.at_rest(start[:-2])
         self._finger_aim, self._yielding = (0.0, 0.0), False
         self._untouched: set[str] = set()
         self._pushes: dict[int, tuple[Array, Array]] = {}
@@ -92,6 +96,9 @@ class BulletDynamics:
         self._joints, self._fingers = self._moving[:count], self._moving[count:]
         self._limits: Array = model.actuator_forcerange[:count, 1].copy()
         self._damping: Array = -model.actuator_biasprm[:count, 2]
+        self._stiffness: Array = model.actuator_gainprm[:count, 0].copy()
+        self._friction: Array = model.dof_frictionloss[:count].copy()
+        self._spring = np.zeros(count)
         self._rotors: Array = model.dof_armature[:count].copy()
         for link, position in zip(self._moving, start, strict=True):
             client.resetJointState(arm, link, position)
@@ -106,21 +113,15 @@ class BulletDynamics:
             arm, left, arm, right, client.JOINT_GEAR, (1, 0, 0), (0, 0, 0), (0, 0, 0)
         )
         client.changeConstraint(gears, gearRatio=-1, erp=0.2, maxForce=1000)
-        # The first call builds a model, and warns of any axis that rounding has left off unit length.
-        with silenced(STDOUT):
-            self._gravity_at(start)
 
-    def _gravity_at(self, positions: Array) -> list[float]:
-        still = [0.0] * len(positions)
-        torques = self._client.calculateInverseDynamics(self._arm, positions.tolist(), still, still)
-        return list(torques[: self._count])
-
-    def step(self, aims: Array) -> None:
-        client = self._client
-        for aim in aims:
-            positions, velocities, _ = self._joints_now
-            self._drive_arm(aim, positions, velocities)
-            self._drive_fingers(positions[-2:].sum())
+    def step(self, positions: Array, velocities: Array) -> None:
+        client, count = self._client, self._count
+        drive = self._soft_drive() if self._is_soft else self._drive_rigidly
+        for aim, speed in zip(positions, velocities, strict=True):
+            here, before, _ = self._joints_now
+            self._gravity = self._own.at_rest(here[:count])
+            drive(aim - here[:count], speed, before[:count])
+            self._drive_fingers(here[-2:].sum())
             for tree, (force, torque) in self._pushes.items():
                 centre = client.getBasePositionAndOrientation(tree)[0]
                 client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
@@ -129,7 +130,7 @@ class BulletDynamics:
             self._joints_now = self._read_joints()
             if self._untouched:
                 self._untouched = {name for name in self._untouched if not self._meets_arm(name)}
-        self._accelerations = (self.velocities() - velocities)[: self._count] / TIMESTEP
+        self._accelerations = (self.velocities() - before)[:count] / TIMESTEP
         self._contacts.append(self._read_contacts())
         self._yielding = False
 
@@ -139,20 +140,36 @@ class BulletDynamics:
     def aim_fingers(self, width: float, force: float) -> None:
         self._finger_aim = width, force
 
-    def _drive_arm(self, aim: Array, positions: Array, velocities: Array) -> None:
-        client, self._gravity = self._client, self._gravity_at(positions)
-        client.setJointMotorControlArray(self._arm, self._joints, client.TORQUE_CONTROL, forces=self._gravity)
-        wanted = (aim - positions[: self._count]) / SERVO_LEAD
+    def _drive_rigidly(self, error: Array, speed: Array, velocities: Array) -> None:
         torques = self._limits
         if self._yielding:
             # Bullet's motors are rigid: held where they are, they would keep up whatever force they had.
-            torques = np.minimum(torques, _LIMP * torques + self._damping * np.abs(velocities[: self._count]))
-        client.setJointMotorControlArray(
+            torques = np.minimum(torques, _LIMP * torques + self._damping * np.abs(velocities))
+        self._apply(self._gravity, speed + error * self._stiffness / self._damping, torques)
+
+    def _soft_drive(self) -> Callable[[Array, Array, Array], None]:
+        """A spring and a damper. Motors that try to stand still with a limited force are the friction."""
+        count = self._count
+        mass = self._own.inertia(self._joints_now[0, :count]) - np.diag(self._rotors)
+        # Implicit, or the damper would shake a light wrist.
+        damping = mass @ np.linalg.solve(mass + TIMESTEP * np.diag(self._damping), np.diag(self._damping))
+
+        def drive(error: Array, speed: Array, velocities: Array) -> None:
+            torques = self._stiffness * error + damping @ (speed - velocities)
+            self._spring = torques.clip(-self._limits, self._limits)
+            self._apply(self._spring + self._gravity, np.zeros(count), self._friction)
+
+        return drive
+
+    def _apply(self, torques: Array, speeds: Array, most: Array) -> None:
+        client, control = self._client, self._client.setJointMotorControlArray
+        control(self._arm, self._joints, client.TORQUE_CONTROL, forces=torques.tolist())
+        control(
             self._arm,
             self._joints,
             client.VELOCITY_CONTROL,
-            targetVelocities=wanted.tolist(),
-            forces=torques.tolist(),
+            targetVelocities=speeds.tolist(),
+            forces=most.tolist(),
         )
 
     def _drive_fingers(self, opening: float) -> None:
@@ -193,10 +210,10 @@ class BulletDynamics:
         return np.array(self._joints_now[1])
 
     def efforts(self) -> Array:
-        # Bullet's joints have no rotor, so the torque that would spin one up is added.
-        efforts: Array = (
-            self._joints_now[2, : self._count] + self._gravity + self._rotors * self._accelerations
-        )
+        _, velocities, motors = self._joints_now[:, : self._count]
+        # A rigid motor does not feel friction, and no joint here has a rotor, so their torques are added.
+        own = self._spring if self._is_soft else motors + self._friction * np.tanh(velocities / SLIDING_SPEED)
+        efforts: Array = own + self._gravity + self._rotors * self._accelerations
         return efforts
 
     def twist(self, body: int) -> Array:

@@ -29,8 +29,8 @@ class Touch:
 class Dynamics(Protocol):
     """Bodies are numbered as in the layout. Vectors are in the base frame."""
 
-    def step(self, aims: Array) -> None:
-        """One step for each row of the arm's servo aims (steps, joints)."""
+    def step(self, positions: Array, velocities: Array) -> None:
+        """One step for each row (steps, joints) of what the servos' springs and dampers aim at."""
         ...
 
     def aim_fingers(self, width: float, force: float) -> None:

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, wxyz
+from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import ARM, FINGERS, GRIPPER, TABLE
 from caprig.sim.engines.dynamics import TOUCH, Touch
 from caprig.sim.engines.physics import body_name
@@ -15,12 +16,13 @@ from caprig.sim.scene.layout import Layout
 
 
 class MujocoDynamics:
-    def __init__(self, model: Any, layout: Layout, start: Array) -> None:
+    def __init__(self, cell: Cell, model: Any, layout: Layout, start: Array) -> None:
         """`start` holds the positions of the arm's joints and of the two fingers."""
         self.model, self.data = model, mujoco.MjData(model)
         count = len(start) - 2
         self._joints, self._fingers = slice(count), slice(count, count + 2)
         self._damping = -model.actuator_biasprm[self._joints, 2]
+        self._lead = self._damping / model.actuator_gainprm[self._joints, 0]
         self._effort_limits = model.actuator_forcerange[self._joints, 1].copy()
         self._velocities_before_step = np.zeros(count)
         self._bodies = [model.body(body_name(index)).id for index in range(len(layout.bodies))]
@@ -31,11 +33,13 @@ class MujocoDynamics:
         """Props that are in the cell, and that the arm has not met."""
         self.data.qpos[: len(start)] = self.data.ctrl[:] = start
 
-    def step(self, aims: Array) -> None:
-        control, velocities = self.data.ctrl[self._joints], self.data.qvel[self._joints]
+    def step(self, positions: Array, velocities: Array) -> None:
+        # The actuators damp towards rest, so they aim ahead by as much as cancels that drag.
+        aims = positions + self._lead * velocities
+        control, now = self.data.ctrl[self._joints], self.data.qvel[self._joints]
         self._edges.watch(self.data.qpos)
         for aim in aims:
-            control[:], self._velocities_before_step[:] = aim, velocities
+            control[:], self._velocities_before_step[:] = aim, now
             mujoco.mj_step(self.model, self.data)
             if self._untouched:
                 self._untouched = {name for name in self._untouched if not self._meets_arm(name)}

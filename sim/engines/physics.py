@@ -8,8 +8,8 @@ import numpy as np
 from caprig.robot.geometry.transforms import invert, wxyz
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import (
-    DEFAULT_EFFORT,
     FINGERS,
+    FRICTION_SPREAD,
     PALM,
     SURROUNDINGS,
     TABLE,
@@ -17,24 +17,27 @@ from caprig.robot.model.spec import (
     add_solid,
     cell_spec,
     compile_spec,
+    effort_limits,
+    joint_friction,
+    servo_gains,
 )
+from caprig.robot.motion.kinematics import kinematic_model
 from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.sim.engines.table import add_table
+from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Body, Layout
 
 TIMESTEP = 0.005
-SERVO_LEAD = 0.05
-"""A servo's damping over its stiffness, in seconds. Aiming this far ahead cancels the damping's drag."""
-_STIFFNESS_PER_EFFORT = 60.0
-"""Per radian: a joint reaches its effort limit a degree off its target."""
 OBSTACLE, INTRUDER = "obstacle", "intruder"
 INTRUDER_SIZE = (0.18, 0.09, 0.03)
 FINGER_STIFFNESS, FINGER_DAMPING = 10_000.0, 60.0
 _CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
+_HARD = (0.99, 0.999, 0.001, 0.5, 2.0)
+_STICKING = (0.999, 0.999, 0.001, 0.5, 2.0)
 
 
 def body_name(index: int) -> str:
@@ -69,7 +72,7 @@ def build_model(cell: Cell, layout: Layout) -> Any:
     spec.geom(TABLE).rgba = (0.78, 0.75, 0.70, 1)
     spec.geom(PALM).rgba = (0.8, 0.8, 0.82, 1)
     add_table(spec, layout.table_area(cell))
-    _add_servos(spec, cell)
+    _add_servos(spec, cell, layout.seed)
     for index, body in enumerate(layout.bodies):
         if isinstance(body.solid, Drawer):
             _add_drawer(spec, index, body, body.solid)
@@ -87,14 +90,20 @@ def _add_props(spec: Any) -> None:
         add_solid(prop, box, name=name, group=group, rgba=(0.8, 0.58, 0.45, 1), **SURROUNDINGS, **_CONTACT)
 
 
-def _add_servos(spec: Any, cell: Cell) -> None:
+def _add_servos(spec: Any, cell: Cell, seed: int) -> None:
     for link in spec.bodies[1:]:
         link.gravcomp = 1.0
-    for name in cell.arm.joints:
+    own, count = kinematic_model(cell), len(cell.arm.joints)
+    # The monitors know only the profile's friction, unless the cell's has been measured.
+    spread = 0.0 if cell.dynamics else FRICTION_SPREAD
+    frictions = joint_friction(cell.arm, own) * (
+        1 + generator(seed, "friction").uniform(-spread, spread, count)
+    )
+    servos = zip(*servo_gains(cell.arm, own), effort_limits(own)[:count], strict=True)
+    for name, friction, servo in zip(cell.arm.joints, frictions, servos, strict=True):
         joint = spec.joint(name)
-        effort = float(joint.actfrcrange[1]) or DEFAULT_EFFORT
-        stiffness = _STIFFNESS_PER_EFFORT * effort
-        _add_servo(spec, name, stiffness, stiffness * SERVO_LEAD, effort)
+        joint.frictionloss, joint.solimp_friction = friction, _STICKING
+        _add_servo(spec, name, *servo)
     for name in FINGERS:
         # The drive's gearing, which also keeps a force-limited finger from slamming shut.
         spec.joint(name).armature = 1.0
@@ -130,7 +139,7 @@ def _add_drawer(spec: Any, index: int, body: Body, drawer: Drawer) -> None:
     # A light drawer would creep through MuJoCo's soft friction and stops.
     slide.armature = 1.0
     slide.solref_limit = slide.solref_friction = _CONTACT["solref"]
-    slide.solimp_limit = slide.solimp_friction = (0.99, 0.999, 0.001, 0.5, 2.0)
+    slide.solimp_limit = slide.solimp_friction = _HARD
     for panel in drawer.panels:
         add_solid(cabinet, panel.at(T_own_base @ panel.T_base_solid), **options)
     parts = [*(part.at(T_own_base @ part.T_base_solid) for part in drawer.handle), *drawer.convex_parts()]

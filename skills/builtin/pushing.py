@@ -36,6 +36,7 @@ _MOST_STROKES, _MOST_CLEARED = 16, 4
 _LONGEST, _NEAR_ENOUGH = 0.16, 0.007
 _SPEED, _MOST_FORCE = 0.12, 55.0
 _CLIMB, _CLIMBING = np.array([0.0, 0.0, 0.4]), 0.03
+_FIRST_TOUCH, _MEETING = Touch(force=8.0, speed=0.04), 0.006
 _STUCK, _ROOMY = 0.003, 0.03
 _IN_VIEW = 0.09
 
@@ -190,18 +191,27 @@ def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
     riders = [track, *context.belief.loads(track.name)]
     _note_pushed(context, riders, np.zeros(3))
     try:
-        blocked = move(context, Motion(travel @ T_start, until=Touch(_MOST_FORCE, _SPEED)))
-        if blocked:
-            # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
-            left = min(float((travel @ T_start - context.T_base_tool)[:3, 3] @ forward), _CLIMBING)
-            T_climbed = transform(left * (forward + _CLIMB)) @ context.T_base_tool
-            blocked = move(context, Motion(T_climbed, until=Touch(_MOST_FORCE, _SPEED / 2)))
+        # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
+        T_met = transform((RUN_UP + min(length, _MEETING)) * forward) @ T_start
+        if move(context, Motion(T_met, until=_FIRST_TOUCH)):
+            _push_on(context, travel @ T_start, forward, climb=_MEETING)
+        blocked = _push_on(context, travel @ T_start, forward)
+        blocked = blocked and _push_on(context, travel @ T_start, forward, climb=_CLIMBING)
     finally:
         pushed = max(float((context.T_base_tool - T_start)[:3, 3] @ forward) - RUN_UP, 0.0)
         _note_pushed(context, riders, pushed * forward)
     move(context, Motion(transform(-RUN_UP * forward) @ context.T_base_tool))
     rise(context, track.solid.top + _IN_VIEW)
     return blocked
+
+
+def _push_on(context: SkillContext, T_end: Array, forward: Array, climb: float = 0.0) -> bool:
+    """Level as far as `T_end`, or rising for `climb` metres of the way. Returns whether it was held back."""
+    left = float((T_end - context.T_base_tool)[:3, 3] @ forward)
+    if left < _STUCK / 3:
+        return False
+    shift, speed = (min(left, climb) * (forward + _CLIMB), _SPEED / 3) if climb else (left * forward, _SPEED)
+    return move(context, Motion(transform(shift) @ context.T_base_tool, until=Touch(_MOST_FORCE, speed)))
 
 
 def _note_pushed(context: SkillContext, tracks: list[Track], shift: Array) -> None:

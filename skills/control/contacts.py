@@ -22,6 +22,8 @@ class Contact(Flag):
     """What they hold may turn under its own weight as it leaves its support."""
     OBJECTS = auto()
     """Loose objects are pushed or let go, or are still coming to rest."""
+    BEARING = auto()
+    """The move may end against something. The monitors expect that only near what the program has touched."""
 
     @property
     def explains(self) -> tuple[Monitor, ...]:
@@ -35,4 +37,5 @@ _EXPLAINED: dict[Contact, tuple[Monitor, ...]] = {
     Contact.SLIP: ("gripper",),
     Contact.SWING: ("payload", "shift"),
     Contact.OBJECTS: OBJECT_MONITORS,
+    Contact.BEARING: (),
 }

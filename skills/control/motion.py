@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.motion.timing import timed_steadily
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.touch import TouchGuard, at_steady_speed
+from caprig.skills.control.touch import TouchGuard
 from caprig.skills.planning.obstacles import UP
 from caprig.skills.runtime.context import SkillContext
 
@@ -78,7 +79,8 @@ def move(context: SkillContext, motion: Motion, legs: list[Trajectory] | None = 
         )
     if not motion.until:
         return False
-    trajectory = at_steady_speed(context, _farthest(motion), motion.until.speed)
+    line = context.routes.unchecked_line(context.positions, _farthest(motion), motion.until.speed)
+    trajectory = timed_steadily(line, context.cell.arm, context.routes.kinematics, motion.until.speed)
     guard = TouchGuard(context, trajectory, motion.until.force)
     context.follow(trajectory, motion.carrying | motion.contacts, until=guard)
     return guard.touched

@@ -14,6 +14,7 @@ from caprig.robot.motion.planner import PlanError
 from caprig.robot.safety.rules import against_speed, against_target
 from caprig.skills.api.requests import Move, Target
 from caprig.skills.control import motion
+from caprig.skills.control.contacts import Contact
 from caprig.skills.runtime.context import SkillContext
 
 _TOUCH = 0.004
@@ -50,7 +51,7 @@ def _touching(context: SkillContext, T_base_tool: Array, speed: float | None) ->
     held = context.belief.held
     context.belief.note_contact(path, context.hand.reach + (held.solid.radius if held else 0.0))
     context.belief_changed()
-    motion.move(context, motion.Motion(T_base_tool, speed=speed))
+    motion.move(context, motion.Motion(T_base_tool, contacts=Contact.BEARING, speed=speed))
 
 
 def _admitted(context: SkillContext, move: Move) -> Array:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
+
 from caprig.monitors.temporal.shifts import Shifts
 from caprig.monitors.temporal.signals import Monitoring, Reading
 from caprig.monitors.temporal.watchdog import Watchdog
@@ -12,9 +14,12 @@ from caprig.robot.geometry.camera import NO_PIXELS, Frame
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import Robot, Watcher, unwatched
 from caprig.robot.model.cell import Cell
+from caprig.robot.motion.compliance import Compliance
+from caprig.robot.motion.efforts import EffortModel
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.parts import Part
-from caprig.robot.safety.gate import Gate
+from caprig.robot.safety.gate import Gate, GateError
+from caprig.robot.safety.rules import CONTACT
 from caprig.skills.control.contacts import Contact
 from caprig.skills.planning.hand_model import hand_of
 from caprig.skills.planning.obstacles import Obstacles
@@ -34,8 +39,10 @@ class SkillContext:
         self.cell, self.emit, self.recovers = cell, emit, monitoring.mode != "off"
         self.gate, self.belief = Gate(robot, cell, emit), Belief(cell, catalogue)
         self.routes, self.hand = Routes(cell, self.belief), hand_of(cell)
+        self.effort_model, self.compliance = EffortModel(cell, cell.dynamics), Compliance(cell)
         self.shifted: set[str] = set()
         """Objects that a look has found moved, though the hand had not touched them."""
+        self._stiction: Array = np.zeros(len(cell.arm.joints))
         self._deadline = robot.now() + TIME_LIMIT
         self.watchdog: Watchdog | None = None
         first = self._fresh_frame()
@@ -121,11 +128,17 @@ class SkillContext:
         self, trajectory: Trajectory, contacts: Contact = Contact.NONE, until: Watcher = unwatched
     ) -> None:
         """`until` may stop the move early, which is no alarm."""
-        self._watched(
-            lambda watcher: self.gate.follow(trajectory, lambda: watcher() or until()),
-            trajectory,
-            contacts=contacts,
-        )
+        aimed = self._aimed(trajectory)
+        try:
+            self._watched(
+                lambda watcher: self.gate.follow(aimed, lambda: watcher() or until()),
+                trajectory,
+                contacts=contacts,
+            )
+        except GateError as error:
+            # The gate node has eased the arm off, which is all that a move that expects a contact needs.
+            if error.refusal.rule != CONTACT or not (contacts or until is not unwatched):
+                raise
         self._feel()
 
     def wait(self, seconds: float, contacts: Contact = Contact.NONE) -> None:
@@ -159,6 +172,18 @@ class SkillContext:
         if held:
             self.belief_changed()
         self._feel()
+
+    def _aimed(self, trajectory: Trajectory) -> Trajectory:
+        """A soft servo would end millimetres short, so it is sent further, wherever the gate allows that."""
+        if not self.compliance.is_soft:
+            return trajectory
+        state, weight = self.gate.state(), 0.0
+        if self.belief.held and state.efforts is not None:
+            own = self.effort_model.at_rest(state.positions)
+            weight = self.compliance.weight(state.positions, state.efforts - own - self._stiction)
+        aimed = self.compliance.corrected(trajectory, weight)
+        self._stiction = self.compliance.friction_after(trajectory)
+        return aimed if self.gate.allows(aimed) else trajectory
 
     def _watched(
         self,

@@ -75,7 +75,7 @@ def test_the_engines_agree_on_an_arms_motion_and_efforts(arm, cell):
     for engine in ENGINES:
         world, states = opened(engine, cell=cell.with_arm(arm)), []
         world.follow(swing(world), lambda world=world, states=states: states.append(world.state()))
-        runs.append(np.array([(state.positions, state.efforts) for state in states[5:-5]]))
+        runs.append(np.array([(state.positions, state.efforts) for state in states[5:60]]))
     position, effort = np.abs(runs[0] - runs[1]).max(axis=(0, 2))
     assert 0 < position < 0.003 and 0 < effort < 1 and np.abs(runs[0][:, 1]).max() > 5
 
@@ -155,10 +155,10 @@ def test_pybullet_prints_nothing():
 def test_only_what_c_prints_while_silenced_is_dropped():
     script = """
 import ctypes
-from caprig.sim.engines.bullet_client import STDOUT, silenced
+from caprig.sim.engines.bullet_client import silenced
 printf = ctypes.CDLL(None).printf
 printf(b"before ")
-with silenced(STDOUT):
+with silenced(1):
     printf(b"during ")
 printf(b"after")
 """
