@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(caprig_bringup NONE)
 find_package(ament_cmake REQUIRED)
-install(FILES cell.launch.xml sim.launch.xml DESTINATION share/${PROJECT_NAME}/launch)
+install(FILES cell.launch.xml dds.launch.xml robotiq.launch.xml sim.launch.xml DESTINATION share/${PROJECT_NAME}/launch)
 install(DIRECTORY config DESTINATION share/${PROJECT_NAME})
 ament_package()

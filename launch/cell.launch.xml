@@ -6,8 +6,10 @@
   <arg name="speed" default="reduced" description="reduced (at most 0.25 m/s) or full."/>
   <arg name="log" default="" description="The gate's log. By default gate.jsonl in caprig's state folder."/>
   <arg name="out" default="" description="A new folder for the recording. By default under the program's."/>
+  <arg name="trials" default="" description="How many times to run the program. By default once."/>
 
+  <include file="$(dirname)/dds.launch.xml"/>
   <node exec="caprig-gate" output="screen" args="--cell=$(var cell) --speed=$(var speed) --log=$(var log)"/>
   <node exec="caprig-executor" output="screen" unless="$(equals $(var program) none)"
-        args="--cell=$(var cell) --out=$(var out) $(var program)"/>
+        args="--cell=$(var cell) --out=$(var out) --trials=$(var trials) $(var program)"/>
 </launch>

@@ -8,13 +8,14 @@
   <arg name="image_scale" default="1" description="2 gives 640x480 images, as calibration needs."/>
   <arg name="board" default="false" description="A calibration board in place of the scene."/>
   <arg name="fault" default="none"
-       description="none, reject, hang, early-success, error, freeze-joints or lose-camera."/>
-  <arg name="speed_slider" default="100" description="In percent."/>
+       description="none, reject, hang, early-success, error, freeze-joints, lose-camera or mute-gripper."/>
+  <arg name="speed_slider" default="100" description="In percent. The gate arms only at 100."/>
   <arg name="depth_encoding" default="16UC1" description="16UC1 or 32FC1."/>
   <arg name="joint_order" default="plain" description="plain, shuffled or split."/>
 
   <!-- Its names are those of real drivers, so it must not be heard on the lab's network. -->
   <set_env name="ROS_AUTOMATIC_DISCOVERY_RANGE" value="LOCALHOST"/>
+  <include file="$(dirname)/dds.launch.xml"/>
 
   <node exec="caprig-sim-cell" output="screen" on_exit="shutdown"
         args="--cell=$(var cell) --scene=$(var scene) --seed=$(var seed) --engine=$(var engine)
@@ -25,7 +26,7 @@
     <param name="joint_order" value="$(var joint_order)" type="str"/>
   </node>
 
-  <!-- It also takes program, speed, log and out. -->
+  <!-- It also takes program, speed, log, out and trials. -->
   <include file="$(dirname)/cell.launch.xml">
     <arg name="cell" value="$(var cell)"/>
   </include>

@@ -1,7 +1,7 @@
 """Keeps the patient clock: `clock_keeper.py FILE PID`, until its input ends.
 
 It lets the clock run a few milliseconds at a time, so the clock stands still when the whole computer does.
-It slows it to a crawl while PID or any descendant has been wanting a core or the disk for too long.
+It takes off the time that PID or a descendant has waited for a core. Time spent computing counts in full.
 """
 
 import mmap
@@ -17,11 +17,11 @@ LOST, LIMIT, EPOCH = range(3)
 _PERIOD = 0.007
 """Out of step with the nodes' timers."""
 _LEASE = 0.02
-_SLACK = 0.03
-"""Work that takes less than this passes in real time."""
+_SLACK, _MOST_OWED = 0.004, 0.1
+"""The clock is held once it owes the first for waits, and never owes more than the second."""
 _CRAWL = 0.0005
 """Each period. A process that spins until some time has come must not wait for ever."""
-_CENSUS = 0.1
+_RECOUNT = 0.1
 
 
 def numbers_in(path):
@@ -30,52 +30,67 @@ def numbers_in(path):
 
 
 def _threads_under(pid):
-    """The status files of each process's threads."""
-    found = {}
     with suppress(OSError):
-        found[pid] = []
         for thread in Path(f"/proc/{pid}/task").iterdir():
+            yield thread
             with suppress(OSError):
-                found[pid].append(os.open(thread / "stat", os.O_RDONLY))
                 for child in set(map(int, (thread / "children").read_text().split())) - {os.getpid()}:
-                    found |= _threads_under(child)
-    return found
+                    yield from _threads_under(child)
 
 
-def _is_busy(status):
-    try:
-        return os.pread(status, 64, 0).rpartition(b") ")[2][:1] in (b"R", b"D")
-    except ProcessLookupError:
-        return False
+class _Thread:
+    def __init__(self, folder):
+        self._files = [os.open(folder / name, os.O_RDONLY) for name in ("stat", "schedstat")]
+        self._was_ready, self._ran, self._waited = self._read()
+
+    def _read(self):
+        status, times = (os.pread(file, 64, 0) for file in self._files)
+        ran, waited, _ = (int(value) / 1e9 for value in times.split())
+        return status.rpartition(b") ")[2][:1] == b"R", ran, waited
+
+    def wait_in(self, passed):
+        is_ready, ran, waited = self._read()
+        # The kernel counts a wait only when it is over.
+        is_starved = is_ready and self._was_ready and ran == self._ran
+        more = max(waited - self._waited, passed * is_starved)
+        self._was_ready, self._ran, self._waited = is_ready, ran, self._waited + more
+        return more
+
+    def close(self):
+        for file in self._files:
+            os.close(file)
 
 
-class _Workloads:
+class _Threads:
     def __init__(self, root):
-        self._root, self._threads, self._counted, self._backlogs = root, {}, 0.0, {}
+        self._root, self._threads, self._counted = root, {}, 0.0
 
-    def is_any_behind(self, passed):
-        if time.monotonic() > self._counted + _CENSUS:
-            for statuses in self._threads.values():
-                for status in statuses:
-                    os.close(status)
-            self._threads, self._counted = _threads_under(self._root), time.monotonic()
-        for pid, statuses in self._threads.items():
-            # One glimpse of rest does not clear it: threads that hand over the interpreter all seem asleep.
-            change = passed if any(map(_is_busy, statuses)) else -2 * passed
-            self._backlogs[pid] = min(max(self._backlogs.get(pid, 0.0) + change, 0.0), _SLACK)
-        return any(self._backlogs[pid] == _SLACK for pid in self._threads)
+    def longest_wait(self, passed):
+        if time.monotonic() > self._counted + _RECOUNT:
+            self._counted = time.monotonic()
+            for folder in set(_threads_under(self._root)) - self._threads.keys():
+                with suppress(OSError, ValueError):
+                    self._threads[folder] = _Thread(folder)
+        waits = [0.0]
+        for folder, thread in list(self._threads.items()):
+            try:
+                waits.append(thread.wait_in(passed))
+            except (OSError, ValueError):
+                self._threads.pop(folder).close()
+        return max(waits)
 
 
 def keep(path, root):
-    numbers, workloads, woke = numbers_in(path), _Workloads(root), time.monotonic()
+    numbers, threads, woke, owed = numbers_in(path), _Threads(root), time.monotonic(), 0.0
     numbers[EPOCH], numbers[LIMIT] = time.time() - woke, woke
     print(flush=True)
     while not select.select([sys.stdin], [], [], _PERIOD)[0]:
-        is_behind = workloads.is_any_behind(min(time.monotonic() - woke, _LEASE))
-        woke = time.monotonic()
+        owed += threads.longest_wait(time.monotonic() - woke)
+        woke, lost = time.monotonic(), numbers[LOST]
         # LOST is written first and read last, so that no reader sees the clock go back.
-        numbers[LOST] = max(numbers[LOST], woke - numbers[LIMIT])
-        numbers[LIMIT] = max(numbers[LIMIT], woke - numbers[LOST] + (_CRAWL if is_behind else _LEASE))
+        numbers[LOST] = max(lost, woke - numbers[LIMIT])
+        owed = min(max(owed - (numbers[LOST] - lost), 0.0), _MOST_OWED)
+        numbers[LIMIT] = max(numbers[LIMIT], woke - numbers[LOST] + (_CRAWL if owed > _SLACK else _LEASE))
 
 
 if __name__ == "__main__":

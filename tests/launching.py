@@ -26,6 +26,8 @@ def declared_nodes(file, **arguments):
         text = text.replace("$(dirname)", str(LAUNCH)).replace(
             "$(find-pkg-share caprig_bringup)", str(LAUNCH)
         )
+        while found := re.search(r"\$\(env (\w+)(?: ([^$)]*))?\)", text):
+            text = text.replace(found[0], environment.get(found[1], found[2]))
         assert "$(" not in text, text
         return text
 

@@ -34,12 +34,12 @@ def cell_file(name):
     return LAUNCH / "config" / f"{name}.yaml"
 
 
-def certify(folder, cell, *options):
+def certify(folder, cell, *options, policy=POLICY, scene=SCENE):
     words = [
         *(sys.executable, "-c", _SEEDED, "certify"),
-        POLICY,
+        policy,
         "--scene",
-        SCENE,
+        scene,
         "--cell",
         cell,
         "--out",
@@ -63,6 +63,8 @@ class Launched(ExitStack):
         self._nodes = declared_nodes("sim.launch.xml", **{"scene": SCENE, "log": self.log, **arguments})
         self._first = [name for name in self._nodes if name not in (EXECUTOR, *without)]
         self._isolation = {
+            # Jazzy's Fast DDS reads only the first. Without it, the tests would leave shared memory.
+            "FASTRTPS_DEFAULT_PROFILES_FILE": _PROFILE,
             "FASTDDS_DEFAULT_PROFILES_FILE": _PROFILE,
             "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
@@ -104,7 +106,10 @@ class Launched(ExitStack):
 
     def command(self, *words, typed=""):
         """Runs `caprig` to its end, and gives its exit code and all that it wrote."""
-        process = self._spawn("caprig", ["caprig", *map(str, words)], {}, typed)
+        return self.script("caprig", *words, typed=typed)
+
+    def script(self, *words, typed=""):
+        process = self._spawn("caprig", list(map(str, words)), {}, typed)
         self.until(lambda: process.poll() is not None, 240)
         return process.returncode, self.output("caprig")
 

@@ -1,7 +1,7 @@
 """One clock for a test and its nodes, which waits when the computer cannot keep up.
 
 The gate rightly stops the arm when anything is 0.15 s late, so in real time a test would judge the computer.
-A process that is killed, suspended or asleep does not hold this clock, so faults are as late as ever.
+Only a wait for a core holds this clock. So faults are as late as ever, and slow code fails a test.
 
 `patient_clock.py FILE SCRIPT ARGUMENTS` runs a Python script on the clock that is kept in FILE.
 """

@@ -31,7 +31,11 @@ class PlainClient:
         goal.trajectory.points = [JointTrajectoryPoint(positions=positions.tolist(), time_from_start=end)]
         sending = self._client.send_goal_async(goal)
         self._launched.until(sending.done)
-        return sending.result().get_result_async()
+        self._handle = sending.result()
+        return self._handle.get_result_async()
+
+    def cancel(self):
+        self._handle.cancel_goal_async()
 
     def result(self, sent):
         self._launched.until(sent.done)

@@ -27,8 +27,9 @@ drivers:
   efforts: ignored  # the driver reports motor currents, unless use_currents_as_efforts:=false
   controller: /scaled_joint_trajectory_controller/follow_joint_trajectory
   speed_slider: /speed_scaling_state_broadcaster/speed_scaling
-  gripper:
-    action: /robotiq_gripper_controller/gripper_cmd
+  gripper:  # as robotiq.launch.xml starts it
+    action: /gripper/robotiq_gripper_controller/gripper_cmd
+    joint_states: /gripper/joint_states
     type: ParallelGripperCommand
     joint: robotiq_85_left_knuckle_joint
     widths: [[0, 0.085], [0.2, 0.0662], [0.4, 0.0453], [0.6, 0.023], [0.7929, 0]]

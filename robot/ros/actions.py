@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from action_msgs.msg import GoalStatus
 from action_msgs.srv import CancelGoal
@@ -10,7 +10,7 @@ from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalRespons
 from rclpy.action.server import GoalEvent
 from unique_identifier_msgs.msg import UUID
 
-from caprig.robot.ros.errands import Errand, Status
+from caprig.robot.ros.goals import GoalHandle, Status
 
 _RESULTS_KEPT = 10
 _ENDINGS: dict[int, Status] = {
@@ -33,34 +33,37 @@ class Caller:
         """With two servers, such as a simulated cell beside a real one, both would obey."""
         return bool(self._client.server_is_ready()) and servers_of(self._node, self._name) == 1
 
-    def call(self, goal: Any, with_feedback: bool = False) -> Errand:
+    def is_served(self) -> bool:
+        return servers_of(self._node, self._name) > 0
+
+    def call(self, goal: Any, with_feedback: bool = False) -> GoalHandle:
         identity = uuid.uuid4()
-        errand = Errand(id=identity.hex)
+        handle = GoalHandle(id=identity.hex)
 
         def heard(message: Any) -> None:
-            errand.feedback = message.feedback
+            handle.feedback = message.feedback
 
         def ended(future: Any) -> None:
             response = future.result()
-            errand.result, errand.status = response.result, _ENDINGS.get(response.status, "aborted")
+            handle.result, handle.status = response.result, _ENDINGS.get(response.status, "aborted")
 
         def answered(future: Any) -> None:
-            handle = future.result()
-            errand.status = "accepted" if handle.accepted else "rejected"
-            if handle.accepted:
-                handle.get_result_async().add_done_callback(ended)
+            answer = future.result()
+            handle.status = "accepted" if answer.accepted else "rejected"
+            if answer.accepted:
+                answer.get_result_async().add_done_callback(ended)
 
         sending = self._client.send_goal_async(
             goal, heard if with_feedback else None, UUID(uuid=list(identity.bytes))
         )
         sending.add_done_callback(answered)
-        return errand
+        return handle
 
-    def cancel(self, errand: Errand | None = None) -> None:
+    def cancel(self, handle: GoalHandle | None = None) -> None:
         """That goal, or every goal of the server."""
         request = CancelGoal.Request()
-        if errand:
-            request.goal_info.goal_id = UUID(uuid=list(bytes.fromhex(errand.id)))
+        if handle:
+            request.goal_info.goal_id = UUID(uuid=list(bytes.fromhex(handle.id)))
         self._cancelling.call_async(request)
 
 
@@ -81,7 +84,7 @@ class Order:
     def feed_back(self, feedback: Any) -> None:
         self._handle.publish_feedback(feedback)
 
-    def end(self, status: Literal["succeeded", "aborted", "cancelled"], result: Any) -> None:
+    def end(self, status: Status, result: Any) -> None:
         self._handle.execute(lambda _: self._ended(status, result))
 
     def _ended(self, status: str, result: Any) -> Any:

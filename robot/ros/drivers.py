@@ -73,9 +73,21 @@ class Drivers(Record):
     """The drivers' names for the profile's joints, if they differ."""
     efforts: Literal["torque", "ignored"] = "torque"
     speed_slider: RosName | None = None
-    """A Float64 topic, from 0 to 100, by which the controller stretches its trajectories."""
+    """A Float64 topic with the percentage by which the controller slows its trajectories."""
     gripper: GripperDriver
     camera: CameraDriver
+
+    @property
+    def controller_node(self) -> str:
+        return self.controller.rsplit("/", 1)[0]
+
+    @property
+    def controller_state(self) -> str:
+        return f"{self.controller_node}/controller_state"
+
+    @property
+    def controller_parameters(self) -> str:
+        return f"{self.controller_node}/get_parameters"
 
     @property
     def gripper_states(self) -> tuple[str, ...]:

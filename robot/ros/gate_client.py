@@ -15,13 +15,15 @@ from caprig.robot.errors import InputError
 from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
 from caprig.robot.ros.messages import stamp_of
-from caprig.robot.ros.senses import DISCOVERY, spin_until
+from caprig.robot.ros.sensors import DISCOVERY, spin_until
 from caprig.robot.ros.status import LATCHED, READY, GateStatus
 from caprig.robot.safety.gate import GateError
 from caprig.robot.safety.rules import Refusal
 
 LOST = Refusal.because("gate lost", "it does not answer", "The arm brakes by itself. Start the gate again.")
 _ANSWER = 2.0
+_GETTING_READY = 5.0
+"""A gap in the frames, as when a process joins, counts against arming for a few seconds."""
 
 
 class GateClient:
@@ -65,7 +67,7 @@ class GateClient:
     @contextmanager
     def one_run(self) -> Iterator[None]:
         """Arms the gate, and disarms it however the block ends. In mid-motion that stops the arm."""
-        spin_until(self._node, lambda: self.status.drivers == READY, _ANSWER)
+        spin_until(self._node, lambda: self.status.drivers == READY, _GETTING_READY)
         armed, answer = self.call(names.ARM)
         if not armed:
             refused = spin_until(self._node, lambda: self.status.event == "arming refused", 0.5)

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from caprig.robot.safety.rules import Refusal
 
 _KEPT, _SPACING = 400, 0.004
 _STILL_FOR, _STILL_SPEED = 0.06, 0.02
+REST_WINDOW, _REST_DRIFT = 0.1, 0.0002
 _GRIPPER_STALE = 0.5
 _AHEAD = 0.05
 
@@ -72,6 +74,12 @@ class JointReadings:
         state = self.state()
         moved = np.abs(state.positions - self.positions_at(state.time - _STILL_FOR)).max()
         return bool(moved < _STILL_SPEED * _STILL_FOR and np.abs(state.velocities).max() < 2 * _STILL_SPEED)
+
+    def is_at_rest(self) -> bool:
+        """Stricter than `is_still`: an arm that sways is slow at each end of its swing."""
+        since = self.state().time - REST_WINDOW
+        recent = [state.positions for state in takewhile(lambda s: s.time >= since, reversed(self._history))]
+        return bool(np.ptp([self.positions_at(since), *recent], axis=0).max() < _REST_DRIFT)
 
     def against(self, now: float) -> Refusal | None:
         """Why these readings cannot be moved on."""

@@ -46,6 +46,9 @@ class Gate:
         """Declare the envelope of what the gripper holds, posed in the tool frame."""
         self._rules.carry(payload)
 
+    def allows(self, trajectory: Trajectory) -> bool:
+        return self._rules.against_trajectory(trajectory, self.state()) is None
+
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:
         self._decide("arm", self._rules.against_trajectory(trajectory, self.state()))
         self._robot.follow(trajectory, watcher)

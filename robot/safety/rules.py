@@ -15,6 +15,8 @@ from caprig.robot.objects.solid import Solid
 
 CLEARANCE = 0.0008
 START_TOLERANCE = 0.02
+CONTACT = "contact"
+"""The rule of a move that ends pressing on something. The run goes on."""
 _AT_REST = 1e-3
 _STILL = 0.1
 _LONGEST, _MOST_KNOTS = 120.0, 20_000
@@ -35,14 +37,18 @@ class Refusal:
     def because(cls, rule: str, what: str, hint: str) -> "Refusal":
         return cls(rule, what, None, None, "", hint)
 
-    def __str__(self) -> str:
+    @property
+    def finding(self) -> str:
         finding = self.what
         if self.measured is not None and self.limit is not None:
             measured, limit = (f"{value:.4g} {self.unit}".strip() for value in (self.measured, self.limit))
             finding += f" is {measured}, and the limit is {limit}"
             if self.unit and self.measured != self.limit and np.isfinite(self.measured):
                 finding += f", so it is out by {abs(self.measured - self.limit):.3g} {self.unit}"
-        return f"The gate refused ({self.rule}): {finding}. {self.hint}"
+        return finding
+
+    def __str__(self) -> str:
+        return f"The gate refused ({self.rule}): {self.finding}. {self.hint}"
 
 
 def against_target(cell: Cell, points: Array) -> Refusal | None:
@@ -158,7 +164,12 @@ class Rules:
             self._over("joint limit", "position", hull, upper, "rad", hint)
             or self._over("joint limit", "position", hull, lower, "rad", hint, sign=-1)
             or self._over(
-                "joint speed", "speed", fine.speed_bound(), np.array(arm.max_velocity), "rad/s", slower
+                "joint speed",
+                "speed",
+                fine.speed_bound(),
+                self._kinematics.speed_limits(fine),
+                "rad/s",
+                slower,
             )
             or self._over(
                 "joint acceleration",
@@ -175,15 +186,12 @@ class Rules:
     ) -> Refusal | None:
         """Refuse `values` (..., joints) that are above `limits`, or below them if `sign` is -1."""
         names = self._cell.joint_names
-        worst, bounds = (
-            (sign * values).reshape(-1, len(names)).max(axis=0),
-            np.broadcast_to(limits, len(names)),
-        )
-        joint = int(np.argmax(worst - sign * bounds))
-        if worst[joint] <= sign * bounds[joint]:
+        bounds = np.broadcast_to(limits, values.shape)
+        worst = np.unravel_index(np.argmax(sign * (values - bounds)), values.shape)
+        if sign * values[worst] <= sign * bounds[worst]:
             return None
         return Refusal(
-            rule, f"{names[joint]}'s {what}", sign * float(worst[joint]), float(bounds[joint]), unit, hint
+            rule, f"{names[worst[-1]]}'s {what}", float(values[worst]), float(bounds[worst]), unit, hint
         )
 
     def _against(self, collision: Collision | None) -> Refusal | None:

@@ -14,7 +14,7 @@ from sensor_msgs.msg import CameraInfo, Image
 
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.ros.messages import stamp_of
-from caprig.sim.ros.quirks import Conditions
+from caprig.sim.drivers.quirks import Conditions
 from caprig.sim.world import World
 
 _PERIOD = 0.06
@@ -50,6 +50,7 @@ class CameraPublisher:
             time >= self._due
             and not self._exposures.unfinished_tasks
             and self._conditions.fault != "lose-camera"
+            and time % 1.0 >= self._conditions.frame_loss
         ):
             self._exposures.put((self._world.history[-1], time, stamp))
             self._due = time + _PERIOD - 1e-6

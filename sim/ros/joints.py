@@ -9,7 +9,7 @@ from std_msgs.msg import Float64
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
 from caprig.robot.ros.messages import stamp_of
-from caprig.sim.ros.quirks import Conditions, Quirks
+from caprig.sim.drivers.quirks import Conditions, Quirks
 
 _AMPERES_PER_NEWTON_METRE = 0.09
 
@@ -30,10 +30,10 @@ class JointPublisher:
         self._slider = node.create_publisher(Float64, slider, 10) if slider else None
         self._rng, self._gripper_due = np.random.default_rng(0), 0.0
 
-    def publish(self, state: State, time: float) -> None:
+    def publish(self, state: State, time: float, scaling: float) -> None:
         drivers, order = self._drivers, self._conditions.joint_order
         if self._slider:
-            self._slider.publish(Float64(data=float(self._conditions.speed_slider)))
+            self._slider.publish(Float64(data=100.0 * scaling))
         if self._conditions.fault == "freeze-joints":
             return
         assert state.efforts is not None

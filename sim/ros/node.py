@@ -16,16 +16,17 @@ from caprig.robot.ros import names
 from caprig.robot.ros.actions import servers_of
 from caprig.robot.ros.messages import clock_of
 from caprig.robot.ros.pauses import forestall_pauses
-from caprig.robot.ros.senses import spin_until
+from caprig.robot.ros.sensors import spin_until
+from caprig.sim.drivers.controller import Controller
+from caprig.sim.drivers.fingers import Fingers
+from caprig.sim.drivers.quirks import CHOICES, Conditions, quirks_of
 from caprig.sim.ros.arm import ArmServer
 from caprig.sim.ros.camera import CameraPublisher, Painter
 from caprig.sim.ros.gripper import GripperServer
 from caprig.sim.ros.joints import JointPublisher
-from caprig.sim.ros.quirks import CHOICES, Conditions, quirks_of
-from caprig.sim.world import STEPS_PER_TICK, TICK, World
+from caprig.sim.world import TICK, World
 
 _LOOKING_FOR_OTHERS = 1.0
-_STEP = TICK / STEPS_PER_TICK
 _MOST_TICKS_AT_ONCE = 5
 _TICKS_KEPT = 500
 _NOTABLE_LAG = 0.08
@@ -45,8 +46,11 @@ class SimCell:
         node.add_on_set_parameters_callback(self._set)
         self._declare()
         quirks = quirks_of(cell.live)
-        self._arm = ArmServer(node, cell, quirks, conditions, world.state().positions)
-        self._gripper = GripperServer(node, cell, quirks, conditions, world)
+        self._controller = Controller(world, quirks, conditions)
+        self._arm = ArmServer(node, cell, self._controller, conditions)
+        self._gripper = GripperServer(
+            node, cell.live.gripper, Fingers(world, quirks, conditions), quirks, conditions
+        )
         self._joints = JointPublisher(node, cell, quirks, conditions)
         self._camera = CameraPublisher(node, world, conditions, painter)
         node.create_service(Trigger, names.TRUTH, self._tell_truth)
@@ -88,16 +92,12 @@ class SimCell:
     def _tick(self) -> None:
         world, before = self._world, self._world.state()
         began = self._epoch + world.now() + self._conditions.clock_skew
-        steps = [
-            self._arm.controller.reference(began + step * _STEP, _STEP, before.positions, before.velocities)
-            for step in range(STEPS_PER_TICK)
-        ]
-        world.drive(*(np.array(part) for part in zip(*steps, strict=True)))
+        self._controller.drive(began)
         state = world.state()
         self._hardest = np.maximum(self._hardest, np.abs(state.velocities - before.velocities) / TICK)
         if np.abs(state.velocities).max() > 0.01:
             self._last_moved = began + TICK
-        self._joints.publish(state, began + TICK)
+        self._joints.publish(state, began + TICK, self._controller.scaling)
         self._camera.tick(began + TICK)
         self._arm.tick()
         self._gripper.tick()

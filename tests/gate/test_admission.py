@@ -16,7 +16,7 @@ from caprig.robot.model.cell import Box, load_cell
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.ros.gate.admission import Admission, Point, TrajectoryGoal
-from caprig.robot.ros.gate.move import LEAD, stretch
+from caprig.robot.ros.gate.stretches import BACKDATING, JOINING, LEAD, stretch
 from caprig.robot.safety.gate import GateError
 
 PANE = Box(name="pane", size=(0.4, 0.004, 0.5), position=(0.5, 0.22, 0.25))
@@ -27,7 +27,7 @@ def cell_of(name, **changes):
 
 
 def at(positions):
-    return State(0.0, np.array(positions), np.zeros(len(positions)), None, 0.08)
+    return State(0.0, np.array(positions), np.zeros(len(positions)), None, 0.078)
 
 
 def random_goal(cell, rng):
@@ -59,9 +59,9 @@ def test_nothing_that_is_sent_breaks_a_limit(name):
         assert np.abs(plan.positions[0] - cell.arm.home).max() <= 1e-4
         assert dense.broken_limits(plan, step=0.004) <= {"jerk"}
         for start in rng.uniform(0, plan.duration, 2):
-            for lead in (LEAD, 0.0):
+            for lead in (LEAD, JOINING):
                 part = stretch(plan, start, lead, np.array(cell.arm.max_acceleration))
-                assert part.duration <= 0.53
+                assert part.duration <= 0.53 + BACKDATING
                 assert dense.broken_limits(part, step=min(0.004, part.duration / 3)) <= {"jerk"}
     assert accepted >= 25
     assert {"joint speed", "joint acceleration", "tool speed", "keep-out"} <= rules

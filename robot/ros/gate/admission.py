@@ -9,16 +9,16 @@ from scipy.interpolate import CubicSpline
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
+from caprig.robot.motion.compliance import joined
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.trajectory import BRAKING_SHARE, Trajectory, braking_time
 from caprig.robot.safety.gate import GateError
-from caprig.robot.safety.rules import START_TOLERANCE, Refusal, Rules
+from caprig.robot.safety.rules import Refusal, Rules
 
 REDUCED_TOOL_SPEED, REDUCED_JOINT_SHARE = 0.25, 0.3
 LONGEST_TAIL = 0.22
 _DENSEST = 0.01
 """Closer knots are thinned out, so that sending a stretch takes a bounded time."""
-_SAME_PLACE = 2e-5
 _LATEST_START = 0.5
 
 
@@ -51,19 +51,21 @@ class Admission:
         self._cell, self._full_speed = cell, full_speed
         self.rules, self._kinematics = Rules(cell), Kinematics(cell)
 
-    def plan(self, goal: TrajectoryGoal, state: State, held: Array | None = None) -> Plan:
+    def plan(self, goal: TrajectoryGoal, state: State, command: Array | None = None) -> Plan:
         """Raises GateError. What is sent has passed the rules, and so has what was asked.
 
-        `held` is where the controller was last told to stay, which a loaded arm is always a little off.
+        `command` is where the controller is holding the arm, which a loaded arm is always a little off.
         """
         asked = self._completed(goal, state)
         _enforce(self.rules.against_trajectory(asked, state))
-        if held is None or np.abs(held - state.positions).max() > START_TOLERANCE / 2:
-            held = state.positions
-        sent = _joined(_thinned(asked), held)
+        command = state.positions if command is None else command
+        if (gap := float(np.abs(command - state.positions).max())) > self._cell.gate.tracking:
+            what, hint = "the arm's distance from its controller's command", "Is it blocked, or overloaded?"
+            raise GateError(Refusal("start state", what, gap, self._cell.gate.tracking, "rad", hint))
+        sent = joined(_thinned(asked), command)
         plan = self._paced(sent)
         if sent is not asked:
-            _enforce(self.rules.against_trajectory(plan.trajectory, state))
+            _enforce(self.rules.against_trajectory(plan.trajectory, replace(state, positions=command)))
         plan.trajectory.velocities[[0, -1]] = 0.0
         return plan
 
@@ -120,19 +122,6 @@ def _thinned(trajectory: Trajectory) -> Trajectory:
         return trajectory
     count = max(2, round(trajectory.duration / _DENSEST) + 1)
     return trajectory.at(np.linspace(0.0, trajectory.duration, count))
-
-
-def _joined(trajectory: Trajectory, positions: Array) -> Trajectory:
-    """Starting at `positions`, so that the controller's command never jumps."""
-    gap = positions - trajectory.positions[0]
-    if np.abs(gap).max() <= _SAME_PLACE:
-        return trajectory
-    u = (trajectory.times / trajectory.duration)[:, None]
-    return replace(
-        trajectory,
-        positions=trajectory.positions + gap * (1 - 3 * u**2 + 2 * u**3),
-        velocities=trajectory.velocities + gap * (6 * u**2 - 6 * u) / trajectory.duration,
-    )
 
 
 def _enforce(refusal: Refusal | None) -> None:

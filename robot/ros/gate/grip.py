@@ -1,56 +1,95 @@
 """One gripper move. Whatever its driver reports, the fingers' own reading says how it ended."""
 
 from caprig.robot.model.cell import Cell
-from caprig.robot.ros.errands import Errand, GripperLink
+from caprig.robot.ros.goals import GoalHandle, GripperLink
 from caprig.robot.ros.readings import JointReadings
 from caprig.robot.safety.rules import Refusal
 
 _THERE = 0.003
 _STEADY, _STEADY_FOR = 0.0003, 0.12
+_STARTING = 0.5
+"""A driver may report a stall before the fingers have begun to move."""
 _SPARE_TIME = 5.0
+_STOPPING = 0.25
+"""Fingers that still move this long after a stop have not obeyed it."""
 _HINT = "Look at the gripper driver's log, and run `caprig doctor`."
+_HOMING = "A Franka Hand opens no wider than it was homed: send a goal to /franka_gripper/homing."
 
 
 class Grip:
     def __init__(
-        self, width: float, force: float, cell: Cell, link: GripperLink, start: float, now: float
+        self, width: float, force: float, cell: Cell, link: GripperLink, start: float, now: float, held: bool
     ) -> None:
         self._width, self._force, self._link = width, force, link
         self._tolerance = cell.live.gripper.grasp_tolerance
         self._closing, self._began = width < start, now
         self._allowed = 2 * abs(width - start) / cell.arm.gripper.speed + _SPARE_TIME
-        self._errand: Errand | None = None
+        self._handle: GoalHandle | None = None
         self._repeated = False
         self._steady_at, self._steady_since = start, now
-        self.is_done = self.holds = False
+        self._start, self._tightens = start, held and self._closing
+        self._stop: tuple[float, float] | None = None
+        """The time of a stop, and the width then."""
+        self._is_pinned = False
+        self.is_done = self.holds = self.ignored_stop = False
+        self.overrun = 0.0
+        """How far the fingers have moved since the stop."""
 
     def step(self, now: float, readings: JointReadings) -> Refusal | None:
-        self._errand = errand = self._errand or self._link.send(self._width, self._force)
+        self._handle = handle = self._handle or self._link.send(self._width, self._force)
         width = readings.width
-        if not errand.is_over or abs(width - self._steady_at) > _STEADY:
-            self._steady_at, self._steady_since = width, now
-        if errand.status == "rejected":
+        is_steady = self._is_steady(now, readings)
+        if handle.status == "rejected":
             return Refusal.because("gripper", "the gripper's driver rejected the goal", _HINT)
-        if readings.width_stamp - self._steady_since < _STEADY_FOR:
+        if not is_steady:
             if (elapsed := now - self._began) > self._allowed:
                 return Refusal(
                     "gripper", "the time of the gripper's move", elapsed, self._allowed, "s", _HINT
                 )
             return None
         short = width - self._width
-        if self._tolerance and self._closing and not self._repeated and errand.status == "aborted":
+        if self._tolerance and self._closing and not self._repeated and handle.status == "aborted":
             # Such a driver keeps up its force only after a grasp that it counts as a success.
             again = width - self._tolerance / 2 if short > 0 else self._width
-            self._errand, self._repeated = self._link.send(max(again, 0.0), self._force), True
+            self._handle, self._repeated = self._link.send(max(again, 0.0), self._force), True
             return None
-        if errand.status != "succeeded":
-            return Refusal.because("gripper", f"the gripper's goal was {errand.outcome}", _HINT)
+        if handle.status != "succeeded":
+            hint = _HOMING if self._tolerance and not self._closing else _HINT
+            return Refusal.because("gripper", f"the gripper's goal was {handle.outcome}", hint)
         if short < -_THERE or (short > _THERE and not self._closing):
             return Refusal("gripper", "the fingers' distance from their goal", abs(short), _THERE, "m", _HINT)
         self.is_done, self.holds = True, short > _THERE
         return None
 
-    def abandon(self) -> None:
-        """A finished grasp is left alone: cancelling it would drop what it holds."""
-        if self._errand and not self._errand.is_over:
+    def stop(self, now: float, readings: JointReadings) -> None:
+        """Fingers that only tighten on what they hold are left alone: a cancel could drop it."""
+        self._stop = now, readings.width
+        if self._handle and not self._handle.is_over and not self._tightens:
             self._link.cancel()
+        self.has_stopped(now, readings)
+
+    def has_stopped(self, now: float, readings: JointReadings) -> bool:
+        """After `stop`: whether they are at rest, with no goal that could move them again."""
+        assert self._stop
+        if (handle := self._handle) is None or not self._link.is_served():
+            return True
+        if getattr(handle.result, "stalled", False) and not (self._is_pinned or self._tightens):
+            # A Robotiq's goal has "stalled" while its fingers travel, and only another one stops them.
+            self._handle, self._is_pinned = self._link.send(readings.width, self._force), True
+        before, is_steady = self._steady_at, self._is_steady(now, readings)
+        self.overrun = max(self.overrun, abs(readings.width - self._stop[1]))
+        is_late = readings.width_stamp > self._stop[0] + _STOPPING
+        self.ignored_stop |= is_late and abs(self._steady_at - before) > _STEADY and self.overrun > _THERE
+        return is_steady
+
+    def may_go_on(self, now: float) -> bool:
+        """Whether fingers that cannot be stopped are still within the time that their move may take."""
+        return self.ignored_stop and now - self._began < self._allowed
+
+    def _is_steady(self, now: float, readings: JointReadings) -> bool:
+        assert self._handle
+        if not self._handle.is_over or abs(readings.width - self._steady_at) > _STEADY:
+            self._steady_at, self._steady_since = readings.width, now
+        is_unstarted = abs(readings.width - self._start) <= _STEADY < abs(self._width - self._start) - _THERE
+        is_early = is_unstarted and not self._tightens and readings.width_stamp < self._began + _STARTING
+        return readings.width_stamp - self._steady_since >= _STEADY_FOR and not is_early

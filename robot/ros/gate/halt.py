@@ -1,52 +1,88 @@
-"""Bringing the arm to rest, and confirming from the joint readings that it is."""
+"""Bringing the arm and the fingers to a rest from which nothing can move them, and confirming it."""
 
 import numpy as np
 
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.motion.compliance import Compliance
 from caprig.robot.motion.trajectory import Trajectory
-from caprig.robot.ros.errands import ArmLink
-from caprig.robot.ros.gate.move import LEAD, Move
-from caprig.robot.ros.readings import JointReadings
+from caprig.robot.ros.gate.grip import Grip
+from caprig.robot.ros.gate.stretches import BACKDATING, JOINING
+from caprig.robot.ros.goals import CommandLink
+from caprig.robot.ros.readings import REST_WINDOW, JointReadings
 
-_PATIENCE = 0.2
-"""An arm that still moves this long after its braking has its goals cancelled."""
+_PATIENCE = 0.25
+"""A goal that is still active this long after its end is cancelled."""
 _GIVE_UP = 1.0
-_PRESSING = 0.004
-_YIELDING = 0.2
+_SHORTEST_RELIEF, _MOST_RELIEFS = 0.12, 4
+_FELT = 0.5
+"""In newtons."""
+_SAME_PLACE = 1e-4
+
+
+class Relief:
+    """Goals that take the command back to where the arm is. A cancel does nothing once a goal has ended."""
+
+    def __init__(self, compliance: Compliance, max_acceleration: Array, holding: bool) -> None:
+        self._compliance, self._max_acceleration, self._holding = compliance, max_acceleration, holding
+        self._count = 0
+
+    def next(self, positions: Array, command: Array | None) -> Trajectory | None:
+        """None once the arm presses on nothing. The first also undoes what friction could hide."""
+        if command is None or self._count == _MOST_RELIEFS:
+            return None
+        if self._count and self._compliance.push(positions, command - positions, self._holding) < _FELT:
+            return None
+        target = self._compliance.relieved(positions, command, self._holding)
+        if (change := np.abs(target - command)).max() < _SAME_PLACE:
+            return None
+        self._count += 1
+        length = max(_SHORTEST_RELIEF, float(np.sqrt(8 * change / self._max_acceleration).max()))
+        times = np.cumsum([0.0, BACKDATING + JOINING, length])
+        return Trajectory(times, np.array([command, command, target]), np.zeros((3, len(command))))
 
 
 class Halt:
-    def __init__(self, move: Move | None, on_path: bool, link: ArmLink, now: float) -> None:
-        """An arm that is `on_path` brakes along it. Any other is held where it is, which is abrupt."""
-        self._link, self._began, self._due = link, now, now
-        self._cancelled = not (move and on_path and move.deviation <= move.near)
-        self._braking = None
-        if self._cancelled:
-            link.cancel()
-        elif move:
-            self._braking = move.brake(now)
-            self._due += self._braking.duration if self._braking else LEAD
+    """The arm has been told to brake, and its command will be at rest by `due`."""
+
+    def __init__(
+        self, link: CommandLink, relief: Relief, grip: Grip | None, now: float, due: float, is_blocked: bool
+    ) -> None:
+        self._link, self._relief, self.grip, self._began = link, relief, grip, now
+        self._due, self._is_blocked, self._cancelled = due, is_blocked, False
         self.seconds: float | None = None
         """How long it took, once it is confirmed."""
 
-    def step(self, now: float, readings: JointReadings) -> None:
-        if self.seconds is not None:
-            return
-        if not readings.against(now) and readings.state().time > self._due and readings.is_still():
-            if not self._yield(now, readings):
-                self.seconds = now - self._began
-        elif now > self._due + _PATIENCE and not self._cancelled:
-            self._link.cancel()
-            self._cancelled = True
+    def step(self, now: float, readings: JointReadings, is_paused: bool) -> None:
+        has_fingers_stopped = self.grip is None or self.grip.has_stopped(now, readings)
+        if self._has_arm_stopped(now, readings, is_paused) and has_fingers_stopped and self.seconds is None:
+            self.seconds = now - self._began
 
     def is_overdue(self, now: float) -> bool:
-        return self.seconds is None and now > self._due + _GIVE_UP
+        return (
+            self.seconds is None
+            and now > self._due + _GIVE_UP
+            and not (self.grip and self.grip.may_go_on(now))
+        )
 
-    def _yield(self, now: float, readings: JointReadings) -> bool:
-        """An arm that met something while braking is told to stay where it is, so that it stops pressing."""
-        braking, self._braking, here = self._braking, None, readings.state().positions
-        if braking is None or self._cancelled or np.abs(here - braking.positions[-1]).max() < _PRESSING:
+    def _has_arm_stopped(self, now: float, readings: JointReadings, is_paused: bool) -> bool:
+        link, can_read = self._link, not readings.against(now)
+        if self._is_blocked and can_read and now >= self._due:
+            # It may be pressing hard, so it is relieved without waiting for rest.
+            self._is_blocked = False
+            self._relieve(now, readings)
+        if link.has_goal:
+            # A paused robot's goal is frozen, not finished, and would go on when it is resumed.
+            is_frozen = is_paused and can_read and readings.is_at_rest()
+            if not self._cancelled and (is_frozen or now > self._due + _PATIENCE):
+                link.cancel(now)
+                self._due, self._cancelled = now, True
             return False
-        ends = np.array([braking.positions[-1], here])
-        self._link.send(Trajectory(np.array([0.0, _YIELDING]), ends, np.zeros_like(ends)), now)
-        self._due = now + _YIELDING
-        return True
+        if not can_read or readings.state().time < self._due + REST_WINDOW or not readings.is_at_rest():
+            return False
+        return not self._relieve(now, readings)
+
+    def _relieve(self, now: float, readings: JointReadings) -> bool:
+        if relief := self._relief.next(readings.state().positions, self._link.command(now)):
+            self._link.send(relief, now - BACKDATING)
+            self._due, self._cancelled = now - BACKDATING + relief.duration, False
+        return relief is not None

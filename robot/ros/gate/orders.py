@@ -1,7 +1,5 @@
 """Clients' action goals as the gate's requests. A refused goal is accepted and aborted, so as to say why."""
 
-from typing import Literal
-
 from control_msgs.action import FollowJointTrajectory
 
 from caprig.robot.interface import State
@@ -9,14 +7,16 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.ros.actions import Order
 from caprig.robot.ros.drivers import GripperDriver
 from caprig.robot.ros.gate.requests import Outcome
+from caprig.robot.ros.goals import Status
 from caprig.robot.ros.messages import duration_of, gripper_result, read_grip, read_trajectory, stamp_of
 from caprig.robot.ros.readings import JointReadings
 from caprig.robot.safety.rules import Refusal
 
-_STATUS: dict[Outcome, Literal["succeeded", "aborted", "cancelled"]] = {
+_STATUS: dict[Outcome, Status] = {
     "succeeded": "succeeded",
     "stalled": "succeeded",
     "cancelled": "cancelled",
+    "blocked": "aborted",
     "refused": "aborted",
     "stopped": "aborted",
 }
@@ -52,9 +52,8 @@ class ArmOrder(_Ordered):
     def finish(self, outcome: Outcome, refusal: Refusal | None) -> None:
         result = FollowJointTrajectory.Result(error_string=str(refusal or ""))
         if refusal:
-            result.error_code = (
-                result.INVALID_GOAL if outcome == "refused" else result.PATH_TOLERANCE_VIOLATED
-            )
+            codes = {"refused": result.INVALID_GOAL, "blocked": result.GOAL_TOLERANCE_VIOLATED}
+            result.error_code = codes.get(outcome, result.PATH_TOLERANCE_VIOLATED)
         self._order.end(_STATUS[outcome], result)
 
 

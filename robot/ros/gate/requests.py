@@ -7,7 +7,7 @@ from caprig.robot.interface import State
 from caprig.robot.ros.gate.admission import TrajectoryGoal
 from caprig.robot.safety.rules import Refusal
 
-Outcome = Literal["succeeded", "stalled", "cancelled", "refused", "stopped"]
+Outcome = Literal["succeeded", "stalled", "blocked", "cancelled", "refused", "stopped"]
 
 
 @dataclass(frozen=True)

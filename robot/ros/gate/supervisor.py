@@ -9,25 +9,37 @@ from caprig.robot.ros.gate.audit import Entry, Mode
 from caprig.robot.ros.gate.motions import Motions
 from caprig.robot.ros.gate.permit import SILENCE, Permit
 from caprig.robot.ros.gate.requests import Outcome, Request
+from caprig.robot.ros.preflight import Preflight
 from caprig.robot.safety.gate import GateError
 from caprig.robot.safety.rules import Refusal
 
 _RESET = f"When the cell is safe, call {names.call_command(names.RESET)}."
+_FINGERS_GO_ON = Refusal.because(
+    "fingers not stopped", "the gripper's driver ignores a stop", "The fingers will finish their move."
+)
+_FINGERS_WENT_ON = "The gripper's driver could not stop the fingers."
 
 
-class Keeper:
+class Supervisor:
     """It starts disarmed. Call `tick` every few milliseconds."""
 
     def __init__(
-        self, cell: Cell, motions: Motions, clock: Callable[[], float], log: Callable[[Entry], bool]
+        self,
+        cell: Cell,
+        motions: Motions,
+        preflight: Preflight,
+        clock: Callable[[], float],
+        log: Callable[[Entry], bool],
     ) -> None:
+        self._preflight = preflight
         self._cell, self._motions, self._clock, self._log = cell, motions, clock, log
         self._permit: Permit | None = None
         self.latch: Refusal | None = None
         self._request: Request | None = None
         self._waiting_since: float | None = None
         """Of a request that has not started."""
-        self.stop_failed = False
+        self._contact: Refusal | None = None
+        self.stop_failed = self._told_of_fingers = False
 
     @property
     def mode(self) -> Mode:
@@ -37,9 +49,12 @@ class Keeper:
     def is_idle(self) -> bool:
         return self._request is None and (self._motions.halt is None or self.stop_failed)
 
+    def against_arming(self, now: float) -> Refusal | None:
+        return self._motions.against_drivers(now) or next(self._preflight.refusals(now), None)
+
     def arm(self) -> Refusal | None:
         now = self._clock()
-        refusal = self._latched() or self._motions.against_drivers(now)
+        refusal = self._latched() or self.against_arming(now)
         if self._permit or self._request:
             refusal = refusal or Refusal.because("one run", "a run is under way", "Wait for it to end.")
         if not refusal:
@@ -53,15 +68,17 @@ class Keeper:
             self.stop(Refusal.because("disarmed", "the run was ended in mid-motion", _RESET))
         elif self._permit:
             travel, self._permit = self._permit.travel, None
+            self._motions.arm.forget()
             self._note("disarmed", travel=travel)
 
-    def stop(self, cause: Refusal | None = None, on_path: bool = True) -> None:
+    def stop(self, cause: Refusal | None = None, is_blocked: bool = False) -> None:
         """The arm is told first, and the log after."""
         if self.latch:
-            if self.is_idle:
-                self._motions.cancel()
+            # A second request is for whatever still moves, such as a slowed stretch or another client's goal.
+            if cause is None and (self.is_idle or self._motions.is_slowed):
+                self._motions.arm.cancel(self._clock())
             return
-        self._motions.stop(self._clock(), on_path)
+        self._motions.stop(self._clock(), is_blocked)
         self.latch, self._permit = cause or Refusal.because("stop", "a stop was requested", _RESET), None
         self._note("stopped", self.latch)
         if self._waiting_since is not None:
@@ -76,6 +93,7 @@ class Keeper:
             return refusal
         if self.latch:
             self.latch = None
+            self._motions.arm.forget()
             self._note("reset")
         return None
 
@@ -128,31 +146,40 @@ class Keeper:
 
     def _supervise(self, request: Request, permit: Permit, now: float) -> None:
         motions = self._motions
-        if refusal := motions.against_senses(now) or permit.against_heartbeat(now):
+        if refusal := motions.against_sensors(now) or permit.against_heartbeat(now):
             self.stop(refusal)
         elif request.is_cancelled:
-            motions.stop(now, on_path=True)
+            motions.stop(now)
         elif refusal := motions.step(now, request):
-            self.stop(refusal, on_path=False)
-        elif outcome := motions.outcome():
+            self.stop(refusal, is_blocked=refusal.rule in ("tracking", "effort"))
+        elif isinstance(outcome := motions.outcome(now), Refusal):
+            self._contact = outcome
+            motions.stop(now)
+        elif outcome:
             self._finish(outcome)
 
     def _watch_halt(self, now: float) -> None:
         motions, halt = self._motions, self._motions.halt
         assert halt
-        halt.step(now, motions.readings)
+        motions.step_halt(now)
+        if halt.grip and halt.grip.ignored_stop and not self._told_of_fingers:
+            self._told_of_fingers = True
+            self._note("fingers not stopped", _FINGERS_GO_ON)
+            self.latch = self.latch and replace(self.latch, hint=f"{_FINGERS_WENT_ON} {self.latch.hint}")
         if halt.seconds is not None:
-            motions.halt, self.stop_failed = None, False
-            self._note("at rest", seconds=halt.seconds)
+            motions.halt, self.stop_failed, self._told_of_fingers = None, False, False
+            fingers = {"finger_travel": halt.grip.overrun} if halt.grip else {}
+            self._note("at rest", None, seconds=halt.seconds, **fingers)
         elif halt.is_overdue(now) and not self.stop_failed:
-            what = "the joint states do not show that the arm has stopped"
+            what = "the drivers do not show that the arm and the fingers have stopped for good"
             failure = Refusal.because("stop not confirmed", what, "If it moves, use the emergency stop.")
             self.latch, self._permit, self.stop_failed = self.latch or failure, None, True
             self._note("stop not confirmed", failure)
         else:
             return
         if self._request and self._waiting_since is None:
-            self._finish("stopped" if self.latch else "cancelled", self.latch)
+            outcome: Outcome = "stopped" if self.latch else "blocked" if self._contact else "cancelled"
+            self._finish(outcome, self.latch or self._contact)
 
     def _refuse(self, request: Request, refusal: Refusal) -> None:
         if self._permit:
@@ -163,6 +190,7 @@ class Keeper:
     def _finish(self, outcome: Outcome, refusal: Refusal | None = None) -> None:
         self._note("ended", refusal, outcome=outcome)
         request, self._request, self._waiting_since = self._request, None, None
+        self._contact = None
         self._motions.clear()
         assert request
         request.finish(outcome, refusal)

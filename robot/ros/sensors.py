@@ -42,7 +42,7 @@ def image_inbox(node: Any, topic: str) -> Inbox:
     return Inbox(node, Image, topic, _KEPT, QoSProfile(depth=_KEPT) if reliable else None)
 
 
-class Senses:
+class SensorSubscribers:
     """Times are those of the ROS clock. Frames have the cell's size, or with `full_size` the camera's."""
 
     def __init__(self, node: Any, cell: Cell, full_size: bool = False) -> None:

@@ -12,7 +12,9 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.ros import names
 from caprig.robot.ros.inbox import Inbox
 from caprig.robot.ros.messages import clock_of, seconds
-from caprig.robot.ros.senses import image_inbox, spin_until
+from caprig.robot.ros.preflight import Preflight
+from caprig.robot.ros.preflight_inbox import PreflightInbox
+from caprig.robot.ros.sensors import image_inbox, spin_until
 from caprig.robot.ros.status import LATCHED, GateStatus
 
 _SETTLING, LISTENING = 0.5, 1.5
@@ -33,14 +35,15 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Census:
+class GraphSnapshot:
     topics: dict[str, Topic]
     """Every topic, those of actions too. Only the cell's own have been listened to."""
     gate: GateStatus | None
     now: float
+    preflight: Preflight
 
 
-def take_census(node: Any, cell: Cell, patience: float) -> Census:
+def take_snapshot(node: Any, cell: Cell, patience: float) -> GraphSnapshot:
     """It waits up to `patience` seconds for all that the cell names to appear."""
     drivers, camera = cell.live, cell.live.camera
     kinds = dict.fromkeys((*drivers.joint_states, *drivers.gripper_states), JointState) | {
@@ -60,7 +63,11 @@ def take_census(node: Any, cell: Cell, patience: float) -> Census:
     images = [image_inbox(node, name) for name in (camera.color, camera.depth) if offers(name, "Image")]
     statuses = Inbox(node, DiagnosticStatus, names.STATUS, LATCHED.depth, LATCHED)
 
+    checks = PreflightInbox(node, cell)
+
     def listen() -> None:
+        checks.read_command()
+        checks.listen()
         for inbox in (*inboxes, *images):
             topic = topics[inbox.topic]
             for message in inbox.drain():
@@ -68,12 +75,16 @@ def take_census(node: Any, cell: Cell, patience: float) -> Census:
                 if hasattr(message, "header"):
                     topic.stamps.append(seconds(message.header.stamp))
                     topic.ages.append(clock_of(node) - topic.stamps[-1])
+                if inbox.topic in drivers.joint_states:
+                    checks.preflight.hear_stamp(topic.stamps[-1], clock_of(node))
 
     spin_until(node, listen, LISTENING)
+    now = clock_of(node)
+    checks.close()
     gate = [GateStatus.read(message) for message in statuses.drain()]
     for inbox in (*inboxes, *images, statuses):
         inbox.close()
-    return Census(topics, gate[-1] if gate else None, clock_of(node))
+    return GraphSnapshot(topics, gate[-1] if gate else None, now, checks.preflight)
 
 
 def _described(node: Any, name: str, types: list[str]) -> Topic:

@@ -1,0 +1,1 @@
+"""What real drivers do with a goal, without their ROS interfaces."""
