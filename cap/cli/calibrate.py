@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.calibrate_dynamics import identified
+from caprig.cap.cli.live_options import node_for, require_live
 from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
 from caprig.cap.ownership import record_output, require_replaceable, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
-from caprig.monitors.calibration.cell_text import recalibrated
+from caprig.monitors.calibration.cell_text import recalibrated, with_dynamics
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, quaternion, rotation_vector
-from caprig.robot.io.documents import read_bytes
-from caprig.robot.model.cell import Cell
+from caprig.robot.io.documents import built_in_or_file, read_bytes
+from caprig.robot.model.cell import CELLS, Cell, load_cell
 
 
 def run(arguments: Namespace) -> int:
-    terminal, square = Terminal(arguments.json), arguments.square or SQUARE
+    terminal = Terminal(arguments.json)
     if arguments.board:
         write_output(arguments.board, printable_board(arguments.board.suffix))
         terminal.field("Saved", f"{arguments.board}. Print it at 100% and glue it to something flat.")
@@ -34,15 +35,29 @@ def run(arguments: Namespace) -> int:
             print(to_json({"out": arguments.board}), end="")
         return 0
     if not arguments.cell:
-        raise InputError(
-            "Give --cell FILE to calibrate its camera, or --board FILE.pdf for the board to print."
-        )
-    cell, path = live_cell_from(arguments), Path(arguments.cell)
+        raise InputError("Give --cell FILE to calibrate it, or --board FILE.pdf for the board to print.")
+    cell, path = load_cell(arguments.cell), built_in_or_file(arguments.cell, CELLS, "cell")
+    if path.parent == CELLS and not arguments.out:
+        raise InputError("A built-in cell stays as it is. Give --out FILE for your copy.")
     # As it is, so that its line ends stay.
     text, out = read_bytes(path).decode(), arguments.out or path
     require_writable(out.parent)
     if out.resolve() != path.resolve():
         require_replaceable(out)
+    if arguments.dynamics:
+        found = identified(terminal, arguments, cell)
+        text, result = with_dynamics(text, found.dynamics), found.dynamics.model_dump()
+    else:
+        text, result = _camera(terminal, arguments, require_live(cell), text)
+    _replace(terminal, out, text)
+    terminal.say("Restart the gate with it, and certify programs again.")
+    if arguments.json:
+        print(to_json({**result, "out": out}), end="")
+    return 0
+
+
+def _camera(terminal: Terminal, arguments: Namespace, cell: Cell, text: str) -> tuple[str, dict[str, Any]]:
+    square = arguments.square or SQUARE
     with node_for("caprig_calibrate", arguments) as node:
         views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, square)
     found = calibrate(views, cell.camera.on_wrist, square)
@@ -53,13 +68,9 @@ def run(arguments: Namespace) -> int:
     )
     terminal.field("Residual", f"{found.residual_mm:.2f} mm, {found.residual_pixels:.2f} pixels")
     terminal.field("Change", f"{1000 * math.dist(T_old[:3, 3], T_new[:3, 3]):.1f} mm and {turn:.2f} degrees")
-    _replace(terminal, out, recalibrated(text, found))
-    terminal.say("Restart the gate with it, and certify programs again.")
-    if arguments.json:
-        pose = {"position": T_new[:3, 3], "quaternion": quaternion(T_new[:3, :3])}
-        residuals = {"residual_mm": found.residual_mm, "residual_pixels": found.residual_pixels}
-        print(to_json({**pose, **residuals, "views": len(found.used), "out": out}), end="")
-    return 0
+    pose = {"position": T_new[:3, 3], "quaternion": quaternion(T_new[:3, :3])}
+    residuals = {"residual_mm": found.residual_mm, "residual_pixels": found.residual_pixels}
+    return recalibrated(text, found), {**pose, **residuals, "views": len(found.used)}
 
 
 def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
@@ -68,7 +79,7 @@ def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> 
     from caprig.cap.deploy.views import require_board, still_view, views_round_here
 
     live = LiveCell(node, cell, full_size=True)
-    require_board(first := still_view(node, live.robot.senses, cell), square)
+    require_board(first := still_view(node, live.robot.sensors, cell), square)
     action = "The hand will tilt by up to 31 degrees within 12 cm of where it is, blind to loose objects."
     Operator(node, lambda text: terminal.say(text, "yellow")).require_go(action)
     return [first, *views_round_here(node, live)]
@@ -76,9 +87,9 @@ def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> 
 
 def _by_hand(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
     from caprig.cap.deploy.views import still_view
-    from caprig.robot.ros.senses import Senses
+    from caprig.robot.ros.sensors import SensorSubscribers
 
-    senses, views = Senses(node, cell, full_size=True), []
+    sensors, views = SensorSubscribers(node, cell, full_size=True), []
     terminal.say(
         f"Move the arm to {FEWEST_VIEWS} or more poses, tilted in every direction, and press Enter at each."
     )
@@ -86,7 +97,7 @@ def _by_hand(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[t
     for line in sys.stdin:
         if line.strip():
             break
-        if find_board((view := still_view(node, senses, cell))[0], square) is None:
+        if find_board((view := still_view(node, sensors, cell))[0], square) is None:
             terminal.say("The camera does not see the board there.", "yellow")
         else:
             views.append(view)

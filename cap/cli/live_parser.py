@@ -15,6 +15,7 @@ def deploy(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what `caprig certify` left in --out")
     add("--out", type=Path, metavar="DIR", help="for the recording (default: under DIR/deployments)")
+    add("--trials", type=whole(1, 1000), metavar="N", help="run it N times, and report the real rate")
     add = parser.add_argument_group("if given, these must be what was certified").add_argument
     add("--cell", metavar="FILE")
     add("--arm", metavar="NAME|FILE")
@@ -37,6 +38,14 @@ def calibrate(parser: ArgumentParser) -> None:
     cell(parser, required=False)
     add = parser.add_argument
     add("--board", type=Path, metavar="FILE.pdf", help="write the board to print, and do nothing else")
+    add(
+        "--dynamics",
+        nargs="?",
+        const=True,
+        type=Path,
+        metavar="LOG.csv",
+        help="identify friction and load in place of the camera, from a gated motion or a log",
+    )
     add("--square", type=length, metavar="METRES", help="a square's side as printed (default: 0.03)")
     add("--by-hand", action="store_true", help="you move the arm from view to view; needs no gate")
     add("--out", type=Path, metavar="FILE", help="the cell file to write (default: --cell, with a backup)")

@@ -97,7 +97,9 @@ def build_parser() -> ArgumentParser:
     command("skills", "List, show, add, verify and remove your own skills.", skills_parser.arguments)
     command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
     command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
-    command("calibrate", "Find the pose of a live cell's camera.", live_parser.calibrate)
+    command(
+        "calibrate", "Find the pose of a live cell's camera, or its arm's dynamics.", live_parser.calibrate
+    )
     command("jog", "Make one small gated move in a live cell.", live_parser.jog)
     command(
         "perceive",

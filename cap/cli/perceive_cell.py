@@ -82,14 +82,14 @@ def _live(arguments: Namespace, terminal: Terminal, cell: Cell, catalogue: tuple
     require_live(cell)
     from caprig.cap.deploy.live import LiveCell
     from caprig.cap.deploy.operator import Operator
-    from caprig.robot.ros.senses import Senses
+    from caprig.robot.ros.sensors import SensorSubscribers
 
     with node_for("caprig_perceive", arguments) as node:
         if cell.camera.on_wrist:
             operator = Operator(node, lambda text: terminal.say(text, "yellow"))
             return LiveCell(node, cell).look(catalogue, Monitoring(), operator), None
-        senses = Senses(node, cell)
-        return _seen(cell, catalogue, senses.frame(), senses.joints.state())
+        sensors = SensorSubscribers(node, cell)
+        return _seen(cell, catalogue, sensors.frame(), sensors.joints.state())
 
 
 def _seen(cell: Cell, catalogue: tuple[Part, ...], frame: Frame, state: State) -> _Seen:

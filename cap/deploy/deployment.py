@@ -22,6 +22,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.execution import Execution, Verdict
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import NO_PIXELS
+from caprig.robot.model.cell import Cell
 from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.text import scene_text
 
@@ -29,6 +30,17 @@ TABLE, PREVIEW, RECORDING, TRACE = "table.yaml", "rehearsal.gif", "recording", "
 FAILURE = "failure"
 _START_UP = 30.0
 """A launch file starts the executor together with what it needs."""
+
+
+def connect(node: Any, cell: Cell, tell: Callable[[str, str], None]) -> LiveCell:
+    """Once the doctor finds no problem."""
+    findings = examine_cell(node, cell, _START_UP)
+    if problems := [f"{found.subject}: {found.message}" for found in findings if found.level == "problem"]:
+        raise InputError("\n  ".join(["The cell is not ready:", *problems]))
+    for found in findings:
+        if found.level == "warning":
+            tell("Warning", f"{found.subject}: {found.message}")
+    return LiveCell(node, cell)
 
 
 @dataclass
@@ -41,11 +53,9 @@ class Deployment:
     episode: Episode | None = None
     """The real run, once it has begun."""
 
-    def carry_out(self, node: Any, operator: Operator) -> None:
+    def carry_out(self, live: LiveCell, operator: Operator) -> None:
         """Raises NotRunError if the program may not start."""
         source, setup = self.certified.source, self.certified.setup
-        self._examine(node)
-        live = LiveCell(node, setup.cell)
         if (status := live.gate.status).mode != "disarmed":
             raise NotRunError(
                 f"The gate is {status.mode}: another run is under way, or a stop has not been reset."
@@ -68,16 +78,6 @@ class Deployment:
         finally:
             self._keep(twin)
 
-    def _examine(self, node: Any) -> None:
-        findings = examine_cell(node, self.certified.setup.cell, _START_UP)
-        if problems := [
-            f"{found.subject}: {found.message}" for found in findings if found.level == "problem"
-        ]:
-            raise InputError("\n  ".join(["The cell is not ready:", *problems]))
-        for found in findings:
-            if found.level == "warning":
-                self.tell("Warning", f"{found.subject}: {found.message}")
-
     def _run(self, live: LiveCell, rehearsed: Mapping[str, ObjectState]) -> None:
         setup, robot = self.certified.setup, live.robot
         with Bag(self.folder / RECORDING, setup.cell.joint_names, robot.epoch) as bag:
@@ -88,6 +88,7 @@ class Deployment:
                 with stops_as_refusals(), live.gate.one_run():
                     self._perform(live, self._look_again(live, rehearsed))
             finally:
+                robot.on_poll, robot.on_follow = lambda: None, lambda _: None
                 if self.episode:
                     record_trace(bag, self.episode, began, robot.now())
         if bag.error:

@@ -16,7 +16,7 @@ from caprig.robot.objects.parts import Part
 from caprig.robot.objects.world_state import WorldState
 from caprig.robot.ros.gate_client import GateClient
 from caprig.robot.ros.robot import RosRobot
-from caprig.robot.ros.senses import Senses
+from caprig.robot.ros.sensors import SensorSubscribers
 from caprig.robot.safety.gate import GateError
 from caprig.skills.control.looking import go_home, survey
 from caprig.skills.runtime.context import SkillContext
@@ -32,7 +32,7 @@ class LiveCell:
             raise InputError(
                 f"The gate's cell differs from this one in: {', '.join(parts)}. Restart it with this one."
             )
-        self.robot = RosRobot(node, cell, Senses(node, cell, full_size), self.gate)
+        self.robot = RosRobot(node, cell, SensorSubscribers(node, cell, full_size), self.gate)
 
     @property
     def is_as_rehearsed(self) -> bool:

@@ -9,9 +9,9 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from caprig.cap.deploy.refusal import NotRunError
+from caprig.cap.deploy.refusal import NoGoError
 from caprig.robot.ros import names
-from caprig.robot.ros.senses import spin_until
+from caprig.robot.ros.sensors import spin_until
 
 _PATIENCE = 600.0
 
@@ -21,7 +21,7 @@ class Operator:
         self._node, self._say, self._reads = node, say, has_terminal and sys.stdin is not None
 
     def require_go(self, action: str) -> None:
-        """Raises NotRunError without one.
+        """Raises NoGoError without one.
 
         The service exists only while this waits, and a terminal's type-ahead is thrown away.
         """
@@ -46,7 +46,7 @@ class Operator:
         spin_until(self._node, lambda: False, 0.1)
         self._node.destroy_service(service)
         if not (answers and all(answers)):
-            raise NotRunError("The operator gave no go.")
+            raise NoGoError("The operator gave no go.")
 
     def _typed(self) -> list[bool]:
         if not self._reads or not select.select([sys.stdin], [], [], 0)[0]:

@@ -14,28 +14,28 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.planner import PlanError, Planner
 from caprig.robot.ros.messages import clock_of
-from caprig.robot.ros.senses import Senses, spin_until
+from caprig.robot.ros.sensors import SensorSubscribers, spin_until
 
 View = tuple[Frame, Array]
 _SETTLING, _PATIENCE = 0.3, 5.0
 _SPEED = 0.1
 
 
-def still_view(node: Any, senses: Senses, cell: Cell) -> View:
+def still_view(node: Any, sensors: SensorSubscribers, cell: Cell) -> View:
     """A frame that was taken after the arm came to rest, and the gripper's pose."""
     since = clock_of(node)
 
     def has_settled() -> bool:
         nonlocal since
-        senses.read_joints()
-        senses.read_camera()
-        if senses.joints.against(clock_of(node)) or not senses.joints.is_still():
+        sensors.read_joints()
+        sensors.read_camera()
+        if sensors.joints.against(clock_of(node)) or not sensors.joints.is_still():
             since = clock_of(node)
-        return senses.frame_time > since + _SETTLING
+        return sensors.frame_time > since + _SETTLING
 
     if not spin_until(node, has_settled, _PATIENCE):
         raise InputError("No frame came with the arm at rest. Is it still moving? Run `caprig doctor`.")
-    return senses.frame(), Kinematics(cell).gripper_pose(senses.joints.state().positions)
+    return sensors.frame(), Kinematics(cell).gripper_pose(sensors.joints.state().positions)
 
 
 def require_board(view: View, square: float) -> None:
@@ -58,5 +58,5 @@ def views_round_here(node: Any, live: LiveCell) -> Iterator[View]:
         for pose in poses[1:]:
             with suppress(PlanError):
                 go(pose)
-                yield still_view(node, robot.senses, live.cell)
+                yield still_view(node, robot.sensors, live.cell)
         go(poses[0])

@@ -213,16 +213,11 @@ class EpisodeRunner(Generic[RobotT]):
         """Once the program has ended."""
         rollout, goal, execution = self.rollout, self.goal, self.execution
         execution.settle()
-        end, success, reason = (
-            rollout.truth() or WorldState({}),
-            rollout.success(),
-            "the environment's own check fails",
-        )
         verdict, failure = execution.conclude(), execution.failure
+        # The truth is read when the verdict is given, whatever it is, so that both speak of one moment.
+        end, success = rollout.truth() or WorldState({}), rollout.success()
+        reason = "the environment's own check fails"
         if success is None and goal is not None:
-            if verdict == "pass" and not all(thing.at_rest or thing.held for thing in end.values()):
-                # The monitors may have waited for it to settle, and both must speak of one moment.
-                end = rollout.truth() or end
             finding = Judge(end, self.cell.work_area)(goal.on(end))
             success, reason = bool(finding.holds), finding.reason
         if success is False and (failure is None or failure.kind == "goal"):

@@ -1,5 +1,6 @@
 """A cell file's text with a new calibration in it, and all else as its author left it."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 import yaml
@@ -8,6 +9,7 @@ from caprig.monitors.calibration.hand_eye import Calibration
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import quaternion
 from caprig.robot.io.plain_yaml import with_plain_spaces
+from caprig.robot.model.dynamics import IdentifiedDynamics
 
 _Edit = tuple[int, int, str]
 
@@ -43,6 +45,33 @@ def recalibrated(text: str, calibration: Calibration) -> str:
     for start, end, new in sorted(edits, reverse=True):
         text = text[:start] + new + text[end:]
     return text
+
+
+def with_dynamics(text: str, dynamics: IdentifiedDynamics) -> str:
+    """For the text of a valid cell file, with this `dynamics` in place of any that it has."""
+    root = yaml.compose(with_plain_spaces(text), yaml.SafeLoader)
+    values = {"dynamics": dynamics.model_dump(mode="json")}
+    if not isinstance(root, yaml.MappingNode):
+        raise InputError("The cell file is empty.")
+    newline, indent = "\r\n" if "\r\n" in text else "\n", " " * root.start_mark.column
+    if root.flow_style:
+        new, joint = json.dumps(values)[1:-1], ", "
+    else:
+        lines = yaml.safe_dump(values, default_flow_style=None, sort_keys=False).splitlines()
+        new, joint = (newline + indent).join(lines), newline + indent
+    if old := _members(root).get("dynamics"):
+        return text[: old[0].start_mark.index] + new + text[_end_of(old[1]) :]
+    end = _end_of(root.value[-1][1])
+    # A comment stays on its line.
+    end += 0 if root.flow_style else len(text[end:].partition(newline)[0])
+    return text[:end] + joint + new + text[end:]
+
+
+def _end_of(node: yaml.Node) -> int:
+    """A block's own end lies past the comments that follow it."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        return _end_of(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
+    return int(node.end_mark.index)
 
 
 def _members(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:

@@ -6,6 +6,8 @@ from live_rig import EXECUTOR, SCENE, SIM
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
+from caprig.robot.ros import names
+
 pytestmark = pytest.mark.ros
 
 
@@ -52,6 +54,25 @@ def test_a_program_certified_in_mujoco_completes_on_the_pybullet_cell_and_is_rec
         t.child_frame_id for tf in topics["/tf"] for t in tf.transforms
     }
     assert not (cell.folder / "out/failure.yaml").exists()
+
+
+def test_trials_each_get_a_go_and_a_look_and_their_rate_is_reported(deploy):
+    cell = deploy(trials=2)
+    cell.start_in_a_hurry()
+    assert cell.give_go(), cell.output(EXECUTOR)
+    cell.until(lambda: cell.truth()["goals"] >= 2)
+    cell.call(names.STOP)
+    assert cell.is_asking()
+    assert "Set the table up for trial 2 of 2. The gate has stopped" in cell.output(EXECUTOR)
+    assert cell.call(names.RESET).success
+    while cell.give_go():
+        pass
+    said, result = cell.output(EXECUTOR), json.loads((cell.folder / "out/result.json").read_text())
+    assert (cell.exit_code(EXECUTOR), said.count("Seen:"), cell.truth()["success"]) == (1, 2, True), said
+    assert "Real rate: 1 of 2 (50%; 95% interval 1% to 99%)" in said
+    assert "Certified rate: 4 of 4" in said
+    assert [trial["episode"]["passed"] for trial in result["trials"]] == [False, True]
+    assert (cell.folder / "out/trial-001/failure.yaml").exists()
 
 
 def test_a_table_outside_the_certificate_is_refused(deploy, tmp_path):

@@ -98,6 +98,18 @@ def test_the_doctor_names_what_the_drivers_have_wrong(launch, tmp_path):
 
 
 @pytest.mark.sample(0)
+def test_a_gated_motion_identifies_the_arms_dynamics(launch, tmp_path):
+    (own := tmp_path / "cell.yaml").write_text(cell_file("fr3").read_text())
+    cell = launch()
+    code, said = cell.command("calibrate", "--dynamics", "--cell", own, typed="go\n")
+    assert code == 0, said
+    found = load_cell(own)
+    assert found.dynamics.friction == pytest.approx(found.arm.friction, rel=0.4)
+    assert found.dynamics.loads[-1][0] == pytest.approx(0, abs=0.2)
+    assert np.allclose(cell.truth()["positions"], found.arm.home, atol=0.015)
+
+
+@pytest.mark.sample(0)
 def test_perceive_saves_the_table_from_a_full_size_camera(launch, tmp_path):
     cell, path = launch(image_scale=2), cell_file("fr3")
     truth = cell.truth()["objects"]

@@ -1,9 +1,11 @@
-"""The tests' clock waits for a busy computer, and for nothing else."""
+"""The tests' clock leaves out waits for a core, and nothing else."""
 
+import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 
 import pytest
 from patient_clock import kept_in
@@ -39,14 +41,32 @@ def test_it_stands_still_in_a_stall_and_does_not_catch_up(clock):
     assert gained < time.monotonic() - resumed + 0.5
 
 
-def test_it_crawls_while_a_child_computes(clock):
-    words = [sys.executable, "-S", "-c", "print(flush=True)\nwhile True: pass"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as child:
-        try:
+def computed_in(clock, children):
+    """The clock's seconds for each second of CPU time that the first of these gets, all on one core."""
+    script = "import time\nprint(flush=True)\ninput()\nend = time.process_time() + 1\n"
+    script += "while time.process_time() < end: pass\nprint(flush=True)\nwhile True: pass"
+    with ExitStack() as stack:
+        started = []
+        for _ in range(children):
+            started.append(
+                child := subprocess.Popen([sys.executable, "-S", "-c", script], stdin=-1, stdout=-1)
+            )
+            stack.enter_context(child)
+            stack.callback(child.kill)
+            os.sched_setaffinity(child.pid, {min(os.sched_getaffinity(0))})
             child.stdout.readline()
-            assert 0 < watch(clock, 2.0) < 0.5
-        finally:
-            child.kill()
+        time.sleep(0.3)
+        before = clock.time()
+        for child in started:
+            child.stdin.write(b"\n")
+            child.stdin.flush()
+        started[0].stdout.readline()
+        return clock.time() - before
+
+
+def test_computing_counts_and_waiting_for_a_core_does_not(clock):
+    assert computed_in(clock, 1) > 0.4
+    assert computed_in(clock, 4) < 2
 
 
 def test_a_node_reads_the_same_clock(clock, tmp_path):

@@ -9,40 +9,42 @@ from caprig.cap.deploy.doctor.findings import Remark, faults_of_topic, rate_of, 
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.ros import names
-from caprig.robot.ros.census import Census
+from caprig.robot.ros.graph import GraphSnapshot
 from caprig.robot.ros.inbox import joint_message
+from caprig.robot.ros.preflight import against_slider
 from caprig.robot.ros.readings import JointReadings
+from caprig.robot.safety.rules import Refusal
 
 _JOINT_RATE, _GRIPPER_RATE = 20.0, 4.0
 _BEYOND = 0.05
 
 
-def joint_readings(census: Census, cell: Cell) -> JointReadings:
+def joint_readings(graph: GraphSnapshot, cell: Cell) -> JointReadings:
     readings = JointReadings(cell)
-    for name in {*cell.live.joint_states, *cell.live.gripper_states} & census.topics.keys():
-        for message in census.topics[name].messages:
+    for name in {*cell.live.joint_states, *cell.live.gripper_states} & graph.topics.keys():
+        for message in graph.topics[name].messages:
             readings.take(joint_message(name, message))
     return readings
 
 
-def check_joints(census: Census, cell: Cell) -> list[Remark]:
+def check_joints(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
     drivers = cell.live
     faults: list[str] = []
     least = dict.fromkeys(drivers.gripper_states, _GRIPPER_RATE) | dict.fromkeys(
         drivers.joint_states, _JOINT_RATE
     )
     for name, rate in least.items():
-        faults += faults_of_topic(census, name, "JointState", rate, max(cell.gate.stale * 2 / 3, 1 / rate))
-    if faults := faults or list(_faults_of_values(census, cell)):
+        faults += faults_of_topic(graph, name, "JointState", rate, max(cell.gate.stale * 2 / 3, 1 / rate))
+    if faults := faults or list(_faults_of_values(graph, cell)):
         return summed_up("joint states", faults, "")
-    rate = min(rate_of(census, name) for name in drivers.joint_states)
+    rate = min(rate_of(graph, name) for name in drivers.joint_states)
     return summed_up("joint states", [], f"{len(cell.joint_names)} joints and the gripper, at {rate:.0f} Hz")
 
 
-def _faults_of_values(census: Census, cell: Cell) -> Iterator[str]:
-    drivers, readings = cell.live, joint_readings(census, cell)
+def _faults_of_values(graph: GraphSnapshot, cell: Cell) -> Iterator[str]:
+    drivers, readings = cell.live, joint_readings(graph, cell)
     messages = [
-        m for name in (*drivers.joint_states, *drivers.gripper_states) for m in census.topics[name].messages
+        m for name in (*drivers.joint_states, *drivers.gripper_states) for m in graph.topics[name].messages
     ]
     positions = {name: value for m in messages for name, value in zip(m.name, m.position, strict=False)}
     if readings.missing:
@@ -70,20 +72,57 @@ def _faults_of_values(census: Census, cell: Cell) -> Iterator[str]:
         yield "The joint states carry no efforts: set `efforts: ignored` in the cell's drivers."
 
 
-def check_slider(census: Census, cell: Cell) -> list[Remark]:
+def check_slider(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
     if (name := cell.live.speed_slider) is None:
         return []
-    if faults := list(faults_of_topic(census, name, "Float64", 0.0, math.inf)):
+    if faults := list(faults_of_topic(graph, name, "Float64", 0.0, math.inf)):
         return summed_up("speed slider", faults, "")
-    value = census.topics[name].messages[-1].data
-    paused = [f"It reads {value:g}%, and must be from 5 to 100. Is the robot's program running?"]
-    return summed_up("speed slider", [] if 5 <= value <= 100.1 else paused, f"{value:.0f}%")
+    value = graph.topics[name].messages[-1].data
+    refusal = against_slider(value)
+    return summed_up("speed slider", [_in_words(refusal)] if refusal else [], f"{value:.0f}%")
 
 
-def check_action(census: Census, subject: str, action: str, kind: str) -> list[Remark]:
+def check_preflight(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
+    """All else that would keep the gate from arming, and what it cannot check."""
+    preflight, drivers = graph.preflight, cell.live
+    subjects = {"clock": "clock", "dropped frames": "transport"}
+    remarks = [
+        Remark(subjects.get(refusal.rule, "controller"), "problem", _in_words(refusal))
+        for refusal in preflight.refusals(graph.now)
+    ]
+    unknown = (
+        (preflight.has_state, drivers.controller_state, "it is active, nor where it holds the arm"),
+        (preflight.has_parameters, drivers.controller_parameters, "it blends goals"),
+    )
+    for is_offered, name, question in (
+        unknown if f"{drivers.controller}/_action/status" in graph.topics else ()
+    ):
+        if not is_offered:
+            remarks.append(
+                Remark("controller", "warning", f"Without {name}, caprig cannot tell whether {question}.")
+            )
+    return remarks
+
+
+def check_dynamics(cell: Cell) -> list[Remark]:
+    if cell.live.efforts != "torque":
+        return []
+    if cell.dynamics:
+        return [Remark("dynamics", "ok", "identified")]
+    advice = (
+        "A real arm's torques will set off the effort monitor until you run `caprig calibrate --dynamics`."
+    )
+    return [Remark("dynamics", "warning", advice)]
+
+
+def _in_words(refusal: Refusal) -> str:
+    return f"{refusal.finding[0].upper()}{refusal.finding[1:]}. {refusal.hint}"
+
+
+def check_action(graph: GraphSnapshot, subject: str, action: str, kind: str) -> list[Remark]:
     served = {
         name.removesuffix("/_action/feedback"): topic
-        for name, topic in census.topics.items()
+        for name, topic in graph.topics.items()
         if name.endswith("/_action/feedback") and topic.publishers and not name.startswith(f"/{names.GATE}/")
     }
     if (topic := served.get(action)) is None:
@@ -99,7 +138,7 @@ def check_action(census: Census, subject: str, action: str, kind: str) -> list[R
         faults.append(f"{action} is a {next(t for t in found if t != kind)} action, not {kind}.")
     findings = summed_up(subject, faults, action)
     # A trajectory controller also obeys a topic.
-    side_door = census.topics.get(f"{action.rsplit('/', 1)[0]}/joint_trajectory")
+    side_door = graph.topics.get(f"{action.rsplit('/', 1)[0]}/joint_trajectory")
     if clients := sorted({*topic.subscribers, *(side_door.publishers if side_door else ())} - {names.GATE}):
         findings.append(
             Remark(subject, "warning", f"Other clients can move it past the gate: {', '.join(clients)}.")
@@ -107,10 +146,10 @@ def check_action(census: Census, subject: str, action: str, kind: str) -> list[R
     return findings
 
 
-def check_gate(census: Census, cell: Cell) -> list[Remark]:
-    if (gate := census.gate) is None:
+def check_gate(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
+    if (gate := graph.gate) is None:
         return [Remark("gate", "warning", "It is not running, so caprig cannot move the arm.")]
-    faults = ["Two gates are running."] * (len(census.topics[names.STATUS].publishers) > 1)
+    faults = ["Two gates are running."] * (len(graph.topics[names.STATUS].publishers) > 1)
     if parts := gate.differences(cell):
         faults.append(
             f"Its cell differs from this one in: {', '.join(parts)}. Restart it with this cell file."

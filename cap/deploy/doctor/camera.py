@@ -15,9 +15,9 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.kinematics import Kinematics
-from caprig.robot.ros.census import Census
+from caprig.robot.ros.graph import GraphSnapshot
 from caprig.robot.ros.images import color_of, depth_of, lens_of
-from caprig.robot.ros.senses import TOGETHER
+from caprig.robot.ros.sensors import TOGETHER
 
 _LEAST_RATE = 8.0
 _NEAREST, _FARTHEST = 0.05, 4.0
@@ -25,31 +25,31 @@ _FOCAL_ERROR = 0.05
 _HEIGHT_ERROR, _TILT_ERROR = 0.012, 1.5
 
 
-def check_camera(census: Census, cell: Cell) -> list[Remark]:
+def check_camera(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
     topics, oldest = cell.live.camera, FLOORS["stale"] + cell.sensor_delay
     faults = [
-        *faults_of_topic(census, topics.color, "Image", _LEAST_RATE, oldest),
-        *faults_of_topic(census, topics.depth, "Image", _LEAST_RATE, oldest),
-        *faults_of_topic(census, topics.info, "CameraInfo", 0.0, math.inf),
+        *faults_of_topic(graph, topics.color, "Image", _LEAST_RATE, oldest),
+        *faults_of_topic(graph, topics.depth, "Image", _LEAST_RATE, oldest),
+        *faults_of_topic(graph, topics.info, "CameraInfo", 0.0, math.inf),
     ]
     if faults:
         return summed_up("camera", faults, "")
     color, depth, info = (
-        census.topics[name].messages[-1] for name in (topics.color, topics.depth, topics.info)
+        graph.topics[name].messages[-1] for name in (topics.color, topics.depth, topics.info)
     )
     try:
-        if faults := [*_faults_of_pairing(census, cell, color, depth, info), *_faults_of_depth(depth)]:
+        if faults := [*_faults_of_pairing(graph, cell, color, depth, info), *_faults_of_depth(depth)]:
             return summed_up("camera", faults, "")
         frame = lens_of(info, cell.camera.width).rectified(color_of(color), depth_of(depth))
     except InputError as error:
         return summed_up("camera", [str(error)], "")
-    summary = f"{depth.width}x{depth.height}, {depth.encoding}, at {rate_of(census, topics.depth):.0f} Hz"
+    summary = f"{depth.width}x{depth.height}, {depth.encoding}, at {rate_of(graph, topics.depth):.0f} Hz"
     return summed_up("camera", list(_faults_of_optics(frame, cell)), summary) + _check_table(
-        frame, census, cell
+        frame, graph, cell
     )
 
 
-def _faults_of_pairing(census: Census, cell: Cell, color: Any, depth: Any, info: Any) -> Iterator[str]:
+def _faults_of_pairing(graph: GraphSnapshot, cell: Cell, color: Any, depth: Any, info: Any) -> Iterator[str]:
     views = [f"{image.width}x{image.height} in {image.header.frame_id!r:.60}" for image in (color, depth)]
     if views[0] != views[1]:
         yield (
@@ -59,7 +59,7 @@ def _faults_of_pairing(census: Census, cell: Cell, color: Any, depth: Any, info:
     elif (info.width, info.height) != (color.width, color.height):
         yield f"camera_info is for {info.width}x{info.height} images, not {color.width}x{color.height}."
     colors, depths = (
-        np.array(census.topics[name].stamps) for name in (cell.live.camera.color, cell.live.camera.depth)
+        np.array(graph.topics[name].stamps) for name in (cell.live.camera.color, cell.live.camera.depth)
     )
     if (apart := float(np.median(np.abs(depths[:, None] - colors).min(axis=1)))) > TOGETHER:
         yield f"Colour and depth are taken {1000 * apart:.0f} ms apart. A RealSense needs enable_sync:=true."
@@ -89,8 +89,8 @@ def _faults_of_optics(frame: Frame, cell: Cell) -> Iterator[str]:
         )
 
 
-def _check_table(frame: Frame, census: Census, cell: Cell) -> list[Remark]:
-    readings = joint_readings(census, cell)
+def _check_table(frame: Frame, graph: GraphSnapshot, cell: Cell) -> list[Remark]:
+    readings = joint_readings(graph, cell)
     if cell.camera.on_wrist and readings.missing:
         return []
     positions = np.array(cell.arm.home) if readings.missing else readings.state().positions

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from caprig.robot.ros.census import LISTENING, Census
+from caprig.robot.ros.graph import LISTENING, GraphSnapshot
 
 _AHEAD = 0.03
 
@@ -18,11 +18,13 @@ class Remark:
     message: str
 
 
-def faults_of_topic(census: Census, name: str, kind: str, least_rate: float, oldest: float) -> Iterator[str]:
-    topic = census.topics.get(name)
+def faults_of_topic(
+    graph: GraphSnapshot, name: str, kind: str, least_rate: float, oldest: float
+) -> Iterator[str]:
+    topic = graph.topics.get(name)
     if topic is None or not topic.publishers:
         alike = [
-            other for other, t in census.topics.items() if t.publishers and t.types[0].endswith(f"/{kind}")
+            other for other, t in graph.topics.items() if t.publishers and t.types[0].endswith(f"/{kind}")
         ]
         closest = get_close_matches(name, alike, n=3, cutoff=0.0)
         yield f"Nothing publishes {name}." + (
@@ -47,12 +49,12 @@ def faults_of_topic(census: Census, name: str, kind: str, least_rate: float, old
             f"{_AHEAD if age < 0 else oldest:g} s. "
             "If that is clock skew, synchronise the computers with chrony."
         )
-    elif (rate := rate_of(census, name)) < least_rate:
+    elif (rate := rate_of(graph, name)) < least_rate:
         yield f"{name} arrives at {rate:.0f} Hz, and {least_rate:.0f} Hz is the least that will do.{lossy}"
 
 
-def rate_of(census: Census, name: str) -> float:
-    return len(set(census.topics[name].stamps)) / LISTENING
+def rate_of(graph: GraphSnapshot, name: str) -> float:
+    return len(set(graph.topics[name].stamps)) / LISTENING
 
 
 def summed_up(subject: str, faults: list[str], otherwise: str) -> list[Remark]:
