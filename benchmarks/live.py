@@ -89,9 +89,7 @@ def transfers(folder: Path, count: int, first: int) -> None:
                 print(f"{name}, seed {seed}: exit code {code}, goal met: {truth['success']}", flush=True)
                 if code:
                     print(launched.output(EXECUTOR))
-        print(
-            f"{name}: {successes} of {count // 2} succeeded; the controller held at most {held:.2f} s of motion"
-        )
+        print(f"{name}: {successes} of {count // 2} succeeded; at most {held:.2f} s of motion was queued")
 
 
 def stopped(count: int, first: int) -> None:

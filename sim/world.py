@@ -109,10 +109,15 @@ class World:
         return self.stuck_state or self._state
 
     def _read_state(self) -> State:
-        positions, velocities = self.history[-1][self._joints].copy(), self._velocities()
-        motion = positions, velocities, (velocities - self._velocities_before) / TICK
-        efforts = self._sensors.read(self.tick, self.dynamics.efforts(), motion)
-        return State(self.now(), positions, velocities, efforts, self._width())
+        drivers, positions = self.cell.drivers, self.history[-1][self._joints].copy()
+        efforts = None if drivers and drivers.efforts == "ignored" else self.torques()
+        return State(self.now(), positions, self._velocities(), efforts, self._width())
+
+    def torques(self) -> Array:
+        """As the joints' sensors read them, even where the cell's drivers do not pass them on."""
+        velocities = self._velocities()
+        motion = self.history[-1][self._joints], velocities, (velocities - self._velocities_before) / TICK
+        return self._sensors.read(self.tick, self.dynamics.efforts(), motion)
 
     def frame(self, pixels: Pixels | None = None) -> Frame:
         tick = max(0, self.tick - round(self.layout.sensing.latency / TICK))

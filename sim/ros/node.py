@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,7 @@ class SimCell:
         self._hardest = np.maximum(self._hardest, np.abs(state.velocities - before.velocities) / TICK)
         if np.abs(state.velocities).max() > 0.01:
             self._last_moved = began + TICK
-        self._joints.publish(state, began + TICK, self._controller.scaling)
+        self._joints.publish(replace(state, efforts=world.torques()), began + TICK, self._controller.scaling)
         self._camera.tick(began + TICK)
         self._arm.tick()
         self._gripper.tick()
