@@ -165,7 +165,7 @@ class Bench:
         state, drivers, now, stamp = self.world.state(), self.cell.live, self.now(), self.its_time()
         readings, preflight = self.motions.readings, self.preflight
         if self.sensors:
-            arm = state.positions, state.velocities, state.efforts
+            arm = state.positions, state.velocities, self.world.torques()
             readings.take(JointMessage(drivers.joint_states[0], stamp, self.cell.joint_names, *arm))
             preflight.hear_stamp(stamp, now)
         if self.sensors and now >= self._gripper_due:
