@@ -71,7 +71,7 @@ def _stress(terminal: Terminal, source: str, setup: Setup, arguments: Namespace,
             f"It depends on more than a scene file holds: replay it with --first-seed {last.seed}.", "yellow"
         )
     else:
-        terminal.field("Shrunk", f"to {len(shrunk.scene.objects)} of {len(last.layout.bodies)} objects")
+        terminal.field("Shrunk", f"to {len(shrunk.scene.objects)} of {len(last.layout.objects)} objects")
         terminal.field("It needs", "; ".join(shrunk.needs) or "nothing unusual")
     terminal.field("Saved", f"{path}, which fails on {failures} of seeds 0 to {_CONFIRMATIONS - 1}")
     task = {

@@ -9,15 +9,15 @@ from itertools import combinations
 import numpy as np
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_position, unlikeness, up_of
-from caprig.cap.deploy.twin import NO_TWIN
 from caprig.cap.rehearsal.episode import Setup
 from caprig.monitors.tracking.track import symmetry
 from caprig.robot.assets.loading import file_of
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import rotation_from_rpy, rotation_z, transform, wrap, yaw_of
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.solid import Solid
-from caprig.robot.objects.world_state import ObjectState
+from caprig.robot.objects.world_state import ObjectState, as_wholes
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.entry import Entry
 from caprig.sim.scene.fitting import fits_in, mismatch
@@ -33,18 +33,18 @@ _LAYOUTS = 40
 
 def outside_certified(objects: Mapping[str, ObjectState], setup: Setup) -> list[str]:
     """One sentence for each way in which it is not. The tolerances are those of perception."""
-    drawers = [entry.name for entry in setup.scene.objects if entry.shape == "drawer"]
-    if drawers := drawers or [name for name, thing in objects.items() if thing.solid.shape == "drawer"]:
-        return [f"The {name} {NO_TWIN}." for name in drawers]
+    objects = as_wholes(objects)
     entries = match(objects, setup.scene)
     reasons = [_stranger(thing, setup) for name, thing in objects.items() if name not in entries]
     for entry in setup.scene.objects:
-        reasons += _numbers(entry, [objects[name] for name, own in entries.items() if own is entry])
+        may_hide = any(base.has_joints for base in setup.scene.beneath(entry))
+        reasons += _numbers(entry, [objects[name] for name, own in entries.items() if own is entry], may_hide)
     for name, entry in entries.items():
         thing, solid = objects[name], in_axes_of(entry, objects[name].solid)
         faults = (
             *_looks(thing, solid, entry, setup.use_catalogue),
             *_orientation(solid, entry),
+            *_joints(solid, entry),
             *_support(thing, entry, objects, entries, setup),
             *_place(solid, entry, setup),
         )
@@ -61,8 +61,11 @@ def _stranger(thing: ObjectState, setup: Setup) -> str:
     return f"{where} is not in the certified scene."
 
 
-def _numbers(entry: Entry, things: list[ObjectState]) -> Iterator[str]:
+def _numbers(entry: Entry, things: list[ObjectState], may_hide: bool) -> Iterator[str]:
+    """What starts in an object with joints `may_hide` there."""
     count = len(things)
+    if may_hide and count < entry.count.min:
+        return
     if entry.count.nearest(count) != count:
         if entry.is_counted:
             yield f"The camera sees {count} of {entry.name!r}, and the scene has {_span(entry.count, 1)}."
@@ -88,6 +91,21 @@ def _looks(thing: ObjectState, solid: Solid, entry: Entry, use_catalogue: bool) 
         yield f"measures {_millimetres(solid)}, and the scene's {entry.name} {wanted} mm" + (
             " on every side" if len(entry.size) == 1 else ""
         )
+
+
+def _joints(solid: Solid, entry: Entry) -> Iterator[str]:
+    if not isinstance(model := solid.model, Assembly):
+        return
+    for index, joint in model.joints.items():
+        value, starts = model.values[index], entry.joints.get(joint.name)
+        nearest = starts.nearest(value) if starts else joint.value_at(0)
+        if entry.open:
+            nearest = joint.value_at(entry.open.nearest(joint.share_of(value)))
+        if abs(value - nearest) * joint.lever > _POSITION_ERROR:
+            yield (
+                f"has its {joint.name} at {joint.share_of(value):.0%} of its travel, "
+                f"and the scene's nearest start is {joint.share_of(nearest):.0%}"
+            )
 
 
 def _orientation(solid: Solid, entry: Entry) -> Iterator[str]:
@@ -152,7 +170,7 @@ def _support(
             yield f"is not on the {base.name}, where the scene has it"
             return
         offset = math.dist(carrier.position[:2], thing.solid.position[:2])
-        if offset > _POSITION_ERROR and not (carrier.is_container or entry.position):
+        if offset > _POSITION_ERROR and not (carrier.is_container or base.has_joints or entry.position):
             yield f"is {1000 * offset:.0f} mm off the middle of the {base.name}"
     elif len(entry.position or ()) < 3:
         # Given a position within a container, it starts on its floor.
@@ -174,14 +192,17 @@ def _all_under(thing: ObjectState, objects: Mapping[str, ObjectState]) -> list[s
 
 
 def _place(solid: Solid, entry: Entry, setup: Setup) -> Iterator[str]:
-    distance, area = off_position(solid, entry), "its position" if entry.position else "its region"
+    distance, where = off_position(solid, entry), "its position" if entry.position else "its region"
     if _is_random(entry) and not entry.region:
-        centre, half = random_region(entry, solid, setup.cell)
+        area = setup.cell.work_area
+        centre, half = (
+            (area.centre, area.half) if entry.has_joints else random_region(entry, solid, setup.cell)
+        )
         beyond = np.maximum(np.abs(solid.position[:2] - centre) - half, 0)
-        distance, area = float(np.linalg.norm(beyond)), "the part of the work area where layouts have it"
+        distance, where = float(np.linalg.norm(beyond)), "the part of the work area where layouts have it"
     if distance > _POSITION_ERROR:
         x, y, _ = solid.position
-        yield f"is at ({x:.3f}, {y:.3f}), {1000 * distance:.0f} mm from {area}"
+        yield f"is at ({x:.3f}, {y:.3f}), {1000 * distance:.0f} mm from {where}"
 
 
 def _spacing(objects: Mapping[str, ObjectState], entries: Mapping[str, Entry], setup: Setup) -> Iterator[str]:

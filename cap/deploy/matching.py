@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from caprig.monitors.conditions.naming import without_number
 from caprig.robot.assets.loading import file_of
 from caprig.robot.geometry.transforms import Array, apply, rotation_from_rpy, transform, vec3
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import plain_words
 from caprig.robot.objects.primitives import Box
@@ -100,7 +101,7 @@ def up_of(entry: Entry) -> Array:
 def in_axes_of(entry: Entry, solid: Solid) -> Solid:
     """The same solid, with its axes named as suits the entry best. Perception names a box's at will."""
     model = solid.model
-    if file_of(model):
+    if file_of(model) or isinstance(model, Assembly):
         return solid
     is_boxy = entry.file or not (model.round_axes or solid.is_container)
     upright = [(0, 1, 2), (1, 0, 2)][: 1 + (not model.round_axes)]

@@ -18,19 +18,17 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_from_rpy, rotation_from_vector, transform, vec3
 from caprig.robot.io.documents import explain
 from caprig.robot.model.cell import Cell
+from caprig.robot.objects.assembly import pieces_of
 from caprig.robot.objects.containers import Bowl, Tray
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.parts import plain_words
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
-from caprig.robot.objects.world_state import ObjectState
-from caprig.sim.scene.entry import LARGEST, SMALLEST, SMALLEST_CONTAINER, Entry
+from caprig.robot.objects.world_state import ObjectState, as_wholes
+from caprig.sim.scene.entry import LARGEST, SMALLEST, SMALLEST_CONTAINER, Entry, joint_keys
 from caprig.sim.scene.fitting import is_irregular, lowered_onto, overlapped
 from caprig.sim.scene.scene import Scene
-
-NO_TWIN = "is a drawer, of which no twin can be made: the camera cannot see what is in it"
 
 _LEVEL = math.radians(10)
 """A smaller tilt is taken for an error of perception."""
@@ -47,22 +45,29 @@ def scene_of(objects: Objects, like: Scene | None = None, cell: Cell | None = No
     """
     if not objects:
         raise InputError("The camera sees no object on the table, so there is no scene to write.")
-    if drawer := next((name for name, thing in objects.items() if isinstance(thing.solid, Drawer)), None):
-        raise InputError(f"The {drawer} {NO_TWIN}.")
+    objects = as_wholes(objects)
     entries = match(objects, like) if like else {}
     # Parts that look alike are named from left to right, in the order of their entries.
     order = sorted(objects, key=lambda n: (-round(objects[n].solid.position[1], 2), objects[n].solid.bottom))
-    names, lines = _names(order, entries), {}
+    names, lines = _names(order, entries), dict[str, Any]()
     placed = {f"fixed {box.name}": box.solid for box in cell.fixed} if cell else {}
     for name in sorted(order, key=lambda n: objects[n].solid.bottom - 0.004 * objects[n].solid.is_container):
         thing = objects[name]
         solid, keys = _described(thing, entries.get(name))
         angles = _angles(solid)
         solid = solid.at(transform(solid.position, rotation_from_rpy(angles)))
-        placed[name] = solid = _with_room(solid, placed)
+        solid = _with_room(solid, placed)
+        placed |= {f"{name} {index}": piece for index, piece in enumerate(pieces_of(solid))}
         turn = {"rpy": angles} if any(angles[:2]) else {"yaw": angles[2]}
-        shape = {**_shape_keys(solid.model), "color": thing.color}
-        lines[name] = keys | {"name": names[name], "position": solid.position.tolist(), **shape, **turn}
+        shape = {**_shape_keys(solid.model), **joint_keys(solid.model), "color": thing.color}
+        position = solid.position[: 2 if solid.shape == "drawer" else 3].tolist()
+        lines[name] = keys | {"name": names[name], "position": position, **shape, **turn}
+    # What the scene has in an object with joints may be shut away, where no camera sees it.
+    for entry in like.objects if like else ():
+        bases = like.beneath(entry) if like and entry not in entries.values() else []
+        if bases and bases[0].has_joints and bases[0].name in names.values():
+            order.append(entry.name)
+            lines[entry.name] = entry
     task = {"instruction": like.instruction, "goal": like.goal} if like else {}
     try:
         return Scene.model_validate({**task, "objects": [lines[name] for name in order]})
@@ -94,9 +99,11 @@ def _described(thing: ObjectState, entry: Entry | None) -> tuple[Solid, dict[str
             "mass": entry.mass,
             "friction": entry.friction,
             "fixed": entry.fixed,
+            "resistance": entry.resistance and entry.resistance.model_dump(),
         }
         if has_shape(solid, entry) and fits(turned := in_axes_of(entry, solid), entry):
-            model = entry.part().sized(vec3(nearest_size(turned, entry)))
+            size = vec3(nearest_size(turned, entry))
+            model = turned.model.resized(size) if thing.linkage else entry.part().sized(size)
             solid, keys["slots"] = Solid(model, turned.T_base_solid), entry.slots
     keys["mass"], keys["friction"] = (
         draw and draw.model_dump() for draw in map(keys.get, ("mass", "friction"))

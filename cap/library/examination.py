@@ -127,7 +127,7 @@ class _Examiner:
                     return
                 continue
             played, failures = played + 1, failures + bool(problem)
-            names = tuple(body.name for body in episode.layout.bodies) if episode and episode.layout else ()
+            names = tuple(body.name for body in episode.layout.objects) if episode and episode.layout else ()
             yield Trial(seed=case.seed, call=case.call, objects=names, passed=not problem, failure=problem)
             if problem and self._is_a_bug(outcome):
                 self._refuse(

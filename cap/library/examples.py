@@ -66,7 +66,7 @@ def keep_example(instruction: str | None, source: str, setup: Setup) -> Path | N
             body.solid.is_container,
             slots=tuple(slot.name for slot in body.slots),
         )
-        for body in world.layout.bodies
+        for body in world.layout.objects
     )
     skills = {name: code_of(name, library) for name in library.bundle(source).skills}
     instruction = instruction.encode(errors="replace").decode()

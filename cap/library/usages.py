@@ -11,6 +11,7 @@ from caprig.cap.program.sandbox import Call
 from caprig.cap.rehearsal.episode import Setup, start_episode
 from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
 from caprig.robot.errors import InputError
+from caprig.robot.objects.assembly import Assembly
 from caprig.sim.scene.layout import Body, draw_layout
 from caprig.skills.api.channel import Json
 
@@ -126,8 +127,11 @@ class _Guess:
         pool, what = [body for body in self._bodies if body.kind in words], "object"
         if not pool and re.search(rf"\b{name}\.slots", self._code):
             pool, what = [body for body in self._bodies if body.slots], "tray with slots"
-        elif not pool and re.search(rf"_drawer\({name}\)", self._code):
-            pool, what = [body for body in self._bodies if body.solid.shape == "drawer"], "drawer"
+        elif not pool and re.search(rf"(_drawer|_door|actuate)\({name}\b", self._code):
+            pool, what = (
+                [body for body in self._bodies if isinstance(body.solid.model, Assembly)],
+                "object with joints",
+            )
         elif not pool and (words & _CONTAINERS or f"inside({name})" in self._code):
             pool, what = [body for body in self._bodies if body.solid.is_container], "container"
         elif not pool:

@@ -32,7 +32,7 @@ def vary(scene: Scene, arguments: list[Entry], rng: np.random.Generator) -> Vari
     drawn = {entry.name: str(rng.choice(entry.colors)) for entry in scene.objects}
     colors = _other_colors(list(dict.fromkeys(drawn.values())), rng)
     colors |= {drawn[entry.name]: drawn[entry.name] for entry in scene.objects if _is_textured(entry)}
-    has_fits = any(entry.shape in ("tray", "drawer") for entry in scene.objects)
+    has_fits = any(entry.shape == "tray" or entry.has_joints for entry in scene.objects)
     entries: dict[str, Entry] = {}
     for entry in scene.objects:
         changes = _named(entry, colors[drawn[entry.name]], list(entries.values()))
@@ -53,7 +53,7 @@ def vary(scene: Scene, arguments: list[Entry], rng: np.random.Generator) -> Vari
         is_free = (
             not (entry.on_top_of or entry.position) and max(e.max for e in entry.extents) <= _WIDEST_TWIN
         )
-        can_differ = spare and entry.shape != "drawer" and not _is_textured(entry)
+        can_differ = spare and not entry.has_joints and not _is_textured(entry)
         if is_alone and has_room and is_free and can_differ and rng.random() < 0.5:
             objects.append(entry.model_copy(update=_named(entry, spare.pop(), objects)))
     given = scene.given and _reworded(scene.given, colors | names)
@@ -87,7 +87,7 @@ def _named(entry: Entry, color: str, others: list[Entry]) -> dict[str, object]:
 
 
 def _resized(entry: Entry, has_fits: bool, rng: np.random.Generator) -> dict[str, object]:
-    if entry.fixed or entry.shape in ("tray", "drawer") or len(entry.position or ()) == 3:
+    if entry.is_fixed or entry.shape == "tray" or len(entry.position or ()) == 3:
         return {}
     least, most = _BOWL if entry.shape == "bowl" else _FITTED if has_fits else _LOOSE
     if entry.shape != "bowl":
@@ -116,7 +116,7 @@ def _moved(entry: Entry) -> dict[str, object]:
     """What is loose goes anywhere. A fixture stays about where it was put, which is within reach."""
     if entry.position is None or entry.on_top_of:
         return {}
-    if not (entry.fixed or entry.shape == "drawer" or len(entry.position) == 3):
+    if not (entry.is_fixed or len(entry.position) == 3):
         return {"position": None, "yaw": entry.yaw if entry.shape == "tray" else None}
     widened = [Draw(min=axis.min - _SHIFT, max=axis.max + _SHIFT) for axis in entry.position[:2]]
     return {"position": (*widened, *entry.position[2:])}

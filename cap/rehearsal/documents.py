@@ -10,6 +10,7 @@ import numpy as np
 
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import CONFIDENCE, Rate
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.mesh_model import MeshModel
 
 VERSION = 1
@@ -49,6 +50,8 @@ _BULKY = ("layout", "trace")
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Assembly):
+        return {"size": value.size, "values": value.values}
     if isinstance(value, MeshModel):
         # Its triangles and its texture are in the scene's own files.
         return {"size": value.size}

@@ -76,6 +76,12 @@ class Travel:
 
 
 @dataclass(frozen=True)
+class JointedTravel(Travel):
+    joints: dict[str, dict[str, float]]
+    """Each one's value at the `start` and at the `end`."""
+
+
+@dataclass(frozen=True)
 class Episode:
     seed: int
     success: bool | None
@@ -230,7 +236,11 @@ class EpisodeRunner(Generic[RobotT]):
             failure,
             rollout.fault,
             execution.alarms,
-            {name: _travel(start, end[name]) for name, start in (self._start or {}).items()},
+            {
+                name: _travel(start, end[name])
+                for name, start in (self._start or {}).items()
+                if not start.is_part
+            },
             rollout.layout,
             execution.trace,
             met_at_start=bool(goal and goal.holds_at_start),
@@ -253,6 +263,9 @@ def play(source: str, setup: Setup, seed: int) -> tuple[Episode, World]:
 
 def _travel(start: ObjectState, end: ObjectState) -> Travel:
     first, last = start.solid, end.solid
-    return Travel(
-        vec3(first.position), vec3(last.position), quaternion(first.rotation), quaternion(last.rotation)
-    )
+    poses = vec3(first.position), vec3(last.position), quaternion(first.rotation), quaternion(last.rotation)
+    if not (start.linkage and end.linkage):
+        return Travel(*poses)
+    before, after = start.linkage.assembly, end.linkage.assembly
+    joints = {j.name: {"start": before.values[k], "end": after.values[k]} for k, j in before.joints.items()}
+    return JointedTravel(*poses, joints)

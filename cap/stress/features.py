@@ -4,7 +4,7 @@ import math
 from itertools import combinations
 
 from caprig.robot.geometry.transforms import wrap
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.assembly import Assembly
 from caprig.sim.scene.layout import Layout
 
 Feature = tuple[tuple[str, ...], str]
@@ -14,7 +14,7 @@ _MOST_OBJECTS = 8
 
 
 def features_of(layout: Layout) -> dict[Feature, float]:
-    sensing, bodies = layout.sensing, layout.bodies
+    sensing, bodies = layout.sensing, layout.objects
     found: dict[Feature, float] = {
         ((), "count"): len(bodies),
         ((), "camera latency"): sensing.latency,
@@ -34,8 +34,9 @@ def features_of(layout: Layout) -> dict[Feature, float]:
             "friction": body.friction,
             "room": min(gaps, default=0.0),
         }
-        if isinstance(solid, Drawer):
-            own |= {"heading": solid.yaw, "opening": solid.opening, "resistance": body.resistance}
+        if isinstance(solid.model, Assembly):
+            opening = max(solid.model.values, key=abs)
+            own |= {"heading": solid.yaw, "opening": abs(opening), "resistance": body.resistance}
         found |= {((name,), what): float(value) for what, value in own.items()}
     for (a, first), (b, second) in combinations(list(zip(names, bodies, strict=True))[:_MOST_OBJECTS], 2):
         found[(a, b), "distance"] = math.dist(first.solid.position, second.solid.position)

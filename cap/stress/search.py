@@ -52,7 +52,7 @@ def _involved(episode: Episode) -> set[str]:
     ends = [travel.end for travel in episode.objects.values() if _has_moved(travel)]
     return {
         str(index)
-        for index, body in enumerate(episode.layout.bodies)
+        for index, body in enumerate(episode.layout.objects)
         if body.name in words
         or any(abs(body.solid.position - end)[:2].max() < body.solid.radius + 0.02 for end in ends)
         or _has_moved(episode.objects[body.name])

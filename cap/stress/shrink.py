@@ -13,8 +13,7 @@ from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.stress.search import has_failed
 from caprig.robot.errors import InputError
-from caprig.robot.objects.drawer import Drawer
-from caprig.sim.scene.entry import Entry
+from caprig.sim.scene.entry import Entry, joint_keys
 from caprig.sim.scene.layout import DENSITY, FRICTION, Body
 from caprig.sim.scene.scene import Scene
 
@@ -48,7 +47,7 @@ class Shrinker:
         entries = {
             name: entry for entry in self._setup.scene.objects for name in entry.names(int(entry.count.max))
         }
-        self._bodies = {body.name: (body, entries[body.name]) for body in found.layout.bodies}
+        self._bodies = {body.name: (body, entries[body.name]) for body in found.layout.objects}
         self._lines = {name: _pinned(body, entry) for name, (body, entry) in self._bodies.items()}
         self._seed, self._tries = found.seed, 0
 
@@ -134,10 +133,7 @@ def _fails_alike(first: Episode, second: Episode) -> bool:
 
 
 def _pinned(body: Body, entry: Entry) -> Line:
-    solid, slide = body.solid, {}
-    if isinstance(drawer := body.solid, Drawer):
-        slide = {"open": min(drawer.opening / drawer.travel, 1.0), "resistance": body.resistance}
-        solid = drawer.cabinet
+    solid = body.solid
     angles = Rotation.from_matrix(solid.rotation).as_euler("xyz", suppress_warnings=True).tolist()
     return {
         "name": body.name,
@@ -149,7 +145,9 @@ def _pinned(body: Body, entry: Entry) -> Line:
         **({"rpy": angles} if solid.tilt > 1e-6 else {"yaw": angles[2]}),
         "mass": body.mass,
         "friction": body.friction,
-        **slide,
+        **joint_keys(solid.model),
+        **({"resistance": body.resistance} if body.resistance else {}),
+        **({"fixed": entry.fixed} if entry.file else {}),
     }
 
 

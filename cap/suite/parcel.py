@@ -13,6 +13,7 @@ from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.assets.loading import relocated
 from caprig.robot.model.cell import load_cell
 from caprig.robot.model.fingerprint import digest
+from caprig.sim.scene.layout import Body
 from caprig.sim.scene.scene import load_scene
 
 Parcel = dict[str, bytes]
@@ -36,12 +37,14 @@ def work_on(work: Callable[[Job], object], job: Job, parcel: Parcel) -> object:
     if isinstance(result, Episode) and result.layout:
         pairs = zip(scene.objects, job.setup.scene.objects, strict=True)
         originals = {copy.file: entry.file for copy, entry in pairs if copy.file and entry.file}
-        bodies = tuple(
-            replace(body, solid=replace(body.solid, model=relocated(body.solid.model, originals)))
-            for body in result.layout.bodies
-        )
+        bodies = tuple(_relocated(body, originals) for body in result.layout.bodies)
         return replace(result, layout=replace(result.layout, bodies=bodies))
     return result
+
+
+def _relocated(body: Body, files: dict[Path, Path]) -> Body:
+    linkage = body.linkage and replace(body.linkage, assembly=relocated(body.linkage.assembly, files))
+    return replace(body, solid=replace(body.solid, model=relocated(body.solid.model, files)), linkage=linkage)
 
 
 @cache

@@ -10,27 +10,29 @@ from caprig.monitors.conditions import history
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES
 from caprig.monitors.conditions.findings import YES, Finding, decided, doubted_in, every, measured
+from caprig.monitors.conditions.joints import joint_finding, moving_part
 from caprig.monitors.conditions.places import (
     POINT_TOLERANCE,
     SPOT_TOLERANCE,
+    UNDER_A_SITE,
     lookup,
+    opens_sideways,
     point_of,
     resolved,
     slot_of,
 )
+from caprig.monitors.perception.resting import is_stowed_in
 from caprig.robot.geometry.distances import box_distance
-from caprig.robot.geometry.transforms import apply
+from caprig.robot.geometry.transforms import Vec2, apply
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import depth_within, footprint
+from caprig.robot.objects.holes import is_threaded
 from caprig.robot.objects.world_state import ObjectState, WorldState
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
 _ON_FLOOR = 0.002
 _SHALLOW = 0.03
 """What lies on anything shallower, such as a plate, is in it."""
-_OPEN, _CLOSED = 0.75, 0.008
-"""A drawer is open from this share of its travel, and closed up to this many metres."""
 _ERROR_LEVER = 0.06
 """Turns an error in position into one in angle."""
 
@@ -62,8 +64,9 @@ class Judge:
                 )
             case c.Upright():
                 return self._upright(self._get(condition.obj))
-            case c.DrawerIs():
-                return self._drawer_is(self._get(condition.obj), condition.test == "is_open")
+            case c.JointIs():
+                part = moving_part(self.objects, self._get(condition.obj).name)
+                return _known(part) if part.doubt else joint_finding(condition, part)
             case c.Stacked():
                 return self._stacked([self._get(name) for name in condition.objs])
             case c.LinedUp():
@@ -92,7 +95,7 @@ class Judge:
 
     def _preposition(self, thing: ObjectState, carrier: ObjectState) -> str:
         if not carrier.solid.opens_upwards:
-            return "on"
+            return "inside" if _is_under_its_roof(thing, carrier) else "on"
         return "inside" if self._is_down_in(thing, carrier) else "on the rim of"
 
     def _get(self, name: str) -> ObjectState:
@@ -158,7 +161,12 @@ class Judge:
             # Only here does the camera's calibration error not cancel.
             return every([on_table, self._within(thing, math.hypot(*offset), tol or default, 2.0)])
         target = targets[0]
-        rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)
+        if isinstance(place, c.Hung):
+            return self._hung(thing, target)
+        if isinstance(place, c.InSlot) and (heights := slot_of(place, target).heights):
+            rests = self._in_site(thing, target, heights)
+        else:
+            rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)
         if tol:
             return every([rests, self._within(thing, math.hypot(*offset), tol)])
         if isinstance(place, c.InSlot):
@@ -167,12 +175,32 @@ class Judge:
             return every([rests, self._centred(thing, -beyond, f"slot {place.slot!r}")])
         return rests
 
+    def _hung(self, thing: ObjectState, peg: ObjectState) -> Finding:
+        if is_threaded(thing.solid, peg.solid, self._error_of(thing, peg)):
+            return YES
+        if self.error and is_threaded(thing.solid, peg.solid):
+            return Finding(None, f"the {peg.name} only just goes through the {thing.name}, if at all")
+        return Finding(
+            False, f"the {thing.name} is {self.where(thing)}, and the {peg.name} is not through it"
+        )
+
+    def _in_site(self, thing: ObjectState, owner: ObjectState, heights: Vec2) -> Finding:
+        """A site is often a thin box just over the face that it marks."""
+        low, high = np.add(heights, owner.solid.position[2])
+        is_level = low - UNDER_A_SITE < thing.solid.bottom < high + UNDER_A_SITE
+        return decided(is_level and self._is_borne(thing, owner), f"the {thing.name} is {self.where(thing)}")
+
+    def _is_borne(self, thing: ObjectState, base: ObjectState, chain: frozenset[str] = frozenset()) -> bool:
+        """By the base, or by something that the base bears."""
+        beneath = (self._get(name) for name in thing.rests_on - chain)
+        return any(other is base or self._is_borne(other, base, chain | {thing.name}) for other in beneath)
+
     def _on(self, thing: ObjectState, base: ObjectState) -> Finding:
         # A mesh may have a level face that is lower than its top.
         is_beside = thing.solid.position[2] < base.solid.top and (
             thing.on_table or base.solid.model.ends_alike
         )
-        if base.name not in thing.rests_on or is_beside:
+        if base.name not in thing.rests_on or is_beside or _is_under_its_roof(thing, base):
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
         if thing.has_underlay:
             return Finding(None, f"something unknown lies between the {thing.name} and the {base.name}")
@@ -183,6 +211,10 @@ class Judge:
         self, thing: ObjectState, container: ObjectState, chain: frozenset[str] = frozenset()
     ) -> Finding:
         solid = container.solid
+        if opens_sideways(solid):
+            depth = float(solid.depth_in_cavity(thing.solid.centre_of_mass[None])[0])
+            borne = decided(self._is_borne(thing, container), f"the {thing.name} is {self.where(thing)}")
+            return every([borne, self._centred(thing, depth, f"the {container.name}")])
         depth = float(solid.depth_inside(thing.solid.centre_of_mass[None])[0])
         if thing is container or not solid.opens_upwards or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
@@ -226,17 +258,6 @@ class Judge:
         reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
         return measured(_ANGLE_TOLERANCE - tilt, self._error_of(thing) / _ERROR_LEVER, reason)
 
-    def _drawer_is(self, thing: ObjectState, opened: bool) -> Finding:
-        if not isinstance(drawer := thing.solid, Drawer):
-            raise ValueError(f"the {thing.name} is no drawer, so it is neither open nor closed")
-        limit = _OPEN * drawer.travel if opened else _CLOSED
-        reason = (
-            f"the {thing.name} is {max(drawer.opening, 0) * 1000:.0f} mm out, "
-            f"and {'open is at least' if opened else 'closed is at most'} {limit * 1000:.0f} mm"
-        )
-        spare = drawer.opening - limit if opened else limit - drawer.opening
-        return _known(thing) if thing.doubt else measured(spare, self.error, reason)
-
     def _stacked(self, things: list[ObjectState]) -> Finding:
         if not (ready := every(map(_settled, things))).holds:
             return ready
@@ -269,6 +290,10 @@ class Judge:
         side = "inside" if depth > 0 else "outside"
         reason = f"the centre of the {thing.name} is {abs(depth) * 1000:.0f} mm {side} the edge of {what}"
         return measured(depth, self._error_of(thing) * 0.7, reason)
+
+
+def _is_under_its_roof(thing: ObjectState, base: ObjectState) -> bool:
+    return opens_sideways(base.solid) and is_stowed_in(thing.solid, base.solid)
 
 
 def _known(thing: ObjectState) -> Finding:

@@ -32,7 +32,9 @@ def matching(objects: Iterable[N], words: str, color: str | None = None) -> list
     found = []
     for thing in objects:
         name = plain_words(thing.name)
-        nouns = (name, without_number(name), plain_words(thing.kind), ANY_KIND)
+        nouns: tuple[str, ...] = (name, without_number(name), plain_words(thing.kind), ANY_KIND)
+        # A part is found through its object, or by its full name.
+        nouns = nouns[:1] if getattr(thing, "is_part", False) else nouns
         phrases = (*nouns, *(f"{thing.color} {noun}" for noun in nouns))
         if wanted.intersection(phrases) and (color is None or plain_words(color) == thing.color):
             found.append(thing)

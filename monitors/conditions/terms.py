@@ -27,9 +27,16 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _a_share(share: float) -> float:
+    if not 0 <= share <= 1:
+        raise ValueError(f"it is a share of the part's travel, from 0 to 1, so not {share:g}")
+    return share
+
+
 Name = Annotated[str, Field(max_length=200)]
 Names = Annotated[tuple[Name, ...], Field(max_length=200), AfterValidator(_distinct)]
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Share = Annotated[float, AfterValidator(_a_share)]
 Direction = Annotated[str, _one_of(*LINES)]
 
 
@@ -58,6 +65,14 @@ class InSlot(Record):
         return f"in slot {self.slot!r} of the {self.target}"
 
 
+class Hung(Record):
+    relation: Literal["hung"] = "hung"
+    target: Name
+
+    def __str__(self) -> str:
+        return f"hung on the {self.target}"
+
+
 class Beside(Record):
     relation: Literal["beside"] = "beside"
     target: Name
@@ -78,7 +93,7 @@ class At(Record):
         return "at ({:.3f}, {:.3f})".format(*self.where)
 
 
-Place = Annotated[On | Inside | InSlot | Beside | At, Field(discriminator="relation")]
+Place = Annotated[On | Inside | InSlot | Hung | Beside | At, Field(discriminator="relation")]
 
 
 class IsAt(Record):
@@ -107,12 +122,23 @@ class Upright(Record):
         return f"the {self.obj} is upright"
 
 
-class DrawerIs(Record):
-    test: Literal["is_open", "is_closed"]
+class JointIs(Record):
+    test: Literal["is_open", "is_closed", "is_actuated"]
     obj: Name
+    to: Share = 0.0
+    tol: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    @property
+    def share(self) -> float:
+        """Of the part's travel, at which it best holds."""
+        return 1.0 if self.test == "is_open" else self.to
 
     def __str__(self) -> str:
-        return f"the {self.obj} is {self.test.removeprefix('is_')}"
+        if self.test != "is_actuated":
+            return f"the {self.obj} is {self.test.removeprefix('is_')}"
+        return f"the {self.obj} is at {self.to:.0%} of its travel" + (
+            f", within {self.tol:.0%}" if self.tol else ""
+        )
 
 
 class Stacked(Record):
@@ -163,7 +189,7 @@ class Combined(Record):
         return f"it is not so that {text}" if self.test == "not" else text
 
 
-Simple = IsAt | Holding | Upright | DrawerIs | Stacked | LinedUp | Custom | Untouched
+Simple = IsAt | Holding | Upright | JointIs | Stacked | LinedUp | Custom | Untouched
 Condition = Annotated[Simple | Combined, Field(discriminator="test")]
 
 

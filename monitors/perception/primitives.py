@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
-from caprig.monitors.perception.fitting.proposals import Search, Segment
+from caprig.monitors.perception.fitting.joints import articulated, search_for
+from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.refinement import FREE, limits_for, moves_for, refined, stride_for
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import surface_of
 from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_vector, rotation_z, transform, vec3
-from caprig.robot.objects.drawer import SMALLEST_CABINET
+from caprig.robot.objects.cabinet import SMALLEST_CABINET
 from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.shapes import SHAPES
@@ -31,6 +31,7 @@ _ANY = {
     shape: Part(model.kind, model.kind, shape, _SMALLEST.get(shape, (0.008, 0.008, 0.003)), _LARGEST, ())
     for shape, model in SHAPES.items()
 }
+_DRAWER = replace(_ANY["drawer"], fixed_up=(0.0, 0.0, 1.0))
 _CUBE = replace(_ANY["box"], smallest=(0.008,) * 3, is_uniform=True)
 _PRIORS = {_CUBE: 1.03, _ANY["sphere"]: 1.03, _ANY["cylinder"]: 1.02, _ANY["box"]: 1.0}
 _OTHER_PRIOR = 0.99
@@ -69,7 +70,7 @@ def best_primitive(
         best[kind] = max(best.get(kind, fit), fit, key=lambda one: one.gain)
     fits = sorted(best.values(), key=lambda one: -one.gain * _prior(segment, one.hypothesis))[:finished]
     least = max(_WORTH_FINISHING * fits[0].gain, least_gain)
-    step = 1.5 * explanation.pitch_at(segment.points[0]) * stride_for(explanation, fits[0].hypothesis.body)
+    step = 1.5 * explanation.pitch_at(segment.points[0]) * stride_for(explanation, fits[0].hypothesis.solid)
     options = [
         refined(explanation, fit.hypothesis, step, fit.rest, resize=True)[0]
         for fit in fits
@@ -113,12 +114,10 @@ def _drawers(segment: Segment, tone: Vec3, least_gain: float) -> list[Hypothesis
     width = float(np.ptp(segment.points[:, :2], axis=0).min())
     if width < min(SMALLEST_CABINET[:2]) or segment.top < SMALLEST_CABINET[2]:
         return []
-    search = Search(segment, _ANY["drawer"], tone)
+    search = search_for(segment, _DRAWER, tone)
     if search.promise < _WORTH_FINISHING * least_gain:
         return []
-    explanation = segment.explanation
-    fits = (refined(explanation, fit, width / 8, fit.body.bottom, resize=True)[0] for fit, _ in search.fits())
-    return [_best_opening(explanation, fit) for fit in fits]
+    return [fit for fit, _ in search.fits()]
 
 
 def _as_cabinet(explanation: Explanation, box: Hypothesis) -> list[Hypothesis]:
@@ -128,27 +127,16 @@ def _as_cabinet(explanation: Explanation, box: Hypothesis) -> list[Hypothesis]:
         return []
     poses = (solid.T_base_solid @ transform(rotation=rotation_z(k * math.pi / 2)) for k in range(4))
     drawers = (
-        Hypothesis(_ANY["drawer"], solid_of(_ANY["drawer"], size, T), box.tone)
+        Hypothesis(_DRAWER, solid_of(_DRAWER, size, T), box.tone)
         for size, T in zip([(x, y, z), (y, x, z)] * 2, poses, strict=True)
     )
     best = max(drawers, key=lambda one: explanation.sight(one).gain)
     is_better = explanation.sight(best).gain > explanation.sight(box).gain
-    return [_best_opening(explanation, best)] if is_better else []
-
-
-def _best_opening(explanation: Explanation, drawer: Hypothesis) -> Hypothesis:
-    """A long cabinet has the outline of a short one with its drawer out, and no small step leads there."""
-    state, (length, *_) = drawer.state, drawer.body.size
-    trade = np.zeros(s.STATE)
-    trade[:3], trade[s.SIZE], trade[s.OPENING] = -drawer.body.rotation[:, 0] / 2, -1.0, 1.0
-    changes = np.arange(-state[s.OPENING], length - SMALLEST_CABINET[0], _TOP_FACE / 2)
-    options = [drawer, *(drawer.in_state(state + change * trade) for change in changes)]
-    best = max(options, key=lambda one: explanation.sight(one).gain)
-    return refined(explanation, best, _TOP_FACE, best.body.bottom, resize=True)[0]
+    return [articulated(explanation, best)[0]] if is_better else []
 
 
 def _coarsely(segment: Segment, start: _Fit, tilt: bool = False) -> _Fit:
-    explanation, hypothesis, body = segment.explanation, start.hypothesis, start.hypothesis.body
+    explanation, hypothesis, body = segment.explanation, start.hypothesis, start.hypothesis.solid
     ray = body.position - explanation.eye if math.isnan(start.rest) else None
     states = hypothesis.state[None].copy()
     gains = climb(

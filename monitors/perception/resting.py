@@ -6,9 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from caprig.robot.geometry.transforms import transform, turn_between
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import depth_within, footprint, separation
-from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.solid import Solid
 
 TOUCHING = 0.005
@@ -46,9 +44,6 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     is_lower = solid.opens_upwards and other.position[2] > solid.bottom and other.radius < solid.radius
     if is_lower or _is_in(other, solid):
         return None
-    cabinet = other.cabinet if isinstance(other, Drawer) else None
-    if cabinet and solid.bottom > cabinet.top - _SUNK / 2 and surface_under(solid, cabinet):
-        return cabinet.top
     outline = footprint(solid)
     if separation(outline, footprint(other)) > -_OVERLAP:
         return None
@@ -95,6 +90,12 @@ def lies_flat_on(base: Solid, solid: Solid) -> bool:
     return bool(is_over and not base.opens_upwards and is_flat(solid) and is_flat(base))
 
 
+def is_stowed_in(solid: Solid, container: Solid) -> bool:
+    """Whether its foot is within the cavity, whichever way that opens."""
+    foot = np.append(solid.position[:2], min(solid.bottom + 2 * TOUCHING, solid.position[2]))
+    return container.is_container and bool(container.depth_in_cavity(foot[None])[0] > 0)
+
+
 def _is_in(solid: Solid, vessel: Solid) -> bool:
     if not vessel.opens_upwards or (solid.opens_upwards and solid.radius >= vessel.radius):
         return False
@@ -104,7 +105,7 @@ def _is_in(solid: Solid, vessel: Solid) -> bool:
 
 def _is_a_level_prism(solid: Solid) -> bool:
     is_level = np.abs(solid.rotation[2]).max() > _FLAT
-    return bool(is_level and not solid.rolls and not isinstance(solid.model, MeshModel))
+    return bool(is_level and not solid.rolls and solid.model.is_symmetric)
 
 
 def _by_lowering(solid: Solid, other: Solid) -> float | None:

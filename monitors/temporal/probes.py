@@ -40,7 +40,7 @@ NO_PROBES = Probes(NO_PIXELS, np.empty(0), np.empty(0), np.empty((0, 4), np.floa
 
 def probes_of(hypothesis: Hypothesis, frame: Frame, error: float) -> Probes:
     """Those that would still show it if it were `error` off. Only the frame's camera matters."""
-    k, surface, body = frame.intrinsics, hypothesis.surface, hypothesis.body
+    k, surface, body = frame.intrinsics, hypothesis.surface, hypothesis.solid
     pitch = float(np.linalg.norm(body.position - frame.pose[:3, 3])) / k.fx
     stride = max(round(sorted(body.size)[1] / pitch / _PIXELS_ACROSS), 1)
     blank = np.empty((0, 0, s.CHANNELS), np.float32), np.empty((k.height, k.width), np.int32)

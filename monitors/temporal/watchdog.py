@@ -58,7 +58,7 @@ class Watchdog:
         self._joints.expect(state, trajectory)
         self._joints.closing = closing_on is not None
         self._joints.expected_width = state.width if self._belief.held else closing_on
-        if self._belief.sliding and trajectory:
+        if self._belief.coupling and trajectory:
             self._joints.expected_width = state.width
 
     def belief_changed(self, look: Frame | None = None) -> None:

@@ -17,7 +17,6 @@ from caprig.monitors.tracking.following import note_found_again
 from caprig.monitors.tracking.track import Track, least_turned, new_tracks
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.model.cell import Volume
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
 
 _OTHER_SIZE = 0.008
@@ -40,7 +39,7 @@ class Association:
         explanation = self.explanation
         if np.count_nonzero(explanation.unexplained()) < FEWEST_PIXELS:
             return []
-        missing = [t for t in tracks if t.status != "seen" and not isinstance(t.solid, Drawer)]
+        missing = [t for t in tracks if t.status != "seen" and not t.is_anchored]
         own = {
             _own_part(track): track
             for track in missing

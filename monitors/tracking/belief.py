@@ -19,16 +19,15 @@ from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lies_flat_on, lowered
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.tracking.census import Census
-from caprig.monitors.tracking.drawers import Sliding, note_stowed
 from caprig.monitors.tracking.following import slid_in_hand
 from caprig.monitors.tracking.grip import caught, pose_in_hand
+from caprig.monitors.tracking.links import Coupling, joint_of, note_stowed, wholes_of
 from caprig.monitors.tracking.track import Track
 from caprig.monitors.tracking.tracker import Tracker
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, invert, transform
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
 from caprig.robot.objects.world_state import ObjectState, WorldState
@@ -49,7 +48,7 @@ class Belief:
         self.held: Track | None = None
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
-        self.sliding: Sliding | None = None
+        self.coupling: Coupling | None = None
         self.noise_at_1m, self.table = USUAL_NOISE, TableLook()
         """As the last look measured them."""
         self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
@@ -69,7 +68,7 @@ class Belief:
             self._objects = WorldState(
                 {name: self._state_of(track) for name, track in self.tracks.items()},
                 POSITION_ERROR[self._cell.camera.mount],
-                self._census.unaccounted(self.tracks.values()),
+                self._census.unaccounted({track.whole or track for track in self.tracks.values()}),
                 partial(tuple, self._earlier[:]),
             )
         return self._objects
@@ -119,9 +118,16 @@ class Belief:
                 explanation.add(track.hypothesis)
         loose = [track for track in self.tracks.values() if track not in self._carried]
         known = [track for track in loose if again and not track.doubt]
-        added = Tracker(explanation, loose, framing).update(
-            self._catalogue, list(self._carried), self._cell.workspace
+        added = Tracker(explanation, wholes_of(loose), framing).update(
+            self._catalogue,
+            [
+                track.whole or track
+                for track in self._carried
+                if not (track.linkage and track.linkage.is_part)
+            ],
+            self._cell.workspace,
         )
+        added = [link for track in added for link in track.links or [track]]
         self._census.take_in(explanation)
         note_stowed([*loose, *added])
         for track in known:
@@ -152,8 +158,8 @@ class Belief:
 
     def feel(self, state: State) -> None:
         """Take in the arm's own readings: what it carries moves with it, unless the fingers have shut."""
-        if self.sliding:
-            self.sliding.follow(self.body.kinematics.tool_pose(state.positions)[:3, 3], self.standing)
+        if self.coupling:
+            self.coupling.follow(self.body.kinematics.tool_pose(state.positions))
             self._objects = None
         if not self._carried:
             return
@@ -172,14 +178,15 @@ class Belief:
         T_base_tool = self.body.kinematics.tool_pose(state.positions)
         if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
             return
-        if isinstance(held.solid, Drawer):
-            self.sliding = Sliding(held, T_base_tool[:3, 3].copy())
+        if held.linkage and held.linkage.link.joint:
+            self.couple(Coupling(held, T_base_tool, self.standing))
             self.feel(state)
             return
         T_tool_object = pose_in_hand(held.solid, self._cell.arm.gripper, T_base_tool, state.width)
         T_held_base = invert(held.solid.T_base_solid)
         riders = {
-            track: T_tool_object @ T_held_base @ track.solid.T_base_solid for track in self.loads(held.name)
+            track: T_tool_object @ T_held_base @ track.solid.T_base_solid
+            for track in (*self.loads(held.name), *(held.whole.links[1:] if held.whole else ()))
         }
         held.disturbed = held.set_down_gently = held.stowed = held.has_underlay = False
         self._remember()
@@ -190,10 +197,26 @@ class Belief:
     def note_opening(self, state: State, gently: bool = False) -> None:
         """The fingers opened from this state: what they held is expected to land straight below."""
         self.feel(state)
-        held, self.sliding = self.held, None
+        held = self.held
+        self.couple(None)
         self._let_go()
         if held:
             held.set_down_gently = gently
+
+    def couple(self, coupling: Coupling | None) -> None:
+        """The hand takes a link along from now on, or no longer does."""
+        self._remember()
+        self.coupling, self._objects = coupling, None
+
+    def note_emptied(self, into: Track) -> None:
+        """What rode on the held object has been tipped out, and should turn up in another."""
+        for track in [track for track in self._carried if track is not self.held]:
+            del self._carried[track]
+            spot = (*into.solid.opening_centre[:2], into.solid.floor + min(track.solid.size) / 2)
+            track.solid, track.status = track.solid.at(transform(spot, track.solid.rotation)), "lost"
+            track.disturb()
+        into.disturb()
+        into.room, self._objects = into.solid.hull(), None
 
     def note_contact(self, path: Array, reach: float) -> None:
         """The hand passed along points (n, 3) and may have touched anything within `reach` of them."""
@@ -268,7 +291,9 @@ class Belief:
 
     def _state_of(self, track: Track) -> ObjectState:
         solid, held = track.solid, track is self.held
-        others = [t for t in self.tracks.values() if t is not track and t.status != "lost"]
+        is_link, is_coupled = bool(track.linkage and track.linkage.link.joint), self._is_coupled(track)
+        others = [t for t in self.tracks.values() if t is not track and t.status != "lost" and not is_link]
+        others = [t for t in others if not (t.whole and t.whole is track.whole)]
         under = [t for t in others if track.status != "lost" and bears(t.solid, solid)]
         # Something thin may lie in between, within the tolerance of touching.
         bases = [t.solid for t in under if lies_flat_on(t.solid, solid)]
@@ -280,14 +305,18 @@ class Belief:
             track.color,
             solid,
             track.slots,
-            on_table=solid.bottom < TOUCHING and not is_raised,
+            on_table=is_link or (solid.bottom < TOUCHING and not is_raised),
             rests_on=frozenset(t.name for t in under),
             held=held,
-            at_rest=not held and not (self.sliding and self.sliding.track is track),
-            doubt=None if held else track.doubt,
+            at_rest=not held and not is_coupled,
+            doubt=None if held or (is_coupled and joint_of(track).stiffness) else track.doubt,
             knows_up=track.knows_up,
             error=0.0 if held or track.error <= _USUAL_FIT else track.error / 2,
             is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
             has_underlay=track.has_underlay,
+            linkage=track.linkage,
         )
+
+    def _is_coupled(self, track: Track) -> bool:
+        return self.coupling is not None and self.coupling.link is track

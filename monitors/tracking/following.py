@@ -8,7 +8,8 @@ import numpy as np
 
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting
-from caprig.monitors.perception.fitting.proposals import Search, Segment
+from caprig.monitors.perception.fitting.joints import search_for
+from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.recognition import is_ruled_out, knows_up
 from caprig.monitors.perception.fitting.refinement import refined, rested, stood_if_as_good, tilted_if_better
 from caprig.monitors.perception.regions import blobs
@@ -100,8 +101,8 @@ def _searched(
     own = max(blobs(explanation.unexplained()), key=lambda blob: outline.take(blob).sum(), default=None)
     if own is None or outline.take(own).sum() < _FEWEST_TO_FIT or not track.solid.model.is_exact:
         return fit, sighting
-    part = replace(track.part, smallest=fit.body.size, largest=fit.body.size)
-    search = Search(Segment(explanation, own, explanation.solids), part, track.tone)
+    part = replace(track.part, smallest=fit.solid.size, largest=fit.solid.size)
+    search = search_for(Segment(explanation, own, explanation.solids), part, track.tone)
     if search.promise <= 0:
         return fit, sighting
     fits = search.fits()

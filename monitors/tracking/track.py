@@ -9,8 +9,9 @@ from typing import Literal
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.recognition import Detection
 from caprig.robot.geometry.transforms import Array, Vec3, rotation_z, transform, wrap
-from caprig.robot.objects.drawer import Drawer
-from caprig.robot.objects.parts import Part, Slot
+from caprig.robot.objects.assembly import Assembly, Linkage
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.slots import Slot
 from caprig.robot.objects.solid import Solid
 
 Status = Literal["seen", "remembered", "unseen", "lost"]
@@ -51,7 +52,14 @@ class Track:
     out_of_view: bool = False
     """At the last look a wrist camera's picture held only a part of it, or none."""
     stowed: bool = False
-    """It was seen in a drawer, and the hand has not taken it since."""
+    """It was seen in a drawer or a cupboard, and the hand has not taken it since."""
+    room: Solid | None = None
+    """While it is disturbed: where it, and whatever is in it, may turn up."""
+    linkage: Linkage | None = None
+    whole: "Track | None" = field(default=None, repr=False)
+    """Of a link: the track of the whole object, which the belief does not list."""
+    links: list["Track"] = field(default_factory=list)
+    """Of such a whole."""
     tried_grasps: list[Array] = field(default_factory=list)
     """The tool's poses on an irregular shape since it was last set down."""
 
@@ -84,8 +92,16 @@ class Track:
 
     @property
     def whereabouts(self) -> Solid:
-        """Its solid or, for a drawer that may be sliding, all the room that it and its contents can take."""
-        return self.solid.swept() if isinstance(self.solid, Drawer) and self.disturbed else self.solid
+        return self.room if self.room and self.disturbed else self.solid
+
+    @property
+    def has_joints(self) -> bool:
+        return isinstance(self.solid.model, Assembly)
+
+    @property
+    def is_anchored(self) -> bool:
+        """An object with joints whose first link never moves."""
+        return self.has_joints and self.part.fixed_up is not None
 
     @property
     def is_watchable(self) -> bool:
@@ -110,6 +126,7 @@ class Track:
 
     def disturb(self) -> None:
         self.disturbed, self.set_down_gently = True, False
+        self.linkage = self.linkage and replace(self.linkage, span=None)
 
     def doubt_place_and_size(self) -> None:
         self.disturb()

@@ -14,12 +14,11 @@ from caprig.monitors.perception.fitting.refinement import position_error
 from caprig.monitors.perception.framing import Framing
 from caprig.monitors.perception.resting import bears, is_flat
 from caprig.monitors.tracking.association import Association
-from caprig.monitors.tracking.drawers import see_drawer
 from caprig.monitors.tracking.following import follow
 from caprig.monitors.tracking.hidden import hidden_supports, shows_an_underlay
+from caprig.monitors.tracking.links import see_joints, share_status
 from caprig.monitors.tracking.track import Track
 from caprig.robot.model.cell import Volume
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
 
@@ -47,10 +46,12 @@ class Tracker:
     def update(self, catalogue: Sequence[Part], carried: Sequence[Track], workspace: Volume) -> list[Track]:
         """Updates the tracks in place, and returns those that are new."""
         explanation, tracks = self._explanation, self._tracks
-        for track in [track for track in self._standing if isinstance(track.solid, Drawer)]:
-            see_drawer(explanation, track, self._shown, self._framing)
+        for track in [track for track in self._standing if track.has_joints]:
+            see_joints(explanation, track, self._shown, self._framing)
+            if track.is_anchored:
+                track.status, track.disturbed = "remembered", False
         expected = {track: track.solid for track in tracks}
-        loose = [track for track in self._standing if not isinstance(track.solid, Drawer)]
+        loose = [track for track in self._standing if not track.is_anchored]
         # What is gone would hide what stands behind it, so it goes before anything is fitted.
         gone = [track for track in loose if explanation.sight(self._shown[track]).is_gone]
         for track in gone:
@@ -60,17 +61,21 @@ class Tracker:
         added = Association(explanation, self._shown, self._framing, workspace).explain_the_rest(
             tracks, carried, catalogue
         )
+        for track in (track for track in added if track.has_joints):
+            see_joints(explanation, track, self._shown, self._framing)
         for track in (track for track in (*tracks, *added) if track.status == "seen"):
             self._grade(track, is_new=track in added)
             if track in added or track.has_underlay:
                 track.has_underlay = shows_an_underlay(explanation, self._shown[track])
-            if track in expected and not isinstance(track.solid, Drawer):
+            if track in expected:
                 self._note_if_settled(track, expected[track])
         for track in tracks:
             track.set_down_gently &= track.status == "unseen"
             if track.status == "unseen" and track in self._shown and track.in_view_when_measured > 0:
                 track.disturbed |= _has_upset_neighbour(track, tracks)
                 track.status = "remembered" if self._is_behind_others(track) else "unseen"
+        for track in (track for track in (*tracks, *added) if track.has_joints):
+            share_status(track)
         return added + hidden_supports(explanation, added, [*tracks, *carried], catalogue)
 
     def _follow(self, track: Track) -> None:

@@ -13,7 +13,8 @@ from caprig.robot.assets.patches import Patch, baked
 from caprig.robot.geometry.mesh import TriangleMesh
 from caprig.robot.geometry.transforms import Array, Vec3, vec2, vec3
 from caprig.robot.objects.colors import dominant_color
-from caprig.robot.objects.parts import Slot
+from caprig.robot.objects.joints import Joint
+from caprig.robot.objects.slots import Slot
 
 _COLOR_SAMPLES_ACROSS = 30
 
@@ -25,8 +26,12 @@ class Asset:
     """The corners of each of its collision shapes."""
     mass: float | None = None
     sites: tuple[Slot, ...] = ()
-    joints: tuple[str, ...] = ()
-    """Their names. Each is held at zero."""
+    links: tuple["AssetLink", ...] = ()
+    """If it has hinges or slides. The rest describes all links as one, with every joint at zero."""
+    held_joints: tuple[str, ...] = ()
+    """The names of those that stay at zero: ball joints, and all but the first of one body's."""
+    is_free: bool = False
+    """Its file gives it a free joint."""
     files: tuple[Path, ...] = ()
     """All that it was read from, the main file first."""
     lost: tuple[str, ...] = ()
@@ -64,8 +69,24 @@ class Asset:
 
     def slots(self, size: Vec3) -> tuple[Slot, ...]:
         """Its sites, from the centre of its extents, when it has that size."""
-        scale = np.divide(size, self.extents)[:2]
+        scale = np.divide(size, self.extents)
         return tuple(
-            Slot(site.name, vec2((site.position - self.centre[:2]) * scale), vec2(site.size * scale))
+            Slot(
+                site.name,
+                vec2((site.position - self.centre[:2]) * scale[:2]),
+                vec2(site.size * scale[:2]),
+                site.heights and vec2((site.heights - self.centre[2]) * scale[2]),
+            )
             for site in self.sites
         )
+
+
+@dataclass(frozen=True, eq=False)
+class AssetLink:
+    """A jointed body with all that is welded to it, or the first link: all that no joint moves."""
+
+    name: str
+    asset: Asset
+    parent: int
+    joint: Joint | None
+    """In the file's frame."""

@@ -1,5 +1,6 @@
 """MJCF and URDF objects, through MuJoCo's own loaders."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,28 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
-from caprig.robot.assets.asset import Asset
+from caprig.robot.assets.asset import Asset, AssetLink
+from caprig.robot.assets.kinematic_tree import SCALAR_JOINTS, grouped, joint_name, moving_joints
 from caprig.robot.assets.mesh_reader import AssetError, Sources, read_image, read_mesh
 from caprig.robot.assets.patches import Patch
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh, joined
 from caprig.robot.geometry.transforms import Array, transform, vec2
 from caprig.robot.model.mesh_files import find_mesh
-from caprig.robot.objects.parts import Slot
 from caprig.robot.objects.primitives import Box, Cylinder, Sphere
+from caprig.robot.objects.slots import Slot
 
 _GEOM = mujoco.mjtGeom
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
 _SHOWN_GROUPS = 3
 """MuJoCo draws the geom groups under this number."""
 _KEEP_VISUALS = {"discardvisual": "false", "fusestatic": "false", "strippath": "false"}
+_PLAIN_INERTIA = """<inertial><mass value="1"/>
+<inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>"""
 
 
 def read_description(path: Path) -> Asset:
-    """All its bodies as one, with every joint at zero."""
+    """Raises `AssetError`."""
     sources = Sources()
     root = _xml(path, sources)
     if root.tag not in ("robot", "mujoco"):
@@ -34,7 +38,7 @@ def read_description(path: Path) -> Asset:
     own: dict[str, list[Patch]] = {}
     try:
         if root.tag == "robot":
-            mass, joints = _made_rigid(root)
+            masses = _without_inertias(root)
             spec, own = _urdf_spec(root, path, sources)
         else:
             spec = _mjcf_spec(root, path, sources)
@@ -44,9 +48,9 @@ def read_description(path: Path) -> Asset:
     except (ValueError, mujoco.FatalError) as error:
         cause = " ".join(str(error).split()).removeprefix("Error: ")
         raise AssetError(f"MuJoCo cannot read {path}: {cause:.300}") from error
-    data = mujoco.MjData(model)
-    moving = np.flatnonzero(model.jnt_type != mujoco.mjtJoint.mjJNT_FREE)
-    data.qpos[model.jnt_qposadr[moving[model.jnt_type[moving] != mujoco.mjtJoint.mjJNT_BALL]]] = 0
+    data, joints = mujoco.MjData(model), moving_joints(model, path)
+    scalar = np.flatnonzero(np.isin(model.jnt_type, SCALAR_JOINTS))
+    data.qpos[model.jnt_qposadr[scalar]] = 0
     mujoco.mj_kinematics(model, data)
     geoms = [
         g for g in range(model.ngeom) if model.geom_type[g] not in (_GEOM.mjGEOM_PLANE, _GEOM.mjGEOM_HFIELD)
@@ -55,14 +59,35 @@ def read_description(path: Path) -> Asset:
         raise AssetError(f"{path} has no shapes")
     patches = {geom: _patches(model, data, geom, own) for geom in geoms}
     solid = [geom for geom in geoms if model.geom_contype[geom] or model.geom_conaffinity[geom]]
-    if root.tag == "mujoco":
-        mass, joints = float(model.body_mass.sum()), [model.joint(j).name or f"joint {j}" for j in moving]
+    shown = _shown(model, geoms, solid)
+    names = [model.body(body).name for body in range(model.nbody)]
+    weights = model.body_mass if root.tag == "mujoco" else [masses.get(name, 0.0) for name in names]
+
+    def asset_of(bodies: Sequence[int]) -> Asset:
+        mine = [geom for geom in geoms if model.geom_bodyid[geom] in bodies]
+        drawn = [geom for geom in mine if geom in shown] or mine
+        return replace(
+            Asset.of([patch for geom in drawn for patch in patches[geom]], sources),
+            hulls=tuple(np.vstack([patch.vertices for patch in patches[g]]) for g in mine if g in solid),
+            mass=float(sum(weights[body] for body in bodies)) or None,
+            sites=_sites(model, data, bodies),
+        )
+
+    links = tuple(
+        AssetLink(name, asset_of(bodies), parent, joint)
+        for name, bodies, parent, joint in grouped(
+            model, data, joints, set(model.geom_bodyid[geoms].tolist())
+        )
+    )
+    kept = {link.joint.name for link in links if link.joint}
+    is_free = model.jnt_type == mujoco.mjtJoint.mjJNT_FREE
     return replace(
-        Asset.of([patch for geom in _shown(model, geoms, solid) for patch in patches[geom]], sources),
-        hulls=tuple(np.vstack([patch.vertices for patch in patches[geom]]) for geom in solid),
-        mass=mass or None,
-        sites=_sites(model, data),
-        joints=tuple(joints),
+        asset_of(range(model.nbody)),
+        links=links,
+        held_joints=tuple(
+            name for j in np.flatnonzero(~is_free).tolist() if (name := joint_name(model, j)) not in kept
+        ),
+        is_free=bool(is_free.any()),
     )
 
 
@@ -94,16 +119,14 @@ def _mjcf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> Any:
     return spec
 
 
-def _made_rigid(urdf: ElementTree.Element) -> tuple[float, list[str]]:
-    """Gives its mass and the joints that moved. Its inertias go, since many files have impossible ones."""
-    mass = sum(float(given.get("value", 0)) for given in urdf.findall("link/inertial/mass"))
-    joints = [joint.get("name", "") for joint in urdf.findall("joint") if joint.get("type") != "fixed"]
-    for joint in urdf.findall("joint"):
-        joint.set("type", "fixed")
-    for owner, tag in (("link", "inertial"), ("joint", "limit")):
-        for element in urdf.findall(owner):
-            element[:] = [child for child in element if child.tag != tag]
-    return mass, joints
+def _without_inertias(urdf: ElementTree.Element) -> dict[str, float]:
+    """Gives each link's mass. Many files have impossible inertias, so every link gets a plain one."""
+    masses = {}
+    for link in urdf.findall("link"):
+        masses[link.get("name", "")] = sum(float(m.get("value", 0)) for m in link.findall("inertial/mass"))
+        link[:] = [child for child in link if child.tag != "inertial"]
+        link.append(ElementTree.fromstring(_PLAIN_INERTIA))
+    return masses
 
 
 def _urdf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> tuple[Any, dict[str, list[Patch]]]:
@@ -230,13 +253,13 @@ def _painted(patch: Patch, model: Any, geom: int) -> Patch:
     return replace(patch, image=image)
 
 
-def _sites(model: Any, data: Any) -> tuple[Slot, ...]:
-    return tuple(
-        Slot(
-            model.site(site).name,
-            vec2(data.site_xpos[site, :2]),
-            vec2(2 * np.abs(data.site_xmat[site].reshape(3, 3)[:2]) @ model.site_size[site]),
+def _sites(model: Any, data: Any, bodies: Sequence[int]) -> tuple[Slot, ...]:
+    slots = []
+    for site in np.flatnonzero((model.site_type == _GEOM.mjGEOM_BOX) & np.isin(model.site_bodyid, bodies)):
+        centre, half = (
+            data.site_xpos[site],
+            np.abs(data.site_xmat[site].reshape(3, 3)) @ model.site_size[site],
         )
-        for site in range(model.nsite)
-        if model.site_type[site] == _GEOM.mjGEOM_BOX and model.site(site).name
-    )
+        heights = vec2((centre[2] - half[2], centre[2] + half[2]))
+        slots.append(Slot(model.site(site).name, vec2(centre[:2]), vec2(2 * half[:2]), heights))
+    return tuple(slot for slot in slots if slot.name)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
@@ -16,8 +16,9 @@ from caprig.robot.assets.hull_cache import cached_hulls
 from caprig.robot.assets.mesh_reader import MESH_SUFFIXES, AssetError, Sources, read_mesh
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
-from caprig.robot.geometry.transforms import Array, Vec3
+from caprig.robot.geometry.transforms import Array, Vec3, transform, vec2, vec3
 from caprig.robot.io.documents import FilePath
+from caprig.robot.objects.assembly import Assembly, Link
 from caprig.robot.objects.mesh_model import MeshModel, StretchedModel
 from caprig.robot.objects.model import ObjectModel
 
@@ -29,6 +30,7 @@ _FLAT = 1e-4
 _OFF_THE_SURFACE = 0.003
 """Collision shapes that end farther than this from what is drawn are not what the camera sees."""
 _SIZES_KEPT = 128
+_Model = TypeVar("_Model", bound=ObjectModel)
 
 _read: dict[Path, tuple[Asset, object]] = {}
 """With the state of its files when it was read. A notebook's process outlives edits to them."""
@@ -82,7 +84,8 @@ def _read_asset(file: Path) -> Asset:
     spreads = np.linalg.svd(asset.mesh.vertices - asset.mesh.vertices.mean(axis=0), compute_uv=False)
     if len(spreads) < 3 or not spreads[2] > _FLAT * spreads[0] or not asset.mesh.area_normals.any():
         raise AssetError(f"{file} is flat, so it has no volume to collide with")
-    return replace(asset, mesh=oriented(asset.mesh))
+    links = (replace(link, asset=replace(link.asset, mesh=oriented(link.asset.mesh))) for link in asset.links)
+    return replace(asset, mesh=oriented(asset.mesh), links=tuple(links))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -92,6 +95,8 @@ class AssetModel(MeshModel):
     file: Path
     asset: Asset
     is_bare: bool
+    link: int | None = None
+    """Which of its file's links it is, if not all of them."""
 
     @cached_property
     def hulls(self) -> tuple[Array, ...]:
@@ -127,32 +132,84 @@ class AssetModel(MeshModel):
         return not is_covered.any() or self.distance(probes[is_covered]).max() < _OFF_THE_SURFACE / 2
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return load_model, (self.file, self.size, self.is_bare)
+        return load_model, (self.file, self.size, self.is_bare, self.link)
 
 
-def load_model(file: Path, size: Vec3, is_bare: bool = False) -> AssetModel:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AssetAssembly(Assembly):
+    file: Path
+    is_bare: bool
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        return _links(self.file, load_asset(self.file), self.size, self.is_bare)
+
+    @cached_property
+    def mesh(self) -> TriangleMesh:
+        """With its colours, unless it has been posed."""
+        if self.given_values:
+            return super().mesh
+        return _model(self.file, load_asset(self.file), self.size, self.is_bare, None).mesh
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(AssetAssembly, file=self.file, is_bare=self.is_bare), (self.size, self.given_values)
+
+
+@lru_cache(_SIZES_KEPT)
+def _links(file: Path, asset: Asset, size: Vec3, is_bare: bool) -> tuple[Link, ...]:
+    scale, links = np.divide(size, asset.extents), []
+    for index, link in enumerate(asset.links):
+        own, joint = link.asset, link.joint
+        model = _model(file, own, vec3(np.multiply(own.extents, scale)), is_bare, index)
+        if joint:
+            axis = np.multiply(joint.axis, scale)
+            stretch = 1.0 if joint.is_hinge else float(np.linalg.norm(axis))
+            joint = replace(
+                joint,
+                axis=vec3(axis / np.linalg.norm(axis)),
+                anchor=vec3((joint.anchor - own.centre) * scale),
+                limits=vec2(np.multiply(joint.limits, stretch)),
+                rest=joint.rest * stretch,
+            )
+            joint = replace(joint, lever=float(np.linalg.norm(joint.velocities(model.corners), axis=1).max()))
+        T_whole_link = transform((own.centre - asset.centre) * scale)
+        links.append(
+            Link(link.name, model, T_whole_link, link.parent, joint, own.slots(model.size), own.mass)
+        )
+    return tuple(links)
+
+
+def load_model(file: Path, size: Vec3, is_bare: bool = False, link: int | None = None) -> ObjectModel:
     """With its frame at the centre of its extents, and its file's axes. Equal arguments give the same one.
 
     A bare one is without the file's colours.
     """
-    return _model(file, load_asset(file), size, is_bare)
+    asset = load_asset(file)
+    if link is None and asset.links:
+        return _assembly(file, asset, size, is_bare)
+    return _model(file, asset if link is None else asset.links[link].asset, size, is_bare, link)
 
 
 @lru_cache(_SIZES_KEPT)
-def _model(file: Path, asset: Asset, size: Vec3, is_bare: bool) -> AssetModel:
+def _assembly(file: Path, asset: Asset, size: Vec3, is_bare: bool) -> AssetAssembly:
+    return AssetAssembly(size, file=file, is_bare=is_bare)
+
+
+@lru_cache(_SIZES_KEPT)
+def _model(file: Path, asset: Asset, size: Vec3, is_bare: bool, link: int | None) -> AssetModel:
     vertices = (asset.mesh.vertices - asset.centre) * np.divide(size, asset.extents)
     mesh = TriangleMesh(vertices, asset.mesh.faces) if is_bare else replace(asset.mesh, vertices=vertices)
-    return AssetModel(size, mesh, file=file, asset=asset, is_bare=is_bare)
+    return AssetModel(size, mesh, file=file, asset=asset, is_bare=is_bare, link=link)
 
 
 def file_of(model: ObjectModel) -> Path | None:
     """The file that it was loaded from, at whatever size it is now."""
     original = model.original if isinstance(model, StretchedModel) else model
-    return original.file if isinstance(original, AssetModel) else None
+    return original.file if isinstance(original, AssetModel | AssetAssembly) else None
 
 
-def relocated(model: ObjectModel, files: Mapping[Path, Path]) -> ObjectModel:
+def relocated(model: _Model, files: Mapping[Path, Path]) -> _Model:
     """To be pickled for a machine that has the same files at other paths."""
     if isinstance(model, StretchedModel) and isinstance(model.original, AssetModel):
         return replace(model, original=replace(model.original, file=files[model.original.file]))
-    return replace(model, file=files[model.file]) if isinstance(model, AssetModel) else model
+    return replace(model, file=files[model.file]) if isinstance(model, AssetModel | AssetAssembly) else model

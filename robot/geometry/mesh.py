@@ -55,10 +55,14 @@ class TriangleMesh:
         normals = self.normals[face]
         if self.uv is None or self.texture is None:
             return points, normals, None
-        across, up = ((self.uv[self.faces[face]] * weights).sum(axis=1) % 1).T
+        return points, normals, self.colors_at((self.uv[self.faces[face]] * weights).sum(axis=1))
+
+    def colors_at(self, uv: Array) -> Colors:
+        assert self.texture is not None
+        across, up = (uv % 1).T
         height, width = self.texture.shape[:2]
         rows, columns = ((1 - up) * height).astype(int), (across * width).astype(int)
-        return points, normals, self.texture[rows.clip(0, height - 1), columns.clip(0, width - 1)]
+        return np.asarray(self.texture[rows.clip(0, height - 1), columns.clip(0, width - 1)])
 
 
 def joined(meshes: Sequence[TriangleMesh]) -> TriangleMesh:

@@ -59,14 +59,20 @@ class Compliance:
         work -= holding * self.heaviest * max(shift[2], 0.0)
         return float(work / max(np.linalg.norm(shift), _LEAST_LEVER * np.linalg.norm(gap), 1e-9))
 
-    def relieved(self, positions: Array, command: Array, holding: bool) -> Array:
-        """The command under which an arm at rest stays where it is, bears its load and presses on nothing."""
+    def relieved(self, positions: Array, command: Array, holding: bool, sides: Array | None = None) -> Array:
+        """The command under which an arm at rest stays where it is, bears its load and presses on nothing.
+
+        `sides` are those of `pressing`, where an earlier look showed them better.
+        """
         gap = command - positions
         sag = self.sag(positions, holding * self.weight(positions, self.stiffness * gap))
         # Friction would keep up part of a push, so the servo leans the other way.
-        pressed = np.abs(gap - sag) > (1 + FRICTION_SPREAD) * self._slack
-        lean = pressed * (1 + FRICTION_SPREAD) * self._slack * np.sign(gap - sag)
-        return np.asarray(positions + sag - lean)
+        sides = self.pressing(gap - sag) if sides is None else sides
+        return np.asarray(positions + sag - (1 + FRICTION_SPREAD) * self._slack * sides)
+
+    def pressing(self, gap: Array) -> Array:
+        """For each joint: 1 or -1 where it is further off its command than friction explains, or else 0."""
+        return np.asarray(np.sign(gap) * (np.abs(gap) > (1 + FRICTION_SPREAD) * self._slack))
 
     def friction_after(self, trajectory: Trajectory) -> Array:
         """The torques with which friction holds the joints short of its end."""

@@ -1,7 +1,7 @@
 """Straight and collision-free moves."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -79,16 +79,25 @@ class Planner:
         count = max(
             2, math.ceil(math.hypot(*shift) / _WAYPOINT_STEP), math.ceil(math.hypot(*turn) / _WAYPOINT_TURN)
         )
+        poses = [
+            transform(T_start[:3, 3] + share * shift, rotation_from_vector(share * turn) @ T_start[:3, :3])
+            for share in np.linspace(0.0, 1.0, min(count, 100) + 1)[1:]
+        ]
+        waypoints = self.along(start, poses)
+        if len(waypoints) <= len(poses):
+            where = _where(poses[len(waypoints) - 1])
+            raise PlanError(f"the line to {_where(T_base_tool)} leaves the arm's reach at {where}")
+        return through(waypoints)
+
+    def along(self, start: Array, poses: Iterable[Array]) -> Array:
+        """The start, and the joint positions at each of these near poses while the arm can follow."""
         waypoints, step = [start], np.zeros_like(start)
-        for share in np.linspace(0.0, 1.0, min(count, 100) + 1)[1:]:
-            T = transform(
-                T_start[:3, 3] + share * shift, rotation_from_vector(share * turn) @ T_start[:3, :3]
-            )
+        for T in poses:
             positions = self.kinematics.solve(T, waypoints[-1] + step)
             if positions is None or np.abs(step := positions - waypoints[-1]).max() > _LARGEST_JOINT_STEP:
-                raise PlanError(f"the line to {_where(T_base_tool)} leaves the arm's reach at {_where(T)}")
+                break
             waypoints.append(positions)
-        return through(np.array(waypoints))
+        return np.array(waypoints)
 
     def _simple_routes(self, start: Array, goal: Array) -> Iterator[Array]:
         """The direct route, then higher and higher arcs."""

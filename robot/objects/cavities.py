@@ -1,6 +1,6 @@
 """Finding a mesh's cavity: the largest pool that it would hold."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -81,8 +81,10 @@ class Cavity(Interior):
         return grid[tuple(np.rint(within).astype(int).T)], np.hypot(*(places - within).T) * self._step
 
 
-def find_cavity(mesh: TriangleMesh, rotations: Iterable[Array]) -> Cavity | None:
+def find_cavity(mesh: TriangleMesh, rotations: Sequence[Array]) -> Cavity | None:
     """The roomiest with the mesh turned by any of these. An earlier one wins a close call."""
+    if not rotations:
+        return None
     step = max(float(np.ptp(mesh.vertices, axis=0).max()) / _CELLS_ACROSS, _FINEST)
     points, best = mesh.sample(step / 2.5)[0], None
     for rotation in rotations:

@@ -115,9 +115,3 @@ class Tray(_Container):
             *(ConvexPart(Box((WALL, y, z)), transform((s * (x - WALL) / 2, 0, 0))) for s in (-1, 1)),
             *(ConvexPart(Box((x, WALL, z)), transform((0, s * (y - WALL) / 2, 0))) for s in (-1, 1)),
         ]
-
-
-class DrawerBox(Tray):
-    """The part of a drawer that slides."""
-
-    shape, kind, is_symmetric = "drawer", "drawer", False

@@ -3,7 +3,6 @@
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.solid import Solid
 
 _SIDES = 16
@@ -24,7 +23,7 @@ def footprint(solid: Solid) -> Array:
     if solid.is_round:
         ring: Array = solid.position[:2] + CIRCLE * solid.radius
         return ring
-    if isinstance(solid.model, MeshModel):
+    if not solid.model.is_symmetric:
         return solid.position[:2] + _outline_round(solid.model.corners @ solid.rotation[:2].T, solid.yaw)
     c, s = np.cos(solid.yaw), np.sin(solid.yaw)
     half = np.array([solid.reach(np.array([c, s, 0.0])), solid.reach(np.array([-s, c, 0.0]))])

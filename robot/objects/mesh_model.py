@@ -8,13 +8,15 @@ from typing import Any, Self
 import numpy as np
 
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh
-from caprig.robot.geometry.transforms import Array, Vec3, transform, vec3
+from caprig.robot.geometry.transforms import Array, Vec3, transform, turn_between, vec3
 from caprig.robot.objects.cavities import find_cavity
 from caprig.robot.objects.model import ConvexPart, Interior, ObjectModel, RestingPose
 from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.stability import resting_poses
 
 _POSES_TRIED_FOR_A_CAVITY, _SIZES_KEPT = 4, 64
+_FURNITURE = 0.15
+_UP, _SIDES = np.array([0.0, 0.0, 1.0]), np.array([(1.0, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,9 @@ class MeshModel(ObjectModel):
     @cached_property
     def interior(self) -> Interior | None:
         others = (pose.rotation for pose in self.resting_poses[:_POSES_TRIED_FOR_A_CAVITY])
-        return find_cavity(self.visual, [np.eye(3), *others])
+        # A cupboard opens to one side, though it would never come to rest on its back.
+        sides = [turn_between(axis, _UP) for axis in _SIDES] if max(self.size) > _FURNITURE else []
+        return find_cavity(self.visual, [np.eye(3), *others]) or find_cavity(self.visual, sides)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from caprig.robot.geometry.transforms import Vec2, Vec3
+from caprig.robot.geometry.transforms import Vec3
 from caprig.robot.objects.colors import css_rgb
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.slots import Slot
 
 Shape = str
 """A name in `SHAPES`, or "mesh" for what a file or a camera gave."""
@@ -26,6 +27,9 @@ COLORS: dict[str, Vec3] = {
 }
 """Colour names and their RGB reflectance in simulation."""
 
+PART = "part"
+"""The kind of a link that does not stand for its object."""
+
 KIND_OF_SHAPE: dict[Shape, str] = {
     "box": "block",
     "cylinder": "cylinder",
@@ -36,15 +40,6 @@ KIND_OF_SHAPE: dict[Shape, str] = {
     "mesh": "object",
 }
 """What perception calls an object that is in no catalogue."""
-
-
-@dataclass(frozen=True)
-class Slot:
-    """A rectangle on a tray's floor, or an MJCF file's box site, in the object's own axes from its centre."""
-
-    name: str
-    position: Vec2
-    size: Vec2
 
 
 @dataclass(frozen=True)

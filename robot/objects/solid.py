@@ -51,11 +51,6 @@ class Solid:
         return apply(self.T_base_solid, self.model.centre_of_mass)
 
     @property
-    def attached(self) -> tuple["Solid", ...]:
-        """Boxes that belong to it and lie outside its extents, such as a drawer's cabinet."""
-        return ()
-
-    @property
     def is_round(self) -> bool:
         """Seen from above, as it stands."""
         axes = self.model.round_axes
@@ -153,6 +148,12 @@ class Solid:
         """How far points (n, 3) lie within its inner outline at that `height`; negative outside."""
         flat = apply(invert(self.T_base_interior), points_base)[:, :2]
         return self.interior.depth_within(flat, self.interior.underside + height)
+
+    def depth_in_cavity(self, points_base: Array) -> Array:
+        """How far points (n, 3) are from its walls and its opening, whichever way it opens."""
+        heights = apply(invert(self.T_base_interior), points_base)[:, 2]
+        ends = np.minimum(self.interior.rim - heights, heights - self.interior.underside)
+        return np.asarray(np.minimum(self.depth_inside(points_base), ends))
 
     def over_floor(self, points_base: Array) -> Array:
         """How far points (n, 3) are above its floor; infinite where no floor is under them."""

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from caprig.robot.objects.parts import Part, Slot
+from caprig.robot.objects.assembly import Linkage
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.slots import Slot
 from caprig.robot.objects.solid import Solid
 
 
@@ -31,6 +33,12 @@ class ObjectState:
     """There is a catalogue, and nothing in it looks like this."""
     has_underlay: bool = False
     """Something that is not explained shows between it and its support."""
+    linkage: Linkage | None = None
+
+    @property
+    def is_part(self) -> bool:
+        """Of an object with joints, which another link stands for."""
+        return bool(self.linkage and self.linkage.is_part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +62,17 @@ class WorldState(Mapping[str, ObjectState]):
 
     def __or__(self, changes: Mapping[str, ObjectState]) -> "WorldState":
         return replace(self, objects={**self.objects, **changes})
+
+
+def as_wholes(objects: Mapping[str, ObjectState]) -> dict[str, ObjectState]:
+    """As a scene lists them: the links of an object with joints are one solid."""
+    names = {name: thing.linkage.whole if thing.linkage else name for name, thing in objects.items()}
+    return {
+        name: replace(
+            thing,
+            solid=thing.linkage.whole_of(thing.solid) if thing.linkage else thing.solid,
+            rests_on=frozenset(names.get(other, other) for other in thing.rests_on),
+        )
+        for name, thing in objects.items()
+        if not thing.is_part
+    }

@@ -141,7 +141,7 @@ def _add_joint(robot: Element, model: Any, body: int) -> None:
     joint.set("type", "prismatic" if model.jnt_type[index] == mujoco.mjtJoint.mjJNT_SLIDE else turning)
     SubElement(joint, "axis", xyz=_text(*model.jnt_axis[index]))
     if model.jnt_limited[index]:
-        lower, upper = map(_text, model.jnt_range[index])
+        lower, upper = map(_text, model.jnt_range[index] - model.qpos0[model.jnt_qposadr[index]])
         SubElement(joint, "limit", lower=lower, upper=upper, effort="0", velocity="0")
 
 

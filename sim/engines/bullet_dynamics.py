@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from caprig.robot.geometry.transforms import Array, quaternion
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import FINGERS, PALM, TABLE
 from caprig.robot.motion.efforts import SLIDING_SPEED, EffortModel
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.joints import Joint
 from caprig.sim.engines.bullet_bodies import link_indices, load_tree
 from caprig.sim.engines.bullet_client import Client
 from caprig.sim.engines.dynamics import TOUCH, Touch
@@ -45,6 +45,15 @@ _MOST_FORCE_PER_MASS = 500.0
 """In N/kg. Bullet's solver builds a grip from nothing in each step, and more would sink into the object."""
 
 
+class _Pivot(NamedTuple):
+    tree: int
+    link: int
+    joint: Joint
+    start: float
+    """The value at which PyBullet's joint reads zero."""
+    friction: float
+
+
 class BulletDynamics:
     def __init__(self, cell: Cell, model: Any, layout: Layout, start: Array) -> None:
         """`start` holds the positions of the arm's joints and of the two fingers."""
@@ -62,24 +71,13 @@ class BulletDynamics:
             name = model.geom(geom).name
             if name != STAND_IN:
                 self._names[load_tree(client, model, 0, [geom]), -1] = TABLE if name == TABLE else ""
-        self._bodies: list[int] = []
-        self._drawers: list[int] = []
+        self._bodies: list[tuple[int, int]] = []
+        """Each one's tree and link."""
+        self._pivots: dict[int, _Pivot] = {}
         self._loose: dict[int, float] = {}
-        """The mass of each body that can move."""
-        for index, body in enumerate(layout.bodies):
-            described = model.body(body_name(index))
-            self._bodies.append(tree := load_tree(client, model, described.rootid[0]))
-            self._names[tree, -1] = index
-            rolling = _ROLLING if may_roll(body.solid) else {}
-            client.changeDynamics(tree, -1, lateralFriction=body.friction, **rolling)
-            if isinstance(body.solid, Drawer):
-                self._names[tree, 0] = index
-                self._drawers.append(tree)
-                client.changeDynamics(tree, 0, lateralFriction=body.friction)
-                # A motor that tries to stand still with a limited force is dry friction.
-                client.setJointMotorControl2(tree, 0, client.VELOCITY_CONTROL, force=body.resistance)
-            if not body.fixed:
-                self._loose[tree] = body.mass
+        """The mass of each tree that can move."""
+        for index in range(len(layout.bodies)):
+            self._load_body(model, index)
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
         self._joints_now, self._gravity = self._read_joints(), self._own.at_rest(start[:-2])
         self._finger_aim, self._yielding = (0.0, 0.0), False
@@ -87,6 +85,38 @@ class BulletDynamics:
         self._pushes: dict[int, tuple[Array, Array]] = {}
         self._contacts: list[tuple[tuple[int | str, int | str, float], ...]] = []
         self._accelerations: Array = np.zeros(self._count)
+
+    def _load_body(self, model: Any, index: int) -> None:
+        client, body, own = self._client, self._layout.bodies[index], model.body(body_name(index)).id
+        if body.linkage and body.linkage.link.joint:
+            tree, joint = self._bodies[-1][0], body.linkage.link.joint
+            links = link_indices(client, tree)
+            link, pivot = links[own], links[model.body_parentid[own]]
+            friction = float(model.joint(body_name(index)).frictionloss[0])
+            self._pivots[index] = _Pivot(tree, pivot, joint, body.linkage.value, friction)
+            # A motor that tries to stand still with a limited force is dry friction.
+            client.setJointMotorControl2(tree, pivot, client.VELOCITY_CONTROL, force=friction)
+            for other in links.values():
+                client.setCollisionFilterPair(tree, tree, link, other, False)
+        else:
+            tree, link = load_tree(client, model, own), -1
+        self._bodies.append((tree, link))
+        self._names[tree, link] = index
+        rolling = _ROLLING if may_roll(body.solid) and not body.linkage else {}
+        client.changeDynamics(tree, link, lateralFriction=body.friction, **rolling)
+        if not body.fixed:
+            self._loose[tree] = body.mass
+
+    def _drive_pivots(self) -> None:
+        """Springs and dampers, as motors, since a force would shake a light link."""
+        client = self._client
+        for tree, pivot, joint, start, friction in self._pivots.values():
+            if joint.stiffness or joint.damping:
+                position, speed = client.getJointState(tree, pivot)[:2]
+                spring = joint.stiffness * (joint.rest - start - position)
+                client.setJointMotorControl2(tree, pivot, client.TORQUE_CONTROL, force=spring)
+                drag = friction + joint.damping * abs(speed)
+                client.setJointMotorControl2(tree, pivot, client.VELOCITY_CONTROL, force=drag)
 
     def _load_arm(self, model: Any, start: Array) -> None:
         client, count = self._client, self._count
@@ -122,6 +152,7 @@ class BulletDynamics:
             self._gravity = self._own.at_rest(here[:count])
             drive(aim - here[:count], speed, before[:count])
             self._drive_fingers(here[-2:].sum())
+            self._drive_pivots()
             for tree, (force, torque) in self._pushes.items():
                 centre = client.getBasePositionAndOrientation(tree)[0]
                 client.applyExternalForce(tree, -1, force, centre, client.WORLD_FRAME)
@@ -193,10 +224,10 @@ class BulletDynamics:
 
     def positions(self) -> Array:
         client, values = self._client, self._joints_now[0].tolist()
-        for tree in self._bodies:
-            if tree in self._drawers:
-                values.append(client.getJointState(tree, 0)[0])
-            if tree not in self._loose:
+        for index, (tree, link) in enumerate(self._bodies):
+            if pivot := self._pivots.get(index):
+                values.append(pivot.start + client.getJointState(tree, pivot.link)[0])
+            if link >= 0 or tree not in self._loose:
                 continue
             # PyBullet tracks a body by its frame of inertia.
             T_body_inertia = client.getDynamicsInfo(tree, -1)[3:5]
@@ -217,9 +248,10 @@ class BulletDynamics:
         return efforts
 
     def twist(self, body: int) -> Array:
-        if self._bodies[body] in self._drawers:
-            return np.ravel(self._client.getLinkState(self._bodies[body], 0, computeLinkVelocity=True)[6:])
-        return np.ravel(self._client.getBaseVelocity(self._bodies[body]))
+        tree, link = self._bodies[body]
+        if link >= 0:
+            return np.ravel(self._client.getLinkState(tree, link, computeLinkVelocity=True)[6:])
+        return np.ravel(self._client.getBaseVelocity(tree))
 
     def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:
         return [touch for contact in self._contacts[-1 - ticks_ago] for touch in Touch.between(*contact)]
@@ -228,14 +260,15 @@ class BulletDynamics:
         del self._contacts[:-kept]
 
     def push(self, body: int, force: Array, torque: Array) -> None:
-        self._pushes[self._bodies[body]] = force, torque
+        self._pushes[self._bodies[body][0]] = force, torque
 
     def set_slippery(self, body: int, slippery: bool) -> None:
         friction = 1e-4 if slippery else self._layout.bodies[body].friction
-        self._client.changeDynamics(self._bodies[body], -1, lateralFriction=friction)
+        tree, link = self._bodies[body]
+        self._client.changeDynamics(tree, link, lateralFriction=friction)
         for finger in self._fingers:
             # This drops their contacts, which would keep the old friction.
-            self._client.setCollisionFilterPair(self._arm, self._bodies[body], finger, -1, True)
+            self._client.setCollisionFilterPair(self._arm, tree, finger, link, True)
 
     def move_prop(self, name: str, T_base_prop: Array) -> None:
         self._untouched.add(name)

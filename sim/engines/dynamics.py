@@ -38,7 +38,7 @@ class Dynamics(Protocol):
         ...
 
     def positions(self) -> Array:
-        """The arm's joints, the fingers, then each loose body's position and w, x, y, z, or its slide."""
+        """The arm's joints, the fingers, then each body's position and w, x, y, z, or its joint."""
         ...
 
     def velocities(self) -> Array:

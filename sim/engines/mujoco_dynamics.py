@@ -67,13 +67,11 @@ class MujocoDynamics:
         """Its servos are springs, which always do."""
 
     def twist(self, body: int) -> Array:
-        first = self.model.body_dofadr[self._bodies[body]]
-        if first < 0:
-            return np.zeros(6)
-        if self.model.body_dofnum[self._bodies[body]] == 1:
-            return np.append(self.data.qvel[first] * self.data.xmat[self._bodies[body], ::3], np.zeros(3))
-        velocity, own_spin = self.data.qvel[first : first + 6].reshape(2, 3)
-        return np.append(velocity, self.data.xmat[self._bodies[body]].reshape(3, 3) @ own_spin)
+        twist = np.zeros(6)
+        mujoco.mj_objectVelocity(
+            self.model, self.data, mujoco.mjtObj.mjOBJ_XBODY, self._bodies[body], twist, 0
+        )
+        return np.roll(twist, 3)
 
     def touches(self, ticks_ago: int, posed: Any) -> list[Touch]:
         # The live data lists no contacts between sleeping bodies.
@@ -82,7 +80,6 @@ class MujocoDynamics:
         mujoco.mj_collision(model, posed)
         model.geom_margin[:] = margins
         indices = {body: index for index, body in enumerate(self._bodies)}
-        indices |= {model.body_parentid[b]: index for b, index in indices.items() if model.body_parentid[b]}
         named = {model.geom(name).id: name for name in (TABLE, *FINGERS)} | {model.geom(STAND_IN).id: TABLE}
         touches = []
         for geoms, rise in zip(posed.contact.geom.tolist(), posed.contact.frame[:, 2].tolist(), strict=True):

@@ -1,11 +1,12 @@
 """The MuJoCo model of a cell with a layout in it: servos, friction and loose objects."""
 
+from itertools import combinations
 from typing import Any
 
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry.transforms import invert, wxyz
+from caprig.robot.geometry.transforms import invert, transform, wxyz
 from caprig.robot.model.cell import Cell
 from caprig.robot.model.spec import (
     FINGERS,
@@ -22,7 +23,6 @@ from caprig.robot.model.spec import (
     servo_gains,
 )
 from caprig.robot.motion.kinematics import kinematic_model
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box
@@ -36,6 +36,7 @@ OBSTACLE, INTRUDER = "obstacle", "intruder"
 INTRUDER_SIZE = (0.18, 0.09, 0.03)
 FINGER_STIFFNESS, FINGER_DAMPING = 10_000.0, 60.0
 _CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
+_LINK_MASS = 1.0
 _HARD = (0.99, 0.999, 0.001, 0.5, 2.0)
 _STICKING = (0.999, 0.999, 0.001, 0.5, 2.0)
 
@@ -43,11 +44,6 @@ _STICKING = (0.999, 0.999, 0.001, 0.5, 2.0)
 def body_name(index: int) -> str:
     """Users' names stay out of the model, where they could clash with the arm's."""
     return f"object {index}"
-
-
-def cabinet_name(index: int) -> str:
-    """The body that a drawer's own slides in."""
-    return f"{body_name(index)} cabinet"
 
 
 def may_roll(solid: Solid) -> bool:
@@ -74,10 +70,12 @@ def build_model(cell: Cell, layout: Layout) -> Any:
     add_table(spec, layout.table_area(cell))
     _add_servos(spec, cell, layout.seed)
     for index, body in enumerate(layout.bodies):
-        if isinstance(body.solid, Drawer):
-            _add_drawer(spec, index, body, body.solid)
-        else:
-            _add_body(spec, body_name(index), body)
+        _add_body(spec, _holder(spec, layout, index), body)
+    for first, second in combinations(range(len(layout.bodies)), 2):
+        a, b = layout.bodies[first].linkage, layout.bodies[second].linkage
+        # Links are drawn to touch, and their collision shapes would jam.
+        if a and b and a.whole == b.whole:
+            spec.add_exclude(bodyname1=body_name(first), bodyname2=body_name(second))
     _add_props(spec)
     return compile_spec(spec)
 
@@ -122,42 +120,38 @@ def _add_servo(spec: Any, joint: str, stiffness: float, damping: float, effort: 
     servo.forcelimited = True
 
 
-def _add_drawer(spec: Any, index: int, body: Body, drawer: Drawer) -> None:
-    """Both bodies have the frame of the box as it starts, so the joint reads 0 there."""
-    options = {
-        **_CONTACT,
-        **SURROUNDINGS,
-        "rgba": (*rgb_of(body.color), 1),
-        "friction": (body.friction, 0, 0),
-    }
-    cabinet = spec.worldbody.add_body(
-        name=cabinet_name(index), pos=drawer.position, quat=wxyz(drawer.rotation)
-    )
-    box, T_own_base = cabinet.add_body(name=body_name(index)), invert(drawer.T_base_solid)
-    slide = box.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), frictionloss=body.resistance)
-    slide.range = -drawer.opening, drawer.travel - drawer.opening
-    # A light drawer would creep through MuJoCo's soft friction and stops.
-    slide.armature = 1.0
-    slide.solref_limit = slide.solref_friction = _CONTACT["solref"]
-    slide.solimp_limit = slide.solimp_friction = _HARD
-    for panel in drawer.panels:
-        add_solid(cabinet, panel.at(T_own_base @ panel.T_base_solid), **options)
-    parts = [*(part.at(T_own_base @ part.T_base_solid) for part in drawer.handle), *drawer.convex_parts()]
-    for part in parts:
-        add_solid(box, part, mass=body.mass / len(parts), **options)
+def _holder(spec: Any, layout: Layout, index: int) -> Any:
+    """A body with the solid's frame. A link's hangs on a pivot, which has the joint at its origin."""
+    body, name = layout.bodies[index], body_name(index)
+    solid, linkage = body.solid, body.linkage
+    if not (linkage and (joint := linkage.link.joint)):
+        holder = spec.worldbody.add_body(name=name, pos=solid.position, quat=wxyz(solid.rotation))
+        if not body.fixed:
+            holder.add_freejoint()
+        return holder
+    parent = index - linkage.index + linkage.link.parent
+    T = invert(layout.bodies[parent].solid.T_base_solid) @ solid.T_base_solid @ transform(joint.anchor)
+    pivot = spec.body(body_name(parent)).add_body(pos=T[:3, 3], quat=wxyz(T[:3, :3]), explicitinertial=True)
+    pivot.mass, pivot.inertia, pivot.ipos = 0.001, (1e-7, 1e-7, 1e-7), (0, 0, 0)
+    kind = mujoco.mjtJoint.mjJNT_HINGE if joint.is_hinge else mujoco.mjtJoint.mjJNT_SLIDE
+    own = pivot.add_joint(name=name, type=kind, axis=joint.axis, range=joint.limits, ref=linkage.value)
+    own.frictionloss, own.springref = body.resistance * joint.lever or joint.friction, joint.rest
+    own.damping[0], own.stiffness[0] = joint.damping, joint.stiffness
+    # A light link would creep through MuJoCo's soft friction and stops.
+    own.armature = _LINK_MASS * joint.lever**2
+    own.solref_limit = own.solref_friction = _CONTACT["solref"]
+    own.solimp_limit = own.solimp_friction = _HARD
+    return pivot.add_body(name=name, pos=np.negative(joint.anchor))
 
 
-def _add_body(spec: Any, name: str, body: Body) -> None:
+def _add_body(spec: Any, holder: Any, body: Body) -> None:
     solid = body.solid
-    holder = spec.worldbody.add_body(name=name, pos=solid.position, quat=wxyz(solid.rotation))
-    if not body.fixed:
-        holder.add_freejoint()
     options = {
         **_CONTACT,
         **SURROUNDINGS,
         "rgba": (*rgb_of(body.color), 1),
         "friction": (body.friction, 0.002, 0.0004),
-        "condim": 6 if may_roll(solid) else 3,
+        "condim": 6 if may_roll(solid) and not body.linkage else 3,
     }
     if isinstance(solid.model, MeshModel):
         _add_hulls(spec, holder, solid.model, body.mass, options)

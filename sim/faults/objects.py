@@ -206,7 +206,6 @@ def _room(truth: WorldState, name: str, offset: Array) -> float:
         and solid.hull().distance(o.solid.position[None] * (1, 1, 0) + (0, 0, solid.position[2]))[0] < 0
     ]
     others = [o.solid for o in truth.values() if o.name != name and not o.held and o not in riders]
-    others += [part for other in others for part in other.attached]
     return min(
         (float(separation(footprint(solid) + offset, footprint(other))) for other in others), default=1.0
     )

@@ -9,9 +9,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, rotation_from_quaternion, transform
+from caprig.robot.geometry.transforms import Array, invert, rotation_from_quaternion, transform, wxyz
 from caprig.robot.model.spec import ARM, FINGERS, GRIPPER, PALM, TABLE, WORLD
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.solid import Solid
 from caprig.sim.engines.physics import body_name
 from caprig.sim.engines.table import STAND_IN
@@ -53,8 +52,7 @@ class Contacts:
             if not body.fixed
         }
         """Each loose object's position and quaternion at every tick."""
-        self._drawers = {own: b.solid for own, b in self._bodies.items() if isinstance(b.solid, Drawer)}
-        self._bodies |= {model.body_parentid[own]: self._bodies[own] for own in self._drawers}
+        self._links = [own for own, body in self._bodies.items() if body.linkage and body.linkage.link.joint]
         self.fingers = frozenset(model.body(name).id for name in FINGERS)
         self._finger_slides = [model.joint(name).id for name in FINGERS]
         self._finger_joints = [model.joint(name).qposadr[0] for name in FINGERS]
@@ -119,18 +117,22 @@ class Contacts:
         centre: Array = (data.xpos[body] - data.xpos[self._palm]) @ data.xmat[self._palm].reshape(3, 3)
         return centre
 
-    def is_on_handle(self, touch: Touch) -> bool:
-        """A finger against the side of a drawer's bar, which is its first geom."""
-        is_bar = touch.struck in self._drawers and touch.geoms[1] == self._model.body_geomadr[touch.struck]
-        return bool(is_bar and touch.striker in self.fingers and abs(touch.normal[2]) < _BEARS)
+    def is_on_a_part(self, touch: Touch) -> bool:
+        """A finger against a link that a joint moves."""
+        return touch.struck in self._links and touch.striker in self.fingers
 
     def own_path(self, body: int) -> Array:
-        """Its path, less the sliding of a drawer that it starts in."""
+        """Its path, less the way of a link that it starts on or in."""
         path = self.paths[body].copy()
-        for own, drawer in self._drawers.items():
-            if drawer.contains(self.solid(body)):
-                slide = self._history[:, self._model.jnt_qposadr[self._model.body_jntadr[own]]]
-                path[:, :3] -= np.outer(slide, drawer.outwards)
+        touches = self.at(0, {body}) if self._links else []
+        for link in {t.struck for t in touches if t.striker == body and t.normal[2] < -_BEARS} & {
+            *self._links
+        }:
+            T_start = self._bodies[link].solid.T_base_solid
+            for tick in range(len(path)):
+                back = T_start @ invert(self.solid(link, tick).T_base_solid)
+                T = back @ self.solid(body, tick).T_base_solid
+                path[tick] = *T[:3, 3], *wxyz(T[:3, :3])
         return path
 
     def width(self, tick: int) -> float:
@@ -139,10 +141,13 @@ class Contacts:
     def solid(self, body: int, tick: int = 0) -> Solid:
         """Where it was at that tick."""
         solid = self._bodies[body].solid
+        if body in self._links:
+            frame = self._world.posed(tick).body(body)
+            return solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
         if body not in self.paths:
             return solid
-        position, wxyz = np.split(self.paths[body][tick], [3])
-        return solid.at(transform(position, rotation_from_quaternion(np.roll(wxyz, -1))))
+        position, turn = np.split(self.paths[body][tick], [3])
+        return solid.at(transform(position, rotation_from_quaternion(np.roll(turn, -1))))
 
     def others(self, body: int, tick: int) -> list[Solid]:
         return [self.solid(other, tick) for other in self._bodies if other != body]

@@ -63,6 +63,11 @@ class _Grasp:
     ticks: range
     """From when the fingers have closed until they begin to open, or it slips out."""
     slipped: bool
+    poured: int | None = None
+    """From which tick it is tipped so far that nothing rides on it."""
+
+    def riding(self, tick: int) -> frozenset[int]:
+        return self.load if self.poured is None or tick < self.poured else frozenset({self.held})
 
 
 def find_mishaps(world: World, intent: Intent) -> list[Mishap]:
@@ -77,7 +82,7 @@ def find_mishaps(world: World, intent: Intent) -> list[Mishap]:
     before = {touch.pair for touch in contacts.at(0)}
     stirred = _stirrings(contacts, grasps)
     for tick in sorted({*range(_STRIDE, contacts.last_tick, _STRIDE), contacts.last_tick, *stirred}):
-        load = frozenset(body for grasp in grasps if tick in grasp.ticks for body in grasp.load)
+        load = frozenset(body for grasp in grasps if tick in grasp.ticks for body in grasp.riding(tick))
         touches = contacts.at(tick, load)
         nearby = contacts.at(tick, load, _REBOUND) if tick in stirred else ()
         for near in {touch.pair: touch for touch in nearby}.values():
@@ -118,7 +123,13 @@ def _grasp(held: int, ticks: range, contacts: Contacts) -> _Grasp:
         # What only swings between the fingers is still held.
         if math.dist(contacts.in_hand(held, tick), first) > _SLIPPED and held not in contacts.pinched(tick):
             return _Grasp(held, load, range(ticks.start, max(tick - _STRIDE, ticks.start) + 1), slipped=True)
-    return _Grasp(held, load, ticks, slipped=False)
+    stood = contacts.solid(held, ticks.start)
+    tipped = (
+        t for t in ticks[::_STRIDE] if contacts.solid(held, t).rotation[2] @ stood.rotation[2] < _TOPPLED
+    )
+    return _Grasp(
+        held, load, ticks, False, next(tipped, None) if stood.opens_upwards and len(load) > 1 else None
+    )
 
 
 def _stirrings(contacts: Contacts, grasps: list[_Grasp]) -> dict[int, set[int]]:
@@ -154,7 +165,7 @@ def _is_collision(touch: Touch, tick: int, contacts: Contacts, load: frozenset[i
     if touch.striker in contacts.paths:
         is_setting_down = touch.normal[2] < -0.5
         return contacts.speed(touch, tick, _STRIDE) > (_ON_PURPOSE if is_setting_down else _STRIKE)
-    if contacts.is_on_handle(touch):
+    if contacts.is_on_a_part(touch):
         return contacts.speed(touch, tick, _STRIDE) > _ON_PURPOSE
     if touch.struck in load and touch.striker in contacts.hand:
         return False

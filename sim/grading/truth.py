@@ -1,13 +1,14 @@
 """The simulator's true state. It only grades: nothing that acts or monitors may read it."""
 
 from collections.abc import Container
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.spec import FINGERS, TABLE
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.assembly import Linkage
 from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.engines.dynamics import TOUCH, Dynamics
 from caprig.sim.engines.physics import body_name
@@ -23,7 +24,7 @@ def read_truth(
     dynamics: Dynamics, layout: Layout, ticks_ago: int, posed: Any, stayed: Container[int]
 ) -> dict[str, ObjectState]:
     """`posed` shows that tick. The bodies that have `stayed` are still, however the solver jitters."""
-    touches, truth = dynamics.touches(ticks_ago, posed), {}
+    touches, poses, truth = dynamics.touches(ticks_ago, posed), poses_in(posed, layout), {}
     for index, body in enumerate(layout.bodies):
         own = [touch for touch in touches if touch.body == index]
         fingers = {touch.other for touch in own if touch.other in FINGERS}
@@ -32,22 +33,27 @@ def read_truth(
         beneath = {touch.other for touch in own if touch.lift > _SUPPORTING}
         # What is wedged between steep sides rests on those.
         beneath = beneath or {touch.other for touch in own if touch.lift > 0 and not fingers}
-        frame = posed.body(body_name(index))
-        solid = body.solid.at(transform(frame.xpos, frame.xmat.reshape(3, 3)))
-        if isinstance(body.solid, Drawer):
-            solid = _slid(body.solid, frame.xpos)
+        solid, linkage = body.solid.at(poses[index]), body.linkage and _as_posed(body.linkage, index, posed)
+        is_link = bool(linkage and linkage.link.joint)
         truth[body.name] = ObjectState(
             body.name,
             body.kind,
             body.color,
             solid,
             body.slots,
-            on_table=TABLE in beneath or isinstance(solid, Drawer) or (body.fixed and solid.bottom < TOUCH),
+            on_table=TABLE in beneath or is_link or (body.fixed and solid.bottom < TOUCH),
             rests_on=frozenset(layout.bodies[other].name for other in beneath if isinstance(other, int)),
-            held=len(fingers) == len(FINGERS) and is_gripped and not isinstance(solid, Drawer),
+            held=len(fingers) == len(FINGERS) and is_gripped and not is_link,
             at_rest=(index in stayed or is_still(dynamics.twist(index))) and not fingers,
+            linkage=linkage,
         )
     return truth
+
+
+def _as_posed(linkage: Linkage, index: int, posed: Any) -> Linkage:
+    first, assembly = index - linkage.index, linkage.assembly
+    values = {link: posed.joint(body_name(first + link)).qpos[0] for link in assembly.joints}
+    return replace(linkage, assembly=assembly.posed(values))
 
 
 def poses_in(posed: Any, layout: Layout) -> list[Array]:
@@ -68,7 +74,3 @@ def have_stayed(before: list[Array], now: list[Array], seconds: float) -> set[in
 def is_still(twist: Array) -> bool:
     speed, spin = np.linalg.norm(twist.reshape(2, 3), axis=1)
     return bool(speed < _REST_SPEED and spin < _REST_SPIN)
-
-
-def _slid(drawer: Drawer, position: Array) -> Drawer:
-    return drawer.slid_to(drawer.opening + float((position - drawer.position) @ drawer.outwards))

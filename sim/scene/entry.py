@@ -4,20 +4,33 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, PositiveFloat, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PositiveFloat,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from caprig.robot.assets.asset import Asset
 from caprig.robot.assets.loading import AssetPath, load_asset, load_model
 from caprig.robot.errors import suggest
 from caprig.robot.geometry.transforms import Vec2, Vec3, rotation_from_rpy, vec3
-from caprig.robot.io.documents import Record
-from caprig.robot.io.units import Angles, InKilograms, InMetres, InRadians, metres, radians
+from caprig.robot.io.documents import PartError, Record
+from caprig.robot.io.units import ANGLE, LENGTH, Angles, InKilograms, InMetres, InRadians, metres, radians
 from caprig.robot.model.cell import Area
+from caprig.robot.objects.assembly import Assembly, as_assembly, links_of
+from caprig.robot.objects.cabinet import SMALLEST_CABINET
 from caprig.robot.objects.colors import css_names, css_rgb
 from caprig.robot.objects.containers import WALL
-from caprig.robot.objects.drawer import SMALLEST_CABINET
-from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Shape, Slot, plain_words
+from caprig.robot.objects.model import ObjectModel
+from caprig.robot.objects.parts import COLORS, KIND_OF_SHAPE, Part, Shape, plain_words
 from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.slots import Slot
+from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.draws import Draw
 from caprig.sim.scene.kinds import kind_in
 
@@ -27,6 +40,8 @@ LIGHTEST, HEAVIEST = 0.001, 20.0
 MAX_SLOTS = 400
 _ROUND = ("cylinder", "sphere", "bowl")
 _SHAPES = (*SHAPES, "mesh")
+_AT_A_LIMIT = 0.002
+"""A start that is typed to a few digits may be this far past a limit."""
 _ONE = Draw(min=1, max=1)
 _Side = Annotated[PositiveFloat, AfterValidator(lambda side: metres(side, LARGEST)), InMetres]
 
@@ -71,7 +86,34 @@ class Entry(Record):
     open: Draw | None = None
     """The share of its travel that a drawer starts out by."""
     resistance: Draw | None = None
-    """The force that it takes to slide a drawer."""
+    """The force that it takes to move a joint, at the link's farthest point."""
+    joints: dict[str, Draw] = Field(default_factory=dict)
+    """Where they start, by their names in the file."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _furniture_is_fixed(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        entry = validate(data)
+        stays = entry.asset and entry.asset.links and not entry.asset.is_free
+        return (
+            entry.model_copy(update={"fixed": True})
+            if stays and "fixed" not in entry.model_fields_set
+            else entry
+        )
+
+    @field_validator("joints", mode="before")
+    @classmethod
+    def _in_their_units(cls, given: Any, info: ValidationInfo) -> Any:
+        if not (given and isinstance(given, dict) and "file" in info.data):
+            return given
+        links = load_asset(info.data["file"]).links if info.data["file"] else ()
+        joints = {link.joint.name: link.joint for link in links if link.joint}
+        if not joints:
+            raise ValueError("it has no hinge or slide. Only an MJCF or URDF file gives those")
+        for name in given:
+            if name not in joints:
+                raise ValueError(f"{name!r:.60} is not one of its joints. {suggest(str(name), joints)}")
+        return {name: (ANGLE if joints[name].is_hinge else LENGTH)(value) for name, value in given.items()}
 
     @model_validator(mode="before")
     @classmethod
@@ -212,6 +254,16 @@ class Entry(Record):
                 "a drawer's cabinet stands on the table: give position [x, y] and yaw, or neither"
             )
 
+    def _check_joints(self) -> None:
+        model = as_assembly(self.part().model)
+        for joint in model.joints.values():
+            (low, high), unit = joint.limits, "rad" if joint.is_hinge else "m"
+            start = self.joints.get(joint.name)
+            if start and not low - _AT_A_LIMIT <= start.min <= start.max <= high + _AT_A_LIMIT:
+                raise PartError(
+                    f"the joint {joint.name!r} goes only from {low:g} to {high:g} {unit}", "joints"
+                )
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.shape == "mesh") != (self.file is not None):
@@ -231,8 +283,12 @@ class Entry(Record):
             raise ValueError(f"a {self.shape} must be at least 0.03 m across and 0.008 m high")
         if self.shape == "drawer":
             self._check_drawer()
-        elif self.open or self.resistance:
-            raise ValueError("only a drawer takes open and resistance")
+        elif self.open:
+            raise ValueError("only a drawer takes open. For a file's joints, give joints: {NAME: value}")
+        elif self.has_joints:
+            self._check_joints()
+        elif self.resistance:
+            raise ValueError("only an object with joints takes resistance")
         if self.yaw and self.rpy:
             raise ValueError("give yaw or rpy, not both")
         if self.region and (self.position or self.on_top_of):
@@ -247,6 +303,20 @@ class Entry(Record):
     @property
     def asset(self) -> Asset | None:
         return load_asset(self.file) if self.file else None
+
+    @property
+    def has_joints(self) -> bool:
+        return self.shape == "drawer" or bool(self.asset and self.asset.links)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.fixed or self.shape == "drawer"
+
+    @property
+    def part_names(self) -> list[str]:
+        """What its links are called among the objects, if it has joints."""
+        whole = Solid(self.part().sized(self.part().largest), np.eye(4)) if self.has_joints else None
+        return [linkage.name for linkage, _ in links_of(self.name, whole) if linkage.is_part] if whole else []
 
     @property
     def extents(self) -> tuple[Draw, ...]:
@@ -296,7 +366,8 @@ class Entry(Record):
 
     def essence(self) -> dict[str, Any]:
         """What is hashed of it. A newer key counts only where it is used, so that older hashes still hold."""
-        return self.model_dump(mode="json", exclude={"file"} if self.scale else {"file", "scale"})
+        unused = {key for key in ("scale", "joints") if not getattr(self, key)}
+        return self.model_dump(mode="json", exclude={"file", *unused})
 
     def names(self, count: int) -> list[str]:
         return [f"{self.name} {n + 1}" if self.is_counted else self.name for n in range(count)]
@@ -309,9 +380,20 @@ class Entry(Record):
             return x, x, x
         return x, x if self.shape in _ROUND else y, z
 
+    def draw_joints(self, model: ObjectModel, rng: np.random.Generator) -> ObjectModel:
+        """The model with its joints where they start."""
+        if not isinstance(model, Assembly):
+            return model
+        starts = {
+            index: joint.value_at(self.open.draw(rng)) if self.open else self.joints[joint.name].draw(rng)
+            for index, joint in model.joints.items()
+            if self.open or joint.name in self.joints
+        }
+        return model.posed({index: model.joints[index].clip(value) for index, value in starts.items()})
+
     @property
     def _fixed_up(self) -> Vec3 | None:
-        if not self.fixed or self.rpy == "any":
+        if not self.is_fixed or self.rpy == "any":
             return None
         return vec3(rotation_from_rpy(self.rpy or (0.0, 0.0, 0.0))[2])
 
@@ -339,3 +421,13 @@ class Entry(Record):
         apart = [np.abs(centre - other.position).max() for other in self.slots.values() if other is not slot]
         side = float(min([2 * to_walls.min(), *apart]))
         return side, side
+
+
+def joint_keys(model: ObjectModel) -> dict[str, Any]:
+    """Those of an entry whose joints start as the model has them."""
+    if not isinstance(model, Assembly):
+        return {}
+    values = {joint: joint.clip(model.values[index]) for index, joint in model.joints.items()}
+    if model.shape == "drawer":
+        return {"open": max(joint.share_of(value) for joint, value in values.items())}
+    return {"joints": {joint.name: value for joint, value in values.items()}}

@@ -5,7 +5,6 @@ import numpy as np
 from caprig.robot.geometry.transforms import Array, apply, transform
 from caprig.robot.objects.containers import WALL
 from caprig.robot.objects.footprint import footprint, separation
-from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.solid import Solid
 
 OVERLAP = 0.001
@@ -17,7 +16,7 @@ _COLUMN = 0.002
 
 def is_irregular(*solids: Solid) -> bool:
     """An outline and a height say too little about one of them."""
-    return any(isinstance(solid.model, MeshModel) for solid in solids)
+    return not all(solid.model.is_symmetric for solid in solids)
 
 
 def overlapped(solid: Solid, others: dict[str, Solid]) -> str | None:

@@ -9,21 +9,23 @@ import numpy as np
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, Mask, rotation_from_rpy, rotation_z, transform
 from caprig.robot.model.cell import Area, Cell
+from caprig.robot.objects.assembly import Assembly, Linkage, links_of
 from caprig.robot.objects.containers import WALL
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.footprint import footprint, separation
 from caprig.robot.objects.model import ObjectModel
-from caprig.robot.objects.parts import Slot, plain_words
+from caprig.robot.objects.parts import PART, plain_words
+from caprig.robot.objects.slots import Slot
 from caprig.robot.objects.solid import Solid
-from caprig.sim.scene.drawer_layout import RESISTANCE, given_poses, pieces_of, random_poses, room_of
 from caprig.sim.scene.draws import Draw, generator
 from caprig.sim.scene.entry import LIGHTEST, Entry
 from caprig.sim.scene.fitting import OVERLAP, clearance, fits_in, is_irregular, lowered_onto, overlapped
+from caprig.sim.scene.jointed_layout import random_poses, room_of
 from caprig.sim.scene.scene import Scene
 from caprig.sim.sensors.sensing import Sensing, draw_sensing
 
 DENSITY = (400.0, 1200.0)
 FRICTION = (0.5, 1.1)
+RESISTANCE = (1.0, 8.0)
 _GAPS = (0.04, 0.03, 0.02, 0.01, 0.003)
 """The room left between random objects: the first of these that the table has."""
 _TRIES = 200
@@ -40,7 +42,9 @@ class Body:
     fixed: bool = False
     slots: tuple[Slot, ...] = ()
     resistance: float = 0.0
-    """Of a drawer's slide, in newtons. A drawer counts as fixed."""
+    """The newtons that move its joint, at its farthest point. With 0, the joint is as its file has it."""
+    linkage: Linkage | None = None
+    """In a layout, each link of an object with joints is a body. One that a joint moves counts as fixed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,18 @@ class Layout:
     sensing: Sensing
     gap: float = 0.0
     """The room that was left round each object that was placed at random."""
+
+    @property
+    def objects(self) -> list[Body]:
+        """As the scene lists them: the links of an object with joints are one body."""
+        return [self._whole(body) for body in self.bodies if not (body.linkage and body.linkage.is_part)]
+
+    def _whole(self, body: Body) -> Body:
+        if not body.linkage:
+            return body
+        links = [link for link in self.bodies if link.linkage and link.linkage.whole == body.name]
+        solid, mass = body.linkage.whole_of(body.solid), sum(link.mass for link in links)
+        return replace(body, solid=solid, mass=mass, fixed=links[0].fixed, linkage=None)
 
     def table_area(self, cell: Cell) -> Area:
         """A table whose edges the cell does not give is wherever the scene puts something."""
@@ -87,7 +103,9 @@ def draw_layout(scene: Scene, cell: Cell, seed: int, attempt: int = 0) -> Layout
             bodies += [
                 replace(body, name=name) for body, name in zip(own, entry.names(len(own)), strict=True)
             ]
-        return Layout(seed, tuple(bodies), draw_sensing(seed), float(gap))
+        return Layout(
+            seed, tuple(link for body in bodies for link in _links(body)), draw_sensing(seed), float(gap)
+        )
     raise InputError(f"{scene.lead(culprit)}Cannot lay out the scene for seed {seed}: {problem}.")
 
 
@@ -97,20 +115,41 @@ def _draw_bodies(entry: Entry, rng: np.random.Generator) -> list[Body]:
     for index, name in enumerate(entry.names(entry.count.draw_whole(rng))):
         model = part.sized(entry.draw_size(rng))
         solid = Solid(model, transform((0, 0, 0), _draw_rotation(entry, model, rng)))
-        if entry.shape == "drawer":
-            solid = Drawer.in_cabinet(
-                solid.size, solid.T_base_solid, entry.open.draw(rng) if entry.open else 0
-            )
+        solid = Solid(entry.draw_joints(model, rng), solid.T_base_solid)
         mass = _draw_mass(entry, solid.model, rng)
         friction = entry.friction.draw(rng) if entry.friction else rng.uniform(*FRICTION)
         color = colors[index % len(colors)]
         slots = entry.asset.slots(solid.size) if entry.asset else part.slots
-        body = Body(name, part.kind, color, solid, mass, friction, entry.fixed, slots)
-        if entry.shape == "drawer":
-            resistance = entry.resistance.draw(rng) if entry.resistance else rng.uniform(*RESISTANCE)
-            body = replace(body, fixed=True, resistance=resistance)
-        bodies.append(body)
+        resistance = _draw_resistance(entry, model, rng)
+        bodies.append(Body(name, part.kind, color, solid, mass, friction, entry.is_fixed, slots, resistance))
     return bodies
+
+
+def _links(body: Body) -> list[Body]:
+    links = links_of(body.name, body.solid)
+    weights = np.array([linkage.link.mass or 0.0 for linkage, _ in links])
+    weights = weights if weights.all() else np.array([solid.model.volume for _, solid in links])
+    return [
+        replace(
+            body,
+            name=linkage.name,
+            kind=PART if linkage.is_part else body.kind,
+            solid=solid,
+            mass=body.mass * weight / weights.sum(),
+            fixed=body.fixed or linkage.index > 0,
+            slots=linkage.link.slots,
+            linkage=linkage,
+        )
+        for (linkage, solid), weight in zip(links, weights.tolist(), strict=True)
+    ] or [body]
+
+
+def _draw_resistance(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> float:
+    if entry.resistance:
+        return entry.resistance.draw(rng)
+    joints = model.joints.values() if isinstance(model, Assembly) else ()
+    is_given = any(joint.friction or joint.damping or joint.stiffness for joint in joints)
+    return rng.uniform(*RESISTANCE) if joints and not is_given else 0.0
 
 
 def _draw_mass(entry: Entry, model: ObjectModel, rng: np.random.Generator) -> float:
@@ -146,17 +185,17 @@ def yaws_of(entry: Entry) -> Draw:
 def _place(
     entry: Entry, body: Body, placed: dict[str, Body], cell: Cell, gap: float, rng: np.random.Generator
 ) -> Solid:
-    others = {name: s for other in placed.values() for name, s in pieces_of(other.name, other.solid).items()}
-    others |= {box.name: box.solid for box in cell.fixed}
-    taken = [*map(room_of, others.values()), *(box.solid for box in cell.keep_out)]
-    if isinstance(drawer := body.solid, Drawer):
-        if entry.position:
-            return _given_drawer(entry, body.name, drawer, others, rng)
-        if posed := next(random_poses(entry, drawer, yaws_of(entry), cell, taken, gap, rng), None):
+    links = {plain_words(link.name): link for other in placed.values() for link in _links(other)}
+    others = {link.name: link.solid for link in links.values()} | {b.name: b.solid for b in cell.fixed}
+    rooms = {name: other.solid for name, other in placed.items()} | {b.name: b.solid for b in cell.fixed}
+    taken = [*map(room_of, rooms.values()), *(box.solid for box in cell.keep_out)]
+    if entry.has_joints and not (entry.position or entry.on_top_of):
+        yaws = Draw(min=body.solid.yaw, max=body.solid.yaw) if entry.rpy else yaws_of(entry)
+        if posed := next(random_poses(body.solid, entry.region, yaws, cell, taken, gap, rng), None):
             return posed
-        raise _NoRoomError(f"there is no room for {body.name!r} to open with its handle in the work area")
+        raise _NoRoomError(f"there is no room for {body.name!r} to open within the work area")
     if entry.on_top_of:
-        if (carrier := placed.get(plain_words(entry.on_top_of))) is None:
+        if (carrier := links.get(plain_words(entry.on_top_of))) is None:
             raise _NoRoomError(f"{body.name!r} is on top of {entry.on_top_of!r}, which this seed leaves out")
         return _on_top(entry, body, others.pop(carrier.name), others, rng)
     if entry.position:
@@ -182,10 +221,12 @@ def _place(
     for spot in spots[is_apart.all(axis=0)]:
         return _standing(body.solid, list(spot), 0.0)
     # A region may lie under a roof, or within the outline of a fixed mesh.
-    loose = {other.name for other in placed.values() if not other.fixed}
+    loose = {
+        name for name, other in placed.items() if not other.fixed or isinstance(other.solid.model, Assembly)
+    }
     is_roof = [
         bool(entry.region) and name not in loose and (other.bottom > OVERLAP or is_irregular(other))
-        for name, other in others.items()
+        for name, other in rooms.items()
     ] + [False] * len(cell.keep_out)
     roofs = list(compress(taken, is_roof))
     for spot in spots[is_apart[~np.array(is_roof, bool)].all(axis=0)]:
@@ -200,16 +241,6 @@ def _is_over_table(spots: Array, cell: Cell) -> Mask:
     if cell.table is None:
         return np.ones(spots.shape[:-1], bool)
     return np.asarray((np.abs(spots - cell.table.centre) <= cell.table.half).all(axis=-1))
-
-
-def _given_drawer(
-    entry: Entry, name: str, drawer: Drawer, others: dict[str, Solid], rng: np.random.Generator
-) -> Drawer:
-    for posed in given_poses(entry, drawer, rng):
-        blockers = (overlapped(part, others) for part in (posed, *posed.attached))
-        if (blocker := next(filter(None, blockers), None)) is None:
-            return posed
-    raise _NoRoomError(f"{name!r} overlaps {blocker!r}")
 
 
 def random_region(entry: Entry, solid: Solid, cell: Cell) -> tuple[Array, Array]:

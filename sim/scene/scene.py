@@ -96,7 +96,7 @@ class Scene(Record):
                 raise PartError(
                     f"{_TOO_MANY}, not {sum(e.count.max for e in self.objects):g}", "objects", index
                 )
-            for name in map(plain_words, entry.names(int(entry.count.max))):
+            for name in map(plain_words, [*entry.names(int(entry.count.max)), *entry.part_names]):
                 if name in names:
                     raise PartError(
                         f"two objects are named {name!r}: number them, or use count", "objects", index, "name"
@@ -178,7 +178,7 @@ class Scene(Record):
 
     def beneath(self, entry: Entry) -> list[Entry]:
         """What an entry starts on, what that starts on, and so on down to the table."""
-        by_name = {plain_words(other.name): other for other in self.objects}
+        by_name = {plain_words(name): e for e in self.objects for name in (e.name, *e.part_names)}
         chain = [entry]
         while (name := chain[-1].on_top_of) is not None:
             if (base := by_name.get(plain_words(name))) is None:

@@ -74,8 +74,12 @@ def _line(entry: Entry, files: Mapping[Path, str]) -> _Line:
                 line[key] = files.get(value, plain)
             case dict() if key == "slots":
                 line[key] = {name: _slot(slot) for name, slot in value.items()}
+            case dict():
+                line[key] = {name: _short(draw) for name, draw in value.items()}
             case _:
                 line[key] = plain
+    if entry.file and entry.has_joints:
+        line["fixed"] = entry.fixed
     return line
 
 

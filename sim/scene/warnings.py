@@ -17,9 +17,9 @@ def scene_warnings(scene: Scene, cell: Cell) -> list[str]:
 
 def _about_files(scene: Scene) -> Iterator[str]:
     for entry in scene.objects:
-        if entry.asset and entry.asset.joints:
-            joints = ", ".join(entry.asset.joints)
-            yield f"{scene.lead(entry)}{entry.name!r} is rigid, with its joints held at zero: {joints}."
+        if entry.asset and entry.asset.held_joints:
+            joints = ", ".join(entry.asset.held_joints)
+            yield f"{scene.lead(entry)}{entry.name!r} has joints that are held at zero: {joints}."
         if entry.asset and entry.asset.lost:
             yield f"{scene.lead(entry)}{entry.asset.lost[0]}, so {entry.name!r} does without."
 
@@ -37,7 +37,7 @@ def _about_reach(scene: Scene, cell: Cell) -> list[str]:
 
 
 def _outside(entry: Entry, cell: Cell) -> float:
-    """At the nearest of the places that it can be given. A drawer's handle is far from its centre."""
+    """At the nearest of the places that it can be given. A handle is far from its object's centre."""
     if entry.position:
         spans = [(axis.min, axis.max) for axis in entry.position[:2]]
     elif entry.region:
@@ -46,4 +46,4 @@ def _outside(entry: Entry, cell: Cell) -> float:
         return 0.0
     pairs = zip(spans, (cell.work_area.x, cell.work_area.y), strict=True)
     beyond = max(max(first - high, low - last) for (first, last), (low, high) in pairs)
-    return beyond - (entry.extents[0].max if entry.shape == "drawer" else 0.0)
+    return beyond - entry.has_joints * max(extent.max for extent in entry.extents[:2])

@@ -13,7 +13,6 @@ from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.mesh import Colors, TriangleMesh, revolved
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.spec import PALM, TABLE
-from caprig.robot.objects.drawer import Drawer
 from caprig.robot.objects.parts import rgb_of
 from caprig.robot.objects.primitives import Box, Cylinder
 from caprig.sim.engines.physics import body_name
@@ -92,13 +91,11 @@ class Visuals:
 
 
 def _items_of(model: Any, layout: Layout) -> list[_Item]:
-    """A drawer's parts move apart, so it is drawn by its geoms."""
     items = []
     for index, body in enumerate(layout.bodies):
-        if not isinstance(body.solid, Drawer):
-            mesh = body.solid.model.mesh
-            texture = _plain(rgb_of(body.color)) if mesh.texture is None else _reduced(mesh)
-            items.append(_Item(mesh, texture, model.body(body_name(index)).id))
+        mesh = body.solid.model.mesh
+        texture = _plain(rgb_of(body.color)) if mesh.texture is None else _reduced(mesh)
+        items.append(_Item(mesh, texture, model.body(body_name(index)).id))
     drawn = {item.body for item in items}
     for geom, owner in enumerate(model.geom_bodyid.tolist()):
         if owner in drawn or model.geom_group[geom] >= _HIDDEN_GROUP:

@@ -82,7 +82,7 @@ def on(obj: ObjectLike) -> Place:
 
 
 def inside(obj: ObjectLike) -> Place:
-    """In a bowl, tray or drawer, on its floor or on its other contents."""
+    """In a bowl, tray, drawer or cupboard, on its floor or on its other contents."""
     return Place({"relation": "inside", "target": name_of(obj)})
 
 
@@ -119,13 +119,23 @@ def upright(obj: ObjectLike) -> Condition:
 
 
 def is_open(obj: ObjectLike) -> Condition:
-    """The drawer is out by at least three quarters of its travel."""
+    """The drawer, door or lid is open by at least three quarters of its travel."""
     return built_in("is_open", obj=name_of(obj))
 
 
 def is_closed(obj: ObjectLike) -> Condition:
-    """The drawer is within 8 mm of shut."""
+    """The drawer, door or lid is within 8 mm of shut."""
     return built_in("is_closed", obj=name_of(obj))
+
+
+def is_actuated(part: ObjectLike, to: float, tol: float | None = None) -> Condition:
+    """The part is at the share `to` of its travel, within the share `tol`: by default a tenth, or 5 mm."""
+    return built_in("is_actuated", obj=name_of(part), to=float(to), tol=optional_number(tol))
+
+
+def hanging(obj: ObjectLike, on: ObjectLike) -> Condition:
+    """The object is released and at rest, with `on` through its hole or handle."""
+    return built_in("is_at", obj=name_of(obj), place={"relation": "hung", "target": name_of(on)}, tol=None)
 
 
 def stacked(objs: Iterable[ObjectLike]) -> Condition:

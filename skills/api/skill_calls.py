@@ -46,14 +46,32 @@ def line_up(objs: Iterable[ObjectLike], direction: str) -> None:
     ask("line_up", objs=encoding.names_of(objs), direction=encoding.direction(direction))
 
 
+def actuate(part: ObjectLike, to: float) -> None:
+    """Move a door, drawer, lid, knob or button to a share of its travel: 0 is its zero, 1 its farther limit.
+
+    The gripper must be empty. A part with a spring is checked while it is held, and then springs back.
+    """
+    ask("actuate", obj=encoding.name_of(part), to=encoding.optional_number(to))
+
+
 def open_drawer(obj: ObjectLike) -> None:
-    """Pull a drawer out by its handle, first clearing what is in its way. The gripper must be empty."""
+    """Pull a drawer out, first clearing what is in its way. The gripper must be empty."""
     ask("open_drawer", obj=encoding.name_of(obj))
 
 
 def close_drawer(obj: ObjectLike) -> None:
-    """Push a drawer shut by its handle. The gripper must be empty."""
+    """Push a drawer shut. The gripper must be empty."""
     ask("close_drawer", obj=encoding.name_of(obj))
+
+
+def open_door(obj: ObjectLike) -> None:
+    """Open a door or a lid, first clearing what is in its way. The gripper must be empty."""
+    ask("open_door", obj=encoding.name_of(obj))
+
+
+def close_door(obj: ObjectLike) -> None:
+    """Shut a door or a lid. The gripper must be empty."""
+    ask("close_door", obj=encoding.name_of(obj))
 
 
 def push(obj: ObjectLike, place: Place) -> None:
@@ -69,3 +87,13 @@ def stand_up(obj: ObjectLike) -> None:
 def insert(peg: ObjectLike, socket: ObjectLike) -> None:
     """Put a peg down a tight hole, found by touch. Then `is_at(peg, inside(socket))` holds."""
     ask("insert", obj=encoding.name_of(peg), socket=encoding.name_of(socket))
+
+
+def pour(source: ObjectLike, into: ObjectLike) -> None:
+    """Tip loose solids from one container into another, check that they are there, and set the first back."""
+    ask("pour", obj=encoding.name_of(source), into=encoding.name_of(into))
+
+
+def hang(obj: ObjectLike, on: ObjectLike) -> None:
+    """Put a ring, a nut or a handle over a peg or a hook. Then `hanging(obj, on)` holds."""
+    ask("hang", obj=encoding.name_of(obj), on=encoding.name_of(on))

@@ -111,9 +111,14 @@ class Object:
 
     @property
     def slots(self) -> dict[str, Place]:
-        """A tray's slots by name, as places that follow the tray."""
-        names = ask("describe", obj=self.name)["slots"]
-        return {name: Place({"relation": "slot", "target": self.name, "slot": name}) for name in names}
+        """A tray's slots, or an MJCF file's box sites, by name, as places that follow the object."""
+        owners = ask("describe", obj=self.name)["slots"]
+        return {name: Place({"relation": "slot", "target": owners[name], "slot": name}) for name in owners}
+
+    @property
+    def parts(self) -> dict[str, "Object"]:
+        """Its doors, drawers, knobs and other bodies with a joint, by their names in its file."""
+        return {name: Object(**fields) for name, fields in ask("describe", obj=self.name)["parts"].items()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Object) and self.name == other.name

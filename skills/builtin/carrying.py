@@ -15,7 +15,7 @@ from caprig.skills.api.spec import (
     SkillSpec,
     held_in,
 )
-from caprig.skills.builtin.drawers import Drawers
+from caprig.skills.builtin.actuating import open_the_way
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.moves import tool_pose
 from caprig.skills.planning.placements import PlacementGoal
@@ -33,7 +33,7 @@ class Pick(SkillSpec):
         return [Holding(obj=self.obj)]
 
     def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
-        Drawers(context, pick_place).open_for(self.obj)
+        open_the_way(context, pick_place, self.obj)
         pick_place.pick(self.obj, tool_pose(self.grasp) if self.grasp else None)
 
     @property
@@ -60,7 +60,7 @@ class Put(SkillSpec):
         return [IsAt(obj=self.obj, place=self.place)]
 
     def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
-        Drawers(context, pick_place).open_for(self.obj, self.place)
+        open_the_way(context, pick_place, self.obj, self.place)
         up = np.eye(3)["xyz".index(self.up[1])] * float(f"{self.up[0]}1") if self.up else None
         pick_place.put(self.obj, PlacementGoal(self.place, self.yaw, up))
 

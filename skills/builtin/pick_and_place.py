@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from caprig.monitors.conditions.places import point_of, resolved
-from caprig.monitors.conditions.terms import At, Beside, Holding, Inside, InSlot, IsAt, On, listed
+from caprig.monitors.conditions.terms import At, Beside, Holding, Hung, Inside, InSlot, IsAt, On, listed
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
@@ -59,6 +59,13 @@ class PickAndPlace:
         self.forget(track)
         context.emit(Checked(context.gate.now(), str(Holding(obj=name)), True, ""))
 
+    def pick_by(self, track: Track, pickups: Callable[[], Iterator[Pickup]]) -> None:
+        """With one of a skill's own grasps."""
+        self._require_empty_hand(f"pick up the {track.name}")
+        self._unload(track)
+        self._take(track, pickups)
+        self.forget(track)
+
     def put(self, name: str, goal: PlacementGoal) -> None:
         context, track = self._context, self._belief.track(name)
         place = resolved(goal.place, self._belief.objects)
@@ -93,6 +100,10 @@ class PickAndPlace:
         self.postconditions[wanted.obj], self._keepers[wanted.obj] = wanted, keeper
         self._put_back()
 
+    def promise_at(self, wanted: IsAt) -> None:
+        """Where `put` could bring it again."""
+        self.promise(wanted, lambda pick_place: pick_place.put(wanted.obj, PlacementGoal(wanted.place)))
+
     def keep(self, promise: IsAt) -> None:
         """Put an object where, and as, the program once put it."""
         self._keepers[promise.obj](self)
@@ -111,7 +122,7 @@ class PickAndPlace:
         promise = self.postconditions.get(track.name)
         with self._context.step("clear away", obj=track.name):
             self.put(track.name, SET_ASIDE)
-        if promise and self._busy and not isinstance(promise.place, On | InSlot):
+        if promise and self._busy and not isinstance(promise.place, On | InSlot | Hung):
             self._displaced.append(promise)
 
     def clear_from(self, blocker: Track, *room: Solid) -> None:

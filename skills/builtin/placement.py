@@ -3,7 +3,7 @@
 import math
 
 from caprig.monitors.conditions.places import point_of
-from caprig.monitors.conditions.terms import At, Inside, InSlot, IsAt, On
+from caprig.monitors.conditions.terms import At, Hung, Inside, InSlot, IsAt, On
 from caprig.monitors.tracking.track import Track, symmetry
 from caprig.robot.geometry.transforms import rotation_z, transform, wrap
 from caprig.skills.control.looking import confirmed
@@ -46,7 +46,7 @@ def is_already_there(context: SkillContext, track: Track, goal: PlacementGoal) -
         now, turned = (overhang(s, place, context.belief.objects) for s in (track.solid, crosswise))
         if now > turned + _ALREADY_THERE:
             return False
-    if isinstance(place, Inside) or (isinstance(place, At) and isinstance(place.where, str)):
+    if isinstance(place, Inside | Hung) or (isinstance(place, At) and isinstance(place.where, str)):
         return True
     point = point_of(place, context.belief.objects, context.cell.work_area, track.solid)
     return math.dist(point, track.solid.position[:2]) < _ALREADY_THERE * (2 if isinstance(place, On) else 1)

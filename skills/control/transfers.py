@@ -71,7 +71,14 @@ class TransferPlanner:
         """With no place in mind."""
         if given:
             return self._possible([given], lambda grasp: Pickup(grasp, self._to_given(grasp)))
-        return self._possible(self._pairs.grasps(), lambda grasp: Pickup(grasp, self._to_grasp(grasp)))
+        return self._possible(self.grasps(), lambda grasp: self.pickup(grasp, turns=False))
+
+    def grasps(self) -> Iterator[Grasp]:
+        return self._pairs.grasps()
+
+    def pickup(self, grasp: Grasp, turns: bool) -> Pickup:
+        """Raises PlanError."""
+        return Pickup(grasp, self._to_grasp(grasp), turns)
 
     def pickups_for(self, goal: PlacementGoal) -> Iterator[Pickup]:
         """Those from which the arm can bring it there."""
@@ -194,7 +201,12 @@ class TransferPlanner:
         self._require_hopeful("placement", T)
         width = placement.grasp.width or placement.grasp.opening
         with self._noting_failure("placement", T):
-            way = way_out(context.hand, self._obstacles, T, width, solid, self._watching(T))
+            if placement.exit is None:
+                way = way_out(context.hand, self._obstacles, T, width, solid, self._watching(T))
+            elif context.hand.can_move(self._obstacles, T, width, placement.exit):
+                way = [placement.exit]
+            else:
+                raise PlanError("the hand has no room along the peg")
             leaving = way_out(context.hand, self._obstacles.plus(solid), T, width + 2 * MARGIN)
         may_sag = may_swing(solid, T) or may_swing(self._solid, placement.grasp.T_base_tool)
         turns = self._turns(placement)
@@ -208,6 +220,7 @@ class TransferPlanner:
             bool(self._track.knows_up or np.ptp(solid.size) < MARGIN) and not self._track.is_approximate
         )
         near = self._within(self._obstacles, _NEAR_IT if is_sure else _NEAR, replace(motion, opening=width))
+        near = near if placement.exit is None else float(np.linalg.norm(placement.exit))
         near = max(near, _SAG if may_sag or self._track.is_approximate else 0.0)
         if near or (not is_sure and placement.drop < MARGIN):
             touch = replace(_FEELING_IN, before=near) if near > _FEELING_DOWN.before else _FEELING_DOWN

@@ -47,16 +47,17 @@ class PadContacts(NamedTuple):
     """The mean of the two patches'."""
 
 
-def pinches(model: ObjectModel, gripper: Gripper) -> Pinches:
+def pinches(model: ObjectModel, gripper: Gripper, step: float | None = None) -> Pinches:
     """They lie on a grid through its centre of mass, so that the one that holds it best is among them."""
-    return _pinches(_shared(model), gripper)
+    return _pinches(_shared(model), gripper, step)
 
 
 @lru_cache(maxsize=64)
-def _pinches(model: ObjectModel, gripper: Gripper) -> Pinches:
+def _pinches(model: ObjectModel, gripper: Gripper, step: float | None) -> Pinches:
     points, normals, spacing = _samples(model)
     widest = gripper.max_width - 2 * MARGIN
-    pairs = _opposites(points, normals, math.ceil(len(points) / _MOST_SEEDS), 1.2 * spacing, widest)
+    stride = 1 if step else math.ceil(len(points) / _MOST_SEEDS)
+    pairs = _opposites(points, normals, stride, 1.2 * spacing, widest)
     first, second = pairs.astype(int).T
     axes = normals[first] - normals[second]
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
@@ -65,7 +66,7 @@ def _pinches(model: ObjectModel, gripper: Gripper) -> Pinches:
     axes *= np.sign(axes @ (0.9, 0.37, 0.21))[:, None]
     across = np.cross(axes, np.eye(3)[np.abs(axes.round(2)).argmin(axis=1)])
     across /= np.linalg.norm(across, axis=1, keepdims=True)
-    step = max(max(model.size) / _STEPS_ALONG, _LEAST_STEP)
+    step = step or max(max(model.size) / _STEPS_ALONG, _LEAST_STEP)
     for side in (across, np.cross(axes, across)):
         along = np.einsum("ij,ij->i", offsets, side)
         offsets += side * (np.rint(along / step) * step - along)[:, None]

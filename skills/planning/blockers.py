@@ -7,7 +7,7 @@ from itertools import chain
 
 from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE
-from caprig.monitors.conditions.terms import At, Beside, Inside, InSlot, IsAt, On, Place
+from caprig.monitors.conditions.terms import At, Beside, Hung, Inside, InSlot, IsAt, On, Place
 from caprig.monitors.perception.resting import TOUCHING
 from caprig.monitors.tracking.track import Track
 from caprig.robot.objects.solid import Solid
@@ -38,7 +38,7 @@ class Blockers:
     def at_place(self, track: Track, place: Place, there: Solid) -> Track | None:
         """`there` is the object as it would stand at the place."""
         belief = self.context.belief
-        if isinstance(place, Inside) or place == At(where=FREE_SPOT):
+        if isinstance(place, Inside | Hung) or place == At(where=FREE_SPOT):
             return None
         if isinstance(place, At):
             reach = SPOT_TOLERANCE / 2 if isinstance(place.where, str) else _FINGER_ROOM
@@ -65,7 +65,7 @@ class Blockers:
             and other.name not in kept
             and gap(other.solid, solid) < reach
             and track not in self.context.belief.loads(other.name)
-            and not self._is_fixture(other)
+            and not (other.linkage or other.part.fixed_up or self._is_fixture(other))
             and can_be_held(other.solid, self.context.hand)
         ]
         return sorted(near, key=lambda other: (other.name in self.postconditions, gap(other.solid, solid)))

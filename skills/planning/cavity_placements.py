@@ -34,15 +34,25 @@ class Landings(NamedTuple):
     poses: Array
     costs: Array
     is_firm: Mask
+    exits: Array | None = None
+    """(n, 3): the only way off each, where it is on a peg."""
 
 
 def land_inside(
-    solid: Solid, container: Solid, contents: Sequence[Solid], obstacles: Obstacles, slot: Array | None
+    solid: Solid,
+    container: Solid,
+    contents: Sequence[Solid],
+    obstacles: Obstacles,
+    slot: Array | None,
+    roof: float,
 ) -> Landings:
-    """`solid` stands at the origin. In a `slot`, its points (n, 2) are all that count, and only its floor."""
+    """`solid` stands at the origin. In a `slot`, its points (n, 2) are all that count, and only its floor.
+
+    It comes down from above the height `roof`.
+    """
     points, costs = _over_opening(solid, container, contents) if slot is None else (slot, np.zeros(len(slot)))
     floor, body = container.floor, outer_corners(solid.model)
-    start = max(s.top for s in (container, *container.attached, *contents)) + 4 * MARGIN
+    start = max([roof, *(other.top for other in contents)]) + 4 * MARGIN
     fall, margin = start - floor, MARGIN if slot is None else MARGIN / 3
     poses = shifted(solid.T_base_solid, np.column_stack([points, np.full(len(points), start)]))
     shares, struck = obstacles.cast(body, poses, -fall * UP, margin)
@@ -55,7 +65,7 @@ def land_inside(
     costs = np.where(is_down, costs + rises + solid.centre_of_mass[2], np.inf)
     landed = shifted(poses, np.outer(rises - fall, UP))
     is_firm, raised = rises < MARGIN, is_down & (rises >= MARGIN)
-    is_firm[raised] = _has_footing(solid, landed[raised], obstacles)
+    is_firm[raised] = has_footing(solid, landed[raised], obstacles)
     # In a rounded bowl it stands on the walls, just above the floor.
     is_firm |= is_down & ~is_content & (rises < 0.2 * rim)
     costs += np.where(is_content, (_UNSTEADY + 2 * rises) * ~is_firm, _PERCHED * (rises > 0.3 * rim))
@@ -68,7 +78,7 @@ def land_inside(
         costs += np.clip(2 * (wide - rises[kept]), 0.0, _TIGHT)
         # On a pile, the nearer to the middle of what bears it the better.
         piled = is_content[kept] & is_firm[kept]
-        costs[piled] += _TIGHT * ~_has_footing(solid, landed[kept[piled]], obstacles, 2.0)
+        costs[piled] += _TIGHT * ~has_footing(solid, landed[kept[piled]], obstacles, 2.0)
     return Landings(landed[kept], costs, is_firm[kept])
 
 
@@ -109,7 +119,7 @@ def _over_opening(solid: Solid, container: Solid, contents: Sequence[Solid]) -> 
     return points, 0.3 * np.abs(room - max(3 * MARGIN, gap)) + crowding
 
 
-def _has_footing(solid: Solid, poses: Array, obstacles: Obstacles, spread: float = 1.0) -> Mask:
+def has_footing(solid: Solid, poses: Array, obstacles: Obstacles, spread: float = 1.0) -> Mask:
     """Something is just under its underside, all round the point below its centre of mass."""
     under = (solid.centre_of_mass - solid.position) * (1, 1, 0) + (MARGIN - solid.position[2]) * UP
     probes = np.vstack([shifted(poses, under + spread * foothold) for foothold in _FOOTHOLDS])

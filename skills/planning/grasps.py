@@ -1,7 +1,7 @@
 """Grasps from any side: each pinch of the model at each lean of the hand, as deep as the scene lets it go."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,7 +58,7 @@ class Grasp:
 
 def grasps(solid: Solid, others: Obstacles, hand: HandModel) -> Iterator[Grasp]:
     """Those that have room among the `others` and the table, best first, whatever the arm can reach."""
-    return _GraspSampler(solid, others, hand).grasps()
+    return GraspSampler(solid, others, hand).grasps()
 
 
 def can_be_held(solid: Solid, hand: HandModel) -> bool:
@@ -117,13 +117,24 @@ def lever_costs(solid: Solid, offsets: Array, axes: Array) -> Array:
     return np.asarray(min(0.6 + weight_of(solid) / 3, 2.0) * (twisting + 0.3 * tipping + 0.3 * toppling))
 
 
-class _GraspSampler:
-    def __init__(self, solid: Solid, others: Obstacles, hand: HandModel) -> None:
+class GraspSampler:
+    """For a part that its joint bears, `costs` of pinches' centres and axes replace those of its weight."""
+
+    def __init__(
+        self,
+        solid: Solid,
+        others: Obstacles,
+        hand: HandModel,
+        costs: Callable[[Array, Array], Array] | None = None,
+        step: float | None = None,
+    ) -> None:
+        self._costs = costs or (lambda points, axes: lever_costs(solid, solid.centre_of_mass - points, axes))
+        self._weight = 0.0 if costs else weight_of(solid)
         self._solid, self._others, self._hand, self._gripper = solid, others, hand, hand.gripper
         self._everything = others.plus(solid, TABLE)
         self._centre_of_mass = solid.centre_of_mass
         self._given: set[bytes] = set()
-        centres, axes, self._widths = pinches(solid.model, hand.gripper)
+        centres, axes, self._widths = pinches(solid.model, hand.gripper, step)
         self._centres, axes = apply(solid.T_base_solid, centres), axes @ solid.rotation.T
         # So slight a slope is perception's error, or a facet of something round.
         axes[np.abs(axes[:, 2]) < _NEARLY_LEVEL * (2 if solid.rolls else 1), 2] = 0.0
@@ -139,10 +150,12 @@ class _GraspSampler:
         approaches = np.vstack([math.cos(lean) * steepest + math.sin(lean) * sideways for lean in _LEANS])
         leans = np.repeat(np.arange(len(_LEANS)), len(centres))
         pinch = np.tile(np.arange(len(centres)), len(_LEANS))
-        levers = lever_costs(self._solid, self._centre_of_mass - centres, axes)
+        levers = self._costs(centres, axes)
         bounds = lean_costs(centres[pinch], approaches) + levers[pinch]
         bounds[self._meets_table(centres[pinch], axes[pinch], approaches)] = np.inf
-        if len(self._solid.model.convex_parts) > 1:
+        if not self._weight:
+            bounds[self._is_boxed_in()[pinch]] = np.inf
+        if len(self._solid.model.convex_parts) > 1 or not self._weight:
             open_ = np.flatnonzero(np.isfinite(bounds))
             bounds[open_[self._is_buried(pinch[open_], approaches[open_])]] = np.inf
         kept = best_of_each(leans, bounds, _MOST_PER_LEAN)
@@ -167,6 +180,13 @@ class _GraspSampler:
         edgeways = np.sqrt(np.maximum(1 - axes[:, 2] ** 2 - rise**2, 0.0))
         hanging = (gripper.palm[0] * edgeways + gripper.palm[1] * np.abs(axes[:, 2])) / 2
         return np.asarray(centres[:, 2] + rise * (gripper.throat + gripper.finger[2] / 2) < hanging)
+
+    def _is_boxed_in(self) -> Mask:
+        """Whether a finger would be in another object, as it is at most of a drawer's walls."""
+        beside = self._axes * (self._widths[:, None] / 2 + self._gripper.finger[1] / 2 + MARGIN)
+        fingers = shifted(np.eye(4), np.vstack([self._centres + beside, self._centres - beside]))
+        gaps = self._others.gaps(np.zeros((1, 3)), fingers, self._gripper.finger[1] / 2)
+        return np.asarray((gaps < self._gripper.finger[1] / 2).reshape(2, -1).any(axis=0))
 
     def _is_buried(self, pinch: Indices, approaches: Array) -> Mask:
         """Whether a finger would have to go through the object itself."""
@@ -198,12 +218,12 @@ class _GraspSampler:
         touching = np.minimum(pads.areas / (_FULL_CONTACT * gripper.finger[0] ** 2), 1.0)
         touching *= np.minimum(pads.depths / (4 * MARGIN), 1.0)
         bearable = gripper.max_force * _SLIPPING_LEVER * touching
-        strains = weight_of(self._solid) * np.maximum(np.hypot(*offsets[:, :2].T) - MARGIN, 0.0) / bearable
+        strains = self._weight * np.maximum(np.hypot(*offsets[:, :2].T) - MARGIN, 0.0) / bearable
         # A neighbour that reaches in between a finger and the object would be gripped with it.
         is_jammed = hand.gaps(self._others, poses, widths + MARGIN, MARGIN) == 0
         costs = (
             lean_costs(poses[:, :3, 3], poses[:, :3, 2])
-            + lever_costs(self._solid, offsets, poses[:, :3, 1])
+            + self._costs(poses[:, :3, 3], poses[:, :3, 1])
             + _PER_STRAIN * strains
             + _PER_SLANT * pads.slants**2 / _STEEPEST
             + _PER_LACK * (lack + lack**2 / gripper.finger[0] + (_FITS[0][0] - slacks))

@@ -41,6 +41,16 @@ class HandModel:
         """As `Obstacles.gaps`, for the whole hand."""
         return np.asarray(np.min([obstacles.gaps(*part, limit) for part in self._parts(poses, openings)], 0))
 
+    def palm_gaps(self, obstacles: Obstacles, poses: Array, limit: float) -> Array:
+        """As `gaps`, without the fingers."""
+        return np.asarray(np.min([obstacles.gaps(body, poses, limit) for body in self._rigid], 0))
+
+    def distance(self, points_tool: Array, opening: float) -> Array:
+        """From points (n, 3) in the tool frame to the fingers or the palm."""
+        return np.asarray(
+            np.min([s.distance(points_tool) for s in hand_parts(self.gripper, np.eye(4), opening)], 0)
+        )
+
     def cast(
         self,
         obstacles: Obstacles,

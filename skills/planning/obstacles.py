@@ -21,14 +21,13 @@ class Obstacles:
 
     def __init__(self, solids: Iterable[Solid]) -> None:
         self.solids = list(solids)
-        pieces = [(i, piece) for i, solid in enumerate(self.solids) for piece in (solid, *solid.attached)]
-        parts = [_parts(piece.model) for _, piece in pieces]
-        posed = (apply(p.T_base_solid, corners) for (_, p), (corners, _) in zip(pieces, parts, strict=True))
+        parts = [_parts(solid.model) for solid in self.solids]
+        posed = (apply(s.T_base_solid, corners) for s, (corners, _) in zip(self.solids, parts, strict=True))
         points = np.vstack([np.empty((0, 3)), *posed])
         starts = np.cumsum([0, *(count for _, counts in parts for count in counts)])
         ends = (np.minimum.reduceat(points, starts[:-1]), np.maximum.reduceat(points, starts[:-1]))
         self._arrays = points, starts, np.stack(ends, axis=1)
-        owners = [index for (index, _), (_, counts) in zip(pieces, parts, strict=True) for _ in counts]
+        owners = [index for index, (_, counts) in enumerate(parts) for _ in counts]
         self._owners = np.array([*owners, -1])
 
     def plus(self, *solids: Solid) -> "Obstacles":

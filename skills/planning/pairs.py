@@ -41,6 +41,8 @@ class Placement:
     """How far it then falls."""
     is_firm: bool
     cost: float
+    exit: Array | None = None
+    """The only way in and out, as an offset, where it is on a peg."""
 
     @property
     def is_gentle(self) -> bool:
@@ -93,7 +95,8 @@ class PairSampler:
         places = self.places(goal)
         if not len(places.costs):
             return iter(())
-        leaders = places.poses[best_of_each(places.groups, places.costs, 1)[:_MOST_LEADERS]]
+        each = 1 if places.exits is None else _MOST_LEADERS
+        leaders = places.poses[best_of_each(places.groups, places.costs, each)[:_MOST_LEADERS]]
         most = _DROP_INTO if isinstance(goal.place, Inside | InSlot) else _DROP_ONTO
         fitting = (grasp for grasp in self.grasps() if self._is_held or self._suits(grasp, leaders, most))
         return merged(
@@ -140,7 +143,8 @@ class PairSampler:
                 i, lift = batch[index], drops[index] * UP
                 there = solid.at(shifted(places.poses[i], lift + _HOVER * UP))
                 firm, cost = bool(places.is_firm[i]), float(costs[index])
-                yield Placement(grasp, shifted(tools[i], lift), there, float(drops[index]), firm, cost)
+                way = None if places.exits is None else places.exits[i]
+                yield Placement(grasp, shifted(tools[i], lift), there, float(drops[index]), firm, cost, way)
 
         yield from cheapest_first(bounds, examine)
 

@@ -8,8 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from caprig.monitors.conditions.directions import FREE_SPOT
-from caprig.monitors.conditions.places import SPOT_TOLERANCE, Objects, point_of, slot_of
-from caprig.monitors.conditions.terms import At, Inside, InSlot, On, Place
+from caprig.monitors.conditions.places import (
+    SPOT_TOLERANCE,
+    UNDER_A_SITE,
+    Objects,
+    opens_sideways,
+    point_of,
+    slot_of,
+)
+from caprig.monitors.conditions.terms import At, Hung, Inside, InSlot, On, Place
 from caprig.monitors.tracking.track import symmetry
 from caprig.robot.geometry.convex import Indices
 from caprig.robot.geometry.transforms import Array, Mask, rotation_z, transform, wrap
@@ -18,7 +25,9 @@ from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.cavity_placements import Landings, land_inside, leaning_rotations
+from caprig.skills.planning.face_placements import land_in_cupboard, land_on_faces
 from caprig.skills.planning.hand_model import MARGIN
+from caprig.skills.planning.hanging import threadings
 from caprig.skills.planning.obstacles import UP, Obstacles, grid, shifted
 from caprig.skills.planning.orientations import SAME_WAY_UP, nearest_stable, resting_ups, righted, settled_up
 from caprig.skills.planning.ranking import best_of_each, labels
@@ -54,6 +63,8 @@ class RestingPlaces(NamedTuple):
     """Alike for those that are turned the same way and lie in the same region."""
     is_firm: Mask
     """It stands on something level there, and will stay as it is."""
+    exits: Array | None = None
+    """See `Landings`."""
 
 
 @dataclass(frozen=True)
@@ -67,14 +78,21 @@ class PlacementSampler:
     """Room that a free spot must leave free."""
 
     def sample(self, goal: PlacementGoal) -> RestingPlaces:
-        found = list(self._at_each_rotation(goal))
-        poses, costs, is_firm = (np.concatenate(column) for column in zip(*found, strict=True))
+        if isinstance(goal.place, Hung):
+            found = list(threadings(self.solid, self.objects[goal.place.target].solid, self.obstacles))
+            found = found or [Landings(np.empty((0, 4, 4)), np.empty(0), np.empty(0, bool), np.empty((0, 3)))]
+        else:
+            found = list(self._at_each_rotation(goal))
+        poses, costs, is_firm = (np.concatenate([one[column] for one in found]) for column in range(3))
+        exits = [one.exits for one in found if one.exits is not None]
         turns = np.repeat(np.arange(len(found)), [len(landings.costs) for landings in found])
         groups = labels(np.column_stack([turns, poses[:, :2, 3] / _REGION]))
         kept = best_of_each(groups, costs, 2 * _MOST_PER_REGION)
         costs[kept] += self._hidden_costs(poses[kept])
         kept = kept[best_of_each(groups[kept], costs[kept], _MOST_PER_REGION)]
-        return RestingPlaces(poses[kept], costs[kept], groups[kept], is_firm[kept])
+        return RestingPlaces(
+            poses[kept], costs[kept], groups[kept], is_firm[kept], np.vstack(exits)[kept] if exits else None
+        )
 
     def _at_each_rotation(self, goal: PlacementGoal) -> Iterator[Landings]:
         model = self.solid.model
@@ -93,7 +111,9 @@ class PlacementSampler:
             for landings in self._at_each_turn(goal, self._at_origin(righted(self.solid, other))):
                 yield landings._replace(costs=np.where(landings.is_firm, landings.costs + _TURNED, np.inf))
         container = self.objects[goal.place.target].solid
-        for rotation, cost in leaning_rotations(level, container, goal.yaw is None):
+        for rotation, cost in (
+            leaning_rotations(level, container, goal.yaw is None) if container.opens_upwards else ()
+        ):
             landings = self._landings(goal, self._at_origin(rotation))
             yield Landings(landings.poses, landings.costs + cost, np.zeros_like(landings.is_firm))
 
@@ -105,7 +125,7 @@ class PlacementSampler:
             look = round((turn + 1e-6) % period, 4) if period else 0.0
             if look not in known:
                 known[look] = self._landings(goal, self._at_origin(rotation))
-            poses, costs, is_firm = known[look]
+            poses, costs, is_firm, _ = known[look]
             poses = poses.copy()
             poses[:, :3, :3] = rotation
             yield Landings(poses, costs + cost, is_firm)
@@ -135,11 +155,25 @@ class PlacementSampler:
     def _landings(self, goal: PlacementGoal, solid: Solid) -> Landings:
         place = goal.place
         centre = point_of(place, self.objects, self.cell.work_area, solid)
+        if isinstance(place, InSlot) and (slot := slot_of(place, self.objects[place.target])).heights:
+            base, offsets = self.objects[place.target].solid, self._in_slot(place, solid, max(slot.size) / 2)
+            low, high = np.add(slot.heights, base.position[2]).tolist()
+            heights, costs = (low - UNDER_A_SITE, high), np.hypot(*offsets.T)
+            return land_on_faces(solid, base, self.obstacles, centre + offsets, costs, heights)
+        if isinstance(place, Inside) and opens_sideways(self.objects[place.target].solid):
+            return land_in_cupboard(solid, self.objects[place.target].solid, self.obstacles)
         if isinstance(place, Inside | InSlot):
+            container = self.objects[place.target]
+            is_drawer = container.linkage and container.linkage.link.joint
+            whole = (
+                container.linkage.whole_of(container.solid)
+                if container.linkage and is_drawer
+                else container.solid
+            )
             contents = [t.solid for t in self.objects.values() if self._is_within(t.name, place.target)]
             contents = [other for other in contents if other in self.obstacles.solids]
             points = centre + self._in_slot(place, solid, goal.leeway) if isinstance(place, InSlot) else None
-            landings = land_inside(solid, self.objects[place.target].solid, contents, self.obstacles, points)
+            landings = land_inside(solid, container.solid, contents, self.obstacles, points, whole.top)
             off = 0.0 if points is None else 2 * np.linalg.norm(landings.poses[:, :2, 3] - centre, axis=1)
             return landings._replace(costs=landings.costs + off)
         if isinstance(place, On):
@@ -193,7 +227,7 @@ class PlacementSampler:
         axes, half = tray.solid.rotation.T[:2], np.array(slot_of(place, tray).size) / 2
         play = half - [solid.reach(axis) for axis in axes]
         within = np.minimum(np.where(play > 0, play / 2, np.inf), min(half.min() / 2, leeway))
-        return np.asarray(grid(within, 0.003) @ axes[:, :2])
+        return np.asarray(grid(within, max(0.003, within.max() / 8)) @ axes[:, :2])
 
     def _is_within(self, name: str, container: str, seen: frozenset[str] = frozenset()) -> bool:
         beneath = self.objects[name].rests_on - seen

@@ -1,17 +1,19 @@
 """Planning moves among the objects of the belief."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 import numpy as np
 
 from caprig.monitors.tracking.belief import Belief
+from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform, vec3
 from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.envelopes import envelope
-from caprig.robot.motion.planner import CLEARANCE, PlanError, Planner
-from caprig.robot.motion.timing import timed
+from caprig.robot.motion.planner import CLEARANCE, TIGHT_CLEARANCE, PlanError, Planner
+from caprig.robot.motion.timing import through, timed
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.hand_model import MARGIN, hand_of
@@ -117,7 +119,30 @@ class Routes:
         knots = self._planner.line(start, T_base_tool)
         return timed(knots, self._cell.arm, self.kinematics, speed or _APPROACH * self._cell.max_tool_speed)
 
-    def _surround(self, near: Sequence[Array] = (), arm_padding: float | None = None) -> None:
+    def reach_along(self, start: Array, poses: Array, width: float, moving: Collection[Track]) -> int:
+        """How many of the poses the arm can take in turn, clear of all but the objects that are `moving`.
+
+        `start` is near the first. The hand's own room is for the caller to judge.
+        """
+        self._surround(list(poses[[0, -1]]), MARGIN, moving)
+        first = self.kinematics.solve(poses[0], start)
+        waypoints = np.empty(0) if first is None else self._planner.along(first, poses[1:])
+        collider = self._planner.collider
+        free = takewhile(lambda q: not collider.collision_at(q, width, TIGHT_CLEARANCE + MARGIN), waypoints)
+        within = takewhile(lambda T: self._cell.workspace.room(T[None, :3, 3])[0] > 0, poses)
+        return min(len(list(free)), len(list(within)))
+
+    def unchecked_path(self, start: Array, poses: Array, speed: float) -> Trajectory:
+        """Smoothly through two or more poses, which are near each other and evenly spaced."""
+        if len(waypoints := self._planner.along(start, poses)) <= len(poses):
+            raise PlanError("the way leaves the arm's reach")
+        return timed(
+            through(waypoints), self._cell.arm, self.kinematics, min(speed, self._cell.max_tool_speed)
+        )
+
+    def _surround(
+        self, near: Sequence[Array] = (), arm_padding: float | None = None, without: Collection[Track] = ()
+    ) -> None:
         """An object counts as its envelope, unless the hand at one of the tool poses `near` is beside it.
 
         With `arm_padding`, only the arm meets the objects, and keeps that much more room.
@@ -126,9 +151,8 @@ class Routes:
         payload = self._belief.payload
         reach = hand_of(self._cell).reach + (payload.radius if payload else 0.0)
         tools = np.array([T[:3, 3] for T in near]).reshape(-1, 3)
-        for track in self._belief.standing:
+        for track in (track for track in self._belief.standing if track not in without):
             solid, parts = track.solid, track.solid.model.convex_parts
-            obstacles += [(track.name, part) for part in solid.attached]
             # The hand enters a vessel's hollow only from close by, but a mesh's envelope may be far too big.
             within = _AT_CONTAINER if solid.model.is_symmetric else reach
             if len(parts) > 1 and (envelope(solid).distance(tools) < within).any():

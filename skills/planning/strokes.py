@@ -45,7 +45,7 @@ class StrokeSearch:
 
     def route(self, goal: Array) -> list[Stroke] | None:
         """The shortest with at most three strokes that has room."""
-        outlines = [footprint(part) for solid in self.neighbours.solids for part in (solid, *solid.attached)]
+        outlines = [footprint(solid) for solid in self.neighbours.solids]
         for corners in sorted(self._routes(goal), key=_cost):
             legs = [(a, b) for a, b in pairwise(corners) if math.dist(a, b) > NEGLIGIBLE]
             if all(self._slides_clear(a, b, outlines) for a, b in legs):

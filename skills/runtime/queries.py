@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from caprig.monitors.conditions.findings import YES, Finding
+from caprig.monitors.conditions.joints import parts_of
 from caprig.monitors.conditions.naming import ANY_KIND, could_match, matching, named, without_article
 from caprig.monitors.conditions.places import lookup, point_of
 from caprig.monitors.detectors.overview import Overview
@@ -36,12 +37,14 @@ def answer(query: Query, objects: WorldState, work_area: Area, overview: Overvie
             return [_handle(thing) for thing in found if thing.name not in left_out]
         case Describe():
             thing = lookup(objects, query.obj)
+            parts = parts_of(thing, objects)
             return {
                 "position": thing.solid.position.tolist(),
                 "quaternion": list(quaternion(thing.solid.rotation)),
                 "size": list(thing.solid.size),
                 "errors": _errors(thing, objects.error),
-                "slots": [slot.name for slot in thing.slots],
+                "slots": {slot.name: one.name for one in (*parts, thing) for slot in one.slots},
+                "parts": {one.linkage.link.name: _handle(one) for one in parts if one.linkage},
             }
         case Locate():
             return point_of(query.place, objects, work_area).tolist()
@@ -100,7 +103,9 @@ def _described(
 
 
 def _listing(things: list[ObjectState]) -> str:
-    return ", ".join(t.name if t.color in t.name else f"{t.name} ({t.color})" for t in things)
+    return ", ".join(
+        t.name if t.color in t.name else f"{t.name} ({t.color})" for t in things if not t.is_part
+    )
 
 
 def _handle(thing: ObjectState) -> Json:

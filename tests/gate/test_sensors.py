@@ -27,11 +27,8 @@ def test_joints_are_matched_by_name_across_messages_and_old_ones_are_ignored():
             JointMessage(topic, stamp, [*names[:2:-1], "other"], [value + 5, value + 4, value + 3, 9])
         )
         assert stamp != 10.0 or "shoulder_pan_joint" in readings.against(stamp).what
-        readings.take(
-            JointMessage(
-                topic, stamp, [cell.live.gripper.joint, *names[:3]], [0.4, value, value + 1, value + 2]
-            )
-        )
+        readings.take(JointMessage(topic, stamp, names[:3], [value, value + 1, value + 2]))
+        readings.take(JointMessage("/gripper/joint_states", stamp, [cell.live.gripper.joint], [0.4]))
     state = readings.state()
     assert state.positions.tolist() == [1, 2, 3, 4, 5, 6]
     assert np.allclose(state.velocities, 10)

@@ -7,8 +7,8 @@ from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.judge import Judge
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
-from caprig.robot.objects.parts import Slot
 from caprig.robot.objects.shapes import SHAPES
+from caprig.robot.objects.slots import Slot
 from caprig.robot.objects.solid import Solid
 from caprig.robot.objects.world_state import ObjectState, WorldState
 

@@ -103,7 +103,7 @@ class _Inquiry:
             if last and isinstance(last.action, r.Examine) and part in c.conjuncts(last.action.condition):
                 return _cause(last, f"This checks that {part} before the step that sees to it.", True)
             return None
-        if isinstance(part, c.DrawerIs) and deliveries and not self._holds(part, deliveries[-1].after):
+        if isinstance(part, c.JointIs) and deliveries and not self._holds(part, deliveries[-1].after):
             return self._left_as_it_is(part, deliveries[-1])
         undoing = self._undoing(part)
         if undoing and deliveries and undoing.order > deliveries[-1].index:
@@ -161,7 +161,7 @@ class _Inquiry:
         text = f"No step lets the {name} go. It should be released after this one."
         return _cause(min(carrying, key=distance), text, True) if carrying else None
 
-    def _left_as_it_is(self, part: c.DrawerIs, slide: Act) -> Cause:
+    def _left_as_it_is(self, part: c.JointIs, slide: Act) -> Cause:
         filling = [
             act
             for act in self._acts[slide.index :]

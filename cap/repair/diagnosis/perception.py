@@ -81,4 +81,4 @@ def _is_hidden(thing: ObjectState, truth: Objects) -> bool:
     is_covered = not thing.solid.is_container and any(
         thing.name in other.rests_on for other in truth.values()
     )
-    return is_covered or any(name in truth and truth[name].kind == "drawer" for name in thing.rests_on)
+    return is_covered or any(name in truth and truth[name].linkage for name in thing.rests_on)

@@ -8,12 +8,14 @@ import numpy as np
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES
+from caprig.monitors.conditions.joints import covers_of, moving_part
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import Objects, lookup, point_of, resolved
 from caprig.monitors.perception.resting import surface_under
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.model.cell import Area
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.assembly import links_of
+from caprig.robot.objects.solid import Solid
 from caprig.robot.objects.world_state import WorldState
 
 
@@ -40,12 +42,6 @@ class SymbolicState:
         """What a high-level skill has made so, and no later step has upset."""
 
     def holds(self, condition: c.Condition) -> bool:
-        if isinstance(condition, c.DrawerIs):
-            latest = (
-                g for g in reversed(self._granted) if isinstance(g, c.DrawerIs) and g.obj == condition.obj
-            )
-            if (state := next(latest, None)) is not None:
-                return state == condition
         return condition in self._granted or is_so(condition, self.objects, self._area)
 
     def offset_from(self, condition: c.Condition) -> Array:
@@ -110,9 +106,11 @@ class SymbolicState:
         self._lift(name)
         if target and isinstance(meant, c.On):
             self._clear(target.name)
-        if target and isinstance(target.solid, Drawer):
-            self._granted.append(c.DrawerIs(test="is_open", obj=target.name))
-        floor = (target.solid.top if isinstance(meant, c.On) else target.solid.floor) if target else 0.0
+        is_in = target and not isinstance(meant, c.On) and target.solid.is_container
+        for cover in covers_of(target, self.objects) if target and is_in else ():
+            self._actuate(cover.name, 1.0)
+        target = target and self.objects[target.name]
+        floor = (target.solid.floor if is_in else target.solid.top) if target else 0.0
         self._set_down(
             name, point_of(meant, self.objects, self._area, solid), floor, target.name if target else None
         )
@@ -131,8 +129,24 @@ class SymbolicState:
                 for index, name in enumerate(names):
                     x, y = self._area.centre + np.array(LINES[direction][0]) * 0.07 * (index - len(names) / 2)
                     self.put(name, c.At(where=(x, y)))
+            case c.JointIs():
+                self._actuate(effect.obj, effect.share)
             case _:
                 self._granted.append(effect)
+
+    def _actuate(self, name: str, share: float) -> None:
+        part = moving_part(self.objects, name)
+        assert part.linkage
+        joint = part.linkage.joint
+        whole = part.linkage.whole_of(part.solid)
+        posed = Solid(
+            part.linkage.assembly.posed({part.linkage.index: joint.value_at(share)}), whole.T_base_solid
+        )
+        for linkage, solid in links_of(part.linkage.whole, posed):
+            link = self.objects[linkage.name]
+            for rider in [thing.name for thing in self.objects.values() if link.name in thing.rests_on]:
+                self._move(rider, solid.position - link.solid.position)
+            self.objects[link.name] = replace(link, solid=solid, linkage=linkage)
 
     def _lift(self, name: str) -> None:
         self._clear(name)

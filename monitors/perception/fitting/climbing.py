@@ -6,8 +6,8 @@ import numpy as np
 
 from caprig.monitors.perception.fitting.scoring import (
     GAIN,
-    OPENING,
     ROTATION,
+    ROUND,
     SIZE,
     TURN,
     Image,
@@ -49,7 +49,7 @@ def _moved(surface: Surface, state: Array, move: Array, share: float, limits: Ar
 
 @kernel
 def _overlap(surface: Surface, state: Array, obstacles: Array) -> float:
-    """Each obstacle is a state, whose opening is 1 for a cylinder and 0 for a box."""
+    """Each obstacle is the state of a box or a cylinder."""
     total, R = 0.0, ROTATION
     for other in obstacles:
         for point in surface.samples:
@@ -60,7 +60,7 @@ def _overlap(surface: Surface, state: Array, obstacles: Array) -> float:
             a = abs(other[R] * x + other[R + 3] * y + other[R + 6] * z)
             b = abs(other[R + 1] * x + other[R + 4] * y + other[R + 7] * z)
             c = abs(other[R + 2] * x + other[R + 5] * y + other[R + 8] * z)
-            if other[OPENING]:
+            if other[ROUND]:
                 a = b = math.hypot(a, b)
             depth = min(other[SIZE] / 2 - a, other[SIZE + 1] / 2 - b, other[SIZE + 2] / 2 - c)
             total += max(depth - _FREE_OVERLAP, 0.0)
@@ -83,7 +83,7 @@ def climb(
     """Improves each of the `states` in place, and gives their gains.
 
     Each move is tried both ways, and halved when neither helps. A state's underside stays at its height in
-    `rests`, unless that is NaN. `limits` (2, 7) bound position, size and opening. Reaching into one of the
+    `rests`, unless that is NaN. `limits` (2, 7) bound position and size. Reaching into one of the
     `obstacles` costs gain, since pixels cannot tell what hides a model from what it overlaps.
     """
     gains = np.empty(len(states))

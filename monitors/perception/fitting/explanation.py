@@ -16,6 +16,7 @@ from caprig.robot.geometry.camera import Frame, Pixels, pixel_rays
 from caprig.robot.geometry.mesh import Colors
 from caprig.robot.geometry.transforms import Array, Mask, apply, invert
 from caprig.robot.kernels import kernel
+from caprig.robot.objects.assembly import pieces_of
 from caprig.robot.objects.primitives import Box, Cylinder
 from caprig.robot.objects.solid import Solid
 
@@ -61,20 +62,17 @@ class Explanation:
 
     @property
     def solids(self) -> list[Solid]:
-        return [hypothesis.solid for hypothesis in self._shown]
+        """With one for each link of an object with joints."""
+        return [piece for hypothesis in self._shown for piece in pieces_of(hypothesis.solid)]
 
     def obstacles_near(self, solid: Solid) -> Array:
         """The boxes and cylinders that a model there must keep out of, as `climb` takes them."""
         states: list[Array] = [np.empty((0, s.STATE))]
         for other in self._shown:
-            body, reach = other.body, max(solid.size) + max(other.body.size)
-            if (
-                isinstance(body.model, Box | Cylinder)
-                and body is other.solid
-                and math.dist(body.position, solid.position) < reach
-            ):
+            body, reach = other.solid, max(solid.size) + max(other.solid.size)
+            if isinstance(body.model, Box | Cylinder) and math.dist(body.position, solid.position) < reach:
                 states.append(state := other.state[None].copy())
-                state[0, s.OPENING] = bool(body.model.round_axes)
+                state[0, s.ROUND] = bool(body.model.round_axes)
         return np.vstack(states)
 
     def sight(self, hypothesis: Hypothesis) -> Sighting:

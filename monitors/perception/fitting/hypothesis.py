@@ -9,8 +9,7 @@ import numpy as np
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.surfaces import surface_of
 from caprig.robot.geometry.transforms import Array, Vec3, vec3
-from caprig.robot.objects.containers import DrawerBox
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
 
@@ -33,33 +32,25 @@ class Hypothesis:
     def surface(self) -> s.Surface:
         return surface_of(self.solid.model, self.tone)
 
-    @property
-    def body(self) -> Solid:
-        """What has the part's size, and stays put as its joint moves."""
-        return self.solid.cabinet if isinstance(self.solid, Drawer) else self.solid
-
     @cached_property
     def state(self) -> Array:
-        body, opening = self.body, self.solid.opening if isinstance(self.solid, Drawer) else 0.0
-        return np.concatenate([body.position, body.size, [opening], body.rotation.ravel()])
+        return np.concatenate([self.solid.position, self.solid.size, [0.0], self.solid.rotation.ravel()])
 
     def at(self, solid: Solid) -> Self:
         return replace(self, solid=solid)
 
     def in_state(self, state: Array) -> Self:
-        size, T = vec3(state[s.SIZE : s.OPENING]), s.pose_of(state)
-        if isinstance(self.solid, Drawer):
-            return self.at(solid_of(self.part, size, T, state[s.OPENING]))
-        is_resized = np.abs(np.subtract(size, self.solid.size)).max() > 1e-9
-        return self.at(solid_of(self.part, size, T) if is_resized else self.solid.at(T))
+        size, T = vec3(state[s.SIZE : s.ROUND]), s.pose_of(state)
+        if np.abs(np.subtract(size, self.solid.size)).max() < 1e-9:
+            return self.at(self.solid.at(T))
+        model = self.solid.model
+        return self.at(
+            Solid(model.resized(size) if isinstance(model, Assembly) else self.part.sized(size), T)
+        )
 
 
-def solid_of(part: Part, size: Vec3, T_base_body: Array, opening: float = 0.0) -> Solid:
-    model = part.sized(size)
-    if not isinstance(model, DrawerBox):
-        return Solid(model, T_base_body)
-    drawer = Drawer.in_cabinet(size, T_base_body)
-    return drawer.slid_to(min(opening, drawer.travel))
+def solid_of(part: Part, size: Vec3, T_base_solid: Array) -> Solid:
+    return Solid(part.sized(size), T_base_solid)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.climbing import climb
 from caprig.monitors.perception.fitting.explanation import Explanation
-from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.refinement import (
     FREE,
     limits_for,
@@ -34,7 +34,7 @@ from caprig.robot.geometry.transforms import (
     turn_between,
     vec3,
 )
-from caprig.robot.objects.containers import DrawerBox
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.parts import Part
@@ -120,7 +120,7 @@ class Segment:
     def levels(self, point: Array) -> list[float]:
         """The heights at which something could stand there."""
         levels = [0.0]
-        for solid in (part for whole in self.supports for part in (whole, *whole.attached[:1])):
+        for solid in self.supports:
             if math.dist(point[:2], solid.position[:2]) > solid.radius + 0.01:
                 continue
             if solid.opens_upwards and solid.depth_inside(point[None])[0] > 0:
@@ -134,9 +134,18 @@ class Search:
     """For one part in one segment. `tone` is None for a part of any colour.
 
     Unless it `may_float`, it is looked for only on what is known to be there.
+    `shares` of their travel pose its joints, by their links.
     """
 
-    def __init__(self, segment: Segment, part: Part, tone: Vec3 | None, may_float: bool = True) -> None:
+    def __init__(
+        self,
+        segment: Segment,
+        part: Part,
+        tone: Vec3 | None,
+        may_float: bool = True,
+        shares: dict[int, float] | None = None,
+    ) -> None:
+        self._shares = shares or {}
         self._segment, self._explanation, self._part, self._tone = segment, segment.explanation, part, tone
         self._resize = part.smallest != part.largest and part.model is None
         states, rests = self._starts(may_float)
@@ -144,10 +153,10 @@ class Search:
         """The best gain of the coarse search."""
         if not len(states):
             return
-        size = vec3(np.median(states[:, s.SIZE : s.OPENING], axis=0))
-        self._example = example = Hypothesis(part, solid_of(part, size, s.pose_of(states[0])), tone)
+        size = vec3(np.median(states[:, s.SIZE : s.ROUND], axis=0))
+        self._example = example = Hypothesis(part, Solid(self._sized(size), s.pose_of(states[0])), tone)
         self._obstacles = self._explanation.obstacles_near(
-            example.body.at(transform(segment.points.mean(axis=0)))
+            example.solid.at(transform(segment.points.mean(axis=0)))
         )
         self._coarse = surface_of(example.solid.model, tone, COARSE)
         moves = moves_for(example, max(min(size) / 4, max(size) / 10))
@@ -173,7 +182,7 @@ class Search:
         found = []
         for index in order[_distinct(states[order], _FINISHED)]:
             hypothesis = example.in_state(states[index])
-            if not self._part.model or rests[index] not in segment.levels(hypothesis.body.position):
+            if not self._part.model or rests[index] not in segment.levels(hypothesis.solid.position):
                 hypothesis, _ = refined(explanation, hypothesis, step / 2, resize=self._resize)
             found.append(rested(explanation, hypothesis, segment.supports, resize=self._resize))
         found = sorted(self._weighed(found), key=lambda fit: -fit[1])
@@ -193,15 +202,15 @@ class Search:
 
     @property
     def _step(self) -> float:
-        return max(min(self._example.body.size) / 6, max(self._example.body.size) / 14)
+        return max(min(self._example.solid.size) / 6, max(self._example.solid.size) / 14)
 
     @cached_property
     def _leaning(self) -> tuple[Hypothesis, float]:
         """The best pose with its length along the segment's, at any roll, as when it leans in a bowl."""
         example, points, step = self._example, self._segment.points, self._step
         along, centre = np.linalg.eigh(np.cov(points.T))[1][:, 2], points.mean(axis=0)
-        own, ray = np.eye(3)[np.argmax(example.body.size)], centre - self._explanation.eye
-        centre = centre + ray / np.linalg.norm(ray) * min(example.body.size) / 3
+        own, ray = np.eye(3)[np.argmax(example.solid.size)], centre - self._explanation.eye
+        centre = centre + ray / np.linalg.norm(ray) * min(example.solid.size) / 3
         rotations = (
             rotation_from_vector(along * roll) @ turn_between(own, end * along)
             for end in (1, -1)
@@ -215,7 +224,7 @@ class Search:
 
     def _weighed(self, fits: list[tuple[Hypothesis, float]]) -> list[tuple[Hypothesis, float]]:
         """Depth flattens what is small, which then seems to lie. Its shading tells, and most parts stand."""
-        stands = np.array([abs(fit.body.rotation[2, 2]) > _ALIKE for fit, _ in fits])
+        stands = np.array([abs(fit.solid.rotation[2, 2]) > _ALIKE for fit, _ in fits])
         if self._part.model or stands.all() or not stands.any():
             return fits
         weights = np.array([true_to_its_shading(self._explanation, f, self._segment.pixels) for f, _ in fits])
@@ -236,6 +245,7 @@ class Search:
             axis * angle for axis in (_UP, *([longest] if abs(longest[2]) < 0.5 else [])) for angle in angles
         ]
         spins += [axis * math.pi for axis in solid.rotation.T if abs(axis[2]) < 0.5]
+        spins = spins[: len(angles)] if self._part.fixed_up else spins
         poses = (transform(pivot, rotation_from_vector(spin)) @ transform(-pivot) for spin in spins)
         turned = [solid.at(T @ solid.T_base_solid) for T in poses]
         turned = [
@@ -254,10 +264,10 @@ class Search:
         self, states: Array, rests: Array, moves: Array, halvings: int, pixels: int, slack: float
     ) -> Array:
         stride, limits = (
-            stride_for(self._explanation, self._example.body, pixels),
+            stride_for(self._explanation, self._example.solid, pixels),
             limits_for(self._example, self._resize),
         )
-        limits[:, s.SIZE : s.OPENING] = self._part.smallest, self._part.largest
+        limits[:, s.SIZE : s.ROUND] = self._part.smallest, self._part.largest
         return climb(
             self._explanation.image,
             self._coarse,
@@ -274,7 +284,7 @@ class Search:
     def _starts(self, may_float: bool) -> tuple[Array, Array]:
         segment, part, eye = self._segment, self._part, self._explanation.eye
         extents = np.ptp(segment.points, axis=0)
-        model = part.sized(
+        model = self._sized(
             vec3(np.clip([*extents[:2].max().repeat(2), segment.top], part.smallest, part.largest))
         )
         tolerance = 0.008 + 1.5 * self._explanation.sigma_at(segment.points[0])
@@ -296,7 +306,9 @@ class Search:
                 if not may_float and top - height > level + tolerance:
                     continue
                 rest = level if top - height < level + tolerance else top - height
-                positions = centre - _shown_centres(model, rotations, sizes, eye - centre, self._resize)
+                positions = centre - _shown_centres(
+                    model, rotations, sizes, eye - centre, self._resize and model.is_symmetric
+                )
                 for load in segment.loads:
                     under_it = np.tile(load.position, (len(yaws), 1))
                     states.append(np.hstack([under_it, sizes, 0 * sizes[:, :1], rotations.reshape(-1, 9)]))
@@ -304,19 +316,23 @@ class Search:
                     rests += [
                         nearest if load.bottom - height < nearest + tolerance else load.bottom - height
                     ] * len(yaws)
-                openings = (0.0, 0.4, 0.8) if isinstance(model, DrawerBox) else (0.0,)
-                for share in openings:
-                    opening = share * sizes[:, :1]
-                    back = rotations[:, :, 0] * (opening / 2 + 0.015 * (len(openings) > 1))
-                    states.append(np.hstack([positions - back, sizes, opening, rotations.reshape(-1, 9)]))
-                    rests += [rest] * len(yaws)
+                states.append(np.hstack([positions, sizes, 0 * sizes[:, :1], rotations.reshape(-1, 9)]))
+                rests += [rest] * len(yaws)
         return np.vstack([np.empty((0, s.STATE)), *states]), np.array(rests, float)
+
+    def _sized(self, size: Vec3) -> ObjectModel:
+        model = self._part.sized(size)
+        if not (self._shares and isinstance(model, Assembly)):
+            return model
+        return model.posed({link: model.joints[link].value_at(share) for link, share in self._shares.items()})
 
     def _sizes(self, model: ObjectModel, points: Array, rotations: Array, height: float) -> Array:
         sizes = np.tile(self._part.largest, (len(rotations), 1))
         if self._resize:
             low, high = np.percentile(points @ rotations, (3, 97), axis=1)
             sizes = np.where(np.abs(rotations[:, 2]) > 0.9, height, high - low)
+            if isinstance(model, Assembly):
+                sizes = sizes * model.size / np.ptp(model.corners, axis=0)
             round_axes = 3 if self._part.is_uniform else model.round_axes
             sizes[:, :round_axes] = sizes[:, :round_axes].max(axis=1, keepdims=True, initial=0)
         return np.asarray(np.clip(sizes, self._part.smallest, self._part.largest))
@@ -328,9 +344,6 @@ class Search:
 
 def _orientations(part: Part, model: ObjectModel, heading: float) -> Iterator[tuple[Array, Array]]:
     """Each resting rotation, with the yaws that look different."""
-    if isinstance(model, DrawerBox):
-        yield np.eye(3), heading + np.arange(_YAWS) * math.tau / _YAWS
-        return
     is_any_size = part.smallest != part.largest and len({*zip(part.smallest, part.largest, strict=True)}) == 1
     resting = [pose.rotation for pose in model.resting_poses]
     if model.is_exact and not part.model and model.round_axes == 0 and model.ends_alike and is_any_size:
@@ -358,9 +371,9 @@ def _shown_centres(
 
 
 def _distinct(states: Array, count: int) -> list[int]:
-    """The first that differ in rotation, opening or place, and the first that is another way up."""
+    """The first that differ in rotation or place, and the first that is another way up."""
     kept: list[int] = []
-    rotations, apart = states[:, s.ROTATION :], states[0, s.SIZE : s.OPENING].min() / 2
+    rotations, apart = states[:, s.ROTATION :], states[0, s.SIZE : s.ROUND].min() / 2
     for index in range(len(states)):
         alike = (rotations[kept] @ rotations[index] - 1) / 2 > _ALIKE
         alike &= (

@@ -11,7 +11,8 @@ from caprig.monitors.perception.colors import color_mismatch
 from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, Sighting, solid_of
-from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Search, Segment
+from caprig.monitors.perception.fitting.joints import search_for
+from caprig.monitors.perception.fitting.proposals import OTHER_WAY_UP, Segment
 from caprig.monitors.perception.fitting.refinement import TELLING, refined, rested, stood_if_as_good
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.regions import blobs, grown
@@ -25,6 +26,7 @@ from caprig.monitors.perception.segments import (
 )
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Mask, Vec3, transform, vec3
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.parts import Part, rgb_of
 from caprig.robot.objects.solid import Solid
 
@@ -252,10 +254,12 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
     shapes = {
         (part.shape, part.model, part.smallest, part.largest): (part, tone) for part, _, tone, _ in options
     }
-    searches = {key: Search(segment, part, tone, not part.model) for key, (part, tone) in shapes.items()}
+    searches = {key: search_for(segment, part, tone, not part.model) for key, (part, tone) in shapes.items()}
     # A mesh has many poses, so it is looked for in the air only where nothing else accounts for the segment.
     if all(search.promise < _ACCOUNTED_FOR * segment.cost for search in searches.values()):
-        searches |= {key: Search(segment, part, tone) for key, (part, tone) in shapes.items() if part.model}
+        searches |= {
+            key: search_for(segment, part, tone) for key, (part, tone) in shapes.items() if part.model
+        }
     # A large part may have climbed over to a neighbour, and gained more than this segment can give.
     most = max((search.promise for search in searches.values()), default=0)
     least = _WORTH_FINISHING * float(np.clip(most, 0.0, segment.cost))
@@ -339,7 +343,7 @@ def _refitted(explanation: Explanation, hypothesis: Hypothesis) -> Hypothesis:
     supports, resize = explanation.solids, hypothesis.part.model is None
     fitted, gain = rested(explanation, hypothesis, supports, resize=resize)
     if not (is_flat(fitted.solid) or hypothesis.part.fixed_up):
-        step = min(fitted.body.size) / 5
+        step = min(fitted.solid.size) / 5
         level, _ = refined(explanation, fitted.at(flattened(fitted.solid, 0.0)), step, resize=resize)
         level, more = rested(explanation, level, supports, resize=resize)
         fitted = fitted if is_ruled_out(more, gain) else level
@@ -357,7 +361,7 @@ def _refitted_near(explanation: Explanation, detection: Detection, gone: Solid) 
 def _measured(explanation: Explanation, detection: Detection, unexplained: Mask) -> Detection | None:
     """With the size that it shows, if that is plainly not its part's. None if it is only a ripple."""
     given, part = detection.hypothesis, detection.part
-    if part.model or given.body is not given.solid:
+    if part.model or isinstance(given.solid.model, Assembly):
         return detection
     before = explanation.sight(given)
     if before.visible < _FEWEST_TO_MEASURE:

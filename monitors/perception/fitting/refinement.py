@@ -12,7 +12,7 @@ from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.resting import gap_under, is_flat
 from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform, vec3
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.solid import Solid
 
 FREE = math.nan
@@ -41,11 +41,11 @@ def moves_for(
     hypothesis: Hypothesis, step: float, *, ray: Array | None = None, tilt: bool = False, resize: bool = False
 ) -> Array:
     """Each takes its surface about `step` far. Along the `ray` from the camera, its outline stays put."""
-    body, rows = hypothesis.body, []
+    body, rows = hypothesis.solid, []
 
     def add(shift: Array | float = 0.0, size: Array | float = 0.0, turn: Array | float = 0.0) -> None:
         rows.append(row := np.zeros(s.MOVE))
-        row[:3], row[s.SIZE : s.OPENING], row[s.TURN :] = shift, size, turn
+        row[:3], row[s.SIZE : s.ROUND], row[s.TURN :] = shift, size, turn
 
     axes, lever, round_axes = np.eye(3), max(body.size) / 2, body.model.round_axes
     for direction in (*axes[:2], *([] if ray is None else [ray / np.linalg.norm(ray)])):
@@ -63,20 +63,12 @@ def moves_for(
             outwards = body.rotation @ tied / 2 if tied.sum() == 1 else np.zeros(3)
             for side in (1, -1) if abs(outwards[2]) < 0.4 and outwards.any() else (np.sign(outwards[2]),):
                 add(shift=side * step * outwards, size=step * tied)
-    if isinstance(hypothesis.solid, Drawer):
-        add()
-        rows[-1][s.OPENING] = 2 * step
-        if free[0]:
-            # Only the cabinet's front edge moves, while its back and the handle stay.
-            add(shift=step * body.rotation[:, 0], size=2 * step * axes[0])
-            rows[-1][s.OPENING] = -2 * step
     return np.array(rows)
 
 
 def limits_for(hypothesis: Hypothesis, resize: bool) -> Array:
-    sizes = (hypothesis.part.smallest, hypothesis.part.largest) if resize else (hypothesis.body.size,) * 2
-    travel = hypothesis.solid.travel if isinstance(hypothesis.solid, Drawer) else 0.0
-    return np.array([(-np.inf,) * 3 + (*sizes[0], 0.0), (np.inf,) * 3 + (*sizes[1], travel)])
+    sizes = (hypothesis.part.smallest, hypothesis.part.largest) if resize else (hypothesis.solid.size,) * 2
+    return np.array([(-np.inf,) * 3 + (*sizes[0], 0.0), (np.inf,) * 3 + (*sizes[1], 0.0)])
 
 
 def refined(
@@ -89,7 +81,7 @@ def refined(
     resize: bool = False,
 ) -> tuple[Hypothesis, float]:
     """With its gain. It must not be in the explanation. It finds its object within two or three `step`s."""
-    body = hypothesis.body
+    body = hypothesis.solid
     ray = body.position - explanation.eye if math.isnan(rest) else None
     moves = moves_for(hypothesis, step, ray=ray, tilt=tilt, resize=resize)
     states, stride = hypothesis.state[None].copy(), stride_for(explanation, body)
@@ -114,7 +106,7 @@ def rested(
     explanation: Explanation, hypothesis: Hypothesis, supports: Sequence[Solid], *, resize: bool = False
 ) -> tuple[Hypothesis, float]:
     """Set on what is under it, if the noise of depth can account for the gap. With its gain."""
-    body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
+    body, pitch = hypothesis.solid, explanation.pitch_at(hypothesis.solid.position)
     gap = gap_under(body, supports)
     is_borne = gap > _SURELY_DOWN and _shows_a_support(explanation, body)
     if gap <= _SURELY_DOWN + (0 if is_borne else 2 * explanation.sigma_at(body.position)):
@@ -131,9 +123,9 @@ def rested(
 
 def _reaching_down(hypothesis: Hypothesis, gap: float) -> Hypothesis | None:
     """If its catalogue entry lets it be that tall. A foot in shade may pass for the table."""
-    body, part = hypothesis.body, hypothesis.part
+    body, part = hypothesis.solid, hypothesis.part
     size = np.add(body.size, (0, 0, gap))
-    stands = abs(body.rotation[2, 2]) > 0.999 and body is hypothesis.solid
+    stands = abs(body.rotation[2, 2]) > 0.999 and not isinstance(body.model, Assembly)
     if not (stands and part.colors) or part.is_uniform or size[2] > part.largest[2] + _SURELY_DOWN:
         return None
     size[2] = min(size[2], part.largest[2])
@@ -153,7 +145,7 @@ def _shows_a_support(explanation: Explanation, body: Solid) -> bool:
 def _set_down(
     explanation: Explanation, hypothesis: Hypothesis, gap: float, resize: bool, steps: int = 1
 ) -> tuple[Hypothesis, float]:
-    body, pitch = hypothesis.body, explanation.pitch_at(hypothesis.body.position)
+    body, pitch = hypothesis.solid, explanation.pitch_at(hypothesis.solid.position)
     # Along the sight line, its outline stays on the same pixels.
     ray = body.position - explanation.eye
     shift = -gap * ray / min(ray[2], -np.linalg.norm(ray) / 2)
@@ -163,14 +155,14 @@ def _set_down(
     fitted, gain = refined(explanation, lowered, steps * pitch, body.bottom - gap, resize=resize)
     solid = fitted.solid
     return fitted.at(
-        solid.at(transform((0, 0, body.bottom - gap - fitted.body.bottom)) @ solid.T_base_solid)
+        solid.at(transform((0, 0, body.bottom - gap - fitted.solid.bottom)) @ solid.T_base_solid)
     ), gain
 
 
 def tilted_if_better(
     explanation: Explanation, hypothesis: Hypothesis, gain: float, step: float
 ) -> tuple[Hypothesis, float]:
-    if hypothesis.solid.model.round_axes == 3 or isinstance(hypothesis.solid, Drawer):
+    if hypothesis.solid.model.round_axes == 3 or hypothesis.part.fixed_up:
         return hypothesis, gain
     solid = hypothesis.solid
     turns = _TIPS if explanation.sight(hypothesis).doubt > _ASTRAY else _TIPS[:1]
@@ -190,7 +182,7 @@ def stood_if_as_good(
     explanation: Explanation, hypothesis: Hypothesis, supports: Sequence[Solid]
 ) -> Hypothesis:
     """Depth flattens a small part and its neighbours mislead, so one that seems to lie or hover may stand."""
-    body = hypothesis.body
+    body = hypothesis.solid
     if not body.model.ends_alike or body.model.round_axes == 3 or np.ptp(body.size) < _SURELY_DOWN / 2:
         return hypothesis
     if abs(body.rotation[2, 2]) > 0.999 and gap_under(body, supports) < _SURELY_DOWN:
@@ -198,14 +190,16 @@ def stood_if_as_good(
     own, options = np.flatnonzero(explanation.outline_of(hypothesis)), [(hypothesis, _LYING)]
     for yaw in (0.0,) if body.model.round_axes else np.arange(6) * math.pi / 6:
         start = hypothesis.at(body.at(transform(body.position, rotation_z(yaw))))
-        if (gap := gap_under(start.body, supports)) < _HIGHEST_IN_DOUBT:
+        if (gap := gap_under(start.solid, supports)) < _HIGHEST_IN_DOUBT:
             options.append((_set_down(explanation, start, gap, False, 2)[0], 1.0))
 
     vessels = [one for one in supports if one.opens_upwards and one.depth_inside(body.position[None])[0] > 0]
 
     def score(option: tuple[Hypothesis, float]) -> float:
         fit, prior = option
-        is_in_a_wall = any(one.depth_inside(fit.body.surface[0]).min() < -_SURELY_DOWN / 2 for one in vessels)
+        is_in_a_wall = any(
+            one.depth_inside(fit.solid.surface[0]).min() < -_SURELY_DOWN / 2 for one in vessels
+        )
         prior *= true_to_its_shading(explanation, fit, own) * (_IN_A_WALL if is_in_a_wall else 1.0)
         return explanation.sight(fit).merit * prior
 
@@ -215,7 +209,7 @@ def stood_if_as_good(
 def position_error(explanation: Explanation, hypothesis: Hypothesis) -> float:
     """The least shift over the table, in any direction, that the frame tells from its pose."""
     image, surface, state = explanation.image, hypothesis.surface, hypothesis.state
-    stride = stride_for(explanation, hypothesis.body)
+    stride = stride_for(explanation, hypothesis.solid)
     gain = s.compare(image, surface, state, stride, 0.0, 0)[s.GAIN]
     shifts = np.zeros((4, s.STATE))
     shifts[:, :2] = (1, 0), (-1, 0), (0, 1), (0, -1)

@@ -24,7 +24,8 @@ EXPECTED, COST, TONE_COST = 6, 7, 8
 CHANNELS = 9
 
 # The entries of a state. The first three are the position, and the last nine the rotation.
-SIZE, OPENING, ROTATION, STATE = 3, 6, 7, 16
+# `ROUND` is 1 for an obstacle that is a cylinder.
+SIZE, ROUND, ROTATION, STATE = 3, 6, 7, 16
 # A move has the same first seven entries, and then a rotation vector in the base frame.
 TURN, MOVE = 7, 10
 
@@ -59,8 +60,6 @@ class Surface(NamedTuple):
     """A model's triangles at a size of 1 along each axis."""
 
     vertices: Array
-    sliding: Array
-    """(n, 3): how far each vertex goes for a metre of opening."""
     faces: Faces
     normals: Floats
     is_closed: bool
@@ -137,7 +136,6 @@ def draw(
     for index in range(len(vertices)):
         for axis in range(3):
             vertices[index, axis] = surface.vertices[index, axis] * state[SIZE + axis]
-            vertices[index, axis] += surface.sliding[index, axis] * state[OPENING]
     T_base_model, T = pose_of(state), np.zeros((4, 4))
     for row in range(3):
         for column in range(4):

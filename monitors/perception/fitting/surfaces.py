@@ -6,21 +6,22 @@ import numpy as np
 
 from caprig.monitors.perception.fitting.scoring import Surface
 from caprig.robot.geometry.mesh import TriangleMesh, joined
-from caprig.robot.geometry.transforms import Array, Vec3, transform
-from caprig.robot.objects.containers import DrawerBox
-from caprig.robot.objects.drawer import Drawer
+from caprig.robot.geometry.transforms import Array, Vec3
+from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.model import ObjectModel
 
 FINE, COARSE = 16, 8
 """Cells along a mesh's length, each of which keeps one vertex."""
-_FEW_FACES = 400
+_FEW_FACES, _FEW_PAINTED_FACES = 400, 1000
 _PLAIN_SLACK, _PRINTED_SLACK = 0.12, 0.17
 _SAMPLES_A_FACE, _SAMPLES = 8, 36
 
 
 def surface_of(model: ObjectModel, tone: Vec3 | None, cells: int = FINE) -> Surface:
     """`tone`, from 0 to 255, is the colour of a model without a texture. None stands for any."""
+    if isinstance(model, Assembly):
+        return _of_links(model, tone, cells)
     surface = _reduced(model, cells)
     if len(surface.colors):
         return surface
@@ -30,14 +31,13 @@ def surface_of(model: ObjectModel, tone: Vec3 | None, cells: int = FINE) -> Surf
 
 @lru_cache(maxsize=256)
 def _reduced(model: ObjectModel, cells: int) -> Surface:
-    if isinstance(model, DrawerBox):
-        return _in_its_cabinet(model)
     whole = mesh = model.mesh
+    painted = _face_colors(whole)
     cell = max(model.size) / cells
-    if whole.texture is not None or len(whole.faces) > _FEW_FACES:
+    if painted is None and (whole.texture is not None or len(whole.faces) > _FEW_FACES):
         mesh = _clustered(whole, min(cell, max(min(model.size) / 2.5, cell / 2)))
-    colors: Array = np.empty((0, 3))
-    if whole.texture is not None:
+    colors: Array = np.empty((0, 3)) if painted is None else painted
+    if painted is None and whole.texture is not None:
         from scipy.spatial import KDTree
 
         area = float(np.linalg.norm(whole.area_normals, axis=1).sum())
@@ -53,7 +53,6 @@ def _reduced(model: ObjectModel, cells: int) -> Surface:
     normals, samples = mesh.normals.astype(np.float32), _samples(mesh) / model.size
     return Surface(
         vertices,
-        np.zeros_like(vertices),
         mesh.faces,
         normals,
         closed,
@@ -90,24 +89,27 @@ def _clustered(mesh: TriangleMesh, cell: float) -> TriangleMesh:
     return TriangleMesh(vertices.min(axis=0) + means * np.ptp(vertices, axis=0), np.ascontiguousarray(faces))
 
 
-def _in_its_cabinet(box: DrawerBox) -> Surface:
-    """In the cabinet's frame and size."""
-    drawer = Drawer(box, np.eye(4))
-    drawer = drawer.at(transform(-drawer.cabinet.position))
-    fixed, moving = (
-        joined([solid.model.mesh.moved(solid.T_base_solid) for solid in solids])
-        for solids in (drawer.panels, [drawer, *drawer.handle])
-    )
-    mesh = joined([fixed, moving])
-    sliding = np.zeros_like(mesh.vertices)
-    sliding[len(fixed.vertices) :, 0] = 1.0
+def _of_links(model: Assembly, tone: Vec3 | None, cells: int) -> Surface:
+    links = [(piece, surface_of(piece.model, tone, 2 * cells)) for piece in model.pieces]
+    mesh = joined([TriangleMesh(own.vertices * p.size, own.faces).moved(p.T_base_solid) for p, own in links])
+    colors = np.vstack([np.broadcast_to(own.colors, (len(own.faces), 3)) for _, own in links])
     return Surface(
-        mesh.vertices / drawer.cabinet.size,
-        sliding,
+        mesh.vertices / model.size,
         mesh.faces,
-        mesh.normals.astype(np.float32),
-        True,
+        np.vstack([own.normals @ piece.rotation.T for piece, own in links]).astype(np.float32),
+        all(own.is_closed for _, own in links),
         np.empty((0, 3)),
-        np.empty((0, 3), np.float32),
-        _PLAIN_SLACK,
+        np.ascontiguousarray(colors if np.ptp(colors, axis=0).any() else colors[:1], np.float32),
+        max(own.tone_slack for _, own in links),
     )
+
+
+def _face_colors(mesh: TriangleMesh) -> Array | None:
+    """Where it has few faces and no print on any, as when it was drawn in boxes."""
+    if mesh.uv is None or mesh.texture is None or len(mesh.faces) > _FEW_PAINTED_FACES:
+        return None
+    height, width = mesh.texture.shape[:2]
+    uv = mesh.uv[mesh.faces]
+    if (np.ptp(uv, axis=1) * (width, height)).max() > 1:
+        return None
+    return np.asarray(mesh.colors_at(uv.mean(axis=1)), float)

@@ -13,10 +13,10 @@ from caprig.robot.ros.readings import REST_WINDOW, JointReadings
 _PATIENCE = 0.25
 """A goal that is still active this long after its end is cancelled."""
 _GIVE_UP = 1.0
-_SHORTEST_RELIEF, _MOST_RELIEFS = 0.12, 4
+_SHORTEST_RELIEF, _MOST_RELIEFS = 0.12, 5
 _FELT = 0.5
 """In newtons."""
-_SAME_PLACE = 1e-4
+_SAME_PLACE = 2e-5
 
 
 class Relief:
@@ -25,14 +25,22 @@ class Relief:
     def __init__(self, compliance: Compliance, max_acceleration: Array, holding: bool) -> None:
         self._compliance, self._max_acceleration, self._holding = compliance, max_acceleration, holding
         self._count = 0
+        self._sides: Array | None = None
+        """Towards which it last pressed, until a relief has followed that found no more push."""
 
     def next(self, positions: Array, command: Array | None) -> Trajectory | None:
         """None once the arm presses on nothing. The first also undoes what friction could hide."""
         if command is None or self._count == _MOST_RELIEFS:
             return None
-        if self._count and self._compliance.push(positions, command - positions, self._holding) < _FELT:
-            return None
-        target = self._compliance.relieved(positions, command, self._holding)
+        compliance, gap, sides = self._compliance, command - positions, None
+        if compliance.push(positions, gap, self._holding) >= _FELT:
+            self._sides = None if compliance.is_soft else compliance.pressing(gap)
+        elif self._count:
+            # Behind a stiff servo, twice its friction can still be pressing unseen.
+            sides, self._sides = self._sides, None
+            if sides is None:
+                return None
+        target = compliance.relieved(positions, command, self._holding, sides)
         if (change := np.abs(target - command)).max() < _SAME_PLACE:
             return None
         self._count += 1

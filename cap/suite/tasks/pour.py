@@ -1,0 +1,3 @@
+from caprig.skills import pour
+
+pour("cup", "bowl")

@@ -1,0 +1,3 @@
+from caprig.skills import actuate, find
+
+actuate(find("switch").parts["button"], 1)

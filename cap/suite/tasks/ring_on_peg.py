@@ -1,0 +1,3 @@
+from caprig.skills import hang
+
+hang("ring", "peg")

@@ -1,0 +1,122 @@
+"""Objects with joints: searching a segment for one, and reading its joints' values from a frame."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from caprig.monitors.perception.fitting import scoring as s
+from caprig.monitors.perception.fitting.explanation import Explanation
+from caprig.monitors.perception.fitting.hypothesis import Hypothesis
+from caprig.monitors.perception.fitting.proposals import Search, Segment
+from caprig.monitors.perception.fitting.refinement import TELLING, refined, stride_for
+from caprig.robot.geometry.transforms import Array, Vec2, Vec3, invert, transform, vec3
+from caprig.robot.objects.assembly import Assembly, as_assembly, pieces_of
+from caprig.robot.objects.parts import Part
+from caprig.robot.objects.solid import Solid
+
+_STEP, _FEWEST_STEPS, _MOST_STEPS = 0.005, 16, 60
+"""How far a link's farthest point goes between two values that are tried."""
+_LEAST_ERROR = 0.0015
+_MARGIN = 0.02
+"""A value is ruled out once it gains less by this share of all that the link can gain."""
+_CHANGES_ITS_OUTLINE = 0.05
+_WORTH_FINISHING, _MOST_FINISHED, _ROUNDS = 0.75, 3, 3
+
+
+class JointReading(NamedTuple):
+    value: float
+    span: Vec2
+    """The least and the most that the frame does not rule out."""
+
+
+class JointedSearch:
+    """A `Search` with all joints at zero, and one with each joint half open and open."""
+
+    def __init__(self, segment: Segment, part: Part, tone: Vec3 | None, may_float: bool) -> None:
+        model = as_assembly(part.sized(part.largest))
+        large = [index for index, joint in model.joints.items() if joint.travel > _CHANGES_ITS_OUTLINE]
+        postures = [{}, *({index: share} for index in large for share in (0.45, 0.9))]
+        postures += [dict.fromkeys(large, 0.9)] if len(large) > 1 else []
+        searches = (Search(segment, part, tone, may_float, shares) for shares in postures)
+        self._explanation, self._searches = (
+            segment.explanation,
+            sorted(searches, key=lambda one: -one.promise),
+        )
+        self.promise = self._searches[0].promise
+
+    def fits(self) -> list[tuple[Hypothesis, float]]:
+        searches = [one for one in self._searches if one.promise >= _WORTH_FINISHING * self.promise]
+        fits = [fit for one in searches[:_MOST_FINISHED] or self._searches[:1] for fit, _ in one.fits()[:2]]
+        return sorted((articulated(self._explanation, fit) for fit in fits), key=lambda fit: -fit[1])
+
+
+def search_for(
+    segment: Segment, part: Part, tone: Vec3 | None, may_float: bool = True
+) -> Search | JointedSearch:
+    has_joints = isinstance(part.sized(part.largest), Assembly)
+    return (JointedSearch if has_joints else Search)(segment, part, tone, may_float)
+
+
+def articulated(explanation: Explanation, whole: Hypothesis) -> tuple[Hypothesis, float]:
+    """With its joints and its pose fitted in turn, and its gain. It must not be in the explanation."""
+    resize, gain = whole.part.smallest != whole.part.largest and not whole.part.model, -np.inf
+    for _ in range(_ROUNDS):
+        model = as_assembly(whole.solid.model)
+        for index in model.joints:
+            whole = posed(whole, index, read_joint(explanation, whole, index).value)
+            whole = _traded(explanation, whole, index) if resize else whole
+        step, before = 2 * explanation.pitch_at(whole.solid.position), gain
+        whole, gain = refined(explanation, whole, step, whole.solid.bottom, resize=resize)
+        if gain < before + TELLING:
+            break
+    return whole, gain
+
+
+def posed(whole: Hypothesis, index: int, value: float) -> Hypothesis:
+    model = as_assembly(whole.solid.model)
+    return whole.at(replace(whole.solid, model=model.posed({index: value})))
+
+
+def read_joint(explanation: Explanation, whole: Hypothesis, index: int) -> JointReading:
+    """The whole must not be in the explanation."""
+    model = as_assembly(whole.solid.model)
+    joint, moved, links = model.joints[index], model.moved_by(index), [*map(whole.at, pieces_of(whole.solid))]
+    T_base_link, stride = links[index].solid.T_base_solid, stride_for(explanation, links[index].solid)
+
+    def gains(values: Array) -> Array:
+        total = np.zeros(len(values))
+        for row, value in enumerate(values):
+            T = T_base_link @ joint.motion(value - model.values[index]) @ invert(T_base_link)
+            for link in (links[k] for k in moved):
+                state = link.at(link.solid.at(T @ link.solid.T_base_solid)).state
+                total[row] += s.compare(explanation.image, link.surface, state, stride, 0.0, 0)[s.GAIN]
+        return total
+
+    others = [link for k, link in enumerate(links) if k not in moved]
+    for link in others:
+        explanation.add(link)
+    count = int(np.clip(np.ptp(joint.limits) * joint.lever / _STEP, _FEWEST_STEPS, _MOST_STEPS))
+    values, step = np.linspace(*joint.limits, count + 1, retstep=True)
+    rough = gains(values)
+    finer = np.clip(values[rough.argmax()] + step * np.array([-3, -2, -1, 1, 2, 3]) / 4, *joint.limits)
+    values, found = np.append(values, finer), np.append(rough, gains(finer))
+    for link in others:
+        explanation.remove(link)
+    possible = values[found > found.max() - 2 * TELLING * stride - _MARGIN * np.ptp(found)]
+    error = _LEAST_ERROR / joint.lever
+    span = joint.clip(possible.min() - error), joint.clip(possible.max() + error)
+    return JointReading(float(values[found.argmax()]), span)
+
+
+def _traded(explanation: Explanation, whole: Hypothesis, index: int) -> Hypothesis:
+    """A long cabinet has the outline of a short one with its drawer out, and no small step leads there."""
+    solid, part = whole.solid, whole.part
+    model = as_assembly(solid.model)
+    joint, value, options = model.joints[index], model.values[index], [whole]
+    for change in () if joint.is_hinge else np.arange(-value, joint.limits[1] - value, _STEP):
+        size = solid.size - change * np.abs(joint.axis)
+        if (size >= part.smallest).all() and (size <= part.largest).all():
+            T = solid.T_base_solid @ transform(np.multiply(joint.axis, -change / 2))
+            options.append(whole.at(Solid(model.resized(vec3(size)).posed({index: value + change}), T)))
+    return max(options, key=lambda one: explanation.sight(one).gain)

@@ -1,0 +1,146 @@
+"""Tipping a container's loose contents into another."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Annotated, Literal
+
+import numpy as np
+
+from caprig.monitors.conditions.places import Objects, lookup
+from caprig.monitors.conditions.terms import At, Condition, Inside, IsAt, Name
+from caprig.monitors.perception.resting import is_stowed_in
+from caprig.monitors.tracking.track import Track
+from caprig.robot.geometry.transforms import Array
+from caprig.robot.motion.planner import PlanError
+from caprig.robot.motion.trajectory import Trajectory
+from caprig.skills.api.spec import Argument, ObjectArgument, SkillSpec
+from caprig.skills.builtin.actuating import open_the_way
+from caprig.skills.builtin.pick_and_place import PickAndPlace
+from caprig.skills.control.contacts import Contact
+from caprig.skills.control.looking import examine, locate
+from caprig.skills.control.transfers import Pickup, TransferPlanner
+from caprig.skills.planning.obstacles import UP
+from caprig.skills.planning.placements import PlacementGoal
+from caprig.skills.planning.pours import pours
+from caprig.skills.runtime.context import SkillContext
+from caprig.skills.runtime.events import SkillError
+
+_MOST_GRASPS, _MOST_PATHS = 150, 8
+_TIPPING, _DRAINING = 3.5, 0.8
+"""Seconds."""
+_CARRYING = 0.6
+_LEANS = 0.8
+"""A hand that is steeper than this would be in the way of the contents."""
+
+
+class Pour(SkillSpec):
+    """Tip loose solids from one container into another, check that they are there, and set the first back."""
+
+    call: Literal["pour"] = "pour"
+    obj: Annotated[Name, Argument("ObjectLike", "name_of", name="source")]
+    into: ObjectArgument
+
+    def precondition(self, objects: Objects) -> str | None:
+        if self.obj == self.into:
+            return f"Cannot pour the {self.obj} into itself."
+        for name in (name for name in (self.obj, self.into) if not lookup(objects, name).solid.opens_upwards):
+            return f"Cannot pour: the {name} is no container that stands open."
+        return None
+
+    def effects(self, objects: Objects) -> list[Condition]:
+        return [*self._deliveries(objects)]
+
+    def _deliveries(self, objects: Objects) -> list[IsAt]:
+        source = lookup(objects, self.obj)
+        contents = (t for t in objects.values() if t is not source and is_stowed_in(t.solid, source.solid))
+        return [IsAt(obj=thing.name, place=Inside(target=self.into)) for thing in contents]
+
+    def run(self, context: SkillContext, pick_place: PickAndPlace) -> None:
+        belief = context.belief
+        source, target = belief.track(self.obj), belief.track(self.into)
+        open_the_way(context, pick_place, self.obj, Inside(target=self.into))
+        locate(context, [source, target])
+        wanted, known = self._deliveries(belief.objects), set(belief.tracks)
+        x, y, _ = source.solid.position.tolist()
+        back = PlacementGoal(At(where="free spot" if belief.held else (x, y)), up=source.solid.rotation[2])
+        if belief.held is not source:
+            pick_place.pick_by(source, lambda: _pickups(context, source, target))
+        with context.step("tip", obj=self.obj, place=Inside(target=self.into)):
+            try:
+                _tip(context, source, target)
+            except PlanError as error:
+                raise SkillError(f"Cannot pour the {self.obj} into the {self.into}: {error}.") from error
+        pick_place.put(self.obj, back)
+        # Whatever has come to light was in the source.
+        wanted += [
+            IsAt(obj=name, place=Inside(target=self.into)) for name in belief.tracks if name not in known
+        ]
+        findings = [examine(context, one) for one in wanted]
+        for finding in (finding for finding in findings if finding.holds is False):
+            raise SkillError(
+                f"Not all that was in the {self.obj} went into the {self.into}: {finding.reason}."
+            )
+        if not any(finding.holds for finding in findings):
+            raise SkillError(
+                f"Nothing is seen to have gone from the {self.obj} into the {self.into}.", unknown=True
+            )
+        # One that has rolled out of sight keeps the verdict unknown.
+        for promise in wanted:
+            pick_place.promise_at(promise)
+
+    @property
+    def load(self) -> str:
+        return self.obj
+
+
+def _pickups(context: SkillContext, source: Track, target: Track) -> Iterator[Pickup]:
+    """Those from which it can be tipped."""
+    planner, found = TransferPlanner(context, source), False
+    leaning = [grasp for grasp in planner.grasps() if -grasp.T_base_tool[2, 2] < _LEANS]
+    # Fingers on its rim let it pivot, and one of them is among the contents.
+    for grasp in sorted(leaning, key=lambda grasp: grasp.width < source.solid.radius)[:_MOST_GRASPS]:
+        with suppress(PlanError):
+            _planned(context, source, target, grasp.T_base_tool, grasp.width)
+            yield planner.pickup(grasp, turns=True)
+            found = True
+    if not found:
+        raise PlanError(f"no grasp lets the hand tip it over the {target.name}")
+
+
+def _planned(
+    context: SkillContext, source: Track, target: Track, T_base_tool: Array, width: float
+) -> Trajectory:
+    load = [source, *context.belief.loads(source.name)]
+    paths = pours(
+        source.solid,
+        T_base_tool,
+        width,
+        target.solid,
+        context.obstacles(load),
+        context.hand,
+        _away(context, target),
+    )
+    for path in islice(paths, _MOST_PATHS):
+        with suppress(PlanError):
+            start = context.routes.way_out(path[0], [0.02 * UP], width, context.positions)[0].positions[0]
+            if context.routes.reach_along(start, path, width, load) == len(path):
+                return context.routes.unchecked_path(start, path[1:], context.cell.max_tool_speed)
+    raise PlanError("the hand has no room to tip it, as it holds it")
+
+
+def _away(context: SkillContext, target: Track) -> Array:
+    """From a fixed camera, which cannot see what rolls against the near wall."""
+    camera = context.cell.camera
+    sight = (target.solid.position - camera.position) * (1, 1, 0) * (not camera.on_wrist)
+    return np.asarray(sight / max(float(np.linalg.norm(sight)), 1e-9))
+
+
+def _tip(context: SkillContext, source: Track, target: Track) -> None:
+    tipping = _planned(context, source, target, context.T_base_tool, context.width)
+    context.travel(tipping.positions[0], pace=_CARRYING)
+    context.belief.note_emptied(target)
+    context.belief_changed()
+    context.follow(tipping.slowed(min(tipping.duration / _TIPPING, 1.0)), Contact.OBJECTS)
+    context.wait(_DRAINING, Contact.OBJECTS)
+    context.follow(tipping.backwards(), Contact.OBJECTS)

@@ -1,0 +1,54 @@
+"""Where an object can stand on a level face that may have a roof over it: in a cupboard, or at a site."""
+
+import numpy as np
+
+from caprig.robot.geometry.transforms import Array, Vec2
+from caprig.robot.motion.envelopes import outer_corners
+from caprig.robot.objects.solid import Solid
+from caprig.skills.planning.cavity_placements import Landings, has_footing
+from caprig.skills.planning.hand_model import MARGIN
+from caprig.skills.planning.obstacles import UP, Obstacles, grid, shifted
+
+_LEVEL, _FEWEST_POINTS, _MOST_FACES = 0.9, 4, 4
+_ABOVE = 4 * MARGIN
+_TIGHT, _STEP = 0.06, 0.015
+_WITHIN = 0.012
+"""How far behind a cupboard's opening things are put, so that its door can close."""
+
+
+def land_on_faces(
+    solid: Solid, base: Solid, obstacles: Obstacles, points: Array, costs: Array, heights: Vec2
+) -> Landings:
+    """`solid` stands at the origin. It goes to the points (n, 2), on each face between the heights."""
+    surface, normals = base.surface
+    levels = surface[
+        (normals[:, 2] > _LEVEL) & (surface[:, 2] > heights[0]) & (surface[:, 2] < heights[1]), 2
+    ]
+    steps, counts = np.unique(np.rint(levels / _ABOVE), return_counts=True)
+    steps = steps[np.argsort(-counts, kind="stable")][
+        : min(np.count_nonzero(counts >= _FEWEST_POINTS), _MOST_FACES)
+    ]
+    starts = np.array([(*point, (step + 1.5) * _ABOVE) for step in steps for point in points]).reshape(-1, 3)
+    poses, body = shifted(solid.T_base_solid, starts), outer_corners(solid.model)
+    shares = obstacles.cast(body, poses, -2.5 * _ABOVE * UP, 0.0)[0]
+    poses = shifted(poses, np.outer(-2.5 * _ABOVE * shares, UP))
+    room = obstacles.gaps(body, shifted(poses, _ABOVE * UP), 3 * MARGIN)
+    is_firm = (shares > 0) & (shares < 1) & (room >= MARGIN / 2)
+    is_borne = has_footing(solid, poses, Obstacles([base]))
+    costs = np.tile(costs, len(steps)) + _TIGHT * (1 - room / (3 * MARGIN)) + 2 * _TIGHT * ~is_borne
+    return Landings(poses, np.where(is_firm, costs, np.inf), is_firm & is_borne)
+
+
+def land_in_cupboard(solid: Solid, cupboard: Solid, obstacles: Obstacles) -> Landings:
+    """As near to the opening as leaves it wholly inside."""
+    outwards = cupboard.T_base_interior[:3, 2] * (1, 1, 0)
+    across = np.cross(UP, outwards)
+    width = float(np.abs(across @ cupboard.T_base_interior[:3, :2]) @ cupboard.inner_half(np.inf))
+    depth = cupboard.interior.rim - cupboard.interior.floor
+    offsets = grid(np.array([depth, width]), _STEP)
+    offsets = offsets[(offsets[:, 0] >= 0) & (offsets[:, 0] < 4 * _STEP)]
+    behind = offsets[:, :1] + solid.reach(outwards) + _WITHIN
+    points = (cupboard.opening_centre - behind * outwards + offsets[:, 1:] * across)[:, :2]
+    costs = offsets[:, 0] + 0.3 * np.abs(offsets[:, 1])
+    heights = cupboard.bottom, cupboard.top - (solid.top - solid.bottom)
+    return land_on_faces(solid, cupboard, obstacles, points, costs, heights)
