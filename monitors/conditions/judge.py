@@ -225,6 +225,8 @@ class Judge:
             contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
             fallback = Finding(False, f"the {thing.name} is {self.where(thing)}")
             borne = max([fallback, *contents], key=lambda finding: (False, None, True).index(finding.holds))
+        if not borne.holds and thing.error and thing.solid.bottom < solid.top + thing.error:
+            borne = Finding(None, f"too little shows of the {thing.name} to tell how deep it lies")
         return every([borne, self._centred(thing, depth, f"the {container.name}")])
 
     def _is_down_in(self, thing: ObjectState, container: ObjectState) -> bool:
@@ -232,7 +234,7 @@ class Judge:
         solid, vessel = thing.solid, container.solid
         rim = float(vessel.opening_centre[2])
         depth, dip = rim - vessel.floor, rim - solid.bottom
-        if solid.bottom < vessel.floor + _ON_FLOOR + self.error:
+        if solid.bottom < vessel.floor + _ON_FLOOR + self.error or solid.top < rim - self.error:
             return True
         # What would fit on a flat floor must be on it.
         if vessel.model.is_symmetric and (

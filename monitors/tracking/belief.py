@@ -176,7 +176,7 @@ class Belief:
         if self.held or state.width < EMPTY_WIDTH:
             return
         T_base_tool = self.body.kinematics.tool_pose(state.positions)
-        if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool)):
+        if not (held := caught(self.standing, self._cell.arm.gripper, T_base_tool, state.width)):
             return
         if held.linkage and held.linkage.link.joint:
             self.couple(Coupling(held, T_base_tool, self.standing))
@@ -210,7 +210,9 @@ class Belief:
 
     def note_emptied(self, into: Track) -> None:
         """What rode on the held object has been tipped out, and should turn up in another."""
-        for track in [track for track in self._carried if track is not self.held]:
+        assert self.held
+        self.held.emptied = [track for track in self._carried if track is not self.held]
+        for track in self.held.emptied:
             del self._carried[track]
             spot = (*into.solid.opening_centre[:2], into.solid.floor + min(track.solid.size) / 2)
             track.solid, track.status = track.solid.at(transform(spot, track.solid.rotation)), "lost"

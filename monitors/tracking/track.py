@@ -53,6 +53,8 @@ class Track:
     """At the last look a wrist camera's picture held only a part of it, or none."""
     stowed: bool = False
     """It was seen in a drawer or a cupboard, and the hand has not taken it since."""
+    emptied: list["Track"] | None = None
+    """What has been tipped out of it, until the pour is checked."""
     room: Solid | None = None
     """While it is disturbed: where it, and whatever is in it, may turn up."""
     linkage: Linkage | None = None

@@ -26,6 +26,7 @@ _FEWEST_AGAINST, _FEWEST_TO_TELL = 12, 120
 _STILL, _STILL_FROM_ELSEWHERE = 0.005, 0.009
 """A wrist camera's error of calibration turns with it, so two of its views differ by more."""
 _SLIVER = 0.4
+_FEWEST_TO_PLACE, _SLIVER_ERROR = 16, 0.008
 _LANDED = 0.014
 _MOSTLY = 0.6
 
@@ -103,6 +104,7 @@ class Tracker:
         explanation, hypothesis = self._explanation, self._shown[track]
         with explanation.without(hypothesis):
             sighting, error = explanation.sight(hypothesis), position_error(explanation, hypothesis)
+        error = max(error, _SLIVER_ERROR) if sighting.visible < _FEWEST_TO_PLACE else error
         # What has stayed put is known as well as its best view had it.
         is_fresh = is_new or track.disturbed or not track.settled
         track.error = error if is_fresh else min(track.error, error)
@@ -120,7 +122,7 @@ class Tracker:
         landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls
         allowed = _LANDED if landed else _STILL_FROM_ELSEWHERE if self._framing else _STILL
         track.settled = math.dist(track.solid.position, expected.position) < max(allowed, track.error)
-        track.disturbed = False
+        track.disturbed, track.room = False, None
 
     def _is_behind_others(self, track: Track) -> bool:
         """An object stays known behind other objects for as long as nothing round it is upset.

@@ -87,7 +87,14 @@ class Planner:
         if len(waypoints) <= len(poses):
             where = _where(poses[len(waypoints) - 1])
             raise PlanError(f"the line to {_where(T_base_tool)} leaves the arm's reach at {where}")
-        return through(waypoints)
+        return self.through(waypoints)
+
+    def through(self, waypoints: Array) -> Array:
+        """The knots of a smooth path, which would swing past a limit that a waypoint is at."""
+        ends = self.kinematics.lower + LIMIT_MARGIN, self.kinematics.upper - LIMIT_MARGIN
+        return np.clip(
+            through(waypoints), np.minimum(ends[0], waypoints[0]), np.maximum(ends[1], waypoints[0])
+        )
 
     def along(self, start: Array, poses: Iterable[Array]) -> Array:
         """The start, and the joint positions at each of these near poses while the arm can follow."""

@@ -20,16 +20,16 @@ from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.looking import examine, locate
 from caprig.skills.control.transfers import Pickup, TransferPlanner
-from caprig.skills.planning.obstacles import UP
 from caprig.skills.planning.placements import PlacementGoal
-from caprig.skills.planning.pours import pours
+from caprig.skills.planning.pours import level_way, pours
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
 
-_MOST_GRASPS, _MOST_PATHS = 150, 8
-_TIPPING, _DRAINING = 3.5, 0.8
+_MOST_GRASPS, _MOST_PATHS = 80, 24
+_TIPPING, _DRAINING, _LONGEST = 3.5, 0.8, 10.0
 """Seconds."""
-_CARRYING = 0.6
+_CARRYING = 0.35
+"""In m/s."""
 _LEANS = 0.8
 """A hand that is steeper than this would be in the way of the contents."""
 
@@ -49,9 +49,6 @@ class Pour(SkillSpec):
         return None
 
     def effects(self, objects: Objects) -> list[Condition]:
-        return [*self._deliveries(objects)]
-
-    def _deliveries(self, objects: Objects) -> list[IsAt]:
         source = lookup(objects, self.obj)
         contents = (t for t in objects.values() if t is not source and is_stowed_in(t.solid, source.solid))
         return [IsAt(obj=thing.name, place=Inside(target=self.into)) for thing in contents]
@@ -61,33 +58,45 @@ class Pour(SkillSpec):
         source, target = belief.track(self.obj), belief.track(self.into)
         open_the_way(context, pick_place, self.obj, Inside(target=self.into))
         locate(context, [source, target])
-        wanted, known = self._deliveries(belief.objects), set(belief.tracks)
         x, y, _ = source.solid.position.tolist()
         back = PlacementGoal(At(where="free spot" if belief.held else (x, y)), up=source.solid.rotation[2])
-        if belief.held is not source:
-            pick_place.pick_by(source, lambda: _pickups(context, source, target))
-        with context.step("tip", obj=self.obj, place=Inside(target=self.into)):
+        known = set(belief.tracks)
+        for attempt in range(pick_place.attempts):
+            if source.emptied is not None:
+                break
+            if belief.held is not source:
+                pick_place.pick_by(source, lambda: _pickups(context, source, target))
             try:
-                _tip(context, source, target)
+                with context.step("tip", obj=self.obj, place=Inside(target=self.into)):
+                    _tip(context, source, target)
             except PlanError as error:
-                raise SkillError(f"Cannot pour the {self.obj} into the {self.into}: {error}.") from error
-        pick_place.put(self.obj, back)
-        # Whatever has come to light was in the source.
-        wanted += [
-            IsAt(obj=name, place=Inside(target=self.into)) for name in belief.tracks if name not in known
-        ]
-        findings = [examine(context, one) for one in wanted]
-        for finding in (finding for finding in findings if finding.holds is False):
+                if attempt == pick_place.attempts - 1:
+                    raise SkillError(f"Cannot pour the {self.obj} into the {self.into}: {error}.") from error
+                pick_place.put(self.obj, back)
+        if belief.held is source:
+            pick_place.put(self.obj, back)
+        self._check(context, pick_place, [track.name for track in source.emptied or ()], known)
+        source.emptied = None
+
+    def _check(
+        self, context: SkillContext, pick_place: PickAndPlace, contents: list[str], known: set[str]
+    ) -> None:
+        """What has come to light in the target since the objects `known` was in the source too."""
+        belief, place = context.belief, Inside(target=self.into)
+        found = {name: examine(context, IsAt(obj=name, place=place)) for name in contents}
+        for finding in (finding for finding in found.values() if finding.holds is False):
             raise SkillError(
                 f"Not all that was in the {self.obj} went into the {self.into}: {finding.reason}."
             )
-        if not any(finding.holds for finding in findings):
+        target = belief.tracks[self.into].solid
+        new = [n for n, t in belief.tracks.items() if n not in known and is_stowed_in(t.solid, target)]
+        if not (new or contents):
             raise SkillError(
                 f"Nothing is seen to have gone from the {self.obj} into the {self.into}.", unknown=True
             )
         # One that has rolled out of sight keeps the verdict unknown.
-        for promise in wanted:
-            pick_place.promise_at(promise)
+        for name in (*contents, *new):
+            pick_place.promise_at(IsAt(obj=name, place=place))
 
     @property
     def load(self) -> str:
@@ -101,31 +110,33 @@ def _pickups(context: SkillContext, source: Track, target: Track) -> Iterator[Pi
     # Fingers on its rim let it pivot, and one of them is among the contents.
     for grasp in sorted(leaning, key=lambda grasp: grasp.width < source.solid.radius)[:_MOST_GRASPS]:
         with suppress(PlanError):
-            _planned(context, source, target, grasp.T_base_tool, grasp.width)
-            yield planner.pickup(grasp, turns=True)
+            pickup = planner.pickup(grasp, turns=True)
+            start = pickup.approach.legs[-1].positions[-1]
+            _planned(context, source, target, start, grasp.T_base_tool, grasp.width)
+            yield pickup
             found = True
     if not found:
         raise PlanError(f"no grasp lets the hand tip it over the {target.name}")
 
 
 def _planned(
-    context: SkillContext, source: Track, target: Track, T_base_tool: Array, width: float
-) -> Trajectory:
-    load = [source, *context.belief.loads(source.name)]
-    paths = pours(
-        source.solid,
-        T_base_tool,
-        width,
-        target.solid,
-        context.obstacles(load),
-        context.hand,
-        _away(context, target),
-    )
-    for path in islice(paths, _MOST_PATHS):
-        with suppress(PlanError):
-            start = context.routes.way_out(path[0], [0.02 * UP], width, context.positions)[0].positions[0]
-            if context.routes.reach_along(start, path, width, load) == len(path):
-                return context.routes.unchecked_path(start, path[1:], context.cell.max_tool_speed)
+    context: SkillContext, source: Track, target: Track, start: Array, T_base_tool: Array, width: float
+) -> list[Trajectory]:
+    """The level way there, the tipping and most of the way back. `start` is near the tool's pose."""
+    load, routes = [source, *context.belief.loads(source.name)], context.routes
+    obstacles, towards = context.obstacles(load), _away(context, target)
+    for tipping in islice(
+        pours(source.solid, T_base_tool, width, target.solid, obstacles, context.hand, towards), _MOST_PATHS
+    ):
+        carrying = level_way(source.solid, T_base_tool, tipping[0], width, obstacles, context.hand)
+        if carrying is not None and routes.reach_along(
+            start, np.vstack([carrying, tipping]), width, load
+        ) == len(carrying) + len(tipping):
+            there = routes.unchecked_path(start, carrying, _CARRYING)
+            tip = routes.unchecked_path(there.positions[-1], tipping[1:], _CARRYING)
+            # Near a singularity, it would crawl.
+            if there.duration + tip.duration < _LONGEST:
+                return [there, tip, routes.unchecked_path(there.positions[-1], carrying[-2:2:-1], _CARRYING)]
     raise PlanError("the hand has no room to tip it, as it holds it")
 
 
@@ -137,10 +148,13 @@ def _away(context: SkillContext, target: Track) -> Array:
 
 
 def _tip(context: SkillContext, source: Track, target: Track) -> None:
-    tipping = _planned(context, source, target, context.T_base_tool, context.width)
-    context.travel(tipping.positions[0], pace=_CARRYING)
+    there, tipping, back = _planned(
+        context, source, target, context.positions, context.T_base_tool, context.width
+    )
+    context.follow(there)
     context.belief.note_emptied(target)
     context.belief_changed()
     context.follow(tipping.slowed(min(tipping.duration / _TIPPING, 1.0)), Contact.OBJECTS)
     context.wait(_DRAINING, Contact.OBJECTS)
     context.follow(tipping.backwards(), Contact.OBJECTS)
+    context.follow(back, Contact.OBJECTS)

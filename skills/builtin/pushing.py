@@ -10,10 +10,11 @@ from caprig.monitors.conditions.directions import FREE_SPOT
 from caprig.monitors.conditions.places import SPOT_TOLERANCE, Objects, point_of, resolved
 from caprig.monitors.conditions.terms import At, Beside, Condition, IsAt, Place, listed
 from caprig.monitors.tracking.track import Track
-from caprig.robot.geometry.transforms import Array, transform
+from caprig.robot.geometry.transforms import Array, rotation_z, transform
 from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.footprint import CIRCLE
+from caprig.robot.objects.primitives import Box
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
 from caprig.skills.api.spec import (
@@ -33,7 +34,7 @@ from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
 
 _MOST_STROKES, _MOST_CLEARED = 16, 4
-_LONGEST, _NEAR_ENOUGH = 0.16, 0.007
+_LONGEST, _NEAR_ENOUGH = 0.16, 0.005
 _SPEED, _MOST_FORCE = 0.12, 55.0
 _CLIMB, _CLIMBING = np.array([0.0, 0.0, 0.4]), 0.03
 _FIRST_TOUCH, _MEETING = Touch(force=8.0, speed=0.04), 0.006
@@ -189,6 +190,8 @@ def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
     travel = transform((RUN_UP + length) * forward)
     T_start = come_down(context, starts, travel)
     riders = [track, *context.belief.loads(track.name)]
+    for rider in riders:
+        rider.room = _lane(rider.solid, length * forward)
     _note_pushed(context, riders, np.zeros(3))
     try:
         # An arm that dips under the load holds a rough object down by friction. Climbing frees it.
@@ -203,6 +206,12 @@ def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
     move(context, Motion(transform(-RUN_UP * forward) @ context.T_base_tool))
     rise(context, track.solid.top + _IN_VIEW)
     return blocked
+
+
+def _lane(solid: Solid, shift: Array) -> Solid:
+    """The box that holds it all along a level shift, however it turns."""
+    size = 2 * solid.radius + float(np.linalg.norm(shift)), 2 * solid.radius, solid.top - solid.bottom
+    return Solid(Box(size), transform(solid.position + shift / 2, rotation_z(math.atan2(shift[1], shift[0]))))
 
 
 def _push_on(context: SkillContext, T_end: Array, forward: Array, climb: float = 0.0) -> bool:

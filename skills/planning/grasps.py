@@ -158,7 +158,9 @@ class GraspSampler:
         if len(self._solid.model.convex_parts) > 1 or not self._weight:
             open_ = np.flatnonzero(np.isfinite(bounds))
             bounds[open_[self._is_buried(pinch[open_], approaches[open_])]] = np.inf
-        kept = best_of_each(leans, bounds, _MOST_PER_LEAN)
+        # A handle may leave room for only one way of closing, however much better another would be.
+        kinds = 3 * leans + np.abs(axes @ self._solid.rotation).argmax(axis=1)[pinch] * (not self._weight)
+        kept = best_of_each(kinds, bounds, _MOST_PER_LEAN)
         poses = np.zeros((len(kept), 4, 4))
         poses[:, :3, 1], poses[:, :3, 2], poses[:, 3, 3] = axes[pinch[kept]], approaches[kept], 1.0
         poses[:, :3, 0], poses[:, :3, 3] = np.cross(poses[:, :3, 1], poses[:, :3, 2]), centres[pinch[kept]]

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
+from caprig.robot.geometry.transforms import (
+    Array,
+    apply,
+    invert,
+    rotation_from_vector,
+    rotation_vector,
+    transform,
+)
 from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.hand_model import MARGIN, HandModel
@@ -19,6 +26,7 @@ _HIGHEST, _HIGHEST_FLOWING = 0.2, 0.07
 """Of the lip over the rim."""
 _SHORT_OF_THE_MIDDLE = 0.35
 """What falls flies on, so the lip stays back by this share of the opening's radius."""
+_ARCHES, _STEPS = (0.05, 0.1, 0.17, 0.25), 16
 _ROOM = 3 * MARGIN
 
 
@@ -69,12 +77,41 @@ def pours(
                     (
                         fall
                         + 0.01 * abs(turn)
-                        - 0.02 * towards @ R_turn @ side
+                        - 0.04 * towards @ R_turn @ side
                         + 0.05 * max(path[:, 2, 2].max(), 0.0),
                         path,
                     )
                 )
     return (path for _, path in sorted(found, key=lambda one: one[0]))
+
+
+def level_way(
+    source: Solid, T_start: Array, T_end: Array, width: float, obstacles: Obstacles, hand: HandModel
+) -> Array | None:
+    """The tool's poses on the lowest free arch to where the tipping starts. The source stays level."""
+    turn = rotation_vector(T_end[:3, :3] @ T_start[:3, :3].T)
+    T_tool_source, shares = invert(T_start) @ source.T_base_solid, np.linspace(0, 1, _STEPS + 1)[1:]
+    for height in _ARCHES:
+        # It rises before it goes sideways.
+        along = shares**2 * (3 - 2 * shares)
+        points = (
+            T_start[:3, 3]
+            + np.outer(along, (T_end - T_start)[:3, 3])
+            + np.outer(4 * shares * (1 - shares), height * UP)
+        )
+        poses = np.array(
+            [
+                transform(p, rotation_from_vector(k * turn) @ T_start[:3, :3])
+                for p, k in zip(points, along, strict=True)
+            ]
+        )
+        room = np.minimum(
+            obstacles.gaps(outer_corners(source.model), poses @ T_tool_source, _ROOM),
+            hand.gaps(obstacles.plus(TABLE), poses, width, _ROOM),
+        )
+        if room[1:].min() > 0.8 * _ROOM and room[0] > 0:
+            return poses
+    return None
 
 
 def _hand_bars_the_mouth(

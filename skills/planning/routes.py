@@ -13,7 +13,7 @@ from caprig.robot.interface import State
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.envelopes import envelope
 from caprig.robot.motion.planner import CLEARANCE, TIGHT_CLEARANCE, PlanError, Planner
-from caprig.robot.motion.timing import through, timed
+from caprig.robot.motion.timing import timed
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.hand_model import MARGIN, hand_of
@@ -137,7 +137,10 @@ class Routes:
         if len(waypoints := self._planner.along(start, poses)) <= len(poses):
             raise PlanError("the way leaves the arm's reach")
         return timed(
-            through(waypoints), self._cell.arm, self.kinematics, min(speed, self._cell.max_tool_speed)
+            self._planner.through(waypoints),
+            self._cell.arm,
+            self.kinematics,
+            min(speed, self._cell.max_tool_speed),
         )
 
     def _surround(

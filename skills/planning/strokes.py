@@ -16,7 +16,7 @@ from caprig.skills.planning.obstacles import Obstacles
 
 RUN_UP = 0.012
 """The fingers come down this far from the object."""
-NEGLIGIBLE = 0.004
+NEGLIGIBLE = 0.003
 _MARGIN, _STRAY = 0.014, 0.06
 """The room kept from neighbours, and how far the object's centre may leave the work area."""
 _LOW, _PALM_GAP, _SHUT = 0.006, 0.006, 0.004
