@@ -46,8 +46,8 @@ class Robot(Protocol):
 
     def state(self) -> State: ...
 
-    def frame(self, pixels: Pixels | None = None) -> Frame:
-        """The latest frame. If only some `pixels` are wanted, the others may have no reading."""
+    def frame(self, pixels: Pixels | None = None, camera: int = 0) -> Frame:
+        """The latest of one of `Cell.all_cameras`. Where only some `pixels` are wanted, others may be 0."""
         ...
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None: ...

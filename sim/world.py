@@ -63,7 +63,8 @@ class World:
         self.model = build_model(cell, layout)
         """What the engine is built from, and what cameras draw."""
         self._posed = mujoco.MjData(self.model)
-        self.camera = StereoCamera(cell.camera, self.model, layout)
+        self.cameras = [StereoCamera(own, self.model, layout, k) for k, own in enumerate(cell.all_cameras)]
+        self.camera = self.cameras[0]
         count, gripper = len(cell.arm.joints), cell.arm.gripper
         self._joints, self._fingers = slice(count), slice(count, count + 2)
         self._servo, self._sensors = ServoLoop(cell), TorqueSensors(cell, layout)
@@ -85,7 +86,7 @@ class World:
         self._state: State | None = None
         # Where faults take hold.
         self.before_tick: Callable[[], None] = lambda: None
-        self.stuck_frame: Callable[[float], Frame] | None = None
+        self.stuck_frames: dict[int, Callable[[float], Frame]] = {}
         self.stuck_state: State | None = None
 
     def _settle(self) -> None:
@@ -119,12 +120,12 @@ class World:
         motion = self.history[-1][self._joints], velocities, (velocities - self._velocities_before) / TICK
         return self._sensors.read(self.tick, self.dynamics.efforts(), motion)
 
-    def frame(self, pixels: Pixels | None = None) -> Frame:
+    def frame(self, pixels: Pixels | None = None, camera: int = 0) -> Frame:
         tick = max(0, self.tick - round(self.layout.sensing.latency / TICK))
-        if self.stuck_frame:
-            return self.stuck_frame(tick * TICK)
-        is_blank = pixels is not None and not len(pixels) and not self.cell.camera.on_wrist
-        return self.camera.expose(None if is_blank else self.posed(tick), tick * TICK, pixels)
+        if camera in self.stuck_frames:
+            return self.stuck_frames[camera](tick * TICK)
+        is_blank = pixels is not None and not len(pixels) and not self.cell.all_cameras[camera].on_wrist
+        return self.cameras[camera].expose(None if is_blank else self.posed(tick), tick * TICK, pixels)
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:
         trajectory = joined(trajectory, self._aim)

@@ -52,3 +52,8 @@ def example(name):
 def steps_of(steps):
     """All steps of a trace, depth first."""
     return [inner for step in steps for inner in (step, *steps_of(step.steps))]
+
+
+def assert_clean(episode):
+    outcome = episode.success, episode.verdict, episode.failure, episode.alarms, episode.mishaps
+    assert outcome == (True, "pass", None, [], []), outcome

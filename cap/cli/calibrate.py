@@ -19,7 +19,7 @@ from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
 from caprig.monitors.calibration.cell_text import recalibrated, with_dynamics
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate
-from caprig.robot.errors import InputError
+from caprig.robot.errors import InputError, suggest
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, quaternion, rotation_vector
 from caprig.robot.io.documents import built_in_or_file, read_bytes
@@ -57,11 +57,12 @@ def run(arguments: Namespace) -> int:
 
 
 def _camera(terminal: Terminal, arguments: Namespace, cell: Cell, text: str) -> tuple[str, dict[str, Any]]:
-    square = arguments.square or SQUARE
+    square, index = arguments.square or SQUARE, _chosen(cell, arguments.camera)
+    camera = cell.all_cameras[index]
     with node_for("caprig_calibrate", arguments) as node:
-        views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, square)
-    found = calibrate(views, cell.camera.on_wrist, square)
-    T_old, T_new = cell.camera.T_mount_camera, found.T_mount_camera
+        views = (_by_hand if arguments.by_hand else _automatically)(terminal, node, cell, index, square)
+    found = calibrate(views, camera.on_wrist, square)
+    T_old, T_new = camera.T_mount_camera, found.T_mount_camera
     turn = math.degrees(np.linalg.norm(rotation_vector(T_new[:3, :3] @ T_old[:3, :3].T)))
     terminal.field(
         "Views", f"{len(found.used)} used of {len(views)}, {len(found.dropped)} dropped as outliers"
@@ -70,22 +71,39 @@ def _camera(terminal: Terminal, arguments: Namespace, cell: Cell, text: str) -> 
     terminal.field("Change", f"{1000 * math.dist(T_old[:3, 3], T_new[:3, 3]):.1f} mm and {turn:.2f} degrees")
     pose = {"position": T_new[:3, 3], "quaternion": quaternion(T_new[:3, :3])}
     residuals = {"residual_mm": found.residual_mm, "residual_pixels": found.residual_pixels}
-    return recalibrated(text, found), {**pose, **residuals, "views": len(found.used)}
+    return recalibrated(text, found, cell.cameras.index(camera) if cell.cameras else 0), {
+        **pose,
+        **residuals,
+        "views": len(found.used),
+    }
 
 
-def _automatically(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
+def _chosen(cell: Cell, name: str | None) -> int:
+    names = [camera.name for camera in cell.all_cameras]
+    if name is None and len(names) > 1:
+        raise InputError(f"The cell has several cameras. Give --camera with one of: {', '.join(names)}.")
+    if name is not None and name not in names:
+        raise InputError(f"The cell has no camera {name!r:.60}. {suggest(name, names)}")
+    return names.index(name) if name else 0
+
+
+def _automatically(
+    terminal: Terminal, node: Any, cell: Cell, index: int, square: float
+) -> list[tuple[Frame, Array]]:
     from caprig.cap.deploy.live import LiveCell
     from caprig.cap.deploy.operator import Operator
     from caprig.cap.deploy.views import require_board, still_view, views_round_here
 
     live = LiveCell(node, cell, full_size=True)
-    require_board(first := still_view(node, live.robot.sensors, cell), square)
+    require_board(first := still_view(node, live.robot.sensors, cell, index), square)
     action = "The hand will tilt by up to 31 degrees within 12 cm of where it is, blind to loose objects."
     Operator(node, lambda text: terminal.say(text, "yellow")).require_go(action)
-    return [first, *views_round_here(node, live)]
+    return [first, *views_round_here(node, live, index)]
 
 
-def _by_hand(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[tuple[Frame, Array]]:
+def _by_hand(
+    terminal: Terminal, node: Any, cell: Cell, index: int, square: float
+) -> list[tuple[Frame, Array]]:
     from caprig.cap.deploy.views import still_view
     from caprig.robot.ros.sensors import SensorSubscribers
 
@@ -97,7 +115,7 @@ def _by_hand(terminal: Terminal, node: Any, cell: Cell, square: float) -> list[t
     for line in sys.stdin:
         if line.strip():
             break
-        if find_board((view := still_view(node, sensors, cell))[0], square) is None:
+        if find_board((view := still_view(node, sensors, cell, index))[0], square) is None:
             terminal.say("The camera does not see the board there.", "yellow")
         else:
             views.append(view)

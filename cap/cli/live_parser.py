@@ -46,6 +46,7 @@ def calibrate(parser: ArgumentParser) -> None:
         metavar="LOG.csv",
         help="identify friction and load in place of the camera, from a gated motion or a log",
     )
+    add("--camera", metavar="NAME", help="which of several cameras to calibrate")
     add("--square", type=length, metavar="METRES", help="a square's side as printed (default: 0.03)")
     add("--by-hand", action="store_true", help="you move the arm from view to view; needs no gate")
     add("--out", type=Path, metavar="FILE", help="the cell file to write (default: --cell, with a backup)")

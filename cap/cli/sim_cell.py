@@ -36,5 +36,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _magnified(cell: Cell, scale: int) -> Cell:
-    optics = {key: scale * getattr(cell.camera, key) for key in ("width", "height", "focal_length")}
-    return cell.model_copy(update={"camera": cell.camera.model_copy(update=optics)})
+    keys = ("width", "height", "focal_length")
+    cameras = [
+        own.model_copy(update={key: scale * getattr(own, key) for key in keys}) for own in cell.all_cameras
+    ]
+    return cell.model_copy(update={"camera": cameras[0], "cameras": tuple(cameras)})

@@ -21,7 +21,7 @@ _SETTLING, _PATIENCE = 0.3, 5.0
 _SPEED = 0.1
 
 
-def still_view(node: Any, sensors: SensorSubscribers, cell: Cell) -> View:
+def still_view(node: Any, sensors: SensorSubscribers, cell: Cell, camera: int) -> View:
     """A frame that was taken after the arm came to rest, and the gripper's pose."""
     since = clock_of(node)
 
@@ -35,7 +35,7 @@ def still_view(node: Any, sensors: SensorSubscribers, cell: Cell) -> View:
 
     if not spin_until(node, has_settled, _PATIENCE):
         raise InputError("No frame came with the arm at rest. Is it still moving? Run `caprig doctor`.")
-    return sensors.frame(), Kinematics(cell).gripper_pose(sensors.joints.state().positions)
+    return sensors.frame(camera), Kinematics(cell).gripper_pose(sensors.joints.state().positions)
 
 
 def require_board(view: View, square: float) -> None:
@@ -45,10 +45,10 @@ def require_board(view: View, square: float) -> None:
         )
 
 
-def views_round_here(node: Any, live: LiveCell) -> Iterator[View]:
+def views_round_here(node: Any, live: LiveCell, camera: int) -> Iterator[View]:
     """Nothing can be perceived yet, so these moves avoid only the cell's fixed geometry."""
     robot, planner, start = live.robot, Planner(live.cell), live.robot.state().positions
-    poses = proposed_poses(planner.kinematics.tool_pose(start), live.cell.camera.on_wrist)
+    poses = proposed_poses(planner.kinematics.tool_pose(start), live.cell.all_cameras[camera].on_wrist)
 
     def go(T_base_tool: Array) -> None:
         state = robot.state()
@@ -58,5 +58,5 @@ def views_round_here(node: Any, live: LiveCell) -> Iterator[View]:
         for pose in poses[1:]:
             with suppress(PlanError):
                 go(pose)
-                yield still_view(node, robot.sensors, live.cell)
+                yield still_view(node, robot.sensors, live.cell, camera)
         go(poses[0])

@@ -16,9 +16,14 @@ _SAMPLES = 9
 
 def require_view(cell: Cell) -> None:
     """Not a rule of cell files, since `caprig calibrate` must read one whose camera is still misplaced."""
-    camera, area = cell.camera, cell.work_area
+    for camera in cell.all_cameras:
+        name = "camera" if len(cell.all_cameras) == 1 else f"camera {camera.name!r}"
+        _require_view(camera, name, cell.work_area, _LEAST_SHARE if camera is cell.camera else 1e-9)
+
+
+def _require_view(camera: Camera, name: str, area: Area, least: float) -> None:
     share = 1.0 if camera.on_wrist else _share_seen(camera, area)
-    if share >= _LEAST_SHARE:
+    if share >= least:
         return
     hint = "Check its position and where it looks, in the arm's base frame."
     if camera.quaternion:
@@ -26,7 +31,7 @@ def require_view(cell: Cell) -> None:
         w, x, y, z = camera.quaternion
         if _share_seen(camera.model_copy(update={"quaternion": (x, y, z, w)}), area) >= _LEAST_SHARE:
             hint = f"Its quaternion seems to be w, x, y, z. Write it as x, y, z, w: {[x, y, z, w]}."
-    raise InputError(f"The cell's camera does not see the work area ({share:.0%} of it is in view). {hint}")
+    raise InputError(f"The cell's {name} does not see the work area ({share:.0%} of it is in view). {hint}")
 
 
 def _share_seen(camera: Camera, area: Area) -> float:

@@ -14,8 +14,11 @@ from caprig.robot.model.dynamics import IdentifiedDynamics
 _Edit = tuple[int, int, str]
 
 
-def recalibrated(text: str, calibration: Calibration) -> str:
-    """For the text of a valid cell file. `look_at` gives way to `quaternion`, which can also hold a roll."""
+def recalibrated(text: str, calibration: Calibration, index: int = 0) -> str:
+    """For the text of a valid cell file, and its camera at that place under `cameras`, if it has several.
+
+    `look_at` gives way to `quaternion`, which can also hold a roll.
+    """
     root = yaml.compose(with_plain_spaces(text), yaml.SafeLoader)
     if root is None:
         raise InputError("The cell file is empty.")
@@ -23,7 +26,8 @@ def recalibrated(text: str, calibration: Calibration) -> str:
     position = [f"{value:.5f}" for value in T[:3, 3].round(5) + 0.0]
     orientation = [f"{round(value, 6) + 0.0:.6f}" for value in quaternion(T[:3, :3])]
     try:
-        camera = _members(_members(root)["camera"][1])
+        keys = _members(root)
+        camera = _members(keys["camera"][1] if "camera" in keys else keys["cameras"][1].value[index])
         width, height = (float(camera[key][1].value) for key in ("width", "height"))
         # The cell's picture is the largest of its shape that the camera's picture holds.
         focal = (lens.fx + lens.fy) / 2 * max(width / lens.width, height / lens.height)

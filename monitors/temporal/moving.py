@@ -10,6 +10,7 @@ from caprig.monitors.temporal.sensors import Freshness, table_reading
 from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.views import View
 from caprig.robot.geometry.camera import Frame, Pixels, pixel_rays
 from caprig.robot.geometry.transforms import Array, Mask, apply, invert
 from caprig.robot.interface import State
@@ -37,10 +38,10 @@ _BESIDE_OBJECTS = 0.03
 class MovingSensorWatch:
     """The frames must keep changing, and show the table at its height wherever it is known to be bare."""
 
-    def __init__(self, cell: Cell, belief: Belief, first: Frame, state_at: StateAt) -> None:
+    def __init__(self, cell: Cell, belief: Belief, view: View, first: Frame, state_at: StateAt) -> None:
         self._area, self._belief, self._state_at = cell.work_area, belief, state_at
         self.pixels = grid_pixels(first.intrinsics)[::3]
-        self._freshness = Freshness(self._sample(first), first.time, cell.camera.noiseless)
+        self._freshness = Freshness(self._sample(first), first.time, view.camera.noiseless)
 
     def read(self, frame: Frame, now: float) -> Iterator[Reading]:
         yield self._freshness.read(None if self._is_blind(frame) else self._sample(frame), frame.time, now)
@@ -90,12 +91,12 @@ class MovingSensorWatch:
 class MovingSceneWatch(SceneWatch):
     """Its probes are laid anew for each frame, and keep further from edges the faster the camera moves."""
 
-    def __init__(self, cell: Cell, belief: Belief, look: Frame, state_at: StateAt) -> None:
-        self._state_at, self._clear_height = state_at, cell.camera.clear_height
+    def __init__(self, cell: Cell, belief: Belief, view: View, look: Frame, state_at: StateAt) -> None:
+        self._state_at, self._clear_height = state_at, view.camera.clear_height
         self._T_smear: Array = np.eye(4)
         self._errors = {track: _VIEW_ERROR for track in belief.standing if track.is_watchable}
         self._errors |= {track: _PREDICTED_ERROR for track in belief.standing if track.set_down_gently}
-        super().__init__(cell, belief, look)
+        super().__init__(cell, belief, view, look)
 
     def pixels(self, state: State, blank: Frame) -> Pixels:
         self._look, self._T_smear = blank, _smear(self._belief, self._state_at, blank.time)
@@ -111,7 +112,7 @@ class MovingSceneWatch(SceneWatch):
         too_coarse = error > max(_PREDICTED_ERROR, min(solid.size) / 3)
         if too_coarse or not solid.model.is_exact or not _may_show(solid, self._look):
             return NO_PROBES
-        return probes_of(track.hypothesis, self._look, error)
+        return probes_of(track.hypothesis, self._look, error + self._view.error / 2)
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that show something where the survey saw empty space, or where nothing may stand."""

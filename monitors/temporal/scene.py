@@ -10,6 +10,7 @@ from caprig.monitors.temporal.probes import Probes, Tally, probes_of
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.views import View
 from caprig.robot.geometry.camera import Frame, Intrinsics, Pixels
 from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.interface import State
@@ -42,8 +43,8 @@ def grid_pixels(intrinsics: Intrinsics) -> Pixels:
 class SceneWatch:
     """Holds from one change of the belief to the next. `look` is the frame of the last look."""
 
-    def __init__(self, cell: Cell, belief: Belief, look: Frame) -> None:
-        self._workspace, self._belief, self._look = cell.workspace, belief, look
+    def __init__(self, cell: Cell, belief: Belief, view: View, look: Frame) -> None:
+        self._workspace, self._belief, self._view, self._look = cell.workspace, belief, view, look
         self._grid = grid_pixels(look.intrinsics)
         depths = look.depth.take(self._grid)
         self._nearer_than = np.where(depths > 0, depths - _OBJECT_MARGIN / 2 - self._noise(depths), np.inf)
@@ -60,7 +61,9 @@ class SceneWatch:
                 track: solid.at(T_base_tool @ solid.T_base_solid) for track, solid in self._carried.items()
             }
             in_hand = held.hypothesis.at(self._posed[held])
-            self._in_hand = self._tally({held: probes_of(in_hand, blank, _allowance(held, _PREDICTED_ERROR))})
+            self._in_hand = self._tally(
+                {held: probes_of(in_hand, blank, _allowance(held, _PREDICTED_ERROR) + self._view.error)}
+            )
         return np.concatenate([self._grid, self._standing.pixels, self._in_hand.pixels])
 
     def read(self, frame: Frame, state: State, before: Iterable[State]) -> Iterator[Reading]:
@@ -86,7 +89,10 @@ class SceneWatch:
         steady, look = [track for track in self._belief.standing if track.is_watchable], self._look
         set_down = [track for track in self._belief.standing if track.set_down_gently]
         errors = dict.fromkeys(steady, _SEEN_ERROR) | dict.fromkeys(set_down, _PREDICTED_ERROR)
-        return {t: probes_of(t.hypothesis, look, _allowance(t, error)) for t, error in errors.items()}
+        return {
+            t: probes_of(t.hypothesis, look, _allowance(t, error) + self._view.error)
+            for t, error in errors.items()
+        }
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that have come nearer since the last look."""
@@ -95,14 +101,14 @@ class SceneWatch:
 
     def _slack(self, points: Array) -> Array:
         """How much further from a known object than usual each point may be, and yet show it."""
-        return self._noise(np.linalg.norm(points - self._look.pose[:3, 3], axis=1))
+        return self._view.error + self._noise(np.linalg.norm(points - self._look.pose[:3, 3], axis=1))
 
     def _noise(self, depths: Array) -> Array:
         """The most that the camera is off at these distances."""
-        return OFF * self._belief.noise_at_1m * depths**2
+        return OFF * self._view.noise_at_1m * depths**2
 
     def _tally(self, probes: dict[Track, Probes]) -> Tally:
-        return Tally(probes, self._belief.noise_at_1m, self._belief.table)
+        return Tally(probes, self._view.noise_at_1m, self._view.table)
 
     def _may_have_strayed(self, track: Track, points: Array) -> Mask:
         """To each of these points, however far off."""

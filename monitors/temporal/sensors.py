@@ -9,6 +9,7 @@ from caprig.monitors.perception.noise import depth_noise
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.temporal.scene import RAISED, grid_pixels
 from caprig.monitors.temporal.signals import Reading
+from caprig.monitors.tracking.views import View
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import State
@@ -53,7 +54,7 @@ def table_reading(heights: Array, allowance: float = 0.0) -> Iterator[Reading]:
 class SensorWatch:
     """Compares each frame with the `first`, in which the belief was made."""
 
-    def __init__(self, cell: Cell, body: Body, first: Frame, state: State) -> None:
+    def __init__(self, cell: Cell, body: Body, view: View, first: Frame, state: State) -> None:
         self._body, grid = body, grid_pixels(first.intrinsics)
         valid = grid[first.depth.take(grid) > 0]
         self._table = valid[np.abs(first.points_at(valid)[:, 2]) < RAISED / 2][::2]
@@ -73,7 +74,7 @@ class SensorWatch:
         )
         self._change = 0.0
         self.pixels = np.concatenate([self._table, self._landmarks])
-        self._freshness = Freshness(first.depth.take(self._table), first.time, cell.camera.noiseless)
+        self._freshness = Freshness(first.depth.take(self._table), first.time, view.camera.noiseless)
 
     def read(self, frame: Frame, now: float) -> Iterator[Reading]:
         depths = frame.depth.take(self._table)

@@ -8,13 +8,10 @@ from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.places import lookup
 from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.detectors.owl import require_installed
-from caprig.monitors.perception.fitting.background import TableLook
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.recognition import add_fixture
 from caprig.monitors.perception.fitting.refinement import refined
 from caprig.monitors.perception.framing import framing_of
-from caprig.monitors.perception.levelling import FixedLevelling, WristLevelling
-from caprig.monitors.perception.noise import USUAL_NOISE
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lies_flat_on, lowered
 from caprig.monitors.perception.self_filter import Body
@@ -24,6 +21,7 @@ from caprig.monitors.tracking.grip import caught, pose_in_hand
 from caprig.monitors.tracking.links import Coupling, joint_of, note_stowed, wholes_of
 from caprig.monitors.tracking.track import Track
 from caprig.monitors.tracking.tracker import Tracker
+from caprig.monitors.tracking.views import View
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, invert, transform
 from caprig.robot.interface import State
@@ -49,10 +47,7 @@ class Belief:
         self._carried: dict[Track, Array] = {}
         """The held object and whatever rides on it, each with its pose in the tool frame."""
         self.coupling: Coupling | None = None
-        self.noise_at_1m, self.table = USUAL_NOISE, TableLook()
-        """As the last look measured them."""
-        self.levelled = WristLevelling() if cell.camera.on_wrist else FixedLevelling()
-        """Gives a frame with its pose corrected, so that the table is at z = 0."""
+        self.views = [View(camera, index) for index, camera in enumerate(cell.all_cameras)]
         self.overview: Frame | None = None
         """A fixed camera's first frame, or a wrist camera's latest panorama. Without one nothing is known."""
         self.described: Overview | None = None
@@ -97,6 +92,10 @@ class Belief:
         """What stands somewhere known, or at least expected."""
         return [t for t in self.tracks.values() if t not in self._carried and t.status != "lost"]
 
+    def levelled(self, frame: Frame) -> Frame:
+        """For a frame of the first camera."""
+        return self.views[0].levelled(frame)
+
     def see(self, frame: Frame, state: State, again: bool = False) -> None:
         """Take in a frame. `state` is the arm's at the frame's time.
 
@@ -109,7 +108,7 @@ class Belief:
             self.overview = frame
         self.feel(state)
         explanation = self.explained(frame, state)
-        self.noise_at_1m, self.table = explanation.noise_at_1m, explanation.table
+        self.views[0].noise_at_1m, self.views[0].table = explanation.noise_at_1m, explanation.table
         held, carried = self.held, dict(self._carried)
         if not isinstance(frame, Panorama):
             if held and (not framing or framing.holds(held.solid)):
@@ -118,7 +117,36 @@ class Belief:
                 explanation.add(track.hypothesis)
         loose = [track for track in self.tracks.values() if track not in self._carried]
         known = [track for track in loose if again and not track.doubt]
-        added = Tracker(explanation, wholes_of(loose), framing).update(
+        self._update(Tracker(explanation, wholes_of(loose), framing), explanation, loose, known)
+        if self._cell.detector and frame is self.overview:
+            self.described = Overview(frame, {track.name: track.hypothesis for track in self.standing})
+        if held and self.held is None:
+            self._hold_again(held, carried, state)
+
+    def see_also(self, frame: Frame, state: State, view: View, is_first: bool = False) -> None:
+        """Take in another camera's frame of the same moment, for whatever is still in doubt."""
+        loose = [track for track in self.tracks.values() if track not in self._carried]
+        is_unsure = any(
+            track.doubt or track.status != "seen"
+            for track in loose
+            if not track.linkage or track.linkage.index
+        )
+        if not (is_first or is_unsure or self.objects.unaccounted):
+            return
+        frame = view.levelled(frame)
+        explanation, framing = (
+            self.explained(frame, state),
+            framing_of(frame) if view.camera.on_wrist else None,
+        )
+        view.noise_at_1m, view.table = explanation.noise_at_1m, explanation.table
+        for track in self._carried:
+            explanation.add(track.hypothesis)
+        self._update(Tracker(explanation, wholes_of(loose), framing, fills_in=True), explanation, loose, [])
+
+    def _update(
+        self, tracker: Tracker, explanation: Explanation, loose: list[Track], known: list[Track]
+    ) -> None:
+        added = tracker.update(
             self._catalogue,
             [
                 track.whole or track
@@ -134,10 +162,6 @@ class Belief:
             if track.status == "unseen" and not track.disturbed:
                 track.status = "remembered"
         self.tracks |= {track.name: track for track in added}
-        if self._cell.detector and frame is self.overview:
-            self.described = Overview(frame, {track.name: track.hypothesis for track in self.standing})
-        if held and self.held is None:
-            self._hold_again(held, carried, state)
         self._objects = None
 
     def explained(self, frame: Frame, state: State) -> Explanation:

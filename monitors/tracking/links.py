@@ -89,19 +89,22 @@ def set_joint(link: Track, value: float, span: Vec2 | None, moved: Sequence[Trac
 
 
 def see_joints(
-    explanation: Explanation, whole: Track, shown: dict[Track, Hypothesis], framing: Framing | None
+    explanation: Explanation,
+    whole: Track,
+    shown: dict[Track, Hypothesis],
+    framing: Framing | None,
+    fills_in: bool = False,
 ) -> None:
     """Measure each joint, and move with it whatever rides on its link."""
     spread(whole)
-    for link in whole.links[1:]:
+    for link in (link for link in whole.links[1:] if link.doubt or not fills_in):
         moved = moved_with(link, (track for track in shown if not track.links))
         changed = [whole, *(track for track in moved if not track.linkage)]
         for track in changed:
             explanation.remove(shown[track])
-        link.out_of_view = bool(framing and not framing.holds(link.solid))
-        reading = (
-            None if link.out_of_view else read_joint(explanation, whole.hypothesis, linkage_of(link).index)
-        )
+        is_cut = bool(framing and not framing.holds(link.solid))
+        link.out_of_view = link.out_of_view if fills_in else is_cut
+        reading = None if is_cut else read_joint(explanation, whole.hypothesis, linkage_of(link).index)
         _take_in(link, reading, moved)
         for track in changed:
             shown[track] = track.hypothesis

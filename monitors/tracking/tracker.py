@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from caprig.monitors.perception.fitting.explanation import Explanation
-from caprig.monitors.perception.fitting.refinement import position_error
+from caprig.monitors.perception.fitting.refinement import position_error, refined
 from caprig.monitors.perception.framing import Framing
 from caprig.monitors.perception.resting import bears, is_flat
 from caprig.monitors.tracking.association import Association
@@ -35,9 +35,14 @@ class Tracker:
     """For one frame. The explanation holds the fixed geometry and what the hand carries.
 
     With the `framing` of a camera that moves, nothing is measured or lost that the picture's edge cuts.
+    One that `fills_in` is for a further camera. It leaves alone what this look has seen already.
     """
 
-    def __init__(self, explanation: Explanation, tracks: list[Track], framing: Framing | None) -> None:
+    def __init__(
+        self, explanation: Explanation, tracks: list[Track], framing: Framing | None, fills_in: bool = False
+    ) -> None:
+        self._before = {t: (t.status, t.out_of_view) for t in tracks if fills_in}
+        self._seen = {t for t in tracks if fills_in and t.status == "seen"}
         self._explanation, self._tracks, self._framing = explanation, tracks, framing
         self._standing = [track for track in tracks if track.status != "lost"]
         self._shown = {track: track.hypothesis for track in self._standing}
@@ -48,11 +53,15 @@ class Tracker:
         """Updates the tracks in place, and returns those that are new."""
         explanation, tracks = self._explanation, self._tracks
         for track in [track for track in self._standing if track.has_joints]:
-            see_joints(explanation, track, self._shown, self._framing)
+            if self._before:
+                self._align(track)
+            see_joints(explanation, track, self._shown, self._framing, fills_in=bool(self._before))
             if track.is_anchored:
                 track.status, track.disturbed = "remembered", False
         expected = {track: track.solid for track in tracks}
-        loose = [track for track in self._standing if not track.is_anchored]
+        loose = [track for track in self._standing if not (track.is_anchored or track in self._seen)]
+        for track in [track for track in self._standing if track in self._seen]:
+            self._align(track)
         # What is gone would hide what stands behind it, so it goes before anything is fitted.
         gone = [track for track in loose if explanation.sight(self._shown[track]).is_gone]
         for track in gone:
@@ -62,14 +71,19 @@ class Tracker:
         added = Association(explanation, self._shown, self._framing, workspace).explain_the_rest(
             tracks, carried, catalogue
         )
+        # At another camera's edges and close to its lens, scraps of what is known pass for strangers.
+        added = [track for track in added if track.is_catalogued or not (self._before and catalogue)]
         for track in (track for track in added if track.has_joints):
             see_joints(explanation, track, self._shown, self._framing)
-        for track in (track for track in (*tracks, *added) if track.status == "seen"):
+        for track in (t for t in (*tracks, *added) if t.status == "seen" and t not in self._seen):
             self._grade(track, is_new=track in added)
             if track in added or track.has_underlay:
                 track.has_underlay = shows_an_underlay(explanation, self._shown[track])
             if track in expected:
                 self._note_if_settled(track, expected[track])
+        for track, (status, out_of_view) in self._before.items():
+            if track.status == "unseen":
+                track.status, track.out_of_view = status, out_of_view
         for track in tracks:
             track.set_down_gently &= track.status == "unseen"
             if track.status == "unseen" and track in self._shown and track.in_view_when_measured > 0:
@@ -78,6 +92,15 @@ class Tracker:
         for track in (track for track in (*tracks, *added) if track.has_joints):
             share_status(track)
         return added + hidden_supports(explanation, added, [*tracks, *carried], catalogue)
+
+    def _align(self, track: Track) -> None:
+        """To this camera's calibration, so that nothing of it is left unexplained."""
+        explanation, expected = self._explanation, self._shown[track]
+        explanation.remove(expected)
+        fit, gain = refined(explanation, expected, _STILL, expected.solid.bottom)
+        is_near = gain > 0 and math.dist(fit.solid.position, expected.solid.position) < _LANDED
+        self._shown[track] = fit if is_near else expected
+        explanation.add(self._shown[track])
 
     def _follow(self, track: Track) -> None:
         explanation, framing, expected = self._explanation, self._framing, self._shown[track]
@@ -120,7 +143,7 @@ class Tracker:
 
     def _note_if_settled(self, track: Track, expected: Solid) -> None:
         landed = track.disturbed and is_flat(track.solid) and not track.solid.rolls
-        allowed = _LANDED if landed else _STILL_FROM_ELSEWHERE if self._framing else _STILL
+        allowed = _LANDED if landed else _STILL_FROM_ELSEWHERE if self._framing or self._before else _STILL
         track.settled = math.dist(track.solid.position, expected.position) < max(allowed, track.error)
         track.disturbed, track.room = False, None
 

@@ -36,7 +36,7 @@ from caprig.robot.model.mount import Camera
 from caprig.robot.model.profile import ArmProfile, Gripper, load_arm, require_one_per_joint
 from caprig.robot.objects import primitives
 from caprig.robot.objects.solid import Solid
-from caprig.robot.ros.drivers import Drivers
+from caprig.robot.ros.drivers import CameraDriver, Drivers
 
 CELLS = Path(__file__).parents[1] / "cells"
 
@@ -74,6 +74,8 @@ class Area(Record):
         return Area.model_construct(x=x, y=y)
 
 
+MAX_CAMERAS = 4
+_ROUND_THE_FOOT = 0.2
 _FOOT = Area(x=(0, 0), y=(0, 0))
 _TABLE_MARGIN, _SMALLEST_TABLE = 0.4, 0.1
 
@@ -144,9 +146,12 @@ class Cell(Record):
     gripper: GripperChanges | None = Field(default=None, exclude=True)
     """Applied to `arm` as the cell is read."""
     arm: ArmProfile
-    base_height: Annotated[float, Field(ge=0, le=1), InMetres] = 0.0
-    """Of the arm's foot, on a plate or a pedestal. The base frame starts under it, at the table's height."""
+    base_height: Annotated[float, Field(ge=-0.7, le=1), InMetres] = 0.0
+    """Of the arm's foot. The base frame starts under it, or over it, at the table's height."""
+    cameras: Annotated[tuple[Camera, ...], Field(max_length=MAX_CAMERAS)] = ()
+    """As the file lists them, if it has this key. Code reads `all_cameras`."""
     camera: Camera
+    """The only one, or the first fixed one of several."""
     table: Area | None = None
     """Its edges. See `table_area` for a cell that gives none."""
     work_area: Area
@@ -164,6 +169,43 @@ class Cell(Record):
     """Finds objects by description, where no name or kind fits."""
     drivers: Drivers | None = None
     dynamics: IdentifiedDynamics | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_first_camera(cls, data: Any) -> Any:
+        listed = data.get("cameras") if isinstance(data, dict) and "camera" not in data else None
+        if not (listed and isinstance(listed, list | tuple)):
+            return data
+        mounts = [
+            one.get("mount") if isinstance(one, dict) else getattr(one, "mount", None) for one in listed
+        ]
+        return data | {
+            "camera": next((c for c, m in zip(listed, mounts, strict=True) if m != "wrist"), listed[0])
+        }
+
+    @model_validator(mode="after")
+    def _cameras_are_distinct(self) -> Self:
+        names = [camera.name for camera in self.cameras]
+        if self.cameras and self.camera not in self.cameras:
+            raise PartError("give camera or cameras, not both", "cameras")
+        if len(set(names)) < len(names):
+            raise PartError("each of several cameras needs a name of its own", "cameras")
+        if sum(camera.on_wrist for camera in self.cameras) > 1:
+            raise PartError("only one camera can be on the wrist", "cameras")
+        wanted, given = names or [self.camera.name], self.drivers.cameras if self.drivers else {}
+        if self.drivers and (len(wanted) > 1 or given) and set(given) != set(wanted):
+            raise PartError(f"drivers.cameras needs the topics of {', '.join(wanted)}, by name", "drivers")
+        return self
+
+    @model_validator(mode="after")
+    def _stands_beside_a_higher_table(self) -> Self:
+        area = self.table_area
+        if self.base_height < 0 and (np.abs(area.centre) < area.half + _ROUND_THE_FOOT / 2).all():
+            hint = f"Give `table`, with its edges at least {_ROUND_THE_FOOT / 2:g} m from the arm's axis"
+            raise PartError(
+                f"an arm whose foot is below the table top must stand beside it. {hint}", "base_height"
+            )
+        return self
 
     @field_validator("arm", mode="before")
     @classmethod
@@ -199,7 +241,23 @@ class Cell(Record):
     @property
     def table_area(self) -> Area:
         """Unless the cell says, it goes on well past the arm's foot and all that the tool may reach."""
-        return self.table or self.workspace.holding(self.work_area).holding(_FOOT).grown(_TABLE_MARGIN)
+        area = self.workspace.holding(self.work_area).holding(_FOOT).grown(_TABLE_MARGIN)
+        if self.base_height < 0:
+            area = Area.model_construct(x=(min(_ROUND_THE_FOOT, self.work_area.x[0]), area.x[1]), y=area.y)
+        return self.table or area
+
+    @property
+    def all_cameras(self) -> tuple[Camera, ...]:
+        """`camera` first. A robot's frames are numbered in this order."""
+        others = (camera for camera in self.cameras if camera.name != self.camera.name)
+        return self.camera, *others
+
+    @property
+    def wrist_camera(self) -> Camera | None:
+        return next((camera for camera in self.all_cameras if camera.on_wrist), None)
+
+    def topics_of(self, camera: Camera) -> CameraDriver:
+        return self.live.cameras.get(camera.name) or self.live.first_camera
 
     @property
     def joint_names(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ _PARTS = {
     "geometry": {"work_area", "fixed", "keep_out", "base_height", "table"},
     "limits": {"workspace", "payload", "gate", "sensor_delay"},
     "speed": {"max_tool_speed"},
-    "calibration": {"camera"},
+    "calibration": {"camera", "cameras"},
     "drivers": {"drivers"},
 }
 
@@ -28,7 +28,15 @@ def cell_fingerprints(cell: Cell) -> dict[str, str]:
     meshes = [sorted(hull_vertices(path).tolist()) for path in cell.arm.chain().mesh_files()]
     values = cell.model_dump(mode="json", exclude={"arm"})
     # These count only where they are used, so that certificates which are older than they still hold.
-    for owner, key in ((values, "base_height"), (values, "table"), (values["camera"], "noiseless")):
+    del values["camera"]["name"]
+    values["cameras"] = values["cameras"] * (len(cell.all_cameras) > 1)
+    optional = [
+        (values, "base_height"),
+        (values, "table"),
+        (values, "cameras"),
+        (values["camera"], "noiseless"),
+    ]
+    for owner, key in optional + [(values["drivers"], "cameras")] * bool(cell.drivers):
         if not owner[key]:
             del owner[key]
     return {

@@ -19,6 +19,7 @@ _HOUSING = (0.09, 0.025, 0.025)
 class Camera(Record):
     """Posed in the base frame or, on the wrist, in the gripper's frame."""
 
+    name: Annotated[str, Field(min_length=1, max_length=40)] = "camera"
     mount: Literal["fixed", "wrist"] = "fixed"
     position: Point
     look_at: Point | None = None

@@ -39,8 +39,10 @@ def cell_spec(cell: Cell) -> Any:
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = ARM, ARM | GRIPPER | WORLD
     _add_gripper(spec, cell.arm.gripper)
-    if cell.camera.on_wrist:
-        add_solid(spec.body(PALM), cell.camera.housing, mass=0.07, contype=GRIPPER, conaffinity=ARM | WORLD)
+    if cell.wrist_camera:
+        add_solid(
+            spec.body(PALM), cell.wrist_camera.housing, mass=0.07, contype=GRIPPER, conaffinity=ARM | WORLD
+        )
     _exclude_neighbours(spec)
     spec.worldbody.add_geom(name=TABLE, type=mujoco.mjtGeom.mjGEOM_PLANE, size=(3, 3, 1), **SURROUNDINGS)
     for box in cell.fixed:

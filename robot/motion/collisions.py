@@ -64,14 +64,18 @@ class Collider:
         A caller that has checked the hand and its load more finely can leave only the arm to meet them.
         """
         own = [(box.name, box.solid) for box in (*self._cell.fixed, *self._cell.keep_out)]
-        named = own + list(obstacles)
+        area, is_sunk = self._cell.table_area, self._cell.base_height < 0
+        # Links that stand beside the table meet its block. For the hand it goes on for ever.
+        block = Solid(Box((2 * area.half[0], 2 * area.half[1], 1.0)), transform((*area.centre, -0.5)))
+        named = own + list(obstacles) + [(TABLE, block)] * is_sunk
         if len(named) > len(self._spares):
             self._allocate(1 << len(named).bit_length())
         for geom, (name, solid) in zip(self._spares, named, strict=False):
             self._reshape(geom, envelope(solid))
             self._names[geom] = name
         world = [self._table, *self._spares[: len(named)]]
-        near_hand = world if hand_meets_obstacles else world[: 1 + len(own)]
+        near_hand = world[: len(world) - is_sunk] if hand_meets_obstacles else world[: 1 + len(own)]
+        world = world[is_sunk:]
         pairs = self._self_pairs + [
             (geom, other) for geom in self._moving for other in (near_hand if geom in self._hand else world)
         ]

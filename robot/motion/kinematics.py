@@ -11,7 +11,7 @@ import numpy as np
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Array, rotation_vector, transform, wrap
 from caprig.robot.model.cell import Cell
-from caprig.robot.model.spec import TOOL, cell_spec, compile_spec
+from caprig.robot.model.spec import ARM, TABLE, TOOL, cell_spec, compile_spec
 from caprig.robot.motion.trajectory import Trajectory
 
 LIMIT_MARGIN = 0.02
@@ -27,11 +27,11 @@ _CREEP = 0.01
 @cache
 def kinematic_model(cell: Cell) -> Any:
     model = compile_spec(cell_spec(cell))
-    _check_home(model, cell.arm.home)
+    _check_home(model, cell.arm.home, cell.base_height < 0)
     return model
 
 
-def _check_home(model: Any, home: tuple[float, ...]) -> None:
+def _check_home(model: Any, home: tuple[float, ...], is_below_the_table: bool) -> None:
     """The arm must not start in itself or in the table."""
     data = mujoco.MjData(model)
     data.qpos[: len(home)] = home
@@ -39,7 +39,8 @@ def _check_home(model: Any, home: tuple[float, ...]) -> None:
     mujoco.mj_collision(model, data)
     for geoms in data.contact.geom.tolist():
         first, second = (model.geom(geom).name or model.body(model.geom_bodyid[geom]).name for geom in geoms)
-        if "world" not in (first, second):
+        passes_by = is_below_the_table and TABLE in (first, second) and ARM in model.geom_contype[geoms]
+        if "world" not in (first, second) and not passes_by:
             raise InputError(f"At the profile's home, the {second} is in the {first}. Choose another home.")
 
 

@@ -1,10 +1,10 @@
 """The `drivers` of a cell file: the ROS names and conventions of its arm, gripper and camera."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from caprig.robot.geometry.transforms import Vec2
 from caprig.robot.io.documents import Record
@@ -75,7 +75,22 @@ class Drivers(Record):
     speed_slider: RosName | None = None
     """A Float64 topic with the percentage by which the controller slows its trajectories."""
     gripper: GripperDriver
-    camera: CameraDriver
+    camera: CameraDriver | None = None
+    cameras: dict[str, CameraDriver] = Field(default_factory=dict)
+    """In place of `camera`, by the names of the cell's cameras."""
+
+    @model_validator(mode="after")
+    def _has_a_camera(self) -> Self:
+        if bool(self.camera) == bool(self.cameras):
+            raise ValueError("give the topics of the camera, or of the cameras by name")
+        return self
+
+    @property
+    def first_camera(self) -> CameraDriver:
+        return self.camera or next(iter(self.cameras.values()))
+
+    def __hash__(self) -> int:
+        return hash((self.controller, self.camera, *self.cameras.values()))
 
     @property
     def controller_node(self) -> str:

@@ -45,13 +45,14 @@ class GraphSnapshot:
 
 def take_snapshot(node: Any, cell: Cell, patience: float) -> GraphSnapshot:
     """It waits up to `patience` seconds for all that the cell names to appear."""
-    drivers, camera = cell.live, cell.live.camera
+    drivers, cameras = cell.live, [cell.topics_of(camera) for camera in cell.all_cameras]
+    pictures = [topic for camera in cameras for topic in (camera.color, camera.depth)]
     kinds = dict.fromkeys((*drivers.joint_states, *drivers.gripper_states), JointState) | {
-        camera.info: CameraInfo
+        camera.info: CameraInfo for camera in cameras
     }
     kinds |= {drivers.speed_slider: Float64} if drivers.speed_slider else {}
     actions = [f"{action}/_action/status" for action in (drivers.controller, drivers.gripper.action)]
-    wanted = [*kinds, camera.color, camera.depth, *actions, names.STATUS]
+    wanted = [*kinds, *pictures, *actions, names.STATUS]
     spin_until(node, lambda: all(map(node.count_publishers, wanted)), patience)
     spin_until(node, lambda: False, _SETTLING)
     topics = {name: _described(node, name, types) for name, types in node.get_topic_names_and_types()}
@@ -60,7 +61,7 @@ def take_snapshot(node: Any, cell: Cell, patience: float) -> GraphSnapshot:
         return name in topics and [found.rsplit("/")[-1] for found in topics[name].types] == [kind]
 
     inboxes = [Inbox(node, kind, name, 50) for name, kind in kinds.items() if offers(name, kind.__name__)]
-    images = [image_inbox(node, name) for name in (camera.color, camera.depth) if offers(name, "Image")]
+    images = [image_inbox(node, name) for name in pictures if offers(name, "Image")]
     statuses = Inbox(node, DiagnosticStatus, names.STATUS, LATCHED.depth, LATCHED)
 
     checks = PreflightInbox(node, cell)

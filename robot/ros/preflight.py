@@ -87,7 +87,7 @@ class Preflight:
             yield Refusal("clock", what, 1000 * abs(age), 1000 * MOST_SKEW, "ms", hint)
 
     def _against_frames(self, now: float) -> Iterator[Refusal]:
-        topic = self._drivers.camera.color
+        topic = self._drivers.first_camera.color
         hint = (
             "Stock Fast DDS drops large images. Start the camera's driver and caprig with "
             "FASTRTPS_DEFAULT_PROFILES_FILE set to caprig_bringup's config/fastdds.xml."

@@ -55,10 +55,10 @@ class PreflightInbox:
     def _ask(self) -> None:
         preflight, count = self.preflight, self._node.count_publishers
         preflight.has_state = bool(count(self._drivers.controller_state))
-        preflight.has_camera = bool(count(self._drivers.camera.color))
+        preflight.has_camera = bool(count(self._drivers.first_camera.color))
         preflight.has_parameters = self._parameters.service_is_ready()
         if preflight.has_camera and self._frames is None:
-            self._frames = image_inbox(self._node, self._drivers.camera.color)
+            self._frames = image_inbox(self._node, self._drivers.first_camera.color)
         if self._question and not self._question.done():
             self._parameters.remove_pending_request(self._question)
         self._question = None

@@ -52,12 +52,12 @@ class RosRobot:
         state = self.sensors.joints.state()
         return replace(state, time=state.time - self.epoch, progress=self._progress(state.time))
 
-    def frame(self, pixels: Pixels | None = None) -> Frame:
+    def frame(self, pixels: Pixels | None = None, camera: int = 0) -> Frame:
         """Asking for some pixels gives the frame whose time was last asked for."""
         if pixels is None or not len(pixels):
             self.sensors.read_joints()
             self.sensors.read_camera()
-        frame = self.sensors.frame()
+        frame = self.sensors.frame(camera)
         return replace(frame, time=frame.time - self.epoch)
 
     def follow(self, trajectory: Trajectory, watcher: Watcher = unwatched) -> None:

@@ -36,8 +36,8 @@ class Gate:
     def state(self) -> State:
         return self._robot.state()
 
-    def frame(self, pixels: Pixels | None = None) -> Frame:
-        return self._robot.frame(pixels)
+    def frame(self, pixels: Pixels | None = None, camera: int = 0) -> Frame:
+        return self._robot.frame(pixels, camera)
 
     def wait(self, seconds: float, watcher: Watcher = unwatched) -> None:
         self._robot.wait(seconds, watcher)

@@ -27,7 +27,9 @@ class MujocoDynamics:
         self._velocities_before_step = np.zeros(count)
         self._bodies = [model.body(body_name(index)).id for index in range(len(layout.bodies))]
         loose = (pair for pair in zip(self._bodies, layout.bodies, strict=True) if not pair[1].fixed)
-        self._edges = TableEdges(model, {own: math.hypot(*body.solid.size) / 2 for own, body in loose})
+        self._edges = TableEdges(
+            model, {own: math.hypot(*body.solid.size) / 2 for own, body in loose}, cell.base_height < 0
+        )
         self._friction = model.geom_friction.copy()
         self._untouched: set[str] = set()
         """Props that are in the cell, and that the arm has not met."""

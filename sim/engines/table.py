@@ -37,7 +37,7 @@ def add_table(spec: Any, area: Area) -> None:
 class TableEdges:
     """MuJoCo's contacts with a plane are cheaper and steadier than with a box, so the slab waits its turn."""
 
-    def __init__(self, model: Any, radii: dict[int, float]) -> None:
+    def __init__(self, model: Any, radii: dict[int, float], is_beside_the_arm: bool) -> None:
         """`radii` has the greatest reach of each loose body, by its id."""
         self._model, slab = model, model.geom(TABLE)
         self._starts = np.array([model.jnt_qposadr[model.body_jntadr[body]] for body in radii], int)
@@ -46,10 +46,13 @@ class TableEdges:
         self._room = slab.size[:2] - _NEAR - np.array(list(radii.values()))[:, None]
         self._is_slab = False
         slab.contype[0] = slab.conaffinity[0] = 0
+        self._is_beside_the_arm = is_beside_the_arm
 
     def watch(self, positions: Any) -> None:
         """Changes to the slab, for good, once a body is near an edge."""
-        if not self._is_slab and (np.abs(positions[self._starts] - self._centre) > self._room).any():
+        if not self._is_slab and (
+            self._is_beside_the_arm or (np.abs(positions[self._starts] - self._centre) > self._room).any()
+        ):
             self._is_slab, slab, plane = True, self._model.geom(TABLE), self._model.geom(STAND_IN)
             slab.contype[0], slab.conaffinity[0] = plane.contype[0], plane.conaffinity[0]
             plane.contype[0] = plane.conaffinity[0] = 0

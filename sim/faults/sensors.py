@@ -21,13 +21,19 @@ def freeze(stage: Stage) -> Ticks[None]:
     if kind == "joints":
         world.stuck_state = world.state()
     else:
-        last = world.frame()
-        world.stuck_frame = lambda time: replace(last, time=time) if kind == "repeat" else last
+        last = world.frame(camera=(camera := _any_camera(stage)))
+        world.stuck_frames[camera] = lambda time: replace(last, time=time) if kind == "repeat" else last
+
+
+def _any_camera(stage: Stage) -> int:
+    return int(stage.rng.integers(len(stage.world.cameras)))
 
 
 def bump(stage: Stage) -> Ticks[None]:
-    """The camera moves 2 cm in a random direction."""
+    """A camera moves 2 cm in a random direction."""
     if (yield from stage.at_one_of([(tick, True) for tick in stage.story.moving])):
         direction = stage.rng.normal(size=3)
         stage.strike()
-        stage.world.camera.shift(stage.world.now(), direction * _BUMP / np.linalg.norm(direction))
+        stage.world.cameras[_any_camera(stage)].shift(
+            stage.world.now(), direction * _BUMP / np.linalg.norm(direction)
+        )

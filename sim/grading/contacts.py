@@ -118,8 +118,8 @@ class Contacts:
         return centre
 
     def is_on_a_part(self, touch: Touch) -> bool:
-        """A finger against a link that a joint moves."""
-        return touch.struck in self._links and touch.striker in self.fingers
+        """The hand against a link that a joint moves."""
+        return touch.struck in self._links and touch.striker in self.hand
 
     def own_path(self, body: int) -> Array:
         """Its path, less the way of a link that it starts on or in."""

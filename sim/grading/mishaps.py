@@ -166,7 +166,9 @@ def _is_collision(touch: Touch, tick: int, contacts: Contacts, load: frozenset[i
         is_setting_down = touch.normal[2] < -0.5
         return contacts.speed(touch, tick, _STRIDE) > (_ON_PURPOSE if is_setting_down else _STRIKE)
     if contacts.is_on_a_part(touch):
-        return contacts.speed(touch, tick, _STRIDE) > _ON_PURPOSE
+        return contacts.speed(touch, tick, _STRIDE) > (
+            _ON_PURPOSE if touch.striker in contacts.fingers else _STRIKE
+        )
     if touch.struck in load and touch.striker in contacts.hand:
         return False
     return touch.striker not in contacts.fingers or contacts.speed(touch, tick, _STRIDE) > _STRIKE

@@ -25,13 +25,11 @@ Painter = Callable[[Frame, Any], Frame]
 
 
 class CameraPublisher:
-    def __init__(self, node: Any, world: World, conditions: Conditions, painter: Painter | None) -> None:
-        self._world, self._conditions, self._painter, topics = (
-            world,
-            conditions,
-            painter,
-            world.cell.live.camera,
-        )
+    def __init__(
+        self, node: Any, world: World, index: int, conditions: Conditions, painter: Painter | None
+    ) -> None:
+        self._world, self._conditions, self._painter = world, conditions, painter
+        self._camera, topics = world.cameras[index], world.cell.topics_of(world.cell.all_cameras[index])
         self._color, self._depth = (
             node.create_publisher(Image, name, 2) for name in (topics.color, topics.depth)
         )
@@ -39,7 +37,7 @@ class CameraPublisher:
         self._model = copy.copy(world.model)
         self._data, self._due = mujoco.MjData(self._model), 0.0
         # The first picture compiles the rasteriser, which would be a gap in the stream.
-        world.camera.expose(world.posed(-1), 0.0)
+        self._camera.expose(world.posed(-1), 0.0)
         self._exposures: Queue[tuple[Any, float, float] | None] = Queue()
         self._thread = threading.Thread(target=self._render, daemon=True)
         self._thread.start()
@@ -63,7 +61,7 @@ class CameraPublisher:
         while exposure := self._exposures.get():
             self._data.qpos[:], time, stamp = exposure
             mujoco.mj_kinematics(self._model, self._data)
-            frame = self._world.camera.expose(self._data, time)
+            frame = self._camera.expose(self._data, time)
             self._publish(self._painter(frame, self._data) if self._painter else frame, stamp)
             self._exposures.task_done()
 

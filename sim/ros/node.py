@@ -52,7 +52,9 @@ class SimCell:
             node, cell.live.gripper, Fingers(world, quirks, conditions), quirks, conditions
         )
         self._joints = JointPublisher(node, cell, quirks, conditions)
-        self._camera = CameraPublisher(node, world, conditions, painter)
+        self._cameras = [
+            CameraPublisher(node, world, k, conditions, painter) for k in range(len(world.cameras))
+        ]
         node.create_service(Trigger, names.TRUTH, self._tell_truth)
         node.create_timer(0.5, lambda: self._require_alone(own=1))
         self._epoch = self._last_moved = self._worst_lag = 0.0
@@ -71,7 +73,8 @@ class SimCell:
                     self._tick()
                 self._node.executor.spin_once(timeout_sec=TICK - behind if behind < TICK else 0.0)
         finally:
-            self._camera.close()
+            for camera in self._cameras:
+                camera.close()
 
     def _report_lag(self, behind: float) -> None:
         """As it begins and each time that it doubles, so that a stop by the gate has its explanation."""
@@ -98,7 +101,8 @@ class SimCell:
         if np.abs(state.velocities).max() > 0.01:
             self._last_moved = began + TICK
         self._joints.publish(replace(state, efforts=world.torques()), began + TICK, self._controller.scaling)
-        self._camera.tick(began + TICK)
+        for camera in self._cameras:
+            camera.tick(began + TICK)
         self._arm.tick()
         self._gripper.tick()
         if len(world.history) > _TICKS_KEPT:

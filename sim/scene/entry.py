@@ -255,7 +255,7 @@ class Entry(Record):
             )
 
     def _check_joints(self) -> None:
-        model = as_assembly(self.part().model)
+        model = as_assembly(self.part().sized(self.part().largest))
         for joint in model.joints.values():
             (low, high), unit = joint.limits, "rad" if joint.is_hinge else "m"
             start = self.joints.get(joint.name)

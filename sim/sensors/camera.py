@@ -1,5 +1,6 @@
 """A simulated RealSense: it captures at VGA or more, and its frames are shrunk as a real cell's are."""
 
+from dataclasses import replace
 from functools import cache, cached_property
 from hashlib import blake2b
 from typing import Any
@@ -14,6 +15,7 @@ from caprig.robot.model.spec import PALM
 from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 from caprig.sim.sensors.rendering import Lamp, Renderer, Rendering
+from caprig.sim.sensors.sensing import of_another_camera
 from caprig.sim.sensors.stereo import TILE, stereo_depths
 from caprig.sim.sensors.visuals import Visuals
 
@@ -24,10 +26,11 @@ _GRAINS = 2**17
 class StereoCamera:
     """Its errors, and any bump, are in the frame of its mount: the base's, or the gripper's."""
 
-    def __init__(self, camera: Camera, model: Any, layout: Layout) -> None:
+    def __init__(self, camera: Camera, model: Any, layout: Layout, index: int = 0) -> None:
+        layout = replace(layout, sensing=of_another_camera(layout.sensing, layout.seed, index))
         self._model, self._layout = model, layout
         self._housing = camera.housing
-        self._camera, self._sensing, self._seed = camera, layout.sensing, layout.seed
+        self._camera, self._sensing, self._seed = camera, layout.sensing, layout.seed + index
         self._intrinsics, self._T_mount_calibrated = k, T = camera.intrinsics, camera.T_mount_camera
         self._shrink = n = max(round(_VGA / k.width), 1)
         centre = (n * value + (n - 1) / 2 for value in (k.cx, k.cy))

@@ -1,6 +1,6 @@
 """The light and the sensor errors that each seed draws. Every published figure uses these ranges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,8 +38,14 @@ class Sensing:
     """Standard deviation, in newton metres."""
 
 
-def draw_sensing(seed: int) -> Sensing:
-    rng = generator(seed, "sensing")
+def of_another_camera(first: Sensing, seed: int, index: int) -> Sensing:
+    """With errors of its own, in the same light."""
+    light = {name: getattr(first, name) for name in ("light", "ambient", "diffuse")}
+    return replace(draw_sensing(seed, f"sensing {index}"), **light) if index else first
+
+
+def draw_sensing(seed: int, purpose: str = "sensing") -> Sensing:
+    rng = generator(seed, purpose)
     light = np.append(rng.uniform(-0.8, 0.8, 2), 1.0)
     return Sensing(
         light=vec3(light / np.linalg.norm(light)),

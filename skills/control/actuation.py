@@ -18,7 +18,7 @@ from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, Touch, move, plan_approach, retreat
 from caprig.skills.control.yielding import Cause, ResistanceGuard
 from caprig.skills.planning.hand_model import MARGIN
-from caprig.skills.planning.holds import LEAD_IN, Hold, Stroke, holds
+from caprig.skills.planning.holds import KNOB, LEAD_IN, Hold, Stroke, holds
 from caprig.skills.planning.obstacles import Obstacles, shifted
 from caprig.skills.planning.pairs import wrist_costs
 from caprig.skills.planning.ways_out import way_out
@@ -186,7 +186,11 @@ class _Actuation:
             belief.couple(Coupling(self._link, context.T_base_tool, belief.standing))
         belief.feel(context.gate.state())
         context.belief_changed()
-        cause = self._move_to(self._end - self._sign * self._short, _SPEED, JAM)
+        start, end = linkage_of(self._link).value, self._end - self._sign * self._short
+        # Shut fingers do not give, so they find out slowly whether it moves at all.
+        nudged = start + self._sign * min(_SHORT / self._lever, abs(end - start))
+        cause = self._move_to(nudged, _CREEP, JAM) if hold.is_push else None
+        cause = cause or self._move_to(end, _SPEED, JAM)
         if cause or not self._presses:
             return cause
         stop = self._joint.limits[self._sign > 0]
@@ -206,12 +210,16 @@ class _Actuation:
             if self._sign * change * self._lever < MARGIN / 2:
                 return None
             stroke = Stroke(self._link.solid, self._joint, change)
-            poses = stroke.tool_poses(T_base_tool, self._hold.turning)[1:]
+            # Past its stop, the hand must not swing on with a part that no longer turns.
+            is_rigid = self._joint.clip(value) == value or self._joint.lever < KNOB
+            poses = stroke.tool_poses(T_base_tool, self._hold.turning * is_rigid)[1:]
             trajectory = context.routes.unchecked_path(
                 context.positions, shifted(poses, _YIELD * yielding), speed
             )
             least = self._joint.is_hinge * abs(change) / (_TURN * speed / _SPEED)
             trajectory = trajectory.slowed(min(trajectory.duration / max(least, 1e-9), 1.0))
+            if not context.gate.allows(trajectory):
+                return "lost"
             guard = ResistanceGuard(context, trajectory, most, _ASIDE)
             context.follow(trajectory, _TOUCHING, until=guard)
             if guard.cause in ("resisted", "lost") or not (guard.cause or context.compliance.is_soft):

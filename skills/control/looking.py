@@ -70,6 +70,8 @@ def look_until_known(
         finding = judge()
         if all(track.settled for track in tracks):
             break
+    if context.cell.wrist_camera and finding.holds is None and finding.doubted:
+        hidden, finding = True, _look_about(context, judge, finding, contacts)
     if hidden and come_back and finding.holds is not None:
         context.travel(start)
     return finding
@@ -121,7 +123,8 @@ def _look_about(
 ) -> Finding:
     """Take a wrist camera to each object in doubt, from a few sides. For a lost one, sweep the table."""
     tried: list[Viewpoint] = []
-    waits, swept = 0, False
+    # A fixed camera sees the whole table already.
+    waits, swept = 0, not context.cell.camera.on_wrist
     while finding.holds is None:
         doubted = [track for name, track in context.belief.tracks.items() if name in finding.doubted]
         lost = any(track.status == "lost" for track in doubted)

@@ -60,7 +60,7 @@ def sweep(
             sight = turn_between(view.R_base_sight[:, 2], direction) @ view.R_base_sight
             posture = context.routes.reach_to_look(context.gate.state(), finder.tool_pose(view.eye, sight))
             frames.append(_frame_at(context, posture, contacts))
-    context.take_in(panorama, contacts, again=True)
+    context.take_in([panorama], contacts, again=True)
 
 
 def _frame_at(context: SkillContext, posture: Array, contacts: Contact) -> Frame:
@@ -79,7 +79,7 @@ def _frame_at(context: SkillContext, posture: Array, contacts: Contact) -> Frame
 
 
 def _calibrate(context: SkillContext, frames: list[Frame]) -> None:
-    levelling = context.belief.levelled
+    levelling = context.belief.views[0].levelled
     assert isinstance(levelling, WristLevelling)
     try:
         shift = levelling.fit(frames)

@@ -45,10 +45,11 @@ class ResistanceGuard:
         way = max(float(np.linalg.norm(shift)), _SHORTEST_LEVER * float(np.linalg.norm(turn)), 1e-9)
         force = -np.linalg.lstsq(self._model.jacobian(state.positions).T, torques, rcond=1e-2)[0][:3]
         across = force - shift * (force @ shift) / way**2
+        against = float(torques @ (ahead - behind)) / way
         if abs(state.width - self._first.width) > _FORCED:
             self.cause = "lost" if state.width < self._first.width else "resisted"
-        elif torques @ (ahead - behind) / way > self._most:
+        elif against > self._most:
             self.cause = "resisted"
-        elif (strain := float(np.linalg.norm(across))) > self._aside:
+        elif (strain := float(np.linalg.norm(across))) > max(self._aside, against):
             self.cause, self.yielding = "strained", across / strain
         return self.cause is not None

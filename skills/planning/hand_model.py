@@ -29,10 +29,10 @@ class HandModel:
         rigid = [palm, _wrist(cell)]
         self.reach = max(gripper.palm) / 2
         """How far the palm, and a camera on it, stand out from the tool's axis."""
-        self.is_lopsided = cell.camera.on_wrist
+        self.is_lopsided = cell.wrist_camera is not None
         """It takes other room with its fingers swapped."""
-        if cell.camera.on_wrist:
-            housing = cell.camera.housing
+        if cell.wrist_camera:
+            housing = cell.wrist_camera.housing
             rigid.append(housing.at(transform((0, 0, -gripper.tool_offset)) @ housing.T_base_solid))
             self.reach = max(self.reach, float(np.hypot(*housing.position[:2])) + housing.radius)
         self._finger, *self._rigid = (apply(s.T_base_solid, outer_corners(s.model)) for s in (finger, *rigid))

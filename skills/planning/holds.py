@@ -16,7 +16,7 @@ from caprig.skills.planning.obstacles import TABLE, UP, Obstacles, shifted
 
 LEAD_IN = 0.01
 """Shut fingers start this far from the face that they push."""
-_KNOB = 0.07
+KNOB = 0.07
 """A part with no longer a lever is turned between the fingers."""
 _STEP, _STEP_ANGLE = 0.02, 0.2
 _MOST_PINCHES, _MOST_POINTS, _PINCH_STEP = 160, 60, 0.007
@@ -92,9 +92,13 @@ def holds(
     for turning in {hold.turning for hold in found}:
         own = [hold for hold in found if hold.turning == turning]
         shares = _room_along(stroke, own, moving, standing.plus(TABLE), hand)
+        ends = stroke.tool_poses(np.array([hold.T_base_tool for hold in own]), turning)[-1]
+        costs = _PER_SHORTFALL * (1 - shares) + np.minimum(
+            lean_costs(ends[:, :3, 3], ends[:, :3, 2]) / 2, 0.1
+        )
         ranked += [
-            replace(hold, share=share, cost=hold.cost + _PER_SHORTFALL * (1 - share))
-            for hold, share in zip(own, shares.tolist(), strict=True)
+            replace(hold, share=share, cost=hold.cost + cost)
+            for hold, share, cost in zip(own, shares.tolist(), costs.tolist(), strict=True)
             if share > 0
         ]
     return sorted(ranked, key=lambda hold: hold.cost)
@@ -125,7 +129,7 @@ def _pinches(stroke: Stroke, others: Obstacles, hand: HandModel) -> Iterator[Hol
     def costs(points: Array, axes: Array) -> Array:
         velocities = stroke.velocities(points)
         speeds = np.maximum(np.linalg.norm(velocities, axis=1), 1e-9)
-        if joint.is_hinge and joint.lever < _KNOB:
+        if joint.is_hinge and joint.lever < KNOB:
             return np.asarray(2 * speeds + _PER_LEVER * np.abs(axes @ stroke.axis))
         # Fingers that close along the way need no friction.
         along = np.abs(np.einsum("ij,ij->i", axes, velocities)) / speeds
@@ -134,7 +138,7 @@ def _pinches(stroke: Stroke, others: Obstacles, hand: HandModel) -> Iterator[Hol
     sampler = GraspSampler(stroke.solid, others, hand, costs, _PINCH_STEP)
     for grasp in islice(sampler.grasps(), _MOST_PINCHES):
         T, cost = grasp.T_base_tool, grasp.cost
-        if joint.is_hinge and joint.lever < _KNOB:
+        if joint.is_hinge and joint.lever < KNOB:
             cost += _PER_LEVER * (1 - abs(float(T[:3, 2] @ stroke.axis)))
         can_pivot = joint.is_hinge and abs(T[:3, 1] @ stroke.axis) > _ALIGNED
         for pose in [T] if hand.is_lopsided else [T, half_turned(T)]:

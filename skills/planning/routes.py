@@ -126,7 +126,7 @@ class Routes:
         """
         self._surround(list(poses[[0, -1]]), MARGIN, moving)
         first = self.kinematics.solve(poses[0], start)
-        waypoints = np.empty(0) if first is None else self._planner.along(first, poses[1:])
+        waypoints = [] if first is None else list[Array](self._planner.along(first, poses[1:]))
         collider = self._planner.collider
         free = takewhile(lambda q: not collider.collision_at(q, width, TIGHT_CLEARANCE + MARGIN), waypoints)
         within = takewhile(lambda T: self._cell.workspace.room(T[None, :3, 3])[0] > 0, poses)

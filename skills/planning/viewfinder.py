@@ -31,8 +31,9 @@ class Viewfinder:
     """`load` is what the hand carries, posed in the tool frame."""
 
     def __init__(self, cell: Cell, load: Iterable[Solid] = ()) -> None:
-        gripper, k = cell.arm.gripper, cell.camera.intrinsics
-        self.T_tool_camera = transform((0, 0, -gripper.tool_offset)) @ cell.camera.T_mount_camera
+        assert cell.wrist_camera
+        gripper, k = cell.arm.gripper, cell.wrist_camera.intrinsics
+        self.T_tool_camera = transform((0, 0, -gripper.tool_offset)) @ cell.wrist_camera.T_mount_camera
         half = np.array([(k.cx - 1) / k.fx, (k.cy - 1) / k.fy])
         hand = [part for w in (0.0, gripper.max_width) for part in hand_parts(gripper, np.eye(4), w)]
         whole = Window(-half, half)

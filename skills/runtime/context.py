@@ -10,6 +10,7 @@ from caprig.monitors.temporal.signals import Monitoring, Reading
 from caprig.monitors.temporal.watchdog import Watchdog
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.views import level_wrist_views
 from caprig.robot.geometry.camera import NO_PIXELS, Frame
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.interface import Robot, Watcher, unwatched
@@ -45,13 +46,15 @@ class SkillContext:
         self._stiction: Array = np.zeros(len(cell.arm.joints))
         self._deadline = robot.now() + TIME_LIMIT
         self.watchdog: Watchdog | None = None
-        first = self._fresh_frame()
+        views = self.belief.views
+        first = [self._fresh_frame(view.index) for view in views]
+        level_wrist_views(views, first)
         if not cell.camera.on_wrist:
-            self.belief.see(first, robot.state())
+            self._see(first, is_first=True)
         self._looked_at = robot.now()
         if monitoring.mode != "off":
             thresholds = monitoring.thresholds if monitoring.mode == "on" else None
-            self.watchdog = Watchdog(self.gate, cell, self.belief, self.belief.levelled(first), thresholds)
+            self.watchdog = Watchdog(self.gate, cell, self.belief, self._levelled(first), thresholds)
 
     @property
     def positions(self) -> Array:
@@ -86,25 +89,34 @@ class SkillContext:
         A wrist camera adds nothing before its survey. For `again`, see `Belief.see`.
         """
         if self._looked_at != self.gate.now() and self.belief.overview:
-            self.take_in(self.glance(contacts), contacts, again)
+            self.take_in([self.glance(contacts, view.index) for view in self.belief.views], contacts, again)
 
-    def glance(self, contacts: Contact = Contact.NONE) -> Frame:
+    def glance(self, contacts: Contact = Contact.NONE, camera: int = 0) -> Frame:
         """A frame taken after the last motion, with which the monitors find no fault."""
-        frame = self._fresh_frame(contacts)
-        if self.watchdog and self.watchdog.check_frame(self.belief.levelled(frame)):
+        frame = self._fresh_frame(camera, contacts)
+        if self.watchdog and self.watchdog.check_frame(self.belief.views[camera].levelled(frame), camera):
             self._raise_alarm()
         return frame
 
-    def take_in(self, frame: Frame, contacts: Contact = Contact.NONE, again: bool = False) -> None:
+    def take_in(self, frames: Sequence[Frame], contacts: Contact = Contact.NONE, again: bool = False) -> None:
+        """One for each camera."""
         self.belief.feel(self.gate.state())
         shifts, watchdog = Shifts(self.belief), self.watchdog
-        self.belief.see(frame, self.gate.state(), again)
+        self._see(frames, again)
         self._looked_at = self.gate.now()
         self.shifted |= shifts.moved()
         self._declare_payload()
         if watchdog:
-            watchdog.belief_changed(look=None if self.cell.camera.on_wrist else self.belief.levelled(frame))
+            watchdog.belief_changed(self._levelled(frames))
             self.report([reading for reading in shifts.read() if reading.monitor not in contacts.explains])
+
+    def _see(self, frames: Sequence[Frame], again: bool = False, is_first: bool = False) -> None:
+        self.belief.see(frames[0], self.gate.state(), again)
+        for view, frame in zip(self.belief.views[1:], frames[1:], strict=True):
+            self.belief.see_also(frame, self.gate.state(), view, is_first)
+
+    def _levelled(self, frames: Sequence[Frame]) -> list[Frame]:
+        return [view.levelled(frame) for view, frame in zip(self.belief.views, frames, strict=True)]
 
     def belief_changed(self) -> None:
         """Other than by a look. The monitors then stop expecting what it was before."""
@@ -224,13 +236,13 @@ class SkillContext:
             self.emit(alarm)
             raise AlarmError(alarm)
 
-    def _fresh_frame(self, contacts: Contact = Contact.NONE) -> Frame:
+    def _fresh_frame(self, camera: int, contacts: Contact = Contact.NONE) -> Frame:
         asked = self.gate.now()
-        while (taken := self.gate.frame(NO_PIXELS).time) < asked - 1e-6:
+        while (taken := self.gate.frame(NO_PIXELS, camera).time) < asked - 1e-6:
             if (now := self.gate.now()) - asked > _FRAME_TIMEOUT + self.cell.sensor_delay:
                 raise MonitorError(f"The camera's latest frame is {now - taken:.1f} s old.", unknown=True)
             self.wait(_POLL, contacts=Contact.OBJECTS | contacts)
-        return self.gate.frame()
+        return self.gate.frame(None, camera)
 
     def _declare_payload(self) -> None:
         self.gate.carry(self.belief.payload)

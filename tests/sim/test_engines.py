@@ -76,7 +76,11 @@ def test_the_engines_agree_on_an_arms_motion_and_efforts(arm, cell):
         world, states = opened(engine, cell=cell.with_arm(arm)), []
         world.follow(swing(world), lambda world=world, states=states: states.append(world.state()))
         runs.append(np.array([(state.positions, state.efforts) for state in states[5:60]]))
-    position, effort = np.abs(runs[0] - runs[1]).max(axis=(0, 2))
+        is_sliding = np.abs([state.velocities for state in states[5:60]]) > 0.05
+    # A joint at rest may bear any torque up to its friction.
+    position, effort = (np.abs(runs[0] - runs[1]) * np.stack([1 + 0 * is_sliding, is_sliding], 1)).max(
+        axis=(0, 2)
+    )
     assert 0 < position < 0.003 and 0 < effort < 1 and np.abs(runs[0][:, 1]).max() > 5
 
 

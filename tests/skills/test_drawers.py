@@ -1,5 +1,5 @@
 import pytest
-from staging import block, episode_of, scene_of, steps_of
+from staging import assert_clean, block, episode_of, scene_of, steps_of
 
 from caprig.robot.model.cell import load_cell
 
@@ -13,11 +13,6 @@ slow = pytest.mark.slow
 def drawer(**keys):
     pose = {"position": [0.52, -0.12], "yaw": 1.4}
     return {"name": "drawer", "shape": "drawer", "size": [0.15, 0.16, 0.07], "color": "brown", **pose, **keys}
-
-
-def assert_clean(episode):
-    assert (episode.success, episode.verdict, episode.failure) == (True, "pass", None)
-    assert (episode.alarms, episode.mishaps) == ([], [])
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def test_a_camera_that_goes_blank_is_a_sensor_fault(cell):
     def blank(world):
         if world.tick == 30:
             last = world.frame()
-            world.stuck_frame = lambda time: replace(last, depth=last.depth * 0, time=time)
+            world.stuck_frames[0] = lambda time: replace(last, depth=last.depth * 0, time=time)
 
     execution, verdict, _ = driven(cell, blank)
     assert verdict == "unknown" and "almost no depth" in execution.alarms[0].evidence

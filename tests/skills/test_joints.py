@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
-from staging import block, episode_of, scene_of, steps_of, world_of
+from staging import assert_clean, block, episode_of, scene_of, steps_of, world_of
 
 from caprig.cap.suite.catalogue import TASKS
 from caprig.sim.scene.scene import load_scene
@@ -58,11 +58,6 @@ CUPBOARD = furniture("cupboard", position=[0.45, 0.26], yaw=-1.2)
 HOTPLATE = furniture("hotplate", position=[0.5, 0.1], yaw=0.5)
 RED = block("red", 0.035, position=[0.55, -0.2])
 KNOB = 'find("hotplate").parts["knob"]'
-
-
-def assert_clean(episode):
-    assert (episode.success, episode.verdict, episode.failure) == (True, "pass", None)
-    assert (episode.alarms, episode.mishaps) == ([], [])
 
 
 @pytest.mark.parametrize("engine", ["mujoco", pytest.param("pybullet", marks=slow)])

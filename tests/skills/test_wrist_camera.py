@@ -67,7 +67,7 @@ class OverRos:
     def __getattr__(self, name):
         return getattr(self._world, name)
 
-    def frame(self, pixels=None):
+    def frame(self, pixels=None, camera=0):
         world, count = self._world, len(self._world.cell.arm.joints)
         number = int(max(world.now() - 0.04, 0) * 15)
         tick = int(number / 15 / TICK)
@@ -234,7 +234,7 @@ def test_faults_are_caught_when_they_come_into_view_and_never_pass_falsely(fault
 def test_a_camera_that_loses_its_depth_is_stale():
     world, context = surveyed(two_blocks())
     last = world.frame()
-    world.stuck_frame = lambda time: replace(
+    world.stuck_frames[0] = lambda time: replace(
         last, time=time, depth=last.depth * 0, color=last.color + np.uint8(round(time / TICK) % 7)
     )
     with pytest.raises(AlarmError, match="almost no depth"):

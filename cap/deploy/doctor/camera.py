@@ -14,7 +14,9 @@ from caprig.monitors.temporal.signals import FLOORS
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.model.cell import Cell
+from caprig.robot.model.mount import Camera
 from caprig.robot.motion.kinematics import Kinematics
+from caprig.robot.ros.drivers import CameraDriver
 from caprig.robot.ros.graph import GraphSnapshot
 from caprig.robot.ros.images import color_of, depth_of, lens_of
 from caprig.robot.ros.sensors import TOGETHER
@@ -25,8 +27,14 @@ _FOCAL_ERROR = 0.05
 _HEIGHT_ERROR, _TILT_ERROR = 0.012, 1.5
 
 
-def check_camera(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
-    topics, oldest = cell.live.camera, FLOORS["stale"] + cell.sensor_delay
+def check_cameras(graph: GraphSnapshot, cell: Cell) -> Iterator[Remark]:
+    for camera in cell.all_cameras:
+        for remark in _check_camera(graph, cell, camera):
+            yield replace(remark, subject=f"{remark.subject} {camera.name}") if cell.cameras[1:] else remark
+
+
+def _check_camera(graph: GraphSnapshot, cell: Cell, camera: Camera) -> list[Remark]:
+    topics, oldest = cell.topics_of(camera), FLOORS["stale"] + cell.sensor_delay
     faults = [
         *faults_of_topic(graph, topics.color, "Image", _LEAST_RATE, oldest),
         *faults_of_topic(graph, topics.depth, "Image", _LEAST_RATE, oldest),
@@ -38,18 +46,20 @@ def check_camera(graph: GraphSnapshot, cell: Cell) -> list[Remark]:
         graph.topics[name].messages[-1] for name in (topics.color, topics.depth, topics.info)
     )
     try:
-        if faults := [*_faults_of_pairing(graph, cell, color, depth, info), *_faults_of_depth(depth)]:
+        if faults := [*_faults_of_pairing(graph, topics, color, depth, info), *_faults_of_depth(depth)]:
             return summed_up("camera", faults, "")
-        frame = lens_of(info, cell.camera.width).rectified(color_of(color), depth_of(depth))
+        frame = lens_of(info, camera.width).rectified(color_of(color), depth_of(depth))
     except InputError as error:
         return summed_up("camera", [str(error)], "")
     summary = f"{depth.width}x{depth.height}, {depth.encoding}, at {rate_of(graph, topics.depth):.0f} Hz"
-    return summed_up("camera", list(_faults_of_optics(frame, cell)), summary) + _check_table(
-        frame, graph, cell
+    return summed_up("camera", list(_faults_of_optics(frame, camera)), summary) + _check_table(
+        frame, graph, cell, camera
     )
 
 
-def _faults_of_pairing(graph: GraphSnapshot, cell: Cell, color: Any, depth: Any, info: Any) -> Iterator[str]:
+def _faults_of_pairing(
+    graph: GraphSnapshot, topics: CameraDriver, color: Any, depth: Any, info: Any
+) -> Iterator[str]:
     views = [f"{image.width}x{image.height} in {image.header.frame_id!r:.60}" for image in (color, depth)]
     if views[0] != views[1]:
         yield (
@@ -58,9 +68,7 @@ def _faults_of_pairing(graph: GraphSnapshot, cell: Cell, color: Any, depth: Any,
         )
     elif (info.width, info.height) != (color.width, color.height):
         yield f"camera_info is for {info.width}x{info.height} images, not {color.width}x{color.height}."
-    colors, depths = (
-        np.array(graph.topics[name].stamps) for name in (cell.live.camera.color, cell.live.camera.depth)
-    )
+    colors, depths = (np.array(graph.topics[name].stamps) for name in (topics.color, topics.depth))
     if (apart := float(np.median(np.abs(depths[:, None] - colors).min(axis=1)))) > TOGETHER:
         yield f"Colour and depth are taken {1000 * apart:.0f} ms apart. A RealSense needs enable_sync:=true."
 
@@ -76,8 +84,8 @@ def _faults_of_depth(image: Any) -> Iterator[str]:
         )
 
 
-def _faults_of_optics(frame: Frame, cell: Cell) -> Iterator[str]:
-    real, own = frame.intrinsics, cell.camera.intrinsics
+def _faults_of_optics(frame: Frame, camera: Camera) -> Iterator[str]:
+    real, own = frame.intrinsics, camera.intrinsics
     if (
         np.abs(np.divide((real.width, real.height, real.fx), (own.width, own.height, own.fx)) - 1).max()
         > _FOCAL_ERROR
@@ -89,12 +97,12 @@ def _faults_of_optics(frame: Frame, cell: Cell) -> Iterator[str]:
         )
 
 
-def _check_table(frame: Frame, graph: GraphSnapshot, cell: Cell) -> list[Remark]:
+def _check_table(frame: Frame, graph: GraphSnapshot, cell: Cell, camera: Camera) -> list[Remark]:
     readings = joint_readings(graph, cell)
-    if cell.camera.on_wrist and readings.missing:
+    if camera.on_wrist and readings.missing:
         return []
     positions = np.array(cell.arm.home) if readings.missing else readings.state().positions
-    believed = cell.camera.pose(Kinematics(cell).gripper_pose(positions))
+    believed = camera.pose(Kinematics(cell).gripper_pose(positions))
     try:
         measured = level(replace(frame, T_base_camera=believed)).pose
     except InputError as error:

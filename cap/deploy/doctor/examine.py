@@ -10,7 +10,7 @@ from caprig.cap.deploy.doctor.arm import (
     check_preflight,
     check_slider,
 )
-from caprig.cap.deploy.doctor.camera import check_camera
+from caprig.cap.deploy.doctor.camera import check_cameras
 from caprig.cap.deploy.doctor.findings import Remark
 from caprig.robot.model.cell import Cell
 from caprig.robot.ros.graph import take_snapshot
@@ -24,7 +24,7 @@ def examine_cell(node: Any, cell: Cell, patience: float = 4.0) -> list[Remark]:
         *check_action(graph, "controller", drivers.controller, "FollowJointTrajectory"),
         *check_slider(graph, cell),
         *check_action(graph, "gripper", drivers.gripper.action, drivers.gripper.type),
-        *check_camera(graph, cell),
+        *check_cameras(graph, cell),
         *check_preflight(graph, cell),
         *check_dynamics(cell),
         *check_gate(graph, cell),

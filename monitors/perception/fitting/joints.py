@@ -65,7 +65,7 @@ def articulated(explanation: Explanation, whole: Hypothesis) -> tuple[Hypothesis
         model = as_assembly(whole.solid.model)
         for index in model.joints:
             whole = posed(whole, index, read_joint(explanation, whole, index).value)
-            whole = _traded(explanation, whole, index) if resize else whole
+            whole = _traded(explanation, whole, index) if resize else _rebased(explanation, whole, index)
         step, before = 2 * explanation.pitch_at(whole.solid.position), gain
         whole, gain = refined(explanation, whole, step, whole.solid.bottom, resize=resize)
         if gain < before + TELLING:
@@ -107,6 +107,20 @@ def read_joint(explanation: Explanation, whole: Hypothesis, index: int) -> Joint
     error = _LEAST_ERROR / joint.lever
     span = joint.clip(possible.min() - error), joint.clip(possible.max() + error)
     return JointReading(float(values[found.argmax()]), span)
+
+
+def _rebased(explanation: Explanation, whole: Hypothesis, index: int) -> Hypothesis:
+    """A fit may have found the door and not the cupboard, so here the link stays and the rest moves."""
+    model, stride = as_assembly(whole.solid.model), stride_for(explanation, whole.solid)
+    T_base_link, options = pieces_of(whole.solid)[index].T_base_solid, [whole]
+    for value in np.linspace(*model.joints[index].limits, _FEWEST_STEPS):
+        other = model.posed({index: value})
+        T = T_base_link @ invert(other.pieces[index].T_base_solid)
+        if np.abs(T[2] - whole.solid.T_base_solid[2]).max() < _LEAST_ERROR:
+            options.append(whole.at(Solid(other, T)))
+    return max(
+        options, key=lambda one: s.compare(explanation.image, one.surface, one.state, stride, 0.0, 0)[s.GAIN]
+    )
 
 
 def _traded(explanation: Explanation, whole: Hypothesis, index: int) -> Hypothesis:
