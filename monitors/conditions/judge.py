@@ -19,6 +19,7 @@ from caprig.monitors.conditions.places import (
     opens_sideways,
     point_of,
     resolved,
+    slope_of,
     slot_of,
 )
 from caprig.monitors.perception.resting import is_stowed_in
@@ -165,6 +166,12 @@ class Judge:
             return self._hung(thing, target)
         if isinstance(place, c.InSlot) and (heights := slot_of(place, target).heights):
             rests = self._in_site(thing, target, heights)
+            if slope := slope_of(place, self.objects):
+                # What lies on a slope has its lower end at the site.
+                offset = (thing.solid.position - thing.solid.reach(-slope[1]) * slope[1] - slope[0])[:2]
+                half = np.array(slot_of(place, target).size) / 2 + POINT_TOLERANCE
+                beyond = float(box_distance(offset @ target.solid.rotation[:2, :2], half))
+                return every([rests, self._centred(thing, -beyond, f"slot {place.slot!r}")])
         else:
             rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)
         if tol:

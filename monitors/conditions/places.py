@@ -60,6 +60,16 @@ def slot_of(place: InSlot, tray: ObjectState) -> Slot:
     return slots[place.slot]
 
 
+def slope_of(place: Place, objects: Objects) -> tuple[Array, Array] | None:
+    """The centre and the normal of a tilted site."""
+    if not isinstance(place, InSlot):
+        return None
+    slot, solid = slot_of(place, objects[place.target]), objects[place.target].solid
+    if not (slot.up and slot.heights):
+        return None
+    return solid.position + solid.rotation @ (*slot.position, sum(slot.heights) / 2), solid.rotation @ slot.up
+
+
 def point_of(place: Place, objects: Objects, work_area: Area, newcomer: Solid | None = None) -> Array:
     """The place's (x, y). Beside an object, that depends on the size of the `newcomer`."""
     if isinstance(place, At):

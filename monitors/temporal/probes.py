@@ -63,6 +63,13 @@ def probes_of(hypothesis: Hypothesis, frame: Frame, error: float) -> Probes:
     )
 
 
+def without_gaps(probes: Probes, look: Frame, noise_at_1m: float) -> Probes:
+    """Without those that the look sees through: a coarse model closes the gaps in racks and thin walls."""
+    tolerances = s.OFF * np.hypot(noise_at_1m * probes.furthest**2, MODEL_ERROR)
+    kept = look.depth.take(probes.pixels) <= probes.furthest + tolerances / 2
+    return Probes(probes.pixels[kept], probes.nearest[kept], probes.furthest[kept], probes.colors[kept])
+
+
 class Tally:
     """Counts for many objects at once."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from caprig.monitors.perception.fitting.scoring import OFF, could_show
-from caprig.monitors.temporal.probes import Probes, Tally, probes_of
+from caprig.monitors.temporal.probes import Probes, Tally, probes_of, without_gaps
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.monitors.tracking.belief import Belief
 from caprig.monitors.tracking.track import Track
@@ -89,10 +89,13 @@ class SceneWatch:
         steady, look = [track for track in self._belief.standing if track.is_watchable], self._look
         set_down = [track for track in self._belief.standing if track.set_down_gently]
         errors = dict.fromkeys(steady, _SEEN_ERROR) | dict.fromkeys(set_down, _PREDICTED_ERROR)
-        return {
+        probes = {
             t: probes_of(t.hypothesis, look, _allowance(t, error) + self._view.error)
             for t, error in errors.items()
         }
+        still = () if self._view.camera.on_wrist else steady
+        furniture = (t for t in still if t.part.is_furniture and not (t.linkage and t.linkage.link.joint))
+        return probes | {t: without_gaps(probes[t], look, self._view.noise_at_1m) for t in furniture}
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that have come nearer since the last look."""

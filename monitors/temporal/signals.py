@@ -16,18 +16,32 @@ MONITORS: tuple[Monitor, ...] = get_args(Monitor)
 """When several fire at once, the first here names the alarm."""
 
 FLOORS: dict[Monitor, float] = {
-    "stale": 0.15,  # seconds
-    "camera": 0.004,  # metres
-    "intruder": 4.0,  # points of the sparse grid
-    "effort": 0.06,  # share of a joint's effort limit
-    "tracking": 0.01,  # radians
-    "gripper": 0.005,  # metres
-    "payload": 0.3,  # share of the held object's points
-    "scene": 0.15,  # share of a standing object's points
-    "shift": 0.012,  # metres
-    "progress": 8.0,  # repeats
+    "stale": 0.15,
+    "camera": 0.004,
+    "intruder": 4.0,
+    "effort": 0.06,
+    "tracking": 0.01,
+    "gripper": 0.005,
+    "payload": 0.3,
+    "scene": 0.15,
+    "shift": 0.012,
+    "progress": 8.0,
 }
 """No threshold goes under these, however quiet the calibration episodes were."""
+
+
+UNITS: dict[Monitor, str] = {
+    "stale": "s",
+    "camera": "m",
+    "intruder": "points",
+    "effort": "share of the limit",
+    "tracking": "rad",
+    "gripper": "m",
+    "payload": "share of points",
+    "scene": "share of points",
+    "shift": "m",
+    "progress": "repeats",
+}
 
 
 class Reading(NamedTuple):

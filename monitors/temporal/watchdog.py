@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 
 from caprig.monitors.temporal.cameras import CameraWatch
@@ -30,7 +31,8 @@ class Watchdog:
         self._states = deque([state], _STATES_KEPT)
         self._joints = JointWatch(cell, belief, state)
         views = zip(belief.views, first, strict=True)
-        self._cameras = [CameraWatch(robot, cell, belief, view, own, self._state_at) for view, own in views]
+        state_at = partial(_state_at, self._states)
+        self._cameras = [CameraWatch(robot, cell, belief, view, own, state_at) for view, own in views]
         self._polled_at = robot.now()
         self._muted: tuple[Monitor, ...] = ()
         self.peaks: dict[Monitor, float] = dict.fromkeys(MONITORS, 0.0)
@@ -93,15 +95,16 @@ class Watchdog:
             self.alarm = Alarm(monitor, round(self._robot.now(), 3), float(score), limit, evidence, subject)
         return bool(over)
 
-    def _state_at(self, time: float) -> State:
-        later = self._states[-1]
-        for earlier in reversed(self._states):
-            if earlier.time <= time:
-                share = (time - earlier.time) / max(later.time - earlier.time, 1e-9)
-                positions = earlier.positions + share * (later.positions - earlier.positions)
-                return replace(earlier, time=min(time, later.time), positions=positions)
-            later = earlier
-        return later
+
+def _state_at(states: deque[State], time: float) -> State:
+    later = states[-1]
+    for earlier in reversed(states):
+        if earlier.time <= time:
+            share = (time - earlier.time) / max(later.time - earlier.time, 1e-9)
+            positions = earlier.positions + share * (later.positions - earlier.positions)
+            return replace(earlier, time=min(time, later.time), positions=positions)
+        later = earlier
+    return later
 
 
 def _joint_age(state: State, now: float) -> Reading:

@@ -76,6 +76,7 @@ class Asset:
                 vec2((site.position - self.centre[:2]) * scale[:2]),
                 vec2(site.size * scale[:2]),
                 site.heights and vec2((site.heights - self.centre[2]) * scale[2]),
+                site.up,
             )
             for site in self.sites
         )

@@ -15,13 +15,14 @@ from caprig.robot.assets.mesh_reader import AssetError, Sources, read_image, rea
 from caprig.robot.assets.patches import Patch
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.mesh import TriangleMesh, hull_mesh, joined
-from caprig.robot.geometry.transforms import Array, transform, vec2
+from caprig.robot.geometry.transforms import Array, transform, vec2, vec3
 from caprig.robot.model.mesh_files import find_mesh
 from caprig.robot.objects.primitives import Box, Cylinder, Sphere
 from caprig.robot.objects.slots import Slot
 
 _GEOM = mujoco.mjtGeom
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1.0)
+_LEVEL = 0.98
 _SHOWN_GROUPS = 3
 """MuJoCo draws the geom groups under this number."""
 _KEEP_VISUALS = {"discardvisual": "false", "fusestatic": "false", "strippath": "false"}
@@ -107,8 +108,23 @@ def _mjcf_spec(root: ElementTree.Element, path: Path, sources: Sources) -> Any:
             included = next(filter(Path.is_file, places), places[0])
             if included not in sources.found:
                 pending.append((_xml(included, sources), included))
-    spec = mujoco.MjSpec.from_file(str(path))
-    spec.compiler.discardvisual = False
+    # As robosuite reads its objects: an asset may be declared twice, and a body may have no mass.
+    for assets in root.findall("asset"):
+        assets[:] = {(one.tag, one.get("name") or id(one)): one for one in assets}.values()
+    if (
+        root.find(".//site[@name='horizontal_radius_site']") is not None
+        and root.find("compiler[@angle]") is None
+    ):
+        # That site marks one of robosuite's files, whose angles are in radians without saying so.
+        ElementTree.SubElement(root, "compiler", angle="radian")
+    has_includes = len(sources.found) > 1
+    spec = (
+        mujoco.MjSpec.from_file(str(path))
+        if has_includes
+        else mujoco.MjSpec.from_string(ElementTree.tostring(root, "unicode"))
+    )
+    spec.modelfiledir = f"{path.parent}/"
+    spec.compiler.discardvisual, spec.compiler.boundmass, spec.compiler.boundinertia = False, 1e-9, 1e-12
     folders = [file.parent for file in sources.found]
     named = [(spec.meshdir, mesh.file) for mesh in spec.meshes]
     named += [(spec.texturedir, name) for t in spec.textures for name in (t.file, *t.cubefiles)]
@@ -261,5 +277,8 @@ def _sites(model: Any, data: Any, bodies: Sequence[int]) -> tuple[Slot, ...]:
             np.abs(data.site_xmat[site].reshape(3, 3)) @ model.site_size[site],
         )
         heights = vec2((centre[2] - half[2], centre[2] + half[2]))
-        slots.append(Slot(model.site(site).name, vec2(centre[:2]), vec2(2 * half[:2]), heights))
+        axes = data.site_xmat[site].reshape(3, 3)
+        is_tilted = np.abs(axes[2]).max() < _LEVEL and model.site_size[site].argmin() == 2 and axes[2, 2] > 0
+        up = vec3(axes[:, 2]) if is_tilted else None
+        slots.append(Slot(model.site(site).name, vec2(centre[:2]), vec2(2 * half[:2]), heights, up))
     return tuple(slot for slot in slots if slot.name)

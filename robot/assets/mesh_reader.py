@@ -10,6 +10,7 @@ import numpy as np
 
 from caprig.robot.assets.patches import Patch
 from caprig.robot.geometry.mesh import Colors, hull_mesh
+from caprig.robot.io.bounds import require_readable
 
 MESH_SUFFIXES = (".obj", ".stl", ".ply", ".glb", ".gltf", ".dae")
 MAX_FILE_BYTES = 20_000_000
@@ -29,6 +30,7 @@ class Sources:
     """A sentence about each material or texture that could not be had."""
 
     def read(self, path: Path) -> bytes:
+        require_readable(path)
         try:
             if not path.is_file():
                 raise AssetError(f"there is no file {path}")

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, Val
 from pydantic_core import ErrorDetails
 
 from caprig.robot.errors import InputError, UnknownNameError, suggest
+from caprig.robot.io.bounds import require_readable
 from caprig.robot.io.plain_yaml import Lines, Steps, YamlError, plain_yaml
 from caprig.robot.io.units import number_hint
 
@@ -56,6 +57,7 @@ def _known_version(version: int) -> int:
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
     path = (info.context or Path()) / path.expanduser()
+    require_readable(path)
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
     return path.resolve()
@@ -77,6 +79,7 @@ def built_in_or_file(name: str, built_ins: Path, what: str, folder: Path = Path(
 
 
 def read_bytes(path: Path) -> bytes:
+    require_readable(path)
     try:
         return path.read_bytes()
     except OSError as error:
@@ -84,6 +87,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, most_bytes: int = MAX_BYTES) -> str:
+    require_readable(path)
     try:
         with path.open("rb") as file:
             content = file.read(most_bytes + 1)

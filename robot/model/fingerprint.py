@@ -24,6 +24,8 @@ def digest(value: object) -> str:
 def cell_fingerprints(cell: Cell) -> dict[str, str]:
     """One hash for each part, so that a change can be named."""
     arm = cell.arm.model_dump(mode="json", exclude={"urdf", "gripper"})
+    if arm["max_turn_speed"] is None:
+        del arm["max_turn_speed"]
     # A mesh counts by its hull, which is all that is used of it.
     meshes = [sorted(hull_vertices(path).tolist()) for path in cell.arm.chain().mesh_files()]
     values = cell.model_dump(mode="json", exclude={"arm"})

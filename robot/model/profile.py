@@ -81,6 +81,8 @@ class ArmProfile(Record):
     max_velocity: _Limits = ()
     max_acceleration: _Limits = ()
     max_jerk: _Limits = ()
+    max_turn_speed: PositiveFloat | None = None
+    """Of the hand, in rad/s. Plans keep to it."""
     speed_near_limits: SpeedNearLimits | None = None
     friction: tuple[NonNegativeFloat, ...] = ()
     """Of each joint, in Nm. By default a share of its effort limit."""

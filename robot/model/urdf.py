@@ -54,6 +54,7 @@ class Link:
     """(3, 3), about `centre` in the link's axes."""
     collisions: tuple[Collision, ...]
     has_visual: bool
+    visual_meshes: tuple[Collision, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,8 @@ def _link(element: Element, joints: dict[str, Joint]) -> Link:
     except ValueError as error:
         raise ValueError(f"in the link {name!r}, {error}") from error
     in_link_axes, has_visual = T[:3, :3] @ inertia @ T[:3, :3].T, element.find("visual") is not None
-    return Link(name, joints.get(name), mass, T[:3, 3], in_link_axes, collisions, has_visual)
+    meshes = tuple(map(_collision, element.findall("visual/geometry/mesh[@filename]/../..")))
+    return Link(name, joints.get(name), mass, T[:3, 3], in_link_axes, collisions, has_visual, meshes)
 
 
 def _collision(element: Element) -> Collision:

@@ -11,7 +11,7 @@ from caprig.robot.model.cell import Cell
 from caprig.robot.motion.collisions import Collider, Collision
 from caprig.robot.motion.kinematics import LIMIT_MARGIN, Kinematics
 from caprig.robot.motion.rrt import find_path
-from caprig.robot.motion.timing import rounding, through, timed
+from caprig.robot.motion.timing import rounding, through, timed, timed_far
 from caprig.robot.motion.trajectory import Trajectory
 
 CLEARANCE, TIGHT_CLEARANCE = 0.012, 0.0015
@@ -51,7 +51,7 @@ class Planner:
 
         for corners in self._simple_routes(start, goal):
             if clear(knots := rounding(corners)):
-                return [timed(knots, self._cell.arm, self.kinematics, speed)]
+                return [timed_far(knots, self._cell.arm, self.kinematics, speed)]
         limits = self.kinematics.lower + LIMIT_MARGIN, self.kinematics.upper - LIMIT_MARGIN
         route = find_path(start, goal, limits, lambda a, b: clear(np.linspace(a, b, 9)))
         if route is None:
@@ -59,7 +59,8 @@ class Planner:
             cause = f": on the direct one {_would_hit(direct)}" if direct else ""
             raise PlanError(f"no free path leads to {_where(self.kinematics.tool_pose(goal))}{cause}")
         return [
-            timed(rounding(np.array(leg)), self._cell.arm, self.kinematics, speed) for leg in pairwise(route)
+            timed_far(rounding(np.array(leg)), self._cell.arm, self.kinematics, speed)
+            for leg in pairwise(route)
         ]
 
     def straight(self, start: Array, T_base_tool: Array, width: float, speed: float) -> Trajectory:

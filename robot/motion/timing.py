@@ -19,6 +19,8 @@ _VELOCITY_SHARE, _ACCELERATION_SHARE, _JERK_SHARE = 0.8, 0.35, 0.5
 _SHORTEST = 0.25
 _RAMP, _STEADY_STEP = 0.15, 0.04
 """Seconds to come up to a steady speed, so that the arm's own inertia does not feel like a touch."""
+_LONG, _CRUISE_RAMP = 2.5, 0.28
+"""A move of more seconds may cruise, after a ramp of this share of its time."""
 _TOOL_JERK = 40.0
 """In m/s³. The joints could do far more, but would shake the arm and what it holds."""
 
@@ -32,8 +34,33 @@ def timed(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: flo
         (60 * travel.sum() / _TOOL_JERK) ** (1 / 3),
         1.02 * travel.max() * (_KNOTS - 1) / tool_speed,
         _stretch_for_joints(unit, arm, kinematics),
+        _turning_times(knots, arm, kinematics).max() * (_KNOTS - 1),
     )
     return Trajectory(_TIMES * duration, knots, unit.velocities / duration)
+
+
+def timed_far(knots: Array, arm: ArmProfile, kinematics: Kinematics, tool_speed: float) -> Trajectory:
+    """Like `timed`, but a long move cruises: the minimum-jerk law is at full speed for only a moment."""
+    plain = timed(knots, arm, kinematics, tool_speed)
+    if plain.duration < _LONG:
+        return plain
+    path = plain.at(np.linspace(0.0, plain.duration, 8 * _KNOTS)).positions
+    tool = np.linalg.norm(np.diff(kinematics.tool_positions(path), axis=0), axis=1) / tool_speed
+    joints = np.diff(path, axis=0) / arm.max_velocity / _VELOCITY_SHARE
+    along = np.append(
+        0.0,
+        np.cumsum(
+            np.linalg.norm(np.column_stack([tool, joints, _turning_times(path, arm, kinematics)]), 4, axis=1)
+        ),
+    )
+    ramp = np.sin(np.pi / 2 * np.minimum(np.minimum(_TIMES, 1 - _TIMES) / _CRUISE_RAMP, 1.0)) ** 2
+    covered = np.append(0.0, np.cumsum(ramp[1:] + ramp[:-1]))
+    times = np.interp(covered / covered[-1] * along[-1], along, np.linspace(0.0, plain.duration, len(along)))
+    even = plain.at(times).positions
+    even[[0, -1]] = knots[[0, -1]]
+    cruising = timed(even, arm, kinematics, tool_speed)
+    cruising = cruising.slowed(min(cruising.duration / (0.8 * _LONG), 1.0))
+    return min(plain, cruising, key=lambda trajectory: trajectory.duration)
 
 
 def timed_steadily(
@@ -52,6 +79,15 @@ def timed_steadily(
     steady = Trajectory(times, positions, spline_slopes(len(times), at_rest=True) @ positions / duration)
     # Near a singularity, a slow hand still asks much of the joints.
     return steady.slowed(1 / max(_stretch_for_joints(steady, arm, kinematics), 1.0))
+
+
+def _turning_times(path: Array, arm: ArmProfile, kinematics: Kinematics) -> Array:
+    """The least that each step of the path takes at the hand's fastest turn."""
+    if arm.max_turn_speed is None:
+        return np.zeros(len(path) - 1)
+    rotations = np.array([kinematics.tool_pose(positions)[:3, :3] for positions in path])
+    cosines = ((rotations[1:] * rotations[:-1]).sum(axis=(1, 2)) - 1) / 2
+    return np.asarray(np.arccos(cosines.clip(-1, 1)) / arm.max_turn_speed)
 
 
 def _stretch_for_joints(trajectory: Trajectory, arm: ArmProfile, kinematics: Kinematics) -> float:

@@ -64,6 +64,11 @@ class Part:
     fixed_up: Vec3 | None = None
     """Of one that is fixed, and so needs no support and cannot tumble: upwards, in its own frame."""
 
+    @property
+    def is_furniture(self) -> bool:
+        """It is fixed, and a file gives its shape."""
+        return bool(self.fixed_up and self.model)
+
     def sized(self, size: Vec3) -> ObjectModel:
         return self.model.resized(size) if self.model else SHAPES[self.shape](size)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from caprig.robot.geometry.transforms import Vec2
+from caprig.robot.geometry.transforms import Vec2, Vec3
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,5 @@ class Slot:
     size: Vec2
     heights: Vec2 | None = None
     """A site's underside and top."""
+    up: Vec3 | None = None
+    """The normal of a flat site that is tilted, as the stop of a slanted rack is. Things stand on that."""

@@ -33,7 +33,7 @@ _SPEED, _CREEP, _TURN = 0.15, 0.03, 1.2
 _SHORT = 0.006
 """A stroke ends this far from a stop, and goes on by feel if it is to close the part."""
 _YIELD, _MOST_YIELDS = 0.002, 12
-_LONGEST_TURN = 2.6
+_LONGEST_TURN, _UNLATCHED = 2.6, 1.3
 _MOST_TRIED = 60
 _FEELING_IN = Touch(force=10.0, speed=0.05, before=0.025)
 _WIDTH_ERROR, _DWELL, _BACK = 0.012, 0.3, 0.07
@@ -134,21 +134,42 @@ def _heading(stroke: Stroke, T_base_tool: Array) -> Array:
 
 def actuate_once(context: SkillContext, link: Track, value: float) -> Cause | None:
     """As far towards the value as one hold takes it. Returns what stopped it early, if anything did."""
-    for plan in plans(context, link, value):
+    held, aim = _latch_of(link, value) or (link, value)
+    for plan in (one for one in plans(context, held, aim) if held is link or not one.hold.is_push):
         with suppress(PlanError):
             move(context, plan.motion, plan.legs)
             break
-    link.tried_grasps.append(plan.hold.T_base_tool)
+    held.tried_grasps.append(plan.hold.T_base_tool)
     try:
-        cause = _Actuation(context, link, plan, value).run()
+        cause = _Actuation(context, held, plan, aim).run()
+        if held is not link and cause != "lost":
+            context.belief.couple(Coupling(link, context.T_base_tool, context.belief.standing))
+            whole = replace(plan, hold=replace(plan.hold, turning=1.0), share=1.0)
+            cause = _Actuation(context, link, whole, value).follow()
     except AlarmError as error:
         if error.alarm.monitor not in ("stale", "camera", "intruder"):
-            _let_go(context, link, plan.hold, True)
+            _let_go(context, held, plan.hold, True)
         raise
     except PlanError:
         cause = "lost"
-    _let_go(context, link, plan.hold, cause is not None)
+    _let_go(context, held, plan.hold, cause is not None)
     return cause
+
+
+def _latch_of(door: Track, value: float) -> tuple[Track, float] | None:
+    """The sprung handle of a door that is to leave its frame, and the value at which it is pressed down."""
+    linkage, joint = linkage_of(door), joint_of(door)
+    if not door.whole or joint.share_of(value) <= joint.share_of(linkage.value):
+        return None
+    for handle in (door.whole.links[index] for index in linkage.assembly.moved_by(linkage.index)[1:]):
+        own = joint_of(handle)
+        if own.is_hinge and own.stiffness and own.lever < joint.lever / 2:
+            ends = (own.clip(own.rest + sign * _UNLATCHED) for sign in (1, -1))
+            strokes = {end: stroke_to(handle, end) for end in ends if abs(end - own.rest) > _UNLATCHED / 4}
+            if strokes:
+                centre = handle.solid.position[None]
+                return handle, min(strokes, key=lambda end: float(strokes[end].velocities(centre)[0, 2]))
+    return None
 
 
 class _Actuation:
@@ -186,6 +207,11 @@ class _Actuation:
             belief.couple(Coupling(self._link, context.T_base_tool, belief.standing))
         belief.feel(context.gate.state())
         context.belief_changed()
+        return self.follow()
+
+    def follow(self) -> Cause | None:
+        """Once the hand has it."""
+        context, hold = self._context, self._hold
         start, end = linkage_of(self._link).value, self._end - self._sign * self._short
         # Shut fingers do not give, so they find out slowly whether it moves at all.
         nudged = start + self._sign * min(_SHORT / self._lever, abs(end - start))

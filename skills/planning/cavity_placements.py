@@ -20,7 +20,7 @@ _MOST_KEPT = 48
 _TIGHT, _UNSTEADY, _PERCHED = 0.06, 0.3, 0.05
 _STEEP_WALLED = 0.8
 """The width of the floor as a share of the opening's. Between such walls things are packed."""
-_LOOSE, _MANY = 0.02, 12
+_LOOSE, _MANY, _FILLING = 0.02, 12, 0.7
 _TILTS = np.radians([20, 35, 50, 70, 90])
 _PER_TILT, _PER_NEWTON = 0.01, 0.03
 """Something heavy that leans in a light container shoves it away."""
@@ -106,7 +106,8 @@ def _over_opening(solid: Solid, container: Solid, contents: Sequence[Solid]) -> 
     least = min(float(depth_within(outline, weight)), half.min() / 2)
     points = centres[container.depth_inside(centres) > least, :2] - weight
     low = container.floor - container.bottom + 2 * MARGIN
-    if container.inner_half(low).min() < _STEEP_WALLED * half.min():
+    fills_it = not contents and solid.radius > _FILLING * half.max() and np.ptp(half) < _LOOSE / 2
+    if fills_it or container.inner_half(low).min() < _STEEP_WALLED * half.min():
         return points, 0.2 * np.hypot(*(points + weight - container.opening_centre[:2]).T)
     # Packing against the wall and the other contents leaves the most room for whatever comes next.
     corners = np.pad(outline + points[:, None], ((0, 0), (0, 0), (0, 1))).reshape(-1, 3)

@@ -97,7 +97,9 @@ class PairSampler:
             return iter(())
         each = 1 if places.exits is None else _MOST_LEADERS
         leaders = places.poses[best_of_each(places.groups, places.costs, each)[:_MOST_LEADERS]]
-        most = _DROP_INTO if isinstance(goal.place, Inside | InSlot) else _DROP_ONTO
+        objects = self._context.belief.objects
+        falls_in = isinstance(goal.place, Inside | InSlot) and objects[goal.place.target].solid.opens_upwards
+        most = _DROP_INTO if falls_in else _DROP_ONTO
         fitting = (grasp for grasp in self.grasps() if self._is_held or self._suits(grasp, leaders, most))
         return merged(
             (grasp.cost + places.costs[0], self._with_grasp(grasp, places, most))

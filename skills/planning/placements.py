@@ -14,6 +14,7 @@ from caprig.monitors.conditions.places import (
     Objects,
     opens_sideways,
     point_of,
+    slope_of,
     slot_of,
 )
 from caprig.monitors.conditions.terms import At, Hung, Inside, InSlot, On, Place
@@ -25,7 +26,7 @@ from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.cavity_placements import Landings, land_inside, leaning_rotations
-from caprig.skills.planning.face_placements import land_in_cupboard, land_on_faces
+from caprig.skills.planning.face_placements import land_in_cupboard, land_on_faces, land_on_slope
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.hanging import threadings
 from caprig.skills.planning.obstacles import UP, Obstacles, grid, shifted
@@ -81,6 +82,8 @@ class PlacementSampler:
         if isinstance(goal.place, Hung):
             found = list(threadings(self.solid, self.objects[goal.place.target].solid, self.obstacles))
             found = found or [Landings(np.empty((0, 4, 4)), np.empty(0), np.empty(0, bool), np.empty((0, 3)))]
+        elif slope := slope_of(goal.place, self.objects):
+            found = list(land_on_slope(self.solid, *slope, self.obstacles))
         else:
             found = list(self._at_each_rotation(goal))
         poses, costs, is_firm = (np.concatenate([one[column] for one in found]) for column in range(3))
@@ -158,7 +161,9 @@ class PlacementSampler:
         if isinstance(place, InSlot) and (slot := slot_of(place, self.objects[place.target])).heights:
             base, offsets = self.objects[place.target].solid, self._in_slot(place, solid, max(slot.size) / 2)
             low, high = np.add(slot.heights, base.position[2]).tolist()
-            heights, costs = (low - UNDER_A_SITE, high), np.hypot(*offsets.T)
+            heights, costs = (low - UNDER_A_SITE, high + UNDER_A_SITE), np.hypot(*offsets.T)
+            if self._has_twin:
+                offsets, costs = self._beside_the_middle(place, solid, offsets, costs)
             return land_on_faces(solid, base, self.obstacles, centre + offsets, costs, heights)
         if isinstance(place, Inside) and opens_sideways(self.objects[place.target].solid):
             return land_in_cupboard(solid, self.objects[place.target].solid, self.obstacles)
@@ -174,6 +179,10 @@ class PlacementSampler:
             contents = [other for other in contents if other in self.obstacles.solids]
             points = centre + self._in_slot(place, solid, goal.leeway) if isinstance(place, InSlot) else None
             landings = land_inside(solid, container.solid, contents, self.obstacles, points, whole.top)
+            if is_drawer and not np.isfinite(landings.costs).any():
+                # The handles of the drawers above are in the way, so it must come in under them.
+                rim = float(container.solid.opening_centre[2])
+                landings = land_inside(solid, container.solid, contents, self.obstacles, points, rim)
             off = 0.0 if points is None else 2 * np.linalg.norm(landings.poses[:, :2, 3] - centre, axis=1)
             return landings._replace(costs=landings.costs + off)
         if isinstance(place, On):
@@ -228,6 +237,21 @@ class PlacementSampler:
         play = half - [solid.reach(axis) for axis in axes]
         within = np.minimum(np.where(play > 0, play / 2, np.inf), min(half.min() / 2, leeway))
         return np.asarray(grid(within, max(0.003, within.max() / 8)) @ axes[:, :2])
+
+    @property
+    def _has_twin(self) -> bool:
+        return sum(thing.solid.model is self.solid.model for thing in self.objects.values()) > 1
+
+    def _beside_the_middle(
+        self, place: InSlot, solid: Solid, offsets: Array, costs: Array
+    ) -> tuple[Array, Array]:
+        """Where two fit side by side with their middles in the slot, it leaves room for the other."""
+        owner = self.objects[place.target]
+        for axis, size in zip(owner.solid.rotation.T[:2], slot_of(place, owner).size, strict=True):
+            if (off := (solid.reach(axis) + solid.reach(-axis)) / 2 + _SAFE_GAP) < size / 2 - _SAFE_GAP:
+                sides = np.outer((off, -off, off + MARGIN, -off - MARGIN), axis[:2])
+                return np.vstack([sides, offsets]), np.append(np.zeros(len(sides)), costs + _TIGHT)
+        return offsets, costs + _TIGHT
 
     def _is_within(self, name: str, container: str, seen: frozenset[str] = frozenset()) -> bool:
         beneath = self.objects[name].rests_on - seen

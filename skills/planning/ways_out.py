@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from caprig.skills.planning.obstacles import UP, Obstacles, shifted
 
 _HEADROOM = 2 * CLEARANCE
 _LEAST_RISE, _MOST_RISE = 0.04, 0.2
-_LIFT = 4 * MARGIN
-"""A load rises this far before it goes sideways."""
+_LIFTS = (4 * MARGIN, 0.045)
+"""A load rises this far before it goes sideways: off its support, or over low neighbours."""
 _LENGTHS = (0.09, 0.14, 0.2, 0.27, 0.35)
 _STEEP = 0.96
 _SIDES = np.array([(-1.0, 0, 0), (0, 1, 0), (0, -1, 0), (1, 0, 0)])
@@ -69,9 +70,9 @@ class _Leaver:
             yield from ([length * back] for length in _LENGTHS if self._is_in_the_open(length * back))
             yield [rise]
             yield [finger * back, finger * back + rise]
-        lift = _LIFT * UP
         sides = [-self._T[:3, 3] * (1, 1, 0), *_SIDES]
-        for side in [back * (1, 1, 0), *sides] if back[2] < _STEEP else sides:
+        sides = [back * (1, 1, 0), *sides] if back[2] < _STEEP else sides
+        for lift, side in product(np.outer(_LIFTS, UP), sides):
             ends = (lift + length * side / np.linalg.norm(side) for length in _LENGTHS)
             yield from ([lift, end] for end in ends if self._is_in_the_open(end))
 

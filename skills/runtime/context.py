@@ -35,7 +35,13 @@ _POLL = 0.02
 
 class SkillContext:
     def __init__(
-        self, robot: Robot, cell: Cell, catalogue: Sequence[Part], monitoring: Monitoring, emit: Emit
+        self,
+        robot: Robot,
+        cell: Cell,
+        catalogue: Sequence[Part],
+        monitoring: Monitoring,
+        emit: Emit,
+        time_limit: float | None = None,
     ) -> None:
         self.cell, self.emit, self.recovers = cell, emit, monitoring.mode != "off"
         self.gate, self.belief = Gate(robot, cell, emit), Belief(cell, catalogue)
@@ -44,11 +50,14 @@ class SkillContext:
         self.shifted: set[str] = set()
         """Objects that a look has found moved, though the hand had not touched them."""
         self._stiction: Array = np.zeros(len(cell.arm.joints))
-        self._deadline = robot.now() + TIME_LIMIT
+        self._time_limit = time_limit or TIME_LIMIT
+        self._deadline = robot.now() + self._time_limit
         self.watchdog: Watchdog | None = None
         views = self.belief.views
         first = [self._fresh_frame(view.index) for view in views]
         level_wrist_views(views, first)
+        self.frames: list[Frame] = []
+        """Those of the last look, one for each camera."""
         if not cell.camera.on_wrist:
             self._see(first, is_first=True)
         self._looked_at = robot.now()
@@ -107,13 +116,14 @@ class SkillContext:
         self.shifted |= shifts.moved()
         self._declare_payload()
         if watchdog:
-            watchdog.belief_changed(self._levelled(frames))
+            watchdog.belief_changed(self.frames)
             self.report([reading for reading in shifts.read() if reading.monitor not in contacts.explains])
 
     def _see(self, frames: Sequence[Frame], again: bool = False, is_first: bool = False) -> None:
         self.belief.see(frames[0], self.gate.state(), again)
         for view, frame in zip(self.belief.views[1:], frames[1:], strict=True):
             self.belief.see_also(frame, self.gate.state(), view, is_first)
+        self.frames = self._levelled(frames)
 
     def _levelled(self, frames: Sequence[Frame]) -> list[Frame]:
         return [view.levelled(frame) for view, frame in zip(self.belief.views, frames, strict=True)]
@@ -206,7 +216,7 @@ class SkillContext:
         contacts: Contact = Contact.NONE,
     ) -> None:
         if self.gate.now() + seconds > self._deadline:
-            raise OutOfTimeError(f"The program needs more than {TIME_LIMIT:g} s of the robot's time.")
+            raise OutOfTimeError(f"The program needs more than {self._time_limit:.0f} s of the robot's time.")
         if self.watchdog:
             self._await_joint_readings(self.watchdog)
             self.watchdog.begin(trajectory, closing_on, contacts.explains)

@@ -25,7 +25,7 @@ def test_a_pedestal_and_a_noiseless_camera_are_in_a_fingerprint_only_where_used(
         cell.model_dump(mode="json", include={"work_area", "fixed", "keep_out"})
     )
     assert plain["calibration"] == digest(
-        {"camera": cell.camera.model_dump(mode="json", exclude={"noiseless"})}
+        {"camera": cell.camera.model_dump(mode="json", exclude={"noiseless", "name"})}
     )
     camera = cell.camera.model_copy(update={"noiseless": True})
     other = cell_fingerprints(cell.model_copy(update={"base_height": 0.1, "camera": camera}))

@@ -41,7 +41,12 @@ class Table:
             case "find_all", {"kind": kind, "color": color, "without": without}:
                 return [asdict(thing) for thing in matching(THINGS, kind, color) if thing.name not in without]
             case "describe", {"obj": name}:
-                state = {"quaternion": [0, 0, 0, 1], "size": [0.04] * 3, "slots": ["a", "b", "c"]}
+                state = {
+                    "quaternion": [0, 0, 0, 1],
+                    "size": [0.04] * 3,
+                    "slots": dict.fromkeys("abc", name),
+                    "parts": {},
+                }
                 return {"position": self.positions[name], "errors": [0, 0, 0, False], **state}
             case "locate", _:
                 return [0.5, 0.0]

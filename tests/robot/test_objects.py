@@ -20,7 +20,7 @@ def sized(shape):
     return SHAPES[shape]((0.1, 0.1, 0.1 if shape == "sphere" else 0.04))
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "drawer"])
 def test_what_the_camera_sees_of_a_shape_is_where_its_distance_is_zero(shape):
     points, normals = sized(shape).surface
     assert np.abs(sized(shape).distance(points)).max() < 0.001

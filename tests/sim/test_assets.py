@@ -143,16 +143,13 @@ def test_a_description_gives_its_mass_its_sites_and_its_own_collision_shapes(cel
     assert not (folder.parent / "cache").exists()
 
 
-def test_joints_are_held_at_zero_with_a_warning_and_each_link_keeps_its_colour(cell, folder):
+def test_a_hinge_is_kept_and_each_link_keeps_its_colour(cell, folder):
     (folder / "box.urdf").write_text(URDF.format("brick.obj", "0.06 0.04 0.02", LID))
     scene = scene_with(folder, "box.urdf")
     model = scene.catalogue()[0].model
     points, _, colors = model.mesh.sample(0.004)
-    assert draw_layout(scene, cell, 0).bodies[0].mass == 0.25
-    assert (
-        model.size == pytest.approx((0.06, 0.04, 0.03))
-        and "held at zero: hinge" in scene_warnings(scene, cell)[0]
-    )
+    assert model.size == pytest.approx((0.06, 0.04, 0.03)) and not scene_warnings(scene, cell)
+    assert [(joint.name, joint.limits) for joint in model.joints.values()] == [("hinge", (0, 1))]
     assert (colors[points[:, 2] > 0.006] == (0, 255, 0)).all() and (
         colors[points[:, 2] < -0.006] == BLUE
     ).all()

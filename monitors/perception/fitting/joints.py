@@ -9,7 +9,7 @@ from caprig.monitors.perception.fitting import scoring as s
 from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.proposals import Search, Segment
-from caprig.monitors.perception.fitting.refinement import TELLING, refined, stride_for
+from caprig.monitors.perception.fitting.refinement import FREE, TELLING, refined, stride_for
 from caprig.robot.geometry.transforms import Array, Vec2, Vec3, invert, transform, vec3
 from caprig.robot.objects.assembly import Assembly, as_assembly, pieces_of
 from caprig.robot.objects.parts import Part
@@ -38,7 +38,10 @@ class JointedSearch:
         large = [index for index, joint in model.joints.items() if joint.travel > _CHANGES_ITS_OUTLINE]
         postures = [{}, *({index: share} for index in large for share in (0.45, 0.9))]
         postures += [dict.fromkeys(large, 0.9)] if len(large) > 1 else []
-        searches = (Search(segment, part, tone, may_float, shares) for shares in postures)
+        searches = [Search(segment, part, tone, may_float)]
+        # However its doors stand, some of a cupboard shows as it does when shut.
+        if searches[0].promise > 0 or not part.is_furniture or len(large) == 1:
+            searches += [Search(segment, part, tone, may_float, shares) for shares in postures[1:]]
         self._explanation, self._searches = (
             segment.explanation,
             sorted(searches, key=lambda one: -one.promise),
@@ -48,6 +51,10 @@ class JointedSearch:
     def fits(self) -> list[tuple[Hypothesis, float]]:
         searches = [one for one in self._searches if one.promise >= _WORTH_FINISHING * self.promise]
         fits = [fit for one in searches[:_MOST_FINISHED] or self._searches[:1] for fit, _ in one.fits()[:2]]
+        gains = [self._explanation.sight(fit).gain for fit in fits]
+        fits = [
+            fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - abs(max(gains)) / 4
+        ]
         return sorted((articulated(self._explanation, fit) for fit in fits), key=lambda fit: -fit[1])
 
 
@@ -67,7 +74,8 @@ def articulated(explanation: Explanation, whole: Hypothesis) -> tuple[Hypothesis
             whole = posed(whole, index, read_joint(explanation, whole, index).value)
             whole = _traded(explanation, whole, index) if resize else _rebased(explanation, whole, index)
         step, before = 2 * explanation.pitch_at(whole.solid.position), gain
-        whole, gain = refined(explanation, whole, step, whole.solid.bottom, resize=resize)
+        rest = FREE if whole.part.is_furniture else whole.solid.bottom
+        whole, gain = refined(explanation, whole, step, rest, resize=resize)
         if gain < before + TELLING:
             break
     return whole, gain

@@ -14,6 +14,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.refinement import (
     FREE,
+    LET_IN,
     limits_for,
     moves_for,
     refined,
@@ -23,6 +24,7 @@ from caprig.monitors.perception.fitting.refinement import (
 )
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
+from caprig.monitors.perception.fitting.voting import voted_centres
 from caprig.monitors.perception.resting import TOUCHING, gap_under
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import (
@@ -45,6 +47,7 @@ _COARSE_PIXELS, _MIDDLE_PIXELS = 160, 450
 _COARSE_SLACK = 0.004
 _YAWS = 12
 """In a whole turn."""
+_VOTED_YAWS, _FEWEST_VOTES, _VOTED_SLACK = 24, 0.1, 0.008
 _KEPT, _FINISHED = 7, 2
 _ALIKE = math.cos(math.radians(35))
 OTHER_WAY_UP = math.radians(25)
@@ -148,7 +151,7 @@ class Search:
         self._shares = shares or {}
         self._segment, self._explanation, self._part, self._tone = segment, segment.explanation, part, tone
         self._resize = part.smallest != part.largest and part.model is None
-        states, rests = self._starts(may_float)
+        states, rests = self._voted_starts(may_float) if part.is_furniture else self._starts(may_float)
         self.promise = -math.inf
         """The best gain of the coarse search."""
         if not len(states):
@@ -160,11 +163,17 @@ class Search:
         )
         self._coarse = surface_of(example.solid.model, tone, COARSE)
         moves = moves_for(example, max(min(size) / 4, max(size) / 10))
-        moves = moves[~moves[:, s.TURN :].any(axis=1)]
+        moves = moves if part.is_furniture else moves[~moves[:, s.TURN :].any(axis=1)]
         gains = self._climb(states, rests, moves, 0, _COARSE_PIXELS, _COARSE_SLACK)
         order = np.argsort(-gains, kind="stable")
         self._states, self._rests, self.promise = states[order], rests[order], float(gains.max())
-        if may_float and self._is_long and self.promise < segment.cost / 2 and self._is_covered:
+        if (
+            may_float
+            and self._is_long
+            and not part.fixed_up
+            and self.promise < segment.cost / 2
+            and self._is_covered
+        ):
             self.promise = max(self.promise, self._leaning[1])
 
     def fits(self) -> list[tuple[Hypothesis, float]]:
@@ -186,7 +195,7 @@ class Search:
                 hypothesis, _ = refined(explanation, hypothesis, step / 2, resize=self._resize)
             found.append(rested(explanation, hypothesis, segment.supports, resize=self._resize))
         found = sorted(self._weighed(found), key=lambda fit: -fit[1])
-        if self._part.model and self._part.model.is_exact:
+        if self._part.model and self._part.model.is_exact and not self._part.is_furniture:
             found = sorted([*found, *self._spun(found[0][0])], key=lambda fit: -fit[1])
         if found[0][1] < _GOOD * segment.cost and self._part.colors and not self._part.fixed_up:
             found[0] = tilted_if_better(explanation, *found[0], step)
@@ -280,6 +289,31 @@ class Search:
             stride,
             slack,
         )
+
+    def _voted_starts(self, may_float: bool) -> tuple[Array, Array]:
+        """Furniture is often half hidden, and need not rest on anything."""
+        segment, part = self._segment, self._part
+        model = self._sized(part.largest)
+        upright = turn_between(np.array(part.fixed_up), _UP)
+        half = model.reach(-upright[2])
+        heights = half - LET_IN, max(half + LET_IN, segment.top if may_float else 0.0)
+        rotations = [
+            rotation_z(segment.heading + k * math.tau / _VOTED_YAWS) @ upright for k in range(_VOTED_YAWS)
+        ]
+        votes = [voted_centres(model, R, segment.points, self._explanation.eye, heights) for R in rotations]
+        order = [
+            k
+            for k in np.argsort([-share for _, share in votes], kind="stable")
+            if votes[k][1] > _FEWEST_VOTES
+        ]
+        states = np.array([[*votes[k][0], *model.size, 0, *rotations[k].ravel()] for k in order]).reshape(
+            -1, s.STATE
+        )
+        surface, image = surface_of(model, self._tone, COARSE), self._explanation.image
+        stride = stride_for(self._explanation, Solid(model, transform(segment.points[0])), _COARSE_PIXELS)
+        gains = [s.compare(image, surface, state, stride, _VOTED_SLACK, 0)[s.GAIN] for state in states]
+        states = states[[k for k in np.argsort(np.negative(gains), kind="stable")[:_KEPT] if gains[k] > 0]]
+        return states, np.full(len(states), FREE)
 
     def _starts(self, may_float: bool) -> tuple[Array, Array]:
         segment, part, eye = self._segment, self._part, self._explanation.eye

@@ -82,7 +82,11 @@ class _Candidate:
 def recognise(explanation: Explanation, parts: Sequence[Part], taken: Mapping[Part, int]) -> list[Detection]:
     """Adds them to the explanation. `taken` counts those of each part that are known to be elsewhere."""
     # Furniture comes first, since all else is then looked for on it and not in the air.
-    fixed = [part for part in parts if part.fixed_up and min(part.largest) < max(part.largest) / _BOARD]
+    fixed = [
+        part
+        for part in parts
+        if part.is_furniture or (part.fixed_up and min(part.largest) < max(part.largest) / _BOARD)
+    ]
     found = _found(explanation, fixed, taken, False)
     taken_now = Counter(taken) + Counter(one.detection.part for one in found)
     return _settled(explanation, found + _found(explanation, parts, taken_now, True), taken)
@@ -97,8 +101,10 @@ def _found(
     for _ in range(_MOST_ROUNDS if parts else 0):
         unexplained, before, searched = explanation.unexplained(), len(found), len(tried)
         supports = explanation.solids
+        # Furniture costs most to search for, and none comes or goes.
+        wanted = [part for part in parts if not part.is_furniture or counts[part] < part.count[1]]
         candidates = [
-            one for own in _candidates(explanation, unexplained, parts, supports, tried) for one in own
+            one for own in _candidates(explanation, unexplained, wanted, supports, tried) for one in own
         ]
         for candidate in sorted(candidates, key=lambda one: -one.score):
             if counts[candidate.detection.part] >= candidate.detection.part.count[1]:

@@ -17,6 +17,8 @@ from caprig.robot.objects.solid import Solid
 
 FREE = math.nan
 """In place of the height that an underside rests at."""
+LET_IN, _MOUNT_MUST_GAIN = 0.03, 0.02
+"""How far into the table, or above it, furniture that stands on it may be."""
 _MOST_PIXELS = 1500
 _FINEST_STEP = 0.13
 """In pixels."""
@@ -48,12 +50,14 @@ def moves_for(
         row[:3], row[s.SIZE : s.ROUND], row[s.TURN :] = shift, size, turn
 
     axes, lever, round_axes = np.eye(3), max(body.size) / 2, body.model.round_axes
+    ray = axes[2] if hypothesis.part.is_furniture else ray
     for direction in (*axes[:2], *([] if ray is None else [ray / np.linalg.norm(ray)])):
         add(shift=step * direction)
     if round_axes < 3:
         for axis in (*([] if body.is_round and not tilt else axes[2:]), *(axes[:2] if tilt else [])):
             add(turn=axis * min(step / lever, 0.5))
-    if not tilt and not body.model.is_symmetric and body.model.is_exact and _can_roll(body):
+    is_loose = not (tilt or hypothesis.part.fixed_up or body.model.is_symmetric)
+    if is_loose and body.model.is_exact and _can_roll(body):
         add(turn=body.rotation[:, np.argmax(body.size)] * min(step / min(body.size) * 2, 0.5))
     free = np.greater(hypothesis.part.largest, hypothesis.part.smallest) & resize
     for tied in {0: axes, 2: np.array([(1.0, 1.0, 0.0), (0.0, 0.0, 1.0)]), 3: np.ones((1, 3))}[
@@ -107,6 +111,8 @@ def rested(
 ) -> tuple[Hypothesis, float]:
     """Set on what is under it, if the noise of depth can account for the gap. With its gain."""
     body, pitch = hypothesis.solid, explanation.pitch_at(hypothesis.solid.position)
+    if hypothesis.part.is_furniture:
+        return _mounted(explanation, hypothesis, supports)
     gap = gap_under(body, supports)
     is_borne = gap > _SURELY_DOWN and _shows_a_support(explanation, body)
     if gap <= _SURELY_DOWN + (0 if is_borne else 2 * explanation.sigma_at(body.position)):
@@ -119,6 +125,17 @@ def rested(
     share = 1.0 if is_borne else _AFLOAT
     best = max(options, key=lambda option: option[1], default=None)
     return best if best and best[1] >= share * floating[1] else floating
+
+
+def _mounted(
+    explanation: Explanation, hypothesis: Hypothesis, supports: Sequence[Solid]
+) -> tuple[Hypothesis, float]:
+    """Furniture stands on what is under it, unless it is plainly on feet that its model lacks, or let in."""
+    free, gain = refined(explanation, hypothesis, 2 * explanation.pitch_at(hypothesis.solid.position))
+    if abs(gap := gap_under(free.solid, supports)) > LET_IN:
+        return free, gain
+    down, less = _set_down(explanation, free, gap, False)
+    return (down, less) if less > gain - _MOUNT_MUST_GAIN * abs(gain) - TELLING else (free, gain)
 
 
 def _reaching_down(hypothesis: Hypothesis, gap: float) -> Hypothesis | None:

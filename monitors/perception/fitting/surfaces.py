@@ -90,7 +90,7 @@ def _clustered(mesh: TriangleMesh, cell: float) -> TriangleMesh:
 
 
 def _of_links(model: Assembly, tone: Vec3 | None, cells: int) -> Surface:
-    links = [(piece, surface_of(piece.model, tone, 2 * cells)) for piece in model.pieces]
+    links = [(piece, surface_of(piece.model, tone, cells)) for piece in model.pieces]
     mesh = joined([TriangleMesh(own.vertices * p.size, own.faces).moved(p.T_base_solid) for p, own in links])
     colors = np.vstack([np.broadcast_to(own.colors, (len(own.faces), 3)) for _, own in links])
     return Surface(
