@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo notebook test test-slow test-ros matrices lint constraints docs thresholds
+.PHONY: install demo notebook test test-slow test-ros matrices lint constraints docs thresholds libero robosuite
 
 install: .venv/.installed
 
@@ -52,6 +52,11 @@ thresholds: install
 	done
 	$(BIN)/caprig thresholds runs/calibration/* --out runs/thresholds.yaml
 	mv runs/thresholds.yaml monitors/temporal/thresholds.yaml
+
+# The simulators that the tests use. Each needs an older MuJoCo than caprig does, and libosmesa6.
+libero robosuite: | $(UV)
+	$(UV) venv --quiet --allow-existing .tools/$@
+	$(UV) pip install --quiet --python .tools/$@ --requirements tests/foreign/$@.txt
 
 constraints: | $(UV)
 	$(UV) pip compile pyproject.toml --extra dev --extra notebook --universal --no-header --no-annotate --quiet -o constraints.txt

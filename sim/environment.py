@@ -39,6 +39,11 @@ class Rollout(Generic[RobotT]):
         return []
 
     @property
+    def time_limit(self) -> float | None:
+        """How long a program may take from now, if the environment has a limit of its own."""
+        return None
+
+    @property
     def layout(self) -> Layout | None:
         return None
 

@@ -28,7 +28,9 @@ FORBID_SKIPS = bool(os.environ.get("CAPRIG_FORBID_SKIPS"))
 
 @pytest.fixture(autouse=True)
 def _no_keys(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+    for name in [
+        name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_", "CAPRIG_SERVER_KEY"))
+    ]:
         monkeypatch.delenv(name)
     # Every chat model here is a script of ours, so the tests run on macOS too.
     monkeypatch.setenv("CAPRIG_ALLOW_UNCONFINED", "1")

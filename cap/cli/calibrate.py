@@ -11,11 +11,11 @@ import numpy as np
 
 from caprig.cap.cli.calibrate_dynamics import identified
 from caprig.cap.cli.live_options import node_for, require_live
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.files import write_atomically
 from caprig.cap.ownership import record_output, require_replaceable, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.calibration.board import SQUARE, find_board, printable_board
 from caprig.monitors.calibration.cell_text import recalibrated, with_dynamics
 from caprig.monitors.calibration.hand_eye import FEWEST_VIEWS, calibrate

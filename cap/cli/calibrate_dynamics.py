@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from caprig.cap.cli.live_options import node_for, require_live
-from caprig.cap.cli.terminal import Terminal
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.calibration.dynamics import Identification, identify
 from caprig.monitors.calibration.excitation import excitation
 from caprig.monitors.calibration.joint_log import read_joint_log

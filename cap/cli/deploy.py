@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from caprig.cap.certify.verify import CertificateError, Certified, verify
 from caprig.cap.cli.live_options import node_for, require_live
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.refusal import NoGoError, NotRunError
 from caprig.cap.deploy.trials import Trials
 from caprig.cap.files import write_atomically
@@ -16,6 +15,7 @@ from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.run_folder import RESULT, require_writable
 from caprig.cap.repair.briefs import episode_brief
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.temporal.signals import load_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import load_cell

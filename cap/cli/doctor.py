@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from caprig.cap.cli.live_options import live_cell_from, node_for
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.rehearsal.documents import to_json
+from caprig.cap.workflows.terminal import Terminal
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
 

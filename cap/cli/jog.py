@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from caprig.cap.cli.live_options import catalogue_from, live_cell_from, node_for
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.rehearsal.documents import to_json
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.motion.kinematics import Kinematics

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from caprig.cap.cli import shared_parser
-from caprig.cap.cli.numbers import length, whole
+from caprig.cap.cli.arguments import add_option
+from caprig.cap.workflows.numbers import length, whole
 
 
 def cell(parser: ArgumentParser, required: bool = True) -> None:
@@ -31,7 +31,7 @@ def jog(parser: ArgumentParser) -> None:
     add("object", nargs="*", metavar="OBJECT", help="what to hover 5 cm above, such as red block")
     cell(parser)
     add("--scene", metavar="NAME|FILE", help="a scene whose parts perception may be told of")
-    shared_parser.thresholds(parser)
+    add_option(parser, "thresholds")
 
 
 def calibrate(parser: ArgumentParser) -> None:
@@ -64,7 +64,7 @@ def sim_cell(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--scene", default="default", metavar="NAME|FILE")
     add("--seed", type=whole(0, 2**63), default=0, metavar="K")
-    shared_parser.engine(parser)
+    add_option(parser, "engine")
     add("--image-scale", type=whole(1, 4), default=1, metavar="N", help="times the cell's image size")
     add(
         "--board",

@@ -58,7 +58,7 @@ def _message(error: BaseException) -> str:
 
 
 def _report(message: str, as_json: bool) -> None:
-    from caprig.cap.cli.terminal import printable
+    from caprig.cap.workflows.terminal import printable
 
     with suppress(OSError):
         print(f"caprig: {printable(message)}", file=sys.stderr)

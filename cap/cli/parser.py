@@ -5,17 +5,11 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.cli import (
-    live_parser,
-    perceive_parser,
-    replay_parser,
-    shared_parser,
-    skills_parser,
-    suite_parser,
-)
-from caprig.cap.cli.numbers import chance, level, share, whole
-from caprig.sim.faults.names import FAULTS
-from caprig.sim.seeds import CERTIFICATION_SEEDS
+from caprig.cap.cli import live_parser, perceive_parser, replay_parser
+from caprig.cap.cli.arguments import add_option
+from caprig.cap.workflows.numbers import chance, whole
+from caprig.cap.workflows.options import taken_by
+from caprig.sim.seeds import CERTIFICATION_SEEDS, LAST_FIRST_SEED
 
 _EXIT_CODES = (
     "Exit codes: 0 done; 1 the program was refused or fell short; 2 bad input or set-up; "
@@ -44,57 +38,29 @@ def build_parser() -> ArgumentParser:
         )
         return own
 
-    loop = _setup, _rehearsal, _model, _then_certify
-    command("solve", "Write, check, rehearse and repair a program.", _instruction, *loop)
-    command("check", "Check a program without running it.", _policy, _scene, _cell)
-    run = command("run", "Rehearse a program on random layouts.", _policy, _setup, _rehearsal)
-    suite_parser.cluster(run)
-    run.add_argument(
-        "--monitors",
-        choices=("on", "record", "off"),
-        default="on",
-        help="record notes their signals and never stops the arm; off also turns off retries (default: on)",
-    )
-    run.add_argument(
+    def workflow(name: str, summary: str, own: Callable[[ArgumentParser], None]) -> ArgumentParser:
+        parser = command(name, summary, own)
+        for key, option in taken_by(name).items():
+            add_option(parser, key, option)
+        return parser
+
+    workflow("solve", "Write, check, rehearse and repair a program.", _instruction)
+    workflow("check", "Check a program without running it.", _policy)
+    workflow("run", "Rehearse a program on random layouts.", _policy).add_argument(
         "--replay",
         type=whole(CERTIFICATION_SEEDS[0], CERTIFICATION_SEEDS[-1]),
         action=_OneSeed,
         metavar="SEED",
         help="play one episode of an attempt at a certificate again",
     )
-    command("prompt", "Print what a model would be sent.", _instruction, _setup)
-    repair = command("repair", "Find why a program fails, and mend it.", _policy, *loop)
-    repair.add_argument("--instruction", help="what the program is for (default: the scene's)")
-    certify = command(
-        "certify",
-        "Earn a program the certificate that deploying needs.",
-        _policy,
-        _setup,
-        _batch,
-        _confidence,
-    )
-    certify.add_argument(
-        "--seeds",
-        type=whole(1, 1_000_000),
-        metavar="N",
-        help="how many layouts (default: enough to survive 4 failures)",
-    )
-    command(
-        "stress", "Search for a layout on which a program fails, and shrink it.", _policy, _setup, _stress
-    )
-    groups = (
-        suite_parser.tasks,
-        _cell,
-        _rehearsal,
-        suite_parser.cluster,
-        suite_parser.model,
-        skills_parser.library,
-    )
-    command("suite", "Run tasks on many seeds, and compare with a baseline.", *groups).set_defaults(
-        min_success=None
-    )
+    workflow("prompt", "Print what a model would be sent.", _instruction)
+    workflow("repair", "Find why a program fails, and mend it.", _policy)
+    workflow("certify", "Earn a program the certificate that deploying needs.", _policy)
+    workflow("stress", "Search for a layout on which a program fails, and shrink it.", _stress)
+    workflow("suite", "Run tasks on many seeds, and compare with a baseline.", _suite)
+    workflow("skills", "List, show, add, verify and remove your own skills.", _skills)
     command("replay", "Reproduce an episode of a run.", replay_parser.arguments)
-    command("skills", "List, show, add, verify and remove your own skills.", skills_parser.arguments)
+    command("mcp", "Serve an agent over MCP on stdio, within the present folder.")
     command("deploy", "Run a certified program on a live cell.", live_parser.deploy)
     command("doctor", "Name what is wrong with a live cell.", live_parser.cell)
     command(
@@ -116,26 +82,35 @@ def build_parser() -> ArgumentParser:
 
 
 def _stress(parser: ArgumentParser) -> None:
+    _policy(parser)
     add = parser.add_argument
     add("--budget", type=whole(1, 100_000), default=100, metavar="N", help="episodes at most (default: 100)")
-    add(
-        "--seeds",
-        type=whole(1, 50_000),
-        default=1500,
-        metavar="N",
-        help="layouts to choose from (default: 1500)",
-    )
-    shared_parser.first_seed(parser)
     add("--mishaps", action="store_true", help="count a drop, a collision or a moved bystander as a failure")
-    shared_parser.engine(parser)
-    shared_parser.thresholds(parser)
-    shared_parser.jobs(parser, most=4)
+
+
+def _suite(parser: ArgumentParser) -> None:
+    add = parser.add_argument
     add(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="where to save the failure as a task, such as your suite's folder",
+        "path", type=Path, nargs="?", metavar="PATH", help="a folder of tasks, or one (default: the built-in)"
     )
+    add("--task", action="append", metavar="NAME", help="only this task, or a pattern's; may be repeated")
+    add("--list", action="store_true", help="list the tasks and run none")
+    add(
+        "--baseline", type=Path, metavar="FILE", help="an earlier suite.json: fail only on a significant drop"
+    )
+
+
+def _skills(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "action",
+        nargs="?",
+        default="list",
+        choices=("list", "show", "add", "verify", "remove"),
+        help="list (the default); show NAME; add FILE [NAME...]; verify [NAME...]; remove NAME...",
+    )
+    add("names", nargs="*", metavar="NAME", help="for add, the file comes first")
+    add("--replay", type=whole(0, LAST_FIRST_SEED), metavar="SEED", help="play one trial, and record nothing")
 
 
 def _instruction(parser: ArgumentParser) -> None:
@@ -144,78 +119,6 @@ def _instruction(parser: ArgumentParser) -> None:
 
 def _policy(parser: ArgumentParser) -> None:
     parser.add_argument("policy", type=Path, metavar="POLICY", help="a program file")
-
-
-def _scene(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--scene", default="default", metavar="NAME|FILE", help="default: 4 blocks and 4 bowls"
-    )
-    skills_parser.library(parser)
-
-
-def _setup(parser: ArgumentParser) -> None:
-    _scene(parser)
-    add = parser.add_argument
-    add("--goal", metavar="EXPR", help="what must hold at the end (default: the scene's)")
-    _cell(parser)
-
-
-def _cell(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--cell", metavar="NAME|FILE", help="the arm, camera and limits; wrist has a wrist camera only")
-    shared_parser.arm(parser)
-    add("--no-catalogue", action="store_true", help="tell perception nothing about the scene's parts")
-
-
-def _rehearsal(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--seeds", type=whole(1, 1_000_000), default=20, metavar="N", help="how many layouts (default: 20)")
-    shared_parser.engine(parser)
-    shared_parser.first_seed(parser)
-    add(
-        "--fault",
-        choices=FAULTS,
-        metavar="NAME",
-        help=f"strike each episode with one of: {', '.join(FAULTS)}",
-    )
-    _batch(parser)
-
-
-def _batch(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--min-success", type=share, default=0.9, metavar="RATE", help="the least that passes (default: 0.9)")
-    shared_parser.jobs(parser)
-    shared_parser.thresholds(parser)
-    add("--out", type=Path, metavar="DIR", help="where to leave the results and the evidence")
-
-
-def _model(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--model", help="a Claude model, local, or a GGUF file (default: Claude if a key is set, else local)")
-    shared_parser.base_url(parser)
-    add("--stronger-model", metavar="MODEL", help="one to turn to when the first has had its rounds")
-    add(
-        "--rounds",
-        type=whole(0, 50),
-        default=4,
-        metavar="N",
-        help="most programs to ask each for (default: 4)",
-    )
-
-
-def _then_certify(parser: ArgumentParser) -> None:
-    parser.add_argument("--certify", action="store_true", help="then certify the program that passed")
-    _confidence(parser)
-
-
-def _confidence(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--confidence",
-        type=level,
-        default=0.95,
-        metavar="LEVEL",
-        help="that a certified program reaches --min-success (default: 0.95)",
-    )
 
 
 class _OneSeed(Action):

@@ -7,10 +7,10 @@ import numpy as np
 
 from caprig.cap.cli.live_options import node_for, require_live
 from caprig.cap.cli.perceive_find import findings, phrases_of
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.deploy.twin import scene_of
 from caprig.cap.files import write_atomically
 from caprig.cap.rehearsal.documents import to_json
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.perception.recording import read_recording

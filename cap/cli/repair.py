@@ -1,10 +1,3 @@
-"""`caprig repair`."""
+"""`caprig repair`, which is `solve` with a first attempt."""
 
-from argparse import Namespace
-
-from caprig.cap.cli import solve
-from caprig.cap.program.source import read_program
-
-
-def run(arguments: Namespace) -> int:
-    return solve.run(arguments, read_program(arguments.policy))
+from caprig.cap.cli.solve import run as run

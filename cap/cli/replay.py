@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 
-from caprig.cap.cli.options import goal_errors_as_input
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.ownership import require_replaceable
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.recording import Recording, record_episode
@@ -11,6 +9,8 @@ from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.report.exports import require_display, require_video_name, view, write_mcap, write_video
 from caprig.cap.report.stored import read_run
+from caprig.cap.workflows.setups import goal_errors_as_input
+from caprig.cap.workflows.terminal import Terminal
 
 
 def run(arguments: Namespace) -> int:

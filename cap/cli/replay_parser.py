@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from caprig.cap.cli.numbers import whole
+from caprig.cap.workflows.numbers import whole
 
 
 def arguments(parser: ArgumentParser) -> None:

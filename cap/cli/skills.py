@@ -3,14 +3,16 @@
 from argparse import Namespace
 from pathlib import Path
 
-from caprig.cap.cli.skills_trials import Trials
-from caprig.cap.cli.terminal import Terminal
+from caprig.cap.cli.arguments import options_of
 from caprig.cap.library.folder import find_library, read_library
 from caprig.cap.library.saved import SavedSkill, dependants, get_skill, home_of, list_skills, remove_skill
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library
 from caprig.cap.program.slicing import closed_up
+from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import Document, to_json
+from caprig.cap.workflows.skill_trials import Trials
+from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError
 
 _NEEDS = {"show": "a skill's name", "remove": "a skill's name", "add": "the file that defines the skill"}
@@ -26,8 +28,11 @@ def run(arguments: Namespace) -> int:
     )
     passed = True
     if action in ("add", "verify"):
-        trials = Trials(terminal, arguments, library)
-        results = trials.add(Path(names[0]), names[1:]) if action == "add" else trials.verify(names)
+        trials = Trials(terminal, options_of(arguments), library, arguments.replay)
+        if action == "add":
+            results = trials.add(path := Path(names[0]), read_program(path), names[1:])
+        else:
+            results = trials.verify(names)
         document, passed = {"skills": results}, all(result["passed"] for result in results)
     else:
         for name in names:

@@ -1,76 +1,20 @@
-"""`caprig solve`, and the part of it that `caprig repair` shares."""
+"""`caprig solve` and `caprig repair`."""
 
 from argparse import Namespace
-from pathlib import Path
 
-from caprig.cap.certify.attempt import CertificateAttempt
-from caprig.cap.cli.assignment import Assignment, tokens
-from caprig.cap.cli.certify import Certifier, files_of, summary
-from caprig.cap.cli.options import setup_from
-from caprig.cap.cli.results import show_rate, show_talk
-from caprig.cap.cli.terminal import Terminal
-from caprig.cap.deploy.refusal import NotRunError
-from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_run_folder, save
-from caprig.robot.errors import ServiceError
-
-_NO_ATTEMPT = "No attempt was completed."
+from caprig.cap.cli.arguments import options_of
+from caprig.cap.program.source import read_program
+from caprig.cap.workflows.setups import setup_from
+from caprig.cap.workflows.solving import solve
+from caprig.cap.workflows.terminal import Terminal
 
 
-def run(arguments: Namespace, given: str | None = None) -> int:
-    terminal = Terminal(arguments.json)
-    assignment = Assignment(arguments, setup_from(arguments, arguments.instruction))
-    folder = arguments.out or default_folder(assignment.instruction)
-    certifier = Certifier(terminal, arguments, folder) if arguments.certify else None
-    require_run_folder(folder)
-    try:
-        assignment.work(terminal, given)
-    except (ServiceError, KeyboardInterrupt) as error:
-        if assignment.outcome.failed:
-            assignment.outcome.reason = str(error) or "Interrupted."
-            _save(terminal, assignment, folder, None)
-        raise
-    outcome, attempt = assignment.outcome, None
-    terminal.say()
-    if outcome.policy is None:
-        terminal.field("Not solved", outcome.reason, "red")
-    else:
-        show_talk(terminal, outcome.episodes[0])
-        show_rate(terminal, outcome.episodes, arguments.min_success)
-        terminal.say(
-            f"  Seeds {outcome.episodes[0].seed} to {outcome.episodes[-1].seed}, which repair never saw.",
-            "dim",
-        )
-    assignment.keep_as_example(terminal)
-    terminal.field("Tokens", tokens(outcome.usage))
-    refusal = _NO_ATTEMPT
-    try:
-        if certifier and outcome.policy is not None:
-            attempt = certifier.attempt(outcome.policy, assignment.setup, assignment.goal_is_confirmed)
-    except NotRunError as error:
-        refusal = str(error).removeprefix("Not certified: ")
-        terminal.field("Not certified", refusal, "red")
-    finally:
-        # The program has been paid for, whatever becomes of its certificate.
-        document = _save(terminal, assignment, folder, attempt, refusal)
+def run(arguments: Namespace) -> int:
+    options = options_of(arguments)
+    given = read_program(options.policy) if options.command == "repair" else None
+    passed, document = solve(
+        Terminal(arguments.json), options, setup_from(options, options.instruction), given
+    )
     if arguments.json:
         print(document, end="")
-    is_certified = attempt is not None and attempt.certificate is not None
-    return 0 if (is_certified if certifier else outcome.policy is not None) else 1
-
-
-def _save(
-    terminal: Terminal,
-    assignment: Assignment,
-    folder: Path,
-    attempt: CertificateAttempt | None,
-    refusal: str = _NO_ATTEMPT,
-) -> str:
-    certification = {"certification": summary(attempt, refusal)}
-    document = assignment.document(folder, certification if assignment.arguments.certify else None)
-    if assignment.outcome.episodes or assignment.outcome.failed:
-        terminal.note("Saving the traces and the report...")
-    files = {RESULT: document, **assignment.files(), **(files_of(attempt) if attempt else {})}
-    save(folder, files)
-    names = sorted({name.replace("/", "/ ").split()[0] for name in files})
-    terminal.field("Saved", f"{folder} ({', '.join(names)})")
-    return document
+    return 0 if passed else 1

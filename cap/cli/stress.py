@@ -7,9 +7,7 @@ from collections import deque
 from dataclasses import replace
 from pathlib import Path
 
-from caprig.cap.cli.options import goal_errors_as_input, jobs_from, setup_from
-from caprig.cap.cli.results import show_diagnostics, show_goal
-from caprig.cap.cli.terminal import Terminal
+from caprig.cap.cli.arguments import options_of
 from caprig.cap.files import write_atomically
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.batch import Rehearser
@@ -20,6 +18,9 @@ from caprig.cap.rehearsal.vetting import vet_for, vet_goal
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.stress.search import has_failed, search
 from caprig.cap.stress.shrink import Shrinker
+from caprig.cap.workflows.setups import goal_errors_as_input, jobs_from, setup_from
+from caprig.cap.workflows.terminal import Terminal
+from caprig.cap.workflows.wording import show_diagnostics, show_goal
 from caprig.robot.errors import InputError
 from caprig.sim.scene.text import scene_text
 
@@ -27,7 +28,11 @@ _CONFIRMATIONS = 10
 
 
 def run(arguments: Namespace) -> int:
-    terminal, source, setup = Terminal(arguments.json), read_program(arguments.policy), setup_from(arguments)
+    terminal, source, setup = (
+        Terminal(arguments.json),
+        read_program(arguments.policy),
+        setup_from(options_of(arguments)),
+    )
     if setup.goal is None:
         raise InputError("Stress needs a goal to tell a failure by. Give --goal, or a scene that has one.")
     folder = arguments.out or default_folder(f"stress {arguments.policy.stem}")
@@ -50,7 +55,7 @@ def _stress(terminal: Terminal, source: str, setup: Setup, arguments: Namespace,
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     if goal := vet_goal(setup, seeds[0]):
         show_goal(terminal, goal)
-    with Rehearser(setup, min(jobs_from(arguments, arguments.budget), 4)) as rehearser:
+    with Rehearser(setup, min(jobs_from(options_of(arguments), arguments.budget), 4)) as rehearser:
         trials = search(source, rehearser, seeds, arguments.budget, failed)
         ((played, last),) = deque(enumerate(terminal.progress(trials, arguments.budget, "Searching"), 1), 1)
     if not failed(last):

@@ -3,11 +3,12 @@
 import sys
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from caprig.cap.cli.options import cluster_from, jobs_from, setup_for
+from caprig.cap.cli.arguments import options_of
 from caprig.cap.cli.suite_output import (
     REPORTS,
     replay_command,
@@ -16,26 +17,37 @@ from caprig.cap.cli.suite_output import (
     show_report,
     show_tasks,
 )
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.models.choose import open_model
 from caprig.cap.rehearsal.pool import Processes
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.suite.baseline import Baseline, compare, read_baseline
 from caprig.cap.suite.catalogue import TASKS, SuiteTask, find_tasks
+from caprig.cap.suite.failure_reports import write_failure_reports
+from caprig.cap.suite.foreign import foreign_task
 from caprig.cap.suite.grading import Examiner
 from caprig.cap.suite.journal import Journal
 from caprig.cap.suite.report import Report, TaskReport
 from caprig.cap.suite.session import Session
+from caprig.cap.workflows.options import WorkflowOptions
+from caprig.cap.workflows.setups import cluster_from, foreign_setup, jobs_from, setup_for
+from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError, suggest
+from caprig.sim.foreign.environment import task_names
 
 _FOLDER = Path("runs/suite")
-_MIN_SUCCESS = 0.9
 
 
 def run(arguments: Namespace) -> int:
     terminal, folder = Terminal(arguments.json), arguments.out or _FOLDER
-    grades_model = arguments.model is not None or arguments.base_url is not None
-    found = find_tasks(arguments.path or TASKS, needs_program=not grades_model)
+    options = replace(options_of(arguments), policy=arguments.path or Path())
+    grades_model = options.model is not None or options.base_url is not None
+    if arguments.env:
+        setups = (foreign_setup(options, name) for name in task_names(arguments.env))
+        found = [
+            foreign_task(setup, arguments.path, not (grades_model or arguments.list)) for setup in setups
+        ]
+    else:
+        found = find_tasks(arguments.path or TASKS, needs_program=not grades_model)
     tasks = _chosen(found, arguments.task)
     if arguments.list:
         show_tasks(terminal, tasks, arguments.json)
@@ -44,15 +56,17 @@ def run(arguments: Namespace) -> int:
     baseline = _baseline(arguments.baseline, tasks, seeds, folder) if arguments.baseline else None
     require_writable(folder)
     require_free(folder, tasks if grades_model else [], seeds)
-    least = _MIN_SUCCESS if arguments.min_success is None else arguments.min_success
+    least = options.min_success
     examiner = None
     if grades_model:
-        examiner = Examiner(open_model(arguments.model, arguments.base_url), arguments.rounds, least)
+        examiner = Examiner(open_model(options.model, options.base_url, options.api), options.rounds, least)
         if examiner.model.caveat:
             terminal.note(examiner.model.caveat)
-    session = Session(tasks, setup_for(tasks[0].scene, arguments), seeds, examiner, arguments.base_url)
+    session = Session(
+        tasks, tasks[0].setup or setup_for(tasks[0].scene, options), seeds, examiner, arguments.base_url
+    )
     with Journal(folder, session.keys) as journal:
-        _play(terminal, session, journal, arguments)
+        _play(terminal, session, journal, options, folder)
         outcomes = {name: {s: r.passed for s, r in own.items()} for name, own in session.results.items()}
         changes = compare(baseline or {}, outcomes, session.hashes)
         reports = [
@@ -60,14 +74,15 @@ def run(arguments: Namespace) -> int:
                 task.name,
                 session.hashes[task.name],
                 [result for _, result in sorted(session.results[task.name].items())],
-                partial(replay_command, arguments, folder, task),
+                partial(replay_command, options, folder, task, arguments.path is not None),
                 arguments.min_success if baseline else least,
                 session.diagnostics[task.name],
                 changes.get(task.name),
+                {seed: link for (name, seed), link in session.reports.items() if name == task.name and link},
             )
             for task in tasks
         ]
-        is_whole = (arguments.path or TASKS).is_dir()
+        is_whole = (arguments.path or TASKS).is_dir() and not arguments.env
         gone = sorted(set(baseline or ()) - {task.name for task in found}) if is_whole else []
         model, against = (
             examiner.model.name if examiner else None,
@@ -82,16 +97,21 @@ def run(arguments: Namespace) -> int:
     return 0 if report.passed else 1
 
 
-def _play(terminal: Terminal, session: Session, journal: Journal, arguments: Namespace) -> None:
+def _play(
+    terminal: Terminal, session: Session, journal: Journal, options: WorkflowOptions, folder: Path
+) -> None:
     if kept := session.resume(journal):
         terminal.note(f"Resuming: {kept} episode{'s' * (kept != 1)} kept from the run that was interrupted.")
-    with closing(cluster_from(arguments) or Processes(jobs_from(arguments, session.remaining or 1))) as pool:
+    with closing(cluster_from(options) or Processes(jobs_from(options, session.remaining or 1))) as pool:
         session.vet(pool)
         with closing(session.play(pool, journal)) as played:
             for name in terminal.progress(played, session.remaining, "Rehearsing"):
                 # A log has no bar, and CI takes a long silence for a hang.
-                if len(own := session.results[name]) == arguments.seeds and not sys.stderr.isatty():
+                if len(own := session.results[name]) == options.seeds and not sys.stderr.isatty():
                     terminal.note(f"  {name}: {sum(result.passed for result in own.values())} of {len(own)}")
+        if failures := session.failures():
+            written = write_failure_reports(pool, failures, folder)
+            session.reports = dict(terminal.progress(written, len(failures), "Reporting the failures"))
 
 
 def _chosen(tasks: list[SuiteTask], patterns: list[str] | None) -> list[SuiteTask]:

@@ -1,14 +1,11 @@
 """What `caprig suite` prints and saves."""
 
 import shlex
-from argparse import Namespace
 from itertools import product
 from pathlib import Path
 
 from rich.cells import cell_len
 
-from caprig.cap.cli.options import library_from
-from caprig.cap.cli.terminal import Terminal, printable
 from caprig.cap.files import write_together
 from caprig.cap.ownership import require_replaceable, require_signed, write_output
 from caprig.cap.rehearsal.documents import to_json
@@ -18,6 +15,9 @@ from caprig.cap.suite.page import html_page
 from caprig.cap.suite.report import Report
 from caprig.cap.suite.results import Result
 from caprig.cap.suite.wording import conclusions, remarks, table
+from caprig.cap.workflows.options import WorkflowOptions
+from caprig.cap.workflows.setups import library_from
+from caprig.cap.workflows.terminal import Terminal, printable
 
 _SIGNATURES = {
     "suite.json": rb'\A\{\s*"version": \d+,\s*"caprig": ',
@@ -81,7 +81,9 @@ def save_reports(folder: Path, report: Report) -> str:
     return document
 
 
-def replay_command(arguments: Namespace, folder: Path, task: SuiteTask, result: Result) -> str | None:
+def replay_command(
+    options: WorkflowOptions, folder: Path, task: SuiteTask, is_own: bool, result: Result
+) -> str | None:
     """None where there is no program to play."""
     program = _written(folder, task.name, result.seed) if result.asking else task.program_path
     if not (result.asking.policy if result.asking else task.source):
@@ -90,21 +92,20 @@ def replay_command(arguments: Namespace, folder: Path, task: SuiteTask, result: 
         "caprig",
         "run",
         _argument(program),
-        "--scene",
-        _argument(task.path) if arguments.path else task.name,
+        *(("--env", task.name) if task.setup else ("--scene", _argument(task.path) if is_own else task.name)),
     ]
     for option in ("cell", "arm", "thresholds", "fault"):
-        if value := getattr(arguments, option):
+        if value := getattr(options, option):
             command += [f"--{option}", _argument(value)]
-    command += ["--engine", arguments.engine] * (arguments.engine != "mujoco")
-    if skills := library_from(arguments).folder:
+    command += ["--engine", options.engine] * (options.engine != "mujoco")
+    if skills := library_from(options).folder:
         command += ["--skills", _argument(skills)]
-    command += ["--no-catalogue"] * arguments.no_catalogue
+    command += ["--no-catalogue"] * options.no_catalogue
     return shlex.join([*command, "--first-seed", str(result.seed), "--seeds", "1"])
 
 
 def _written(folder: Path, task: str, seed: int) -> Path:
-    return folder / "programs" / task / f"seed-{seed}.py"
+    return folder / "programs" / task.replace(":", "/") / f"seed-{seed}.py"
 
 
 def _argument(path: object) -> str:

@@ -8,9 +8,9 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.ownership import write_output
 from caprig.cap.program.failure import Failure, ran_to_its_end
+from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.temporal.conformal import EpisodePeaks, calibrate
 from caprig.monitors.temporal.signals import MONITORS, Monitor
 from caprig.robot.errors import InputError

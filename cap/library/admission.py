@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from caprig import skills
 from caprig.cap.files import write_together
 from caprig.cap.library.examination import Examination, Rules, examine
 from caprig.cap.library.extraction import chosen_skill, extract, skills_used
@@ -37,6 +38,8 @@ def admit(
         is_known = one in current.homes and get_skill(one, current).status == "verified"
         if one != name and is_known and code_of(one, current) == code_of(one, library):
             continue
+        if one not in current.homes and one in skills.__all__:
+            return Examination(one, reason=f"The name {one} belongs to the API. Choose another.")
         trying = replace(setup, library=library)
         result = _refused_unseen(one, library) or _examined(
             one, ground_of(one, trying, example or program), rules

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from caprig import skills
 from caprig.cap.program.check_skills import ensures_of, parameters_of
 from caprig.cap.program.slicing import skills_in
 from caprig.robot.errors import InputError
@@ -111,8 +110,8 @@ class Declaration:
 
     def shortcoming(self) -> str | None:
         """What keeps it out of a library, however well it runs."""
-        if self.name in skills.__all__ or self.name.startswith("_"):
-            return f"The name {self.name} is private or belongs to the API. Choose another."
+        if self.name.startswith("_"):
+            return f"The name {self.name} is private. Choose another."
         if untyped := [one.name for one in self.parameters if not one.annotation]:
             return f"Give {', '.join(untyped)} a type, such as Object, list[Object], Place or float."
         if not self.doc:

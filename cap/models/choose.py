@@ -1,4 +1,4 @@
-"""Turns `--model` and `--base-url` into a model. Nothing is downloaded, loaded or sent until it is asked."""
+"""Turns the options into a model. Nothing is downloaded, loaded or sent until it is asked."""
 
 import os
 from pathlib import Path
@@ -10,29 +10,34 @@ from caprig.robot.errors import InputError, suggest
 LOCAL = "local"
 DEFAULT_CLAUDE = "claude-opus-5-6"
 _ANTHROPIC_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-_SERVER_KEY = "CAPRIG_SERVER_KEY"
+_OPENAI_KEY = "OPENAI_API_KEY"
+SERVER_KEY = "CAPRIG_SERVER_KEY"
 
 
-def open_models(name: str | None, stronger: str | None, base_url: str | None) -> tuple[Model, Model | None]:
+def open_models(
+    name: str | None, stronger: str | None, base_url: str | None, api: str = "anthropic"
+) -> tuple[Model, Model | None]:
     """The first model and the stronger one. `base_url` is for whichever of them can be on a server."""
     if stronger is None:
-        return open_model(name, base_url), None
-    first, second = (open_model(each, None if each == LOCAL else base_url) for each in (name, stronger))
+        return open_model(name, base_url, api), None
+    first, second = (open_model(each, None if each == LOCAL else base_url, api) for each in (name, stronger))
     if first.name == second.name:
         raise InputError(f"--stronger-model is {second.name}, and so is the first model.")
     return first, second
 
 
-def open_model(name: str | None, base_url: str | None) -> Model:
+def open_model(name: str | None, base_url: str | None, api: str = "anthropic") -> Model:
     """Claude if a key is set and the embedded model if not, unless `name` or `base_url` says otherwise."""
     key_name = next((variable for variable in _ANTHROPIC_KEYS if _key(variable)), None)
     if name == "claude":
         name = DEFAULT_CLAUDE
+    if base_url is not None and name == LOCAL:
+        raise InputError("--model local runs in this process, so it cannot be used with --base-url.")
+    if api == "openai" and name != LOCAL:
+        return _chat_model(name, base_url)
     if base_url is not None:
-        if name == LOCAL:
-            raise InputError("--model local runs in this process, so it cannot be used with --base-url.")
         # Anthropic's key is never sent to an address given here.
-        return _remote(name or DEFAULT_CLAUDE, _SERVER_KEY, _server_address(base_url))
+        return _remote(name or DEFAULT_CLAUDE, SERVER_KEY, _server_address(base_url))
     if name == LOCAL or (name is None and key_name is None):
         return _embedded()
     if name is None or (name.startswith("claude-") and not name.lower().endswith(".gguf")):
@@ -50,12 +55,34 @@ def _key(variable: str) -> str:
 
 def _remote(name: str, key_name: str, base_url: str | None) -> Model:
     from caprig.cap.models.claude import Claude
-    from caprig.cap.models.service import Service
+    from caprig.cap.models.messages_api import MessagesService
 
+    return Claude(name, MessagesService(_usable_key(key_name), key_name, base_url))
+
+
+def _chat_model(name: str | None, base_url: str | None) -> Model:
+    from caprig.cap.models.chat_api import ChatService
+    from caprig.cap.models.chat_model import ChatModel
+
+    if base_url is not None:
+        # OpenAI's key is never sent to an address given here.
+        address = _server_address(base_url)
+        address = base_url.rstrip("/") if urlsplit(address).path else f"{address}/v1"
+        return ChatModel(name, ChatService(_usable_key(SERVER_KEY), SERVER_KEY, address))
+    if name is None or not _key(_OPENAI_KEY):
+        raise InputError(
+            f"--api openai needs --base-url, or for OpenAI's own API, --model and {_OPENAI_KEY}."
+        )
+    if (own := os.environ.get("OPENAI_BASE_URL")) is not None:
+        _server_address(own, "OPENAI_BASE_URL")
+    return ChatModel(name, ChatService(_usable_key(_OPENAI_KEY), _OPENAI_KEY))
+
+
+def _usable_key(key_name: str) -> str:
     key = _key(key_name) or "none"
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{key_name} holds characters that cannot be part of a key.")
-    return Claude(name, Service(key, key_name, base_url))
+    return key
 
 
 def _server_address(address: str, source: str = "--base-url") -> str:

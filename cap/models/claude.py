@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from anthropic.types import ImageBlockParam, Message, MessageParam, TextBlockParam
 
 from caprig.cap.models import prompt
-from caprig.cap.models.extraction import extract_code
+from caprig.cap.models.extraction import reply_in
 from caprig.cap.models.interface import Attempt, NoAnswer, Reply, Task, Usage
-from caprig.cap.models.service import Service
+from caprig.cap.models.messages_api import MessagesService
 from caprig.cap.program.trust import require_confinement
 
 MOST_PAUSES = 4
+_FIRST_MAX_TOKENS, _MOST_MAX_TOKENS = 32_000, 64_000
+"""Thinking counts against these, so an answer that was cut off gets more room next time."""
 _FINISHED = ("end_turn", "stop_sequence")
 _UNFINISHED = {
     "max_tokens": "was cut off at the token limit",
@@ -23,10 +25,10 @@ _UNFINISHED = {
 
 
 class Claude:
-    def __init__(self, name: str, service: Service) -> None:
+    def __init__(self, name: str, service: MessagesService) -> None:
         self.name = name
         self.caveat: str | None = None
-        self._service = service
+        self._service, self._max_tokens = service, _FIRST_MAX_TOKENS
 
     def write_goal(self, task: Task, rejected: Sequence[Attempt]) -> Reply:
         return self._answer(_conversation(task, prompt.ASK_FOR_GOAL, rejected, "goal"))
@@ -39,21 +41,20 @@ class Claude:
         require_confinement(self.name)
         usage, text = Usage(), ""
         for _ in range(MOST_PAUSES + 1):
-            message = self._service.send(self.name, prompt.system_text(), messages)
+            message = self._service.send(self.name, prompt.system_text(), messages, self._max_tokens)
             usage += _usage(message)
             text += "".join(block.text for block in message.content if block.type == "text")
             if message.stop_reason != "pause_turn":
                 break
             messages = [*messages, message.to_param()]
+        if message.stop_reason == "max_tokens":
+            self._max_tokens = _MOST_MAX_TOKENS
         if message.stop_reason not in _FINISHED:
             what = _UNFINISHED.get(message.stop_reason or "", f"stopped early ({message.stop_reason})")
             why = message.stop_details and (message.stop_details.explanation or message.stop_details.category)
             ask_again = message.stop_reason not in ("refusal", "model_context_window_exceeded")
             raise NoAnswer(f"{self.name} {what}" + (f": {why}" if why else "."), usage, ask_again)
-        if (code := extract_code(text)) is None:
-            said = " ".join(text.split())[:300]
-            raise NoAnswer(f"{self.name} gave no code. It said: {said!r}", usage, ask_again=True)
-        return Reply(code, usage)
+        return reply_in(text, self.name, usage)
 
 
 def _conversation(task: Task, request: str, failed: Sequence[Attempt], what: str) -> list[MessageParam]:

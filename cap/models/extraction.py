@@ -5,6 +5,8 @@ import re
 import textwrap
 import warnings
 
+from caprig.cap.models.interface import NoAnswer, Reply, Usage
+
 _BLOCK = re.compile(r"^[ \t]*(`{3,})[ \t]*([\w+-]*)[^\n`]*\n(.*?)(?:^[ \t]*\1|\1[ \t]*$|\Z)", re.M | re.S)
 _PYTHON = ("python", "python3", "py")
 
@@ -26,3 +28,12 @@ def _calls_something(text: str) -> bool:
             return any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(text)))
     except (SyntaxError, ValueError, RecursionError):
         return False
+
+
+def reply_in(text: str, model: str, usage: Usage) -> Reply:
+    """Raises NoAnswer. Some servers leave a model's thinking in its text, drafts and all."""
+    answer = text.rpartition("</think>")[2]
+    if (code := extract_code(answer)) is None:
+        said = " ".join(answer.split())[:300]
+        raise NoAnswer(f"{model} gave no code. It said: {said!r}", usage, ask_again=True)
+    return Reply(code, usage)

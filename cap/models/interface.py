@@ -17,6 +17,8 @@ class Seen:
     container: bool = False
     rests_on: str | None = None
     slots: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    """Each with its name, its kind of joint and where that is."""
 
 
 @dataclass(frozen=True)

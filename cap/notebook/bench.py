@@ -1,40 +1,40 @@
 """The Python API. Each method does the work of a command, and returns what the command would print."""
 
 import os
-from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from caprig.cap.cli.assignment import Assignment
-from caprig.cap.cli.certify import certify
-from caprig.cap.cli.options import (
-    goal_errors_as_input,
-    jobs_from,
-    library_from,
-    setup_for,
-    setup_from,
-)
-from caprig.cap.cli.run import rehearse
-from caprig.cap.cli.terminal import Terminal
 from caprig.cap.library.admission import admit
 from caprig.cap.library.examination import Examination, Rules
 from caprig.cap.library.folder import read_library
 from caprig.cap.library.saved import list_skills
 from caprig.cap.notebook.findings import Admission, Certification, Check, Skills, View
-from caprig.cap.notebook.hosting import hosted, plain_errors
 from caprig.cap.notebook.narration import Transcript, working
-from caprig.cap.notebook.options import NAMES, Options, arguments_for, require_known, taken_by
+from caprig.cap.notebook.options import NAMES, Options, taken_by
 from caprig.cap.notebook.runs import Rehearsed, Run, Solution
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.source import clean_source, read_program
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import require_run_folder, require_writable
 from caprig.cap.rehearsal.vetting import vet_for
-from caprig.cap.repair.tasks import observe
 from caprig.cap.repair.teaching import require_skill_name
-from caprig.cap.suite.catalogue import find_scene
+from caprig.cap.workflows.assignment import Assignment
+from caprig.cap.workflows.certification import certify
+from caprig.cap.workflows.hosting import hosted, plain_errors
+from caprig.cap.workflows.looking import look
+from caprig.cap.workflows.options import WorkflowOptions, options_for, require_known
+from caprig.cap.workflows.rehearsal import rehearse
+from caprig.cap.workflows.setups import (
+    goal_errors_as_input,
+    jobs_from,
+    library_from,
+    scene_from,
+    setup_for,
+    setup_from,
+)
+from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError, ServiceError
 from caprig.sim.scene.scene import Scene
 
@@ -52,8 +52,8 @@ class Bench:
         with plain_errors():
             require_known(options, [name for name in NAMES if name != "out"], "Bench()")
             self._options: dict[str, object] = {**({} if scene is None else {"scene": scene}), **options}
-            arguments_for("solve", self._options)
-            find_scene(arguments_for("run", self._options).scene)
+            options_for("solve", self._options)
+            scene_from(options_for("run", self._options))
 
     def __repr__(self) -> str:
         return f"Bench({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"
@@ -62,28 +62,20 @@ class Bench:
         """One layout of the scene, with what perception finds in it."""
         with hosted():
             require_known(options, [*taken_by("prompt"), "engine"], "look()")
-            arguments = arguments_for("run", {**self._options, **options, "first_seed": seed})
-            setup = replace(setup_from(arguments), fault=None).for_seed(seed := arguments.first_seed)
-            with goal_errors_as_input():
-                return View(seed, *observe(setup, seed))
+            typed = options_for("look", {**self._options, **options, "first_seed": seed})
+            return View(typed.first_seed, *look(typed))
 
     def check(self, program: Program, **options: Unpack[Options]) -> Check:
         """The static check alone."""
         with hosted():
-            arguments, _, source = self._prepare("check", "check()", program, options)
-            scene = _scene_of(program, options) or find_scene(arguments.scene)
-            return Check(source, vet_for(source, setup_for(scene, arguments)))
+            typed, _, source = self._prepare("check", "check()", program, options)
+            return Check(source, vet_for(source, _setup(typed, program, options)))
 
     def run(self, program: Program, **options: Unpack[Options]) -> Run:
         """Rehearse a program on random layouts. If it fails, the result says why."""
         with working() as terminal:
-            arguments, chosen, source = self._prepare("run", "run()", program, options)
-            if arguments.out:
-                require_run_folder(arguments.out, source)
-            result = Run(rehearse(terminal, arguments, source, _setup(arguments, program, options)), chosen)
-            if arguments.out and result.episodes:
-                result.save(arguments.out)
-            return result
+            typed, chosen, source = self._prepare("run", "run()", program, options)
+            return Run(rehearse(terminal, typed, source, _setup(typed, program, options)), chosen)
 
     def solve(self, instruction: str | None = None, **options: Unpack[Options]) -> Solution:
         """Have a model write a goal and a program, then check, rehearse and repair the program."""
@@ -106,38 +98,33 @@ class Bench:
         if earlier and earlier.passed and instruction is None and not options:
             return earlier
         with working() as terminal:
-            arguments, chosen, source = self._prepare(
-                "repair", "repair()", program, options, may_be_empty=True
-            )
+            typed, chosen, source = self._prepare("repair", "repair()", program, options, may_be_empty=True)
             if earlier and instruction is None:
                 # Without these words no goal would be asked for, and the earlier one may have wanted one.
                 is_told = (
-                    earlier._assignment.arguments.instruction
-                    or earlier._assignment.arguments.command == "solve"
+                    earlier._assignment.options.instruction or earlier._assignment.options.command == "solve"
                 )
                 instruction = earlier.instruction if is_told else None
-            arguments.instruction = _words(instruction)
+            typed = replace(typed, instruction=_words(instruction))
             assignment = Assignment(
-                arguments, _setup(arguments, program, options), earlier._assignment.skill if earlier else None
+                typed, _setup(typed, program, options), earlier._assignment.skill if earlier else None
             )
             return _solution(terminal, assignment, chosen, source or None)
 
     def save_skill(self, program: Program, name: str | None = None, **options: Unpack[Options]) -> Admission:
         """Try a program's `@skill` on `seeds` other scenes and arguments, and save it if it passes."""
         with working() as terminal:
-            arguments, _, source = self._prepare(
-                "skills", "save_skill()", program, options, may_be_empty=True
-            )
+            typed, _, source = self._prepare("skills", "save_skill()", program, options, may_be_empty=True)
             if isinstance(program, Solution) and program._assignment.skill:
                 name = name or program._assignment.skill
                 if not program.passed:
                     return Admission(Examination(name, reason=f"Its draft has not passed. {program.reason}"))
-            folder = arguments.skills or Path(library_from(arguments).folder or LIBRARY)
+            folder = typed.skills or Path(library_from(typed).folder or LIBRARY)
             require_writable(folder)
-            arguments.skills = None
-            scene = _scene_of(program, options) or find_scene(arguments.scene or "default")
-            setup = replace(setup_for(scene, arguments), library=read_library(folder))
-            rules = Rules(arguments.seeds, None, jobs_from(arguments), terminal.progress)
+            typed = replace(typed, skills=None)
+            scene = _scene_of(program, options) or scene_from(typed)
+            setup = replace(setup_for(scene, typed), library=read_library(folder))
+            rules = Rules(typed.seeds, None, jobs_from(typed), terminal.progress)
             with goal_errors_as_input():
                 return Admission(
                     admit(source, setup, None if name is None else require_skill_name(name), rules)
@@ -147,61 +134,60 @@ class Bench:
         """The saved skills, and where each one stands."""
         with plain_errors():
             require_known(options, ["skills"], "skills()")
-            library = library_from(arguments_for("check", {**self._options, **options}))
+            library = library_from(options_for("check", {**self._options, **options}))
             return Skills({skill.name: skill for skill in list_skills(library)})
 
     def certify(self, program: Program, **options: Unpack[Options]) -> Certification:
         """Try for the certificate that `caprig deploy` needs. Each attempt makes the next one harder."""
         with working() as terminal:
-            arguments, _, source = self._prepare("certify", "certify()", program, options)
+            typed, _, source = self._prepare("certify", "certify()", program, options)
             told = Transcript(terminal)
-            attempt, folder, _ = certify(told, arguments, source, _setup(arguments, program, options))
+            attempt, folder, _ = certify(told, typed, source, _setup(typed, program, options))
             return Certification(folder, attempt, told)
 
     def _write(
         self, terminal: Terminal, taker: str, instruction: object, skill: str | None, options: Options
     ) -> Solution:
-        arguments, chosen = self._arguments("solve", taker, {}, options)
-        arguments.instruction = _words(instruction)
-        return _solution(
-            terminal, Assignment(arguments, setup_from(arguments, arguments.instruction), skill), chosen
-        )
+        typed, chosen = self._arguments("solve", taker, {}, options)
+        typed = replace(typed, instruction=_words(instruction))
+        return _solution(terminal, Assignment(typed, setup_from(typed, typed.instruction), skill), chosen)
 
     def _prepare(
         self, command: str, taker: str, program: Program, options: Options, may_be_empty: bool = False
-    ) -> tuple[Namespace, dict[str, object], str]:
-        """The command's arguments, the options that they came from, and the program's text."""
+    ) -> tuple[WorkflowOptions, dict[str, object], str]:
+        """The command's options, the keywords that they came from, and the program's text."""
         earlier = program._options if isinstance(program, Rehearsed) else {}
-        arguments, chosen = self._arguments(command, taker, earlier, options)
+        typed, chosen = self._arguments(command, taker, earlier, options)
         if isinstance(program, Rehearsed):
             if program.source is None and not may_be_empty:
                 raise InputError(f"That result has no program. {getattr(program, 'reason', '')}")
-            return arguments, chosen, program.source or ""
+            return typed, chosen, program.source or ""
         if isinstance(program, str) and not (program.endswith(".py") and not set("\n(#") & set(program)):
             if not (source := clean_source(program)):
                 raise InputError("The program is empty.")
-            return arguments, chosen, source
+            return typed, chosen, source
         if not isinstance(program, str | os.PathLike):
             raise InputError(
                 f"{taker} takes a program's text, its path or a result, not {type(program).__name__}."
             )
-        arguments.policy = Path(os.path.expanduser(program))  # noqa: PTH111 (Path's raises on an unknown user)
-        if folder := library_from(arguments).folder if not arguments.skills else None:
+        # Path.expanduser raises on an unknown user.
+        typed = replace(typed, policy=Path(os.path.expanduser(program)))  # noqa: PTH111
+        if folder := library_from(typed).folder if not typed.skills else None:
             chosen["skills"] = folder
-        return arguments, chosen, read_program(arguments.policy)
+        return typed, chosen, read_program(typed.policy)
 
     def _arguments(
         self, command: str, taker: str, earlier: Mapping[str, object], options: Options
-    ) -> tuple[Namespace, dict[str, object]]:
+    ) -> tuple[WorkflowOptions, dict[str, object]]:
         require_known(options, taken_by(command), taker)
         chosen = self._options | {name: value for name, value in earlier.items() if name not in _ONE_CALLS}
         if command in ("skills", "certify"):
             # How many rehearsals to play says nothing of how much evidence these should gather.
             chosen.pop("seeds", None)
-        arguments = arguments_for(command, chosen := {**chosen, **options})
-        if arguments_out := vars(arguments).get("out"):
-            require_writable(arguments_out)
-        return arguments, chosen
+        typed = options_for(command, chosen := {**chosen, **options})
+        if typed.out:
+            require_writable(typed.out)
+        return typed, chosen
 
 
 def _words(instruction: object) -> str | None:
@@ -214,8 +200,8 @@ def _scene_of(program: Program, options: Options) -> Scene | None:
     return program._setup.scene if isinstance(program, Rehearsed) and "scene" not in options else None
 
 
-def _setup(arguments: Namespace, program: Program, options: Options) -> Setup:
-    setup = setup_from(arguments, vars(arguments).get("instruction"))
+def _setup(typed: WorkflowOptions, program: Program, options: Options) -> Setup:
+    setup = setup_from(typed, typed.instruction)
     if not isinstance(program, Rehearsed):
         return setup
     scene = _scene_of(program, options)
@@ -230,7 +216,7 @@ def _solution(
     options: Mapping[str, object],
     given: str | None = None,
 ) -> Solution:
-    out = assignment.arguments.out
+    out = assignment.options.out
     if out:
         require_run_folder(out)
     try:

@@ -5,13 +5,13 @@ from difflib import unified_diff
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from caprig.cap.cli.terminal import printable
-from caprig.cap.notebook.hosting import plain_errors
 from caprig.cap.notebook.narration import Transcript, fragment
 from caprig.cap.rehearsal.animation import animate
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.report.fragments import add_program
 from caprig.cap.report.markup import add, data_url, html
+from caprig.cap.workflows.hosting import plain_errors
+from caprig.cap.workflows.terminal import printable
 from caprig.robot.errors import InputError
 
 _CAUSE = ("Likely cause", "First wrong step", "  With ")

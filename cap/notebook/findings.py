@@ -7,8 +7,6 @@ from xml.etree.ElementTree import Element
 
 from caprig.cap.certify.attempt import CertificateAttempt
 from caprig.cap.certify.certificate import Certificate
-from caprig.cap.cli.results import show_diagnostics
-from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.library.examination import Examination
 from caprig.cap.library.records import Trial
 from caprig.cap.library.saved import SavedSkill
@@ -18,6 +16,8 @@ from caprig.cap.notebook.narration import Transcript
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add, data_url
+from caprig.cap.workflows.skill_notes import show_examination
+from caprig.cap.workflows.wording import show_diagnostics
 
 
 @dataclass(frozen=True, repr=False)

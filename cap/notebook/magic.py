@@ -7,7 +7,7 @@ from argparse import SUPPRESS, ArgumentParser
 from keyword import iskeyword
 from typing import Any, NoReturn
 
-from caprig.cap.notebook.hosting import plain_errors
+from caprig.cap.workflows.hosting import plain_errors
 from caprig.robot.errors import InputError, suggest
 
 _BENCH, _RESULT = "bench", "result"

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
-from caprig.cap.cli.terminal import Terminal, printable
-from caprig.cap.notebook.hosting import hosted
 from caprig.cap.report.fragments import add_program
 from caprig.cap.report.markup import add, asset, html
+from caprig.cap.workflows.hosting import hosted
+from caprig.cap.workflows.terminal import Terminal, printable
 
 T = TypeVar("T")
 

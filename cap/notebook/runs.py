@@ -5,10 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from caprig.cap.cli.assignment import Assignment, tokens
-from caprig.cap.cli.results import show_diagnostics, show_goal, show_rate, show_talk
-from caprig.cap.cli.run import Rehearsal
-from caprig.cap.cli.skills_notes import warn_of_unverified
 from caprig.cap.notebook.displays import (
     Shown,
     add_brief,
@@ -17,14 +13,18 @@ from caprig.cap.notebook.displays import (
     changes,
     telling_episode,
 )
-from caprig.cap.notebook.hosting import hosted
 from caprig.cap.notebook.narration import Transcript
-from caprig.cap.notebook.options import arguments_for
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_writable, save
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add
+from caprig.cap.workflows.assignment import Assignment, tokens
+from caprig.cap.workflows.hosting import hosted
+from caprig.cap.workflows.options import options_for
+from caprig.cap.workflows.rehearsal import Rehearsal
+from caprig.cap.workflows.skill_notes import warn_of_unverified
+from caprig.cap.workflows.wording import show_diagnostics, show_goal, show_rate, show_talk
 from caprig.robot.errors import InputError
 
 _ORIGINS = {
@@ -60,7 +60,7 @@ class Rehearsed(Shown):
     def save(self, folder: str | os.PathLike[str] | None = None) -> Path:
         """Leave the run folder that the command would, by default under `runs/`."""
         with hosted():
-            path: Path = arguments_for("run", {"out": folder}).out or default_folder(self._title())
+            path = options_for("run", {"out": folder}).out or default_folder(self._title())
             require_writable(path)
             save(path, self._files(path))
         return path
@@ -100,7 +100,7 @@ class Run(Rehearsed):
     def _files(self, folder: Path) -> dict[str, str | bytes]:
         if not self.episodes:
             raise InputError("The static check refused the program, so there is no run to save.")
-        return self._rehearsal.files()
+        return self._rehearsal.files(folder)
 
     def _opening(self, terminal: Transcript) -> None:
         if self.diagnostics:
@@ -152,7 +152,7 @@ class Solution(Rehearsed):
         return self.instruction
 
     def _files(self, folder: Path) -> dict[str, str | bytes]:
-        return {RESULT: self._assignment.document(folder), **self._assignment.files()}
+        return {RESULT: self._assignment.document(folder), **self._assignment.files(folder)}
 
     def _opening(self, terminal: Transcript) -> None:
         assignment = self._assignment
@@ -175,7 +175,7 @@ class Solution(Rehearsed):
 
     def _asked_a_model(self) -> bool:
         is_own = set(self.remedies) <= {"given", "numbers"} and self.passed
-        return self._assignment.goal_by_model or (bool(self._assignment.arguments.rounds) and not is_own)
+        return self._assignment.goal_by_model or (bool(self._assignment.options.rounds) and not is_own)
 
     def _versions(self) -> list[tuple[str, str, str]]:
         """Each attempt's heading, program and report."""
@@ -201,7 +201,7 @@ class Solution(Rehearsed):
             terminal.say(report)
             previous = source
         if self.passed:
-            show_rate(terminal, self.episodes, self._assignment.arguments.min_success)
+            show_rate(terminal, self.episodes, self._assignment.options.min_success)
         self._closing(terminal)
 
     def _show(self, root: Element) -> None:
@@ -221,6 +221,6 @@ class Solution(Rehearsed):
         if self.source is not None:
             if self.source != previous:
                 add(add(root, "p"), "strong", "The last program that was rehearsed")
-            self._add_outcome(root, self.source, self._assignment.arguments.min_success)
+            self._add_outcome(root, self.source, self._assignment.options.min_success)
         self._closing(told := Transcript())
         told.add_to(root)

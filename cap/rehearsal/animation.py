@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.recording import Recording, record_episode
 from caprig.robot.motion.kinematics import Kinematics
+from caprig.sim.foreign.robot import ForeignRobot
 from caprig.sim.sensors.film import film, in_view
 
 FRAMES = 40
@@ -28,12 +29,17 @@ def animate(
 
 def stills(recording: Recording, count: int = FRAMES) -> Iterator[Still]:
     """The running step's planned motions are white, and the latest to begin is magenta."""
-    kinematics, paths = Kinematics(recording.setup.cell), []
+    kinematics, paths, world = Kinematics(recording.setup.cell), [], recording.world
+    if isinstance(world, ForeignRobot):
+        shots = world.film or []
+        for index in np.unique(np.linspace(0, len(shots) - 1, min(count, len(shots))).astype(int)):
+            yield shots[index][0], Image.open(BytesIO(shots[index][1])).convert("RGB")
+        return
     for start, plan in recording.plans:
         chosen = plan.positions[np.linspace(0, len(plan.positions) - 1, _PATH_POINTS).astype(int)]
         tips = np.array([kinematics.tool_pose(positions)[:3, 3] for positions in chosen])
         paths.append((start, in_view(tips).ravel().tolist()))
-    for time, pixels in film(recording.world, count):
+    for time, pixels in film(world, count):
         picture = Image.fromarray(pixels)
         if step := recording.step_at(time):
             draw = ImageDraw.Draw(picture)

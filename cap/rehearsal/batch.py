@@ -32,7 +32,9 @@ def rehearse(source: str, setup: Setup, seed: int) -> Episode:
 
 
 def broken(setup: Setup, seed: int, message: str) -> Episode:
-    return Episode(seed, False if setup.goal else None, "unknown", 0.0, Failure("error", None, message))
+    return Episode(
+        seed, False if setup.goal or setup.env else None, "unknown", 0.0, Failure("error", None, message)
+    )
 
 
 class Rehearser:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Generic
+from typing import Any, Generic
 
 from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.program.library import NO_LIBRARY, Library
@@ -23,6 +23,7 @@ from caprig.sim.engines.open import open_world
 from caprig.sim.environment import Environment, RobotT, SimulatedRollout
 from caprig.sim.faults.inject import inject
 from caprig.sim.faults.names import Fault
+from caprig.sim.foreign.environment import ForeignEnvironment
 from caprig.sim.grading.mishaps import Mishap
 from caprig.sim.scene.layout import Layout, draw_layout
 from caprig.sim.scene.scene import Scene
@@ -49,6 +50,8 @@ class Setup:
     """The user's own skills, which the program and the goal may import."""
     goal_model: str | None = None
     """The model that wrote the goal, if one did."""
+    env: str | None = None
+    """The foreign simulator's task that it is played in. The scene is then only a catalogue."""
 
     def for_seed(self, seed: int) -> "Setup":
         """With the scene's variables drawn and filled in. Any seed can then lay it out."""
@@ -200,7 +203,9 @@ class EpisodeRunner(Generic[RobotT]):
             None if goal is None or start is None else bind_goal(goal, start, self.cell.work_area, library)
         )
         """As bound to the truth, where there is one."""
-        self.execution = Execution(self.robot, self.cell, self.rollout.catalogue, monitoring, goal, library)
+        self.execution = Execution(
+            self.robot, self.cell, self.rollout.catalogue, monitoring, goal, library, self.rollout.time_limit
+        )
 
     @property
     def robot(self) -> RobotT:
@@ -248,11 +253,17 @@ class EpisodeRunner(Generic[RobotT]):
         return replace(episode, mishaps=rollout.mishaps(intent_of(goal, episode.all_steps())))
 
 
-def start_episode(source: str, setup: Setup, seed: int) -> EpisodeRunner[World]:
-    """In caprig's own simulator."""
+def environment_of(setup: Setup, source: str = "") -> Environment[Any]:
+    return (
+        ForeignEnvironment(setup.env, setup.cell, setup.catalogue) if setup.env else Simulation(setup, source)
+    )
+
+
+def start_episode(source: str, setup: Setup, seed: int) -> EpisodeRunner[Any]:
+    """Its robot is a `World`, unless the set-up names a foreign simulator."""
     setup = setup.for_seed(seed)
     return EpisodeRunner(
-        Simulation(setup, source), seed, setup.monitoring, setup.goal, setup.library, setup.constants
+        environment_of(setup, source), seed, setup.monitoring, setup.goal, setup.library, setup.constants
     )
 
 

@@ -67,10 +67,11 @@ class Execution:
         monitoring: Monitoring,
         goal: str | None,
         library: Library = NO_LIBRARY,
+        time_limit: float | None = None,
     ) -> None:
         self._library = library
         self._recorder, self._progress = Recorder(), ProgressWatch()
-        self._context = SkillContext(robot, cell, catalogue, monitoring, self._recorder.record)
+        self._context = SkillContext(robot, cell, catalogue, monitoring, self._recorder.record, time_limit)
         self._dispatcher, self._seen_first = Dispatcher(self._context), snapshot(self._context.belief)
         self._expression, self._has_looked = goal, False
         self._goal: BoundGoal | GoalError | None = None

@@ -37,8 +37,11 @@ _CONTENTS = (
 """The result comes last, so a folder that has one is whole."""
 
 
+RUNS = "runs"
+
+
 def default_folder(words: str) -> Path:
-    return Path("runs") / f"{datetime.now():%Y%m%d-%H%M%S}-{slug(words) or 'run'}"
+    return Path(RUNS) / f"{datetime.now():%Y%m%d-%H%M%S}-{slug(words) or 'run'}"
 
 
 def require_writable(folder: Path) -> None:

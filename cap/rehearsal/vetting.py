@@ -1,11 +1,11 @@
 """The static check, given what a scene can hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from caprig.cap.program.check import check_goal, check_program, find_misspellings
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.rehearsal.episode import Setup, start_world
-from caprig.cap.rehearsal.goals import BoundGoal, GoalError
+from caprig.cap.rehearsal.episode import Setup, start_episode, start_world
+from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.monitors.conditions.naming import matching
 from caprig.sim.scene.scene import Scene
 
@@ -43,7 +43,11 @@ def vet_goal(setup: Setup, seed: int) -> BoundGoal | None:
             diagnostics := check_goal(expression, _known(setup.scene), setup.library)
         ):
             raise GoalError(lead + " ".join(diagnostic.message for diagnostic in diagnostics))
-    return start_world(setup, seed)[1]
+    if not setup.env:
+        return start_world(setup, seed)[1]
+    # A foreign simulator tells no poses, so its goal is bound to what the camera sees.
+    seen = setup.goal and start_episode("", replace(setup, goal=None), seed).execution.objects
+    return bind_goal(setup.goal, seen, setup.cell.work_area, setup.library) if setup.goal and seen else None
 
 
 def _nameable(setup: Setup) -> list[_Known] | None:
@@ -57,5 +61,11 @@ def _known(scene: Scene) -> list[_Known]:
         for variant in scene.variants()
         for entry in variant.objects
         for name in entry.names(int(entry.count.max))
+        for color in entry.colors
+    ] + [
+        _Known(name, name, color)
+        for variant in scene.variants()
+        for entry in variant.objects
+        for name in entry.part_names
         for color in entry.colors
     ]

@@ -9,7 +9,7 @@ from caprig.cap.rehearsal.trace import Snapshot, Step
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.divergence import call_text
 from caprig.cap.repair.diagnosis.perception import Miss
-from caprig.cap.repair.key_frames import FRAME_TOKENS
+from caprig.cap.repair.key_frames import FRAME_TOKENS, key_frames
 
 TOKEN_BUDGET = 2000
 """For a brief with its three key frames."""
@@ -23,14 +23,19 @@ def static_brief(source: str, diagnostics: Sequence[Diagnostic]) -> str:
     return "\n".join(["The static check refused the program.", *findings])
 
 
-def explain(source: str, setup: Setup, episodes: Sequence[Episode]) -> tuple[str, list[int]]:
-    """The brief on the worst of the episodes, and the lines to look at. Both are empty if none failed."""
+def explain(
+    source: str, setup: Setup, episodes: Sequence[Episode]
+) -> tuple[str, list[int], tuple[bytes, ...]]:
+    """The brief on the worst of the episodes, the lines to look at, and its key frames."""
     if not any(episode.failure for episode in episodes):
-        return "", []
+        return "", [], ()
     worst, diagnosis = diagnose_worst(source, setup, episodes)
-    return episode_brief(source, worst, diagnosis), diagnosis.suspects if isinstance(
-        diagnosis, Diagnosis
-    ) else []
+    brief = episode_brief(source, worst, diagnosis)
+    return (
+        (brief, diagnosis.suspects, key_frames(diagnosis))
+        if isinstance(diagnosis, Diagnosis)
+        else (brief, [], ())
+    )
 
 
 def episode_brief(source: str, episode: Episode, diagnosis: Diagnosis | Miss | None = None) -> str:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from caprig.cap.library.examples import similar_examples
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.models.interface import Seen, Task
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import Setup, environment_of
 from caprig.cap.rehearsal.vetting import is_nameable
 from caprig.cap.report.annotation import annotated
+from caprig.monitors.conditions.joints import parts_of, position_in_words
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import vec3
-from caprig.robot.objects.world_state import WorldState
+from caprig.robot.objects.world_state import ObjectState, WorldState
 from caprig.robot.safety.gate import GateError
 from caprig.skills.control.looking import survey
 from caprig.skills.runtime.context import SkillContext
@@ -29,13 +30,20 @@ def describe_task(instruction: str, setup: Setup, seed: int) -> Task:
     return Task(instruction, seen, picture, setup.goal, skills, examples)
 
 
+def _part_in_words(part: ObjectState) -> str:
+    assert part.linkage
+    joint = part.linkage.joint
+    kind = "hinge" if joint.is_hinge else "slide"
+    return f"{part.linkage.link.name}: a {kind} at {position_in_words(joint, part.linkage.value)}"
+
+
 def observe(setup: Setup, seed: int, only_nameable: bool = False) -> tuple[tuple[Seen, ...], bytes]:
     """What perception finds in one layout, and a labelled PNG of it.
 
     `only_nameable` leaves out each name or colour that it made up, and that the static check would refuse.
     """
-    world, _ = start_world(setup, seed)
-    context = SkillContext(world, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None)
+    robot = environment_of(replace(setup, fault=None)).reset(seed).robot
+    context = SkillContext(robot, setup.cell, setup.catalogue, Monitoring("off"), lambda _: None)
     try:
         survey(context)
     except (HaltError, GateError) as error:
@@ -47,7 +55,11 @@ def observe(setup: Setup, seed: int, only_nameable: bool = False) -> tuple[tuple
         return not only_nameable or is_nameable(words, color, setup)
 
     objects = WorldState(
-        {name: thing for name, thing in objects.items() if may_say(name) and may_say(thing.kind)}
+        {
+            name: thing
+            for name, thing in objects.items()
+            if may_say(name) and (thing.is_part or may_say(thing.kind))
+        }
     )
     seen = tuple(
         Seen(
@@ -58,9 +70,11 @@ def observe(setup: Setup, seed: int, only_nameable: bool = False) -> tuple[tuple
             vec3(thing.solid.position),
             thing.solid.is_container,
             min(thing.rests_on & objects.keys(), default=None),
-            tuple(slot.name for slot in thing.slots),
+            tuple({slot.name: None for one in (thing, *parts_of(thing, objects)) for slot in one.slots}),
+            tuple(_part_in_words(part) for part in parts_of(thing, objects)),
         )
         for name, thing in objects.items()
+        if not thing.is_part
     )
     solids = {name: thing.solid for name, thing in objects.items()}
     return seen, annotated(frame, solids, setup.cell.work_area)

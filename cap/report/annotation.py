@@ -23,7 +23,13 @@ _MOST_RINGS = 12
 
 
 def annotated(frame: Frame, solids: Mapping[str, Solid], work_area: Area) -> bytes:
-    """A PNG. The arrows get a strip of their own below the frame, where they hide nothing."""
+    """A PNG."""
+    annotated_image(frame, solids, work_area).save(file := BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def annotated_image(frame: Frame, solids: Mapping[str, Solid], work_area: Area) -> Image.Image:
+    """The arrows get a strip of their own below the frame, where they hide nothing."""
     image = Image.fromarray(frame.color)
     # A wrist camera's panorama has a black border.
     left, top, right, bottom = image.getbbox() or (0, 0, *image.size)
@@ -43,7 +49,10 @@ def annotated(frame: Frame, solids: Mapping[str, Solid], work_area: Area) -> byt
 
     outlines = {}
     for name, solid in solids.items():
-        if (pixels := pixels_of(apply(solid.T_base_solid, solid.model.mesh.vertices))) is not None:
+        pixels = pixels_of(apply(solid.T_base_solid, solid.model.mesh.vertices))
+        if pixels is not None and _overlap(
+            (*pixels.min(axis=0), *pixels.max(axis=0)), (0, 0, _WIDTH, height)
+        ):
             outlines[name] = cv2.convexHull(pixels.astype(np.float32))[:, 0].astype(float)
             draw.polygon(outlines[name].ravel().tolist(), outline="white", width=2)
     _add_labels(draw, outlines, height)
@@ -52,8 +61,7 @@ def annotated(frame: Frame, solids: Mapping[str, Solid], work_area: Area) -> byt
     for label, direction in _DIRECTIONS.items():
         if (ends := pixels_of(np.array([centre, centre + np.multiply(direction, 0.01)]))) is not None:
             _add_arrow(draw, hub, ends[1] - ends[0], label)
-    picture.save(file := BytesIO(), "PNG")
-    return file.getvalue()
+    return picture
 
 
 def _add_labels(draw: ImageDraw.ImageDraw, outlines: Mapping[str, Array], height: int) -> None:

@@ -2,26 +2,18 @@
 
 from collections.abc import Sequence
 
-from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.animation import FRAMES, animate, stills
 from caprig.cap.rehearsal.documents import episode_record, to_json
 from caprig.cap.rehearsal.episode import Episode, Setup
 from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import ANIMATION, REPORT
-from caprig.cap.report.page import report_page
+from caprig.cap.report.page import Story, report_page
 from caprig.cap.report.stored import setup_files
 
 
-def evidence(
-    source: str,
-    setup: Setup,
-    episodes: Sequence[Episode],
-    attempts: Sequence[Attempt] = (),
-    brief: str = "",
-    suspects: Sequence[int] = (),
-) -> dict[str, str | bytes]:
+def evidence(source: str, setup: Setup, episodes: Sequence[Episode], story: Story) -> dict[str, str | bytes]:
     """The report shows a failed episode and a clean one; the GIF, the commoner kind."""
-    files = {**setup_files(source, setup, [attempt.source for attempt in attempts]), **traces(episodes)}
+    files = {**setup_files(source, setup, [attempt.source for attempt in story.attempts]), **traces(episodes)}
     mostly, shots = 2 * sum(episode.passed for episode in episodes) >= len(episodes), []
     for clean in (False, True):
         if seeds := [episode.seed for episode in episodes if episode.passed == clean and episode.trace]:
@@ -31,7 +23,7 @@ def evidence(
             )
             if clean == mostly:
                 files[ANIMATION] = animate(source, setup, seeds[0], shot)
-    return files | {REPORT: report_page(source, setup, episodes, shots, attempts, brief, suspects)}
+    return files | {REPORT: report_page(source, setup, episodes, shots, story)}
 
 
 def traces(episodes: Sequence[Episode]) -> dict[str, str]:

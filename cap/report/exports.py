@@ -24,7 +24,7 @@ from caprig.robot.geometry.camera import Frame
 from caprig.robot.interface import State
 from caprig.sim.world import TICK, World
 
-_CODECS, _RATE = {".mp4": "mp4v", ".webm": "VP80"}, 15
+_CODECS, _RATE, _FOREIGN_RATE = {".mp4": "mp4v", ".webm": "VP80"}, 15, 10
 
 
 def require_video_name(path: Path) -> None:
@@ -38,11 +38,12 @@ def write_video(recording: Recording, path: Path) -> None:
     if not (codec := _CODECS.get(path.suffix.lower())):
         write_output(path, gif(recording))
         return
-    pictures = captioned(recording, stills(recording, round(recording.world.now() * _RATE) + 1))
+    rate = _RATE if isinstance(recording.world, World) else _FOREIGN_RATE
+    pictures = captioned(recording, stills(recording, round(recording.world.now() * rate) + 1))
     first, count = next(pictures), 0
     with output_file(path) as scratch:
         scratch.touch()
-        writer = cv2.VideoWriter(str(scratch.absolute()), cv2.VideoWriter.fourcc(*codec), _RATE, first.size)
+        writer = cv2.VideoWriter(str(scratch.absolute()), cv2.VideoWriter.fourcc(*codec), rate, first.size)
         try:
             if not writer.isOpened():
                 raise InputError(f"This OpenCV cannot write {path.suffix} files. A .gif needs no codec.")
@@ -58,7 +59,7 @@ def write_video(recording: Recording, path: Path) -> None:
 
 
 def write_mcap(recording: Recording, path: Path) -> None:
-    world, cell = recording.world, recording.setup.cell
+    world, cell = _own_world(recording, "--mcap"), recording.setup.cell
     history, count = np.array(world.history), len(cell.joint_names)
     speeds = np.diff(history, axis=0, prepend=history[:1]) / TICK
     with output_file(path) as scratch, tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
@@ -97,7 +98,8 @@ def view(recording: Recording) -> None:
     """Round and round in real time, until the window is closed."""
     from mujoco import viewer
 
-    world, data, others = recording.world, mujoco.MjData(recording.world.model), set(threading.enumerate())
+    world = _own_world(recording, "--viewer")
+    data, others = mujoco.MjData(world.model), set(threading.enumerate())
     world.model.vis.headlight.ambient[:] = 0.45  # The model has no lights of its own.
     try:
         window = viewer.launch_passive(world.model, data, show_left_ui=False, show_right_ui=False)
@@ -124,6 +126,12 @@ def view(recording: Recording) -> None:
         # Leaving while its thread still draws crashes the process.
         for thread in set(threading.enumerate()) - others:
             thread.join(5)
+
+
+def _own_world(recording: Recording, option: str) -> World:
+    if not isinstance(recording.world, World):
+        raise InputError(f"{option} needs the objects' poses, which a foreign simulator keeps. Use --video.")
+    return recording.world
 
 
 def _frame(world: World, tick: int) -> Frame:

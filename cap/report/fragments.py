@@ -34,7 +34,9 @@ def add_program(parent: Element, source: str, episode: Episode | None, suspects:
         own = notes.get(number, [])
         if (left_out := len(own) - _MOST_NOTES) > 1:
             own = [*own[: _MOST_NOTES // 2], ("", f"... {left_out} more"), *own[-_MOST_NOTES // 2 :]]
-        for style, note in own + [("odd", "a suspect line")] * (number in suspects):
+        if number in suspects:
+            own = [("odd", f"suspect {suspects.index(number) + 1} of {len(suspects)}"), *own]
+        for style, note in own:
             add(body, "div", note[:_LONGEST_NOTE] + "..." * (len(note) > _LONGEST_NOTE), f"note {style}")
     if episode and episode.failure and episode.failure.line is None:
         add(parent, "p", episode.failure.message, "bad")
@@ -62,6 +64,10 @@ def add_rates(parent: Element, episodes: Sequence[Episode]) -> None:
     for (_, line), cases in failed.items():
         (seed, message), where = cases[0], f" at line {line}" if line else ""
         add(parent, "p", f"{len(cases)} failed{where}. Seed {seed}: {message}", "note bad")
+    if unlucky := [episode for episode in episodes if episode.mishaps]:
+        seed, first = unlucky[0].seed, unlucky[0].mishaps[0]
+        count = f"Mishaps in {len(unlucky)} of {len(episodes)}."
+        add(parent, "p", f"{count} Seed {seed} at {first.time:.2f} s: {first.message}", "note odd")
 
 
 def walk(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:

@@ -1,7 +1,8 @@
 "use strict";
 for (const episode of document.querySelectorAll(".episode")) {
   const all = (selector) => [...episode.querySelectorAll(selector)];
-  const frames = all(".screen img"), rows = all(".timeline button"), lines = all(".line");
+  const frames = all(".spectator figure"), looks = all(".robot figure");
+  const rows = all(".timeline button"), lines = all(".line");
   const [slider] = all("input"), [clock] = all("output"), [play] = all(".controls button");
   const length = +slider.max;
   let timer = null, current = null;
@@ -18,14 +19,15 @@ for (const episode of document.querySelectorAll(".episode")) {
     rows.findLast((row) => +row.dataset.time <= time);
   const show = (time, row = rowAt(time)) => {
     const gap = (frame) => Math.abs(frame.dataset.at - time);
-    const nearest = frames.reduce((best, frame) => (gap(frame) < gap(best) ? frame : best));
-    for (const frame of frames) frame.hidden = frame !== nearest;
+    const nearest = frames.reduce((best, frame) => (gap(frame) < gap(best) ? frame : best), frames[0]);
+    const latest = looks.findLast((look) => +look.dataset.at <= time) ?? looks[0];
+    for (const figure of [...frames, ...looks]) figure.hidden = figure !== nearest && figure !== latest;
     slider.value = time;
     clock.value = `${time.toFixed(1)} s`;
     mark(rows, (current = row));
     mark(lines, lines.find((line) => line.dataset.line === row?.dataset.line));
     for (const cursor of all(".cursor"))
-      for (const end of ["x1", "x2"]) cursor.setAttribute(end, `${(100 * time) / length}%`);
+      cursor.setAttribute("transform", `translate(${(all(".plot")[0].getAttribute("width") * time) / length})`);
   };
   const pause = () => { clearInterval(timer); timer = null; play.textContent = "Play"; };
   const seek = (time, row) => { pause(); show(Math.min(Math.max(time, 0), length), row); };
@@ -51,7 +53,7 @@ for (const episode of document.querySelectorAll(".episode")) {
   }
   for (const chart of all("svg"))
     chart.onclick = (event) => {
-      const box = chart.getBoundingClientRect();
+      const box = chart.querySelector(".plot").getBoundingClientRect();
       seek(((event.clientX - box.left) / box.width) * length);
     };
   slider.oninput = () => seek(+slider.value);
@@ -61,5 +63,6 @@ for (const episode of document.querySelectorAll(".episode")) {
     play.textContent = "Pause";
     timer = setInterval(() => (+slider.value >= length ? pause() : show(Math.min(+slider.value + 0.1, length))), 100);
   };
-  show(length);
+  all(".controls")[0].hidden = false;
+  show(+episode.dataset.opening);
 }

@@ -1,44 +1,54 @@
-"""One episode in the report. Whatever has a `data-time` is a place that the player can go to."""
+"""One episode in the report. Whatever has a `data-time` is a place that the player can go to.
 
+The page is written as it looks at the first trouble, so that it reads without its script.
+"""
+
+import shlex
 from collections.abc import Iterator, Sequence
 from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
+
+from PIL import Image
 
 from caprig.cap.rehearsal.animation import Still
 from caprig.cap.rehearsal.recording import Recording
+from caprig.cap.report.annotation import annotated_image
+from caprig.cap.report.charts import add_charts
 from caprig.cap.report.fragments import add_program, finding, walk
 from caprig.cap.report.markup import add, data_url
-from caprig.monitors.temporal.signals import MONITORS
 
-_WIDTH, _HEIGHT, _MOST_ROWS = 300, 50, 1500
-_Row = tuple[float, float, int | None, int, str, str]
-"""Start, end, line, depth, style and words."""
+_MOST_ROWS, _MOST_DOUBTS = 1500, 4
+
+
+class _Row(NamedTuple):
+    start: float
+    end: float
+    line: int | None
+    depth: int
+    style: str
+    words: str
 
 
 def add_player(
-    parent: Element, recording: Recording, pictures: Sequence[Still], suspects: Sequence[int]
+    parent: Element, recording: Recording, pictures: Sequence[Still], suspects: Sequence[int], folder: Path
 ) -> None:
-    episode, length = recording.episode, max(recording.world.now(), 0.001)
-    section = add(parent, "section", "", "episode")
+    episode, length, trouble = recording.episode, max(recording.world.now(), 0.001), recording.first_trouble
+    opening = length if trouble is None else trouble
+    section = add(parent, "section", "", "episode", data_opening=f"{opening:.3f}")
     outcome, style = ("passed", "good") if episode.passed else ("failed", "bad")
     add(section, "h2", f"Seed {episode.seed} {outcome}", style)
-    add(
-        section,
-        "p",
-        f"To see it in full: caprig replay RUN --seed {episode.seed} --video episode.mp4",
-        "note",
-    )
-    columns = add(section, "div", "", "columns")
-    screen = add(columns, "div", "", "screen")
-    for number, (time, picture) in enumerate(pictures, 1):
-        picture.save(file := BytesIO(), "JPEG", quality=70)
-        hidden, url = "" if number < len(pictures) else None, data_url(file.getvalue(), "jpeg")
-        add(screen, "img", src=url, alt=f"The cell at {time:.1f} s", data_at=f"{time:.3f}", hidden=hidden)
-    controls = add(screen, "div", "", "controls")
+    _add_summary(section, recording)
+    screens = add(section, "div", "", "columns")
+    _add_looks(add(screens, "div", "", "screen robot"), recording, opening)
+    _add_film(add(screens, "div", "", "screen spectator"), recording, pictures, opening)
+    controls = add(section, "div", "", "controls", hidden="")
     add(controls, "button", "Play", type="button")
     add(controls, "input", type="range", min=0, max=f"{length:.3f}", step="any", aria_label="Time")
     add(controls, "output")
-    timeline, rows = add(columns, "div", "", "timeline"), sorted(_rows(recording), key=lambda row: row[0])
+    columns = add(section, "div", "", "columns")
+    timeline, rows = add(columns, "div", "", "timeline"), sorted(_rows(recording), key=lambda row: row.start)
     if (left_out := len(rows) - _MOST_ROWS) > 0:
         add(section, "p", f"The timeline leaves out {left_out} entries in the middle.", "note")
         del rows[_MOST_ROWS // 2 : -_MOST_ROWS // 2]
@@ -48,46 +58,93 @@ def add_player(
         add(row, "span", f"{start:.1f} s", "number")
         add(row, "span", words)
     add_program(add(columns, "div"), recording.source, episode, suspects)
-    _add_signals(add(columns, "div", "", "signals"), recording, length)
+    add_charts(section, recording, opening)
+    add(section, "p", "To see it in full:", "note")
+    command = [
+        "caprig",
+        "replay",
+        str(folder),
+        "--seed",
+        str(episode.seed),
+        "--video",
+        f"seed-{episode.seed}.mp4",
+    ]
+    add(section, "code", shlex.join(command), "command")
+
+
+def _add_summary(parent: Element, recording: Recording) -> None:
+    episode, setup = recording.episode, recording.setup
+    if setup.scene.variables and (words := setup.for_seed(episode.seed).scene.instruction):
+        add(parent, "p", f"This seed draws: {words}", "note")
+    if episode.failure:
+        add(parent, "p", f"At {recording.failed_at:.2f} s: {episode.failure.message}", "bad")
+    if episode.fault:
+        noticed = (
+            "no monitor fired" if episode.delay is None else f"a monitor fired {episode.delay:.2f} s later"
+        )
+        add(
+            parent,
+            "p",
+            f"The fault {episode.fault.name} struck at {episode.fault.time:.2f} s, and {noticed}.",
+            "odd",
+        )
+    elif setup.fault:
+        add(parent, "p", f"The fault {setup.fault} never struck.", "odd")
+    for mishap in episode.mishaps:
+        add(parent, "p", f"Mishap at {mishap.time:.2f} s: {mishap.message}", "odd")
+
+
+def _add_looks(screen: Element, recording: Recording, opening: float) -> None:
+    add(screen, "h3", "The robot's camera, with what it recognised")
+    looks, cell = recording.looks, recording.setup.cell
+    shown = max((look.time for look in looks if look.time <= opening), default=looks[0].time if looks else 0)
+    for look in looks:
+        figure = add(screen, "figure", data_at=f"{look.time:.3f}", hidden=None if look.time == shown else "")
+        for frame in look.frames:
+            picture = annotated_image(frame, look.seen, cell.work_area)
+            add(figure, "img", src=_jpeg(picture), alt=f"In view: {', '.join(look.seen) or 'nothing'}")
+        add(
+            figure,
+            "figcaption",
+            " ".join([f"Its look at {look.time:.1f} s.", *look.doubts[:_MOST_DOUBTS]]),
+            "note",
+        )
+
+
+def _add_film(screen: Element, recording: Recording, pictures: Sequence[Still], opening: float) -> None:
+    is_foreign = recording.setup.env is not None
+    add(
+        screen,
+        "h3",
+        "The same camera, between looks" if is_foreign else "Spectator view, which the robot does not have",
+    )
+    shown = min((time for time, _ in pictures), key=lambda time: abs(time - opening), default=None)
+    for time, picture in pictures:
+        figure = add(screen, "figure", data_at=f"{time:.3f}", hidden=None if time == shown else "")
+        add(figure, "img", src=_jpeg(picture), alt=f"The cell at {time:.1f} s", data_at=f"{time:.3f}")
+        add(figure, "figcaption", f"At {time:.1f} s.", "note")
+
+
+def _jpeg(picture: Image.Image) -> str:
+    picture.save(file := BytesIO(), "JPEG", quality=70)
+    return data_url(file.getvalue(), "jpeg")
 
 
 def _rows(recording: Recording) -> Iterator[_Row]:
+    episode = recording.episode
     for depth, step in walk(recording.steps):
         call = f"{step.skill}({', '.join(step.arguments.values())})"
-        yield step.start, step.end, step.line, depth, "step bad" if step.error else "step", call
+        yield _Row(step.start, step.end, step.line, depth, "step bad" if step.error else "step", call)
         for check in step.checks:
-            yield check.time, check.time, step.line, depth + 1, *finding(check)
+            yield _Row(check.time, check.time, step.line, depth + 1, *finding(check))
         for alarm in step.alarms:
-            yield alarm.time, alarm.time, step.line, depth + 1, "odd", str(alarm)
+            yield _Row(alarm.time, alarm.time, step.line, depth + 1, "odd", str(alarm))
         for said in step.said:
-            yield said.time, said.time, step.line, depth + 1, "", f"said: {said.text}"
-    if failure := recording.episode.failure:
-        time = (
-            recording.steps[-1].end
-            if recording.steps and recording.steps[-1].error
-            else recording.world.now()
-        )
-        yield time, time, failure.line, 0, "bad", failure.message
-
-
-def _add_signals(parent: Element, recording: Recording, length: float) -> None:
-    for monitor in (monitor for monitor in MONITORS if monitor in recording.signals):
-        limit, samples = recording.setup.monitoring.thresholds.limits[monitor], recording.signals[monitor]
-        peak, columns = max(score for _, score in samples), dict[int, float]()
-        # Each column keeps its highest score, so no spike is lost. The threshold is half way up.
-        for time, score in samples:
-            column = round(time / length * _WIDTH)
-            columns[column] = max(columns.get(column, 0.0), min(score / limit / 2, 1.0))
-        figure, words = add(parent, "figure"), f"{monitor}: peak {peak:.3g}, threshold {limit:.3g}"
-        add(figure, "figcaption", words, "note bad" if peak > limit else "note")
-        box = f"0 -2 {_WIDTH} {_HEIGHT + 4}"
-        chart = add(figure, "svg", viewBox=box, preserveAspectRatio="none", role="img", aria_label=words)
-        add(chart, "path", "", "limit", d=f"M0 {_HEIGHT / 2}H{_WIDTH}")
-        bars = "".join(f"M{x} {_HEIGHT + 1}V{_HEIGHT * (1 - share):.1f}" for x, share in columns.items())
-        add(chart, "path", "", "signal", d=bars)
-        for alarm in recording.episode.alarms:
-            if alarm.monitor == monitor:
-                add(chart, "path", "", "alarm", d=f"M{alarm.time / length * _WIDTH:.1f} 0V{_HEIGHT}")
-        add(chart, "line", "", "cursor", y1=-2, y2=_HEIGHT + 2)
-    if silent := [monitor for monitor in MONITORS if monitor not in recording.signals]:
-        add(parent, "p", f"No readings from: {', '.join(silent)}.", "note")
+            yield _Row(said.time, said.time, step.line, depth + 1, "", f"said: {said.text}")
+    events = [(mishap.time, f"Mishap: {mishap.message}") for mishap in episode.mishaps]
+    events += [(episode.fault.time, f"The fault {episode.fault.name} strikes.")] if episode.fault else []
+    for time, words in events:
+        during = recording.step_at(time)
+        yield _Row(time, time, during.line if during else None, 1, "odd", words)
+    if episode.failure and (failed := recording.failed_at) is not None:
+        yield _Row(failed, failed, episode.failure.line, 0, "bad", episode.failure.message)

@@ -20,6 +20,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.io.documents import read_text
 from caprig.robot.model.cell import Cell
 from caprig.sim.engines.names import Engine
+from caprig.sim.foreign.environment import load_task
 from caprig.sim.scene.scene import Scene
 
 
@@ -38,18 +39,22 @@ class _Stored(BaseModel):
     skills: Any = None
     template: list[Document] | None = None
     files: dict[str, str] = {}
+    env: str | None = None
 
 
 def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str | bytes]:
     """setup.json, with copies of the URDF and the meshes. `others` are the attempts' sources."""
     copies = {
         SETUP_FILES + name.removeprefix(CERTIFIED): content
-        for name, content in copies_of(setup).items()
+        for name, content in ({} if setup.env else copies_of(setup)).items()
         if name.startswith((f"{CERTIFIED}/meshes/", f"{CERTIFIED}/arm/"))
     }
-    mains = {file: f"{SETUP_FILES}/{next(iter(names))}" for file, names in asset_copies(setup.scene).items()}
-    # Of the arm's copies the URDF is the first.
-    mains[setup.cell.arm.urdf] = next(name for name in copies if name.startswith(f"{SETUP_FILES}/arm/"))
+    mains = {}
+    # A foreign simulator's files stay in its install.
+    if not setup.env:
+        mains = {file: f"{SETUP_FILES}/{next(iter(own))}" for file, own in asset_copies(setup.scene).items()}
+        # Of the arm's copies the URDF is the first.
+        mains[setup.cell.arm.urdf] = next(name for name in copies if name.startswith(f"{SETUP_FILES}/arm/"))
     document = {
         "caprig": version("caprig"),
         "scene": setup.scene.model_dump(mode="json"),
@@ -63,6 +68,7 @@ def setup_files(source: str, setup: Setup, others: list[str]) -> dict[str, str |
         "program": source,
         "skills": setup.library.document(source, setup.goal or "", setup.scene.given or "", *others),
         "template": setup.scene.template if setup.scene.variables else None,
+        "env": setup.env,
         "files": {str(file): name for file, name in mains.items()},
     }
     return {SETUP: to_json(document), **copies}
@@ -119,15 +125,17 @@ def read_run(folder: Path) -> StoredRun:
         stored = _Stored.model_validate(_read(path))
         places = {original: str((folder / copy).absolute()) for original, copy in stored.files.items()}
         scene = stored.scene | {"objects": stored.template or _as_written(stored.scene.get("objects"))}
+        task = load_task(stored.env) if stored.env else None
         setup = Setup(
-            Scene.model_validate(_moved(scene, places)),
-            Cell.model_validate(_moved(stored.cell, places)),
+            task.scene if task else Scene.model_validate(_moved(scene, places)),
+            task.cell if task else Cell.model_validate(_moved(stored.cell, places)),
             stored.goal,
             stored.catalogue,
             Monitoring(stored.monitors, stored.thresholds),
             stored.fault,
             stored.engine,
             library=Library.from_document(stored.skills),
+            env=stored.env,
         )
     except ValidationError as error:
         problem = error.errors()[0]

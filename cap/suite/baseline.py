@@ -52,6 +52,8 @@ class Comparison:
     p_value: float
     adjusted_p_value: float
     dropped: bool
+    passed_before: int
+    """Of the paired seeds."""
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -88,6 +90,7 @@ def compare(
             raw.get(name, 1.0),
             adjusted.get(name, 1.0),
             adjusted.get(name, 1.0) <= SIGNIFICANCE,
+            sum(before for before, _ in pairs[name].values()),
         )
         for name in pairs
     }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caprig.cap.program.source import read_program
+from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
 from caprig.robot.errors import InputError, suggest
 from caprig.robot.io.documents import read_text
@@ -24,6 +25,8 @@ class SuiteTask:
     """The program. It is empty only where the task was found with `needs_program=False`."""
     path: Path
     """The scene file."""
+    setup: Setup | None = None
+    """Of a foreign simulator's task, which has its own cell."""
 
     @property
     def program_path(self) -> Path:

@@ -46,8 +46,7 @@ class Examiner:
         try:
             setup = replace(setup.for_seed(seed), constants={})
             goal = vet_goal(setup, PRACTICE_SEEDS[0])
-            assert goal
-            instruction = setup.scene.instruction or goal.as_instruction
+            instruction = setup.scene.instruction or (goal.as_instruction if goal else "")
             task = describe_task(instruction, setup, PRACTICE_SEEDS[0])
         except (InputError, GoalError) as error:
             return lost(Job("", setup, seed), Crash(str(error)))

@@ -30,6 +30,7 @@ def hashes_of(program: str, setup: Setup) -> dict[str, str]:
         "scene": [scene_text(setup.scene, meshes), setup.goal],
         "set-up": [cell_fingerprints(setup.cell), setup.engine, setup.use_catalogue, setup.fault, watching],
     }
+    parts |= {"environment": setup.env} if setup.env else {}
     if used := setup.library.bundle(program, setup.goal or "").essence:
         parts["skills"] = used
     return {name: digest(part)[:_SHORT] for name, part in parts.items()}

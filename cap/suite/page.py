@@ -16,7 +16,8 @@ h2, p, code { overflow-wrap: anywhere } a { color: inherit }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap }
 th:first-child, td:first-child { text-align: left }
-.failed { color: var(--bad) } h1.passed { color: var(--good) }
+.failed { color: var(--bad) } .fell { color: var(--odd); font-weight: 600 }
+.reports a { margin-right: .8em; display: inline-block } h1.passed { color: var(--good) }
 code { display: block; margin: .2rem 0 .6rem; padding: .4rem .6rem; background: #8882; user-select: all;
        font-size: 13px }
 .marks { display: flex; flex-wrap: wrap; gap: 2px; margin-bottom: .5rem }
@@ -54,14 +55,14 @@ def _table(parent: Element, report: Report) -> None:
     for heading in headings:
         add(line, "th", heading)
     for number, (task, (name, *cells)) in enumerate(zip(report.tasks, rows, strict=True)):
-        line = add(parent, "tr", "", "failed" if task.objection else "")
+        line = add(parent, "tr", "", _style_of(task))
         SubElement(SubElement(line, "td"), "a", href=f"#task-{number}").text = name
         for cell in cells:
             add(line, "td", cell)
 
 
 def _section(parent: Element, task: TaskReport) -> None:
-    add(parent, "h2", task.name, "failed" if task.objection else "")
+    add(parent, "h2", task.name, _style_of(task))
     marks = add(parent, "div", "", "marks")
     for result in task.results[:_MOST_MARKS]:
         sign, kind = ("!", "lucky") if result.luck else ("", "pass") if result.passed else ("x", "fail")
@@ -69,6 +70,14 @@ def _section(parent: Element, task: TaskReport) -> None:
         add(marks, "span", sign, kind).set("title", f"Seed {result.seed}: {kind}. {why}".strip())
     for remark in remarks(task):
         _remark(parent, remark)
+    if task.reports:
+        add(links := add(parent, "p", "", "reports"), "strong", "Reports: ")
+        for seed, link in sorted(task.reports.items()):
+            add(links, "a", f"seed {seed}", href=link)
+
+
+def _style_of(task: TaskReport) -> str:
+    return "failed" if task.objection else "fell" if task.has_fallen else ""
 
 
 def _remark(parent: Element, remark: Remark) -> None:

@@ -15,6 +15,7 @@ from caprig.cap.suite.baseline import SIGNIFICANCE, Comparison
 from caprig.cap.suite.results import Result, cause_of
 
 _STREAKS = (1, 2, 5, 10, 20)
+_FALL = 0.25
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,14 @@ class TaskReport:
     min_success: float | None
     diagnostics: list[Diagnostic] = field(default_factory=list)
     comparison: Comparison | None = None
+    reports: dict[int, str] = field(default_factory=dict)
+    """By the seed of a failure, the link to its report."""
+
+    @property
+    def has_fallen(self) -> bool:
+        """It has lost so many of its seeds that it is worth a look, significant or not."""
+        change = self.comparison
+        return bool(change and len(change.lost) - len(change.gained) >= max(_FALL * change.paired, 2))
 
     @property
     def rate(self) -> Rate:

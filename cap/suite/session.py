@@ -14,6 +14,8 @@ from caprig.cap.suite.journal import Journal
 from caprig.cap.suite.results import Result, grade, lost, vet
 from caprig.robot.model.fingerprint import digest
 
+MOST_REPORTS = 40
+
 
 class Session:
     """Call `resume`, `vet` and `play`, in that order. Each task puts its scene and goal in `shared`."""
@@ -29,7 +31,10 @@ class Session:
         self._seeds, self._examiner = seeds, examiner
         self._firsts = {
             task.name: Job(
-                task.source, replace(shared, scene=task.scene, goal=task.scene.goal), seeds[0], task.name
+                task.source,
+                task.setup or replace(shared, scene=task.scene, goal=task.scene.goal),
+                seeds[0],
+                task.name,
             )
             for task in tasks
         }
@@ -39,6 +44,8 @@ class Session:
         self.hashes = {name: hashes_of(author or job.source, job.setup) for name, job in self._firsts.items()}
         self.keys = {name: digest([own, server, code_digest()]) for name, own in self.hashes.items()}
         self.results: dict[str, dict[int, Result]] = {name: {} for name in self._firsts}
+        self.reports: dict[tuple[str, int], str | None] = {}
+        """For a task and a seed that failed, the link to its report."""
         self.diagnostics: dict[str, list[Diagnostic]] = {name: [] for name in self._firsts}
 
     @property
@@ -73,6 +80,19 @@ class Session:
                 self.results[job.tag][job.seed] = result
                 journal.add(job.tag, result)
                 yield job.tag
+
+    def failures(self) -> list[Job]:
+        """The episodes that get a report: each task's first failure, then each one's second, and so on."""
+        ranked = []
+        for name, results in self.results.items():
+            failed = [
+                result for _, result in sorted(results.items()) if not (result.passed or result.is_error)
+            ]
+            for rank, result in enumerate(failed):
+                first = self._firsts[name]
+                if source := result.asking.policy if result.asking else first.source:
+                    ranked.append((rank, replace(first, source=source, seed=result.seed)))
+        return [job for _, job in sorted(ranked, key=lambda one: one[0])[:MOST_REPORTS]]
 
     def _jobs(self) -> Iterator[Job]:
         for name, first in self._firsts.items():

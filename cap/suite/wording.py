@@ -51,6 +51,9 @@ def remarks(task: TaskReport) -> Iterator[Remark]:
     yield from (Remark(f"Line {found.line}", found.message) for found in task.diagnostics)
     if (change := task.comparison) and change.changed:
         yield Remark("Changed", f"its {' and its '.join(change.changed)}, since the baseline.")
+    if change and task.has_fallen:
+        now = change.passed_before - len(change.lost) + len(change.gained)
+        yield Remark("Fell", f"from {change.passed_before} of {change.paired} to {now}.")
     if change and change.lost:
         first = next(result for result in task.results if result.seed == change.lost[0])
         weight = "" if change.dropped else f", which is not significant (p = {change.adjusted_p_value:.2g})"
@@ -98,6 +101,8 @@ def _against_baseline(report: Report) -> Iterator[Remark]:
         yield Remark("Baseline", f"{report.baseline}; a task that loses {needed} seeds and gains none fails")
         if weak := [name for name, count in paired.items() if count < needed]:
             yield Remark(f"Under {needed} seeds in common, so a drop can go unseen", ", ".join(weak))
+    if fallen := [task.name for task in report.tasks if task.has_fallen and not task.objection]:
+        yield Remark("Fell, though not significantly", f"{', '.join(fallen)}. More seeds would tell.")
     if report.new:
         yield Remark("New, so not compared", ", ".join(report.new))
     if report.gone:

@@ -72,13 +72,13 @@ def _grow(color: Colors, depth: NDArray[np.float32], mask: Mask, seeds: Pixels) 
     return labels
 
 
-def apart_on_the_table(frame: Frame, pixels: Pixels) -> list[Pixels]:
+def apart_on_the_table(frame: Frame, pixels: Pixels, cell: float = _CELL) -> list[Pixels]:
     """Things that overlap in the picture may stand apart. Pixels with no reading are then left out."""
     read = pixels[frame.depth.take(pixels) > 0]
     if len(read) < 2 * _FEWEST_APART:
         return [pixels]
     flat = frame.points_at(read)[:, :2]
-    cells = tuple(np.minimum((flat - flat.min(axis=0)) / _CELL, 400).astype(int).T)
+    cells = tuple(np.minimum((flat - flat.min(axis=0)) / cell, 400).astype(int).T)
     counts = np.zeros((cells[0].max() + 1, cells[1].max() + 1), int)
     np.add.at(counts, cells, 1)
     # Smeared depth leaves a thin trail of points between two objects.

@@ -59,6 +59,9 @@ def describe_the_rest(explanation: Explanation) -> Found:
 
 def _everything_in(explanation: Explanation) -> Found:
     unexplained = explanation.unexplained()
+    if any(one.part.is_furniture for one in explanation.hypotheses):
+        for scrap in filter(explanation.is_of_furniture, blobs(unexplained)):
+            unexplained.put(scrap, False)
     heaps = _heaps(explanation, unexplained)
     shapes = [one for blob in blobs(unexplained) for one in _cards(explanation, blob)]
     if not heaps:

@@ -1,6 +1,7 @@
 """All that a camera can see of a world, as one set of textured triangles."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -21,7 +22,7 @@ from caprig.sim.scene.draws import generator
 from caprig.sim.scene.layout import Layout
 
 _GEOM = mujoco.mjtGeom
-_HIDDEN_GROUP = 3
+_HIDDEN_GROUP, _LINK_TONE = 3, (0.9, 0.9, 0.9)
 _MOST_TEXELS = 384
 """Along a side. A finer texture would only alias."""
 _TABLE_TEXELS = 512
@@ -49,8 +50,9 @@ class _Item:
 class Visuals:
     """An item is one geom or one object. Vertices and faces are numbered through all items."""
 
-    def __init__(self, model: Any, layout: Layout) -> None:
-        self._items = items = _items_of(model, layout)
+    def __init__(self, model: Any, layout: Layout, links: Mapping[str, TriangleMesh] | None = None) -> None:
+        """`links` take the place of the geoms of the bodies that they name."""
+        self._items = items = _items_of(model, layout, links or {})
         self.is_ground, self.bodies = (
             np.array([i.is_ground for i in items]),
             np.array([i.body for i in items]),
@@ -90,12 +92,15 @@ class Visuals:
         return T
 
 
-def _items_of(model: Any, layout: Layout) -> list[_Item]:
+def _items_of(model: Any, layout: Layout, links: Mapping[str, TriangleMesh]) -> list[_Item]:
     items = []
     for index, body in enumerate(layout.bodies):
         mesh = body.solid.model.mesh
         texture = _plain(rgb_of(body.color)) if mesh.texture is None else _reduced(mesh)
         items.append(_Item(mesh, texture, model.body(body_name(index)).id))
+    for body in (body for body in range(model.nbody) if model.body(body).name in links):
+        mesh = links[model.body(body).name]
+        items.append(_Item(mesh, _plain(_LINK_TONE) if mesh.texture is None else _reduced(mesh), body))
     drawn = {item.body for item in items}
     for geom, owner in enumerate(model.geom_bodyid.tolist()):
         if owner in drawn or model.geom_group[geom] >= _HIDDEN_GROUP:

@@ -14,6 +14,7 @@ from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
 from caprig.robot.motion.trajectory import Trajectory
+from caprig.robot.objects.assembly import swept
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, Touch, move, plan_approach, retreat
 from caprig.skills.control.yielding import Cause, ResistanceGuard
@@ -33,7 +34,7 @@ _SPEED, _CREEP, _TURN = 0.15, 0.03, 1.2
 _SHORT = 0.006
 """A stroke ends this far from a stop, and goes on by feel if it is to close the part."""
 _YIELD, _MOST_YIELDS = 0.002, 12
-_LONGEST_TURN, _UNLATCHED = 2.6, 1.3
+_LONGEST_TURN, _UNLATCHED, _AJAR = 2.6, 1.3, 0.06
 _MOST_TRIED = 60
 _FEELING_IN = Touch(force=10.0, speed=0.05, before=0.025)
 _WIDTH_ERROR, _DWELL, _BACK = 0.012, 0.3, 0.07
@@ -135,25 +136,52 @@ def _heading(stroke: Stroke, T_base_tool: Array) -> Array:
 def actuate_once(context: SkillContext, link: Track, value: float) -> Cause | None:
     """As far towards the value as one hold takes it. Returns what stopped it early, if anything did."""
     held, aim = _latch_of(link, value) or (link, value)
-    for plan in (one for one in plans(context, held, aim) if held is link or not one.hold.is_push):
+    for plan in plans(context, held, aim) if held is link else _unlatchings(context, held, aim, link, value):
         with suppress(PlanError):
             move(context, plan.motion, plan.legs)
             break
     held.tried_grasps.append(plan.hold.T_base_tool)
+    if held is not link:
+        # It may spring ajar as soon as it is unlatched.
+        link.disturb()
+        link.room, link.touched = swept(link.solid, joint_of(link), linkage_of(link).value), True
     try:
         cause = _Actuation(context, held, plan, aim).run()
         if held is not link and cause != "lost":
-            context.belief.couple(Coupling(link, context.T_base_tool, context.belief.standing))
             whole = replace(plan, hold=replace(plan.hold, turning=1.0), share=1.0)
             cause = _Actuation(context, link, whole, value).follow()
+            # A handle that snaps back would knock the door shut.
+            with suppress(PlanError):
+                _Actuation(context, held, whole, joint_of(held).rest).follow()
     except AlarmError as error:
         if error.alarm.monitor not in ("stale", "camera", "intruder"):
             _let_go(context, held, plan.hold, True)
         raise
     except PlanError:
         cause = "lost"
+    if held is not link:
+        link.disturb()
     _let_go(context, held, plan.hold, cause is not None)
     return cause
+
+
+def _unlatchings(
+    context: SkillContext, handle: Track, aim: float, door: Track, value: float
+) -> Iterator[Plan]:
+    """Holds on the handle. Those from which the arm can swing the door all the way come first."""
+    others, moved = [], moved_with(door, context.belief.standing)
+    try:
+        for plan in (plan for plan in plans(context, handle, aim) if not plan.hold.is_push):
+            turn = stroke_to(handle, aim).tool_poses(plan.hold.T_base_tool, plan.hold.turning)
+            poses = np.vstack([turn, stroke_to(door, value).tool_poses(turn[-1], 1.0)[1:]])
+            reached = context.routes.reach_along(plan.legs[-1].positions[-1], poses, plan.hold.width, moved)
+            if reached == len(poses):
+                yield plan
+            else:
+                others.append((reached / len(poses), plan))
+    except PlanError:
+        yield from (plan for _, plan in sorted(others, key=lambda other: -other[0]))
+        raise
 
 
 def _latch_of(door: Track, value: float) -> tuple[Track, float] | None:
@@ -164,8 +192,10 @@ def _latch_of(door: Track, value: float) -> tuple[Track, float] | None:
     for handle in (door.whole.links[index] for index in linkage.assembly.moved_by(linkage.index)[1:]):
         own = joint_of(handle)
         if own.is_hinge and own.stiffness and own.lever < joint.lever / 2:
-            ends = (own.clip(own.rest + sign * _UNLATCHED) for sign in (1, -1))
-            strokes = {end: stroke_to(handle, end) for end in ends if abs(end - own.rest) > _UNLATCHED / 4}
+            # Once the door is ajar, the handle is only something to hold.
+            turn = _UNLATCHED if abs(linkage.value) * joint.lever < _AJAR else _UNLATCHED / 6
+            ends = (own.clip(own.rest + sign * turn) for sign in (1, -1))
+            strokes = {end: stroke_to(handle, end) for end in ends if abs(end - own.rest) > turn / 4}
             if strokes:
                 centre = handle.solid.position[None]
                 return handle, min(strokes, key=lambda end: float(strokes[end].velocities(centre)[0, 2]))
@@ -204,14 +234,19 @@ class _Actuation:
             context.close(contacts=Contact.SURFACE)
             if context.width < EMPTY_WIDTH or abs(context.width - hold.width) > _WIDTH_ERROR or belief.held:
                 return "lost"
-            belief.couple(Coupling(self._link, context.T_base_tool, belief.standing))
-        belief.feel(context.gate.state())
-        context.belief_changed()
-        return self.follow()
+            return self.follow()
+        return self._stroke()
 
     def follow(self) -> Cause | None:
-        """Once the hand has it."""
+        """Once the fingers have it, or something that hangs on it."""
+        belief = self._context.belief
+        belief.couple(Coupling(self._link, self._context.T_base_tool, belief.standing))
+        return self._stroke()
+
+    def _stroke(self) -> Cause | None:
         context, hold = self._context, self._hold
+        context.belief.feel(context.gate.state())
+        context.belief_changed()
         start, end = linkage_of(self._link).value, self._end - self._sign * self._short
         # Shut fingers do not give, so they find out slowly whether it moves at all.
         nudged = start + self._sign * min(_SHORT / self._lever, abs(end - start))

@@ -108,7 +108,9 @@ def _over_opening(solid: Solid, container: Solid, contents: Sequence[Solid]) -> 
     low = container.floor - container.bottom + 2 * MARGIN
     fills_it = not contents and solid.radius > _FILLING * half.max() and np.ptp(half) < _LOOSE / 2
     if fills_it or container.inner_half(low).min() < _STEEP_WALLED * half.min():
-        return points, 0.2 * np.hypot(*(points + weight - container.opening_centre[:2]).T)
+        return points, (1.0 if fills_it else 0.2) * np.hypot(
+            *(points + weight - container.opening_centre[:2]).T
+        )
     # Packing against the wall and the other contents leaves the most room for whatever comes next.
     corners = np.pad(outline + points[:, None], ((0, 0), (0, 0), (0, 1))).reshape(-1, 3)
     room = container.depth_inside(corners, low).reshape(len(points), len(outline)).min(axis=1)

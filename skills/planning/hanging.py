@@ -13,13 +13,14 @@ from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.cavity_placements import Landings
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.obstacles import UP, Obstacles, shifted
+from caprig.skills.planning.ranking import best_of_each
 
 _DROOP = -0.1
 """Whatever hangs on a peg that points further down slides off."""
 _END = 0.008
 _LEAST_THREADED, _STEP = 0.012, 0.008
 _SPINS = np.radians(np.arange(0, 360, 7.5))
-_MOST_SPINS = 12
+_SECTORS = 12
 _PER_TURN, _PER_DROP, _PER_TIGHTNESS, _ROOMY = 0.02, 0.3, 10.0, 4 * MARGIN
 
 
@@ -73,7 +74,9 @@ def _along(solid: Solid, hole: Hole, peg: Peg, aligned: Array, obstacles: Obstac
     weights = rotations @ (solid.model.centre_of_mass - hole.centre)
     costs = _PER_TURN * turns + _PER_TIGHTNESS * (_ROOMY - plays) + (1 - peg.axis[2]) * weights[:, 2]
     costs += 0.2 * (1 - rotations[:, 2] @ solid.rotation[2]) * peg.axis[2]
-    for index in [k for k in np.argsort(costs, kind="stable") if depths[k] >= least][:_MOST_SPINS]:
+    # The arm may reach the peg with the object turned only one way, so each sector keeps its best.
+    sectors = np.arange(len(_SPINS)) * _SECTORS // len(_SPINS)
+    for index in best_of_each(sectors, np.where(depths >= least, costs, np.inf), 1):
         steps = np.arange(depths[index], least - 1e-9, -_STEP)
         poses = shifted(tips[index], -np.outer(steps, peg.axis))
         exits = np.outer(

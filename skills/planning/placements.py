@@ -29,7 +29,7 @@ from caprig.skills.planning.cavity_placements import Landings, land_inside, lean
 from caprig.skills.planning.face_placements import land_in_cupboard, land_on_faces, land_on_slope
 from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.hanging import threadings
-from caprig.skills.planning.obstacles import UP, Obstacles, grid, shifted
+from caprig.skills.planning.obstacles import TABLE, UP, Obstacles, grid, shifted
 from caprig.skills.planning.orientations import SAME_WAY_UP, nearest_stable, resting_ups, righted, settled_up
 from caprig.skills.planning.ranking import best_of_each, labels
 
@@ -80,7 +80,9 @@ class PlacementSampler:
 
     def sample(self, goal: PlacementGoal) -> RestingPlaces:
         if isinstance(goal.place, Hung):
-            found = list(threadings(self.solid, self.objects[goal.place.target].solid, self.obstacles))
+            found = list(
+                threadings(self.solid, self.objects[goal.place.target].solid, self.obstacles.plus(TABLE))
+            )
             found = found or [Landings(np.empty((0, 4, 4)), np.empty(0), np.empty(0, bool), np.empty((0, 3)))]
         elif slope := slope_of(goal.place, self.objects):
             found = list(land_on_slope(self.solid, *slope, self.obstacles))
@@ -240,7 +242,7 @@ class PlacementSampler:
 
     @property
     def _has_twin(self) -> bool:
-        return sum(thing.solid.model is self.solid.model for thing in self.objects.values()) > 1
+        return sum(thing.solid.size == self.solid.size for thing in self.objects.values()) > 1
 
     def _beside_the_middle(
         self, place: InSlot, solid: Solid, offsets: Array, costs: Array
@@ -250,8 +252,9 @@ class PlacementSampler:
         for axis, size in zip(owner.solid.rotation.T[:2], slot_of(place, owner).size, strict=True):
             if (off := (solid.reach(axis) + solid.reach(-axis)) / 2 + _SAFE_GAP) < size / 2 - _SAFE_GAP:
                 sides = np.outer((off, -off, off + MARGIN, -off - MARGIN), axis[:2])
-                return np.vstack([sides, offsets]), np.append(np.zeros(len(sides)), costs + _TIGHT)
-        return offsets, costs + _TIGHT
+                waste = np.full(len(sides), 3 * (off - min(solid.size) / 2 - _SAFE_GAP))
+                return np.vstack([sides, offsets]), np.append(waste, costs + 4 * _TIGHT)
+        return offsets, costs + 4 * _TIGHT
 
     def _is_within(self, name: str, container: str, seen: frozenset[str] = frozenset()) -> bool:
         beneath = self.objects[name].rests_on - seen

@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import recover, save
 from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.fragments import program_html, rates_html
+from caprig.cap.report.page import Story
 from caprig.cap.report.stored import read_run, setup_files
 from caprig.robot.model.cell import load_cell
 from caprig.sim.scene.scene import Scene, load_scene
@@ -152,7 +154,10 @@ def test_steps_lines_and_frames_are_linked_in_a_browser(recording, tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs chromium")
     attempts = [Attempt(PROGRAM.replace("0.3", "3.0"), MARKUP)]
-    save(tmp_path, evidence(PROGRAM, recording.setup, [recording.episode], attempts, MARKUP, [4]))
+    save(
+        tmp_path,
+        evidence(PROGRAM, recording.setup, [recording.episode], Story(None, None, attempts, MARKUP, [4])),
+    )
     with api.sync_playwright() as driver:
         page, errors = driver.chromium.launch(executable_path=chromium).new_page(offline=True), []
         page.on("pageerror", lambda error: errors.append(error))
@@ -161,10 +166,11 @@ def test_steps_lines_and_frames_are_linked_in_a_browser(recording, tmp_path):
         def shown():
             line = page.locator(".line[aria-current]").get_attribute("data-line")
             step = next(step for step in recording.steps if step.line == int(line))
-            time = float(page.locator(".screen img:visible").get_attribute("data-at"))
+            time = float(page.locator(".spectator img:visible").get_attribute("data-at"))
             assert step.start - 0.2 <= time <= step.end + 0.2
             return line
 
+        assert shown() == "5" and "red block" in page.locator(".robot img:visible").get_attribute("alt")
         page.click(".timeline .depth0[data-line='2']")
         assert shown() == "2"
         page.click(".episode .line[data-line='4']")
@@ -177,6 +183,26 @@ def test_steps_lines_and_frames_are_linked_in_a_browser(recording, tmp_path):
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert not errors and not page.locator("img[src=x]").count()
+
+
+def test_a_report_says_who_asked_for_what_and_reads_without_its_script(recording, tmp_path):
+    scene = recording.setup.scene.model_copy(update={"instruction": "the scene's own words", "goal": "g"})
+    goal = 'is_at("red block", on("blue block"))'
+    setup = replace(recording.setup, scene=scene, goal=goal, goal_model="a writer", fault="block")
+    source, folder = "move_to((0.45, 0.1, 0.3))\nwait(0.3)\nraise ValueError('no')\n", tmp_path / "my run"
+    episode, _ = play(source, setup, 5000)
+    story = Story("the given words", "a coder", suspects=[3, 1], folder=folder)
+    page = evidence(source, setup, [episode], story)["report.html"]
+    assert "<h1>the given words</h1>" in page and "own words" not in page
+    assert "a coder" in page and "a model (a writer)" in page and "suspect 2 of 2" in page
+    assert f"The fault block struck at {episode.fault.time:.2f} s" in page and "tracking (rad)" in page
+    assert f"caprig replay '{folder}' --seed 5000" in page and "Spectator view" in page
+    assert len(re.findall(r'<figure data-at="[\d.]+">', page)) == 2
+
+
+def test_an_exception_has_its_own_time(recording):
+    failed = record_episode("wait(0.3)\nraise ValueError('no')\n", recording.setup, 5000)
+    assert failed.failed_at == failed.steps[0].end == pytest.approx(failed.world.now() - 0.5, abs=0.03)
 
 
 def test_an_attempt_is_played_but_not_compared(caprig, folder):

@@ -9,7 +9,6 @@ from skill_sources import ONTO, PARK, TOWER, USE, vouch, write
 from staging import two_blocks
 
 from caprig.cap.certify.bindings import library_bindings
-from caprig.cap.cli.skills_notes import show_examination
 from caprig.cap.library import admission
 from caprig.cap.library.examination import Examination
 from caprig.cap.library.examples import keep_example, similar_examples
@@ -27,6 +26,7 @@ from caprig.cap.program.check import check_goal, check_program
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.suite.identity import hashes_of
+from caprig.cap.workflows.skill_notes import show_examination
 from caprig.robot.errors import InputError
 
 ON = 'is_at("red block", on("blue block"))'

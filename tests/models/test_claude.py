@@ -8,7 +8,8 @@ from scripted_server import Answer, Failure, Raw, ScriptedServer, code
 
 from caprig.cap.models.claude import MOST_PAUSES, Claude
 from caprig.cap.models.interface import Attempt, NoAnswer, Task, Usage
-from caprig.cap.models.service import LONGEST_WAIT_SECONDS, MOST_TRIES, Service
+from caprig.cap.models.messages_api import MessagesService
+from caprig.cap.models.service import LONGEST_WAIT_SECONDS, MOST_TRIES
 from caprig.robot.errors import ServiceError
 
 PROGRAM = 'put("red block", on("blue block"))'
@@ -34,7 +35,7 @@ def waits():
 
 @pytest.fixture
 def claude(server, waits):
-    return Claude("claude-test", Service("dummy", "DUMMY_KEY", server.url, waits.append))
+    return Claude("claude-test", MessagesService("dummy", "DUMMY_KEY", server.url, waits.append))
 
 
 def test_streams_a_program_out_of_prose_and_counts_tokens(claude, server, task):
@@ -101,6 +102,14 @@ def test_a_paused_turn_is_sent_back_and_continued(claude, server, task):
     }
 
 
+def test_an_answer_that_thinking_cut_off_gets_more_room(claude, server, task):
+    server.script = [Answer("", "max_tokens"), code(PROGRAM)]
+    with pytest.raises(NoAnswer):
+        claude.write_program(task, [])
+    claude.write_program(task, [])
+    assert [request.body["max_tokens"] for request in server.requests] == [32_000, 64_000]
+
+
 def test_pauses_are_bounded(claude, server, task):
     server.script = [Answer("...", "pause_turn")] * 20
     with pytest.raises(NoAnswer, match="paused"):
@@ -157,7 +166,7 @@ def test_retry_after_is_obeyed_up_to_a_limit(claude, server, task, waits, header
 
 def test_a_server_that_has_gone(task, waits):
     with ScriptedServer() as server:
-        claude = Claude("claude-test", Service("dummy", "DUMMY_KEY", server.url, waits.append))
+        claude = Claude("claude-test", MessagesService("dummy", "DUMMY_KEY", server.url, waits.append))
     with pytest.raises(ServiceError, match="no connection"):
         claude.write_program(task, [])
     assert waits == [1, 2, 4]

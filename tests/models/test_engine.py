@@ -1,10 +1,13 @@
 """The real loading path, with the smallest real model: download, convert, load and generate."""
 
 import os
+import socket
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from caprig.cap.models.choose import open_model
 from caprig.cap.models.embedded.engine import Engine, distinct_openings
@@ -67,3 +70,25 @@ def test_a_gguf_file_writes_a_goal_then_programs_until_none_is_left(weights, blo
     assert failed[0].source == 'put("red block", on("blue block"))\n'
     with pytest.raises(NoAnswer):
         model.write_program(task, failed)
+
+
+@pytest.mark.model
+def test_llama_cpps_own_server_answers_the_openai_sdk(weights, capfd):
+    import xllamacpp
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = xllamacpp.CommonParams()
+    settings.model.path, settings.hostnames, settings.port = str(weights), ["127.0.0.1"], port
+    settings.n_ctx, settings.n_predict, settings.verbosity = 8192, 12, -1
+    settings.warmup = settings.ui = False
+    server, model = xllamacpp.Server(settings), open_model(None, f"http://127.0.0.1:{port}", "openai")
+    Image.new("RGB", (8, 8)).save(png := BytesIO(), "PNG")
+    # So small a model says anything, so only the exchange is tested.
+    try:
+        usage = model.write_program(Task("go home", (), png.getvalue()), []).usage
+    except NoAnswer as error:
+        usage = error.usage
+    del server
+    assert usage.input_tokens > 1000 and 0 < usage.output_tokens <= 12
+    assert weights.stem in model.name and "takes no pictures" in capfd.readouterr().err

@@ -97,7 +97,7 @@ def test_bad_input_names_its_cause(bench, call, cause):
 
 def test_a_refusal_can_be_passed_along(bench):
     with ScriptedServer(code('refuse("no <cup>")'), code('refuse("still none")')) as server:
-        draft = bench.teach("pour", "pour the cup", base_url=server.url)
+        draft = bench.teach("tip_out", "pour the cup", base_url=server.url)
         again = bench.repair(draft)
     assert not draft.passed and draft.source is None and "no &lt;cup&gt;" in draft._repr_html_()
     assert "still none" in again.reason and "pour the cup" in server.requests[1].text

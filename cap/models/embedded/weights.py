@@ -23,13 +23,19 @@ class Checkpoint:
     repository: str
     download_bytes: int
     converted_bytes: int
+    revision: str = "main"
 
     @property
     def name(self) -> str:
         return self.repository.rpartition("/")[2]
 
 
-EMBEDDED = Checkpoint("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_020_000_000)
+EMBEDDED = Checkpoint(
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    3_425_000_000,
+    1_020_000_000,
+    "31b70e2e869a7173562077fd711b654946d38674",
+)
 
 
 def cached_weights(checkpoint: Checkpoint) -> Path:
@@ -105,7 +111,7 @@ def _download(checkpoint: Checkpoint, filename: str, folder: Path) -> None:
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        hf_hub_download(checkpoint.repository, filename, local_dir=folder)
+        hf_hub_download(checkpoint.repository, filename, revision=checkpoint.revision, local_dir=folder)
     except (HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:
         if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
             raise  # The disk's fault, not the hub's.

@@ -101,6 +101,9 @@ def diagnose_worst(
     It is a `Miss` only if perception is the cause of every one that did not pass.
     """
     ranked = sorted(episodes, key=lambda one: (one.passed, one.failure is None, bool(one.success)))
+    if setup.env:
+        # Finding the cause takes the truth and snapshots, which a foreign simulator keeps to itself.
+        return ranked[0], None
     passing = next((episode for episode in episodes if episode.passed and not episode.failure), None)
     misses = []
     for episode in [episode for episode in ranked if not episode.passed] or ranked[:1]:

@@ -28,6 +28,7 @@ _EDGE, _EDGE_WEIGHT = 0.025, 0.4
 _SMEAR = 0.006
 """How far depth spreads beyond an edge, as an angle."""
 _MOST_RUNNING_ON = 0.45
+_ON_FURNITURE, _SCRAP = 0.008, 80
 _FAR = 100.0
 Window = tuple[slice, slice]
 
@@ -136,6 +137,19 @@ class Explanation:
         """Whether a model, the robot or the picture's edge may hide a part of what these pixels show."""
         around = grown(self.mask(pixels), self.smear + 2)
         return bool(self.image.owners[around].any() or around[0].any())
+
+    def is_of_furniture(self, pixels: Pixels) -> bool:
+        """Whether they show a rail or an edge that its coarse model lacks, and no object that lies on it."""
+        furniture = [one for one in self._shown if one.part.is_furniture]
+        some = pixels[:: len(pixels) // _SCRAP + 1]
+        if not furniture or not len(points := self.points_at(some)):
+            return False
+        colors = self.frame.color.reshape(-1, 3)[some]
+        return any(
+            (one.solid.distance(points) < _ON_FURNITURE).mean() > 0.8
+            and (len(pixels) < _SCRAP or s.could_show(colors, one.surface).mean() > 0.5)
+            for one in furniture
+        )
 
     def runs_on(self, hypothesis: Hypothesis, unexplained: Mask) -> bool:
         """Whether much of its edge borders on unexplained pixels at its own depth."""

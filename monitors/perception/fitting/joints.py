@@ -10,7 +10,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.proposals import Search, Segment
 from caprig.monitors.perception.fitting.refinement import FREE, TELLING, refined, stride_for
-from caprig.robot.geometry.transforms import Array, Vec2, Vec3, invert, transform, vec3
+from caprig.robot.geometry.transforms import Array, Vec2, Vec3, invert, rotation_z, transform, vec3
 from caprig.robot.objects.assembly import Assembly, as_assembly, pieces_of
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
@@ -20,7 +20,7 @@ _STEP, _FEWEST_STEPS, _MOST_STEPS = 0.005, 16, 60
 _LEAST_ERROR = 0.0015
 _MARGIN = 0.02
 """A value is ruled out once it gains less by this share of all that the link can gain."""
-_CHANGES_ITS_OUTLINE = 0.05
+_CHANGES_ITS_OUTLINE, _WORTH_TURNING = 0.05, 0.6
 _WORTH_FINISHING, _MOST_FINISHED, _ROUNDS = 0.75, 3, 3
 
 
@@ -55,7 +55,20 @@ class JointedSearch:
         fits = [
             fit for fit, gain in zip(fits, gains, strict=True) if gain >= max(gains) - abs(max(gains)) / 4
         ]
-        return sorted((articulated(self._explanation, fit) for fit in fits), key=lambda fit: -fit[1])
+        found = sorted((articulated(self._explanation, fit) for fit in fits), key=lambda fit: -fit[1])
+        if found[0][0].part.is_furniture:
+            # A door differs from its own back by little more than the handle.
+            turned = _half_turned(found[0][0])
+            if self._explanation.sight(turned).gain > _WORTH_TURNING * found[0][1]:
+                found.append(articulated(self._explanation, turned))
+        return sorted(found, key=lambda fit: -fit[1])
+
+
+def _half_turned(whole: Hypothesis) -> Hypothesis:
+    """About the middle of its first link, with its joints at zero."""
+    model, pivot = as_assembly(whole.solid.model), pieces_of(whole.solid)[0].position
+    T = transform(pivot, rotation_z(np.pi)) @ transform(-pivot) @ whole.solid.T_base_solid
+    return whole.at(Solid(model.posed({index: joint.clip(0.0) for index, joint in model.joints.items()}), T))
 
 
 def search_for(

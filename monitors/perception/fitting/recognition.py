@@ -36,10 +36,10 @@ _BOARD = 8
 _MOST_MISMATCH, _TELLING_MISMATCH = 30.0, 4.0
 _WORTH_FINISHING = 0.7
 """As a share of the most promising search's gain."""
-_ACCOUNTED_FOR = 0.45
+_ACCOUNTED_FOR, _SMALL_GAIN = 0.45, 0.25
 _MARGIN = 0.025
 """A rival that gains less by this share, and by `TELLING`, is ruled out."""
-_NEAR = 0.02
+_NEAR, _PIXELS_APART = 0.02, 3.0
 _SUNK, _MOST_SUNK = 0.006, 0.12
 _LEAST_OF_ITS_PRINT = 0.45
 _MOSTLY, _MISFIT = 0.8, 0.08
@@ -188,6 +188,10 @@ def _candidates(
     segments = []
     for blob in blobs(unexplained) if printed else ():
         pieces, before = apart_on_the_table(explanation.frame, blob), {key[0] for key in tried}
+        if len(pieces) == 1 and int(blob.sum()) in before:
+            # As a whole it was nothing, so it may be two that stand close together.
+            pitch = explanation.pitch_at(Segment(explanation, blob, ()).points[0])
+            pieces = apart_on_the_table(explanation.frame, blob, _PIXELS_APART * pitch)
         is_split = any(int(piece.sum()) not in before for piece in pieces)
         segments += [(pixels, True) for pixels in (pieces if is_split else [blob])]
     segments += [
@@ -216,6 +220,8 @@ def _candidates(
 
 def _may_be_an_object(explanation: Explanation, pixels: Pixels) -> bool:
     """A speck in the table's grain is flat, and too small to be told from a flat object."""
+    if explanation.is_of_furniture(pixels):
+        return False
     nearer = explanation.lift(pixels)
     return len(pixels) > 4 * FEWEST_PIXELS or not len(nearer) or float(np.median(nearer)) > 1.5
 
@@ -269,7 +275,12 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
     # A large part may have climbed over to a neighbour, and gained more than this segment can give.
     most = max((search.promise for search in searches.values()), default=0)
     least = _WORTH_FINISHING * float(np.clip(most, 0.0, segment.cost))
-    fits = {key: search.fits() for key, search in searches.items() if search.promise > least}
+    # The coarse search keeps the size that smeared depth suggests, at which a small part may gain nothing.
+    is_small = len(segment.pixels) > 4 * FEWEST_PIXELS and most < _SMALL_GAIN * segment.cost
+    floors = {
+        key: -_SMALL_GAIN * segment.cost if is_small and key[2] != key[3] else least for key in searches
+    }
+    fits = {key: search.fits() for key, search in searches.items() if search.promise > floors[key]}
     candidates: list[_Candidate] = []
     for part, color, tone, mismatch in options:
         if poses := fits.get((part.shape, part.model, part.smallest, part.largest)):

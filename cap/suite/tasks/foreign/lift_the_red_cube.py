@@ -1,0 +1,3 @@
+from caprig.skills import pick
+
+pick("red cube")

@@ -1,0 +1,3 @@
+from caprig.skills import find, open_drawer
+
+open_drawer(find("wooden cabinet").parts["cabinet_bottom"])

@@ -1,0 +1,3 @@
+from caprig.skills import open_door
+
+open_door("door")

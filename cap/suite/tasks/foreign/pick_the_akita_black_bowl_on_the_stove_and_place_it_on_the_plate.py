@@ -1,0 +1,3 @@
+from caprig.skills import find_all, nearest, on, put
+
+put(nearest(find_all("akita black bowl"), "flat stove"), on("plate"))

@@ -1,0 +1,3 @@
+from caprig.skills import inside, put
+
+put("alphabet soup", inside("basket"))

@@ -1,0 +1,3 @@
+from caprig.skills import on, put
+
+put("akita black bowl", on("plate"))

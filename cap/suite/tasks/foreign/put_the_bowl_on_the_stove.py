@@ -1,0 +1,3 @@
+from caprig.skills import find, put
+
+put("akita black bowl", find("flat stove").slots["cook_region"])

@@ -1,0 +1,3 @@
+from caprig.skills import at, put
+
+put("can", at("top left corner"))

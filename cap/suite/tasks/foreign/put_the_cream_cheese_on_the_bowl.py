@@ -1,0 +1,3 @@
+from caprig.skills import inside, put
+
+put("cream cheese", inside("akita black bowl"))

@@ -1,0 +1,3 @@
+from caprig.skills import find, put
+
+put("cream cheese", find("wine rack").slots["top_region"])

@@ -1,0 +1,3 @@
+from caprig.skills import on, put
+
+put("plate", on("wooden cabinet"))

@@ -1,0 +1,3 @@
+from caprig.skills import hang
+
+hang("round nut", "round peg")

@@ -1,0 +1,3 @@
+from caprig.skills import hang
+
+hang("square nut", "square peg")

@@ -1,0 +1,3 @@
+from caprig.skills import actuate
+
+actuate("flat stove", 0)

@@ -1,0 +1,1 @@
+"""LIBERO and robosuite as environments, each in its own interpreter."""
