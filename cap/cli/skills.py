@@ -44,7 +44,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _list(terminal: Terminal, library: Library, names: list[str]) -> Document:
-    skills = [skill for skill in list_skills(library) if not names or skill.name in names]
+    every = list_skills(library)
+    skills = [skill for skill in every if not names or skill.name in names]
     for skill in skills:
         _headline(terminal, skill)
         if skill.declaration and skill.declaration.doc:
@@ -58,13 +59,13 @@ def _list(terminal: Terminal, library: Library, names: list[str]) -> Document:
         )
     elif any(skill.status in ("unverified", "changed") for skill in skills):
         terminal.say("\nModels are offered only verified skills. `caprig skills verify NAME` tries one.")
-    return {"skills": [_summary(skill, library) for skill in skills], "unreadable": library.unreadable}
+    return {"skills": [_summary(skill, every) for skill in skills], "unreadable": library.unreadable}
 
 
 def _show(terminal: Terminal, library: Library, names: list[str]) -> Document:
-    shown = []
+    shown, every = [], list_skills(library)
     for skill in (get_skill(name, library) for name in names):
-        summary = _summary(skill, library)
+        summary = _summary(skill, every)
         _headline(terminal, skill)
         terminal.field("File", skill.path)
         terminal.code(skill.source)
@@ -102,7 +103,7 @@ def _headline(terminal: Terminal, skill: SavedSkill) -> None:
     terminal.field(label, skill.status, _STYLES.get(skill.status, "red"))
 
 
-def _summary(skill: SavedSkill, library: Library) -> Document:
+def _summary(skill: SavedSkill, every: list[SavedSkill]) -> Document:
     declared = skill.declaration
     return {
         "name": skill.name,
@@ -113,5 +114,5 @@ def _summary(skill: SavedSkill, library: Library) -> Document:
         "doc": declared and declared.doc,
         "ensures": declared and declared.ensures,
         "uses": skill.uses,
-        "used_by": dependants(skill.name, library),
+        "used_by": dependants(skill.name, every),
     }

@@ -77,8 +77,8 @@ def unverified(library: Library, *sources: str) -> list[SavedSkill]:
     return [skill for skill in used if skill.status != "verified"]
 
 
-def dependants(name: str, library: Library) -> tuple[str, ...]:
-    return tuple(other.name for other in list_skills(library) if name in other.uses)
+def dependants(name: str, skills: list[SavedSkill]) -> tuple[str, ...]:
+    return tuple(other.name for other in skills if name in other.uses)
 
 
 def remove_skill(name: str, library: Library) -> Removal:
@@ -86,7 +86,7 @@ def remove_skill(name: str, library: Library) -> Removal:
     home_of(name, library)
     folder = Path(library.folder or LIBRARY)
     with locked(folder) as library:
-        stem, broken = home_of(name, library), dependants(name, library)
+        stem, broken = home_of(name, library), dependants(name, list_skills(library))
         path, kept, source = folder / f"{stem}.py", shelf(folder, name), library.files[stem]
         declaration = get_skill(name, library).declaration
         users = [other for other in library.homes if other != name and other not in broken]

@@ -168,8 +168,13 @@ class Execution:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {self._unjudged}")
         goal = self.goal
         surveys = dict.fromkeys(goal.surveys) if goal else self._dispatcher.surveys
+        doubts = [] if goal else [Finding(None, doubt) for doubt in self._dispatcher.pick_place.doubts]
         finding = every(
-            [finding, *(was_complete(query, belief.objects, given) for query, given in surveys.items())]
+            [
+                finding,
+                *doubts,
+                *(was_complete(query, belief.objects, given) for query, given in surveys.items()),
+            ]
         )
         wanted = goal.condition if goal else self._promised
         context.emit(events.Checked(context.gate.now(), str(wanted), finding.holds, finding.reason))

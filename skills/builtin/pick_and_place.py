@@ -42,6 +42,8 @@ class PickAndPlace:
         self._context, self._belief = context, context.belief
         self.postconditions: dict[str, IsAt] = {}
         """Where the program has put each object, for as long as it has not moved it or its target again."""
+        self.doubts: list[str] = []
+        """What a skill has done and could not see the result of. Without a goal, the verdict is unknown."""
         self.reserved: list[Solid] = []
         """Room that a step in progress will need."""
         self._keepers: dict[str, Callable[[PickAndPlace], None]] = {}

@@ -18,12 +18,12 @@ from caprig.skills.api.spec import Argument, ObjectArgument, SkillSpec
 from caprig.skills.builtin.actuating import open_the_way
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.looking import examine, locate
+from caprig.skills.control.looking import examine, go_home, locate
 from caprig.skills.control.transfers import Pickup, TransferPlanner
 from caprig.skills.planning.placements import PlacementGoal
 from caprig.skills.planning.pours import level_way, pours
 from caprig.skills.runtime.context import SkillContext
-from caprig.skills.runtime.events import SkillError
+from caprig.skills.runtime.events import Checked, SkillError
 
 _MOST_GRASPS, _MOST_PATHS = 80, 24
 _TIPPING, _DRAINING, _LONGEST = 3.5, 0.8, 10.0
@@ -89,11 +89,19 @@ class Pour(SkillSpec):
                 f"Not all that was in the {self.obj} went into the {self.into}: {finding.reason}."
             )
         target = belief.tracks[self.into].solid
-        new = [n for n, t in belief.tracks.items() if n not in known and is_stowed_in(t.solid, target)]
-        if not (new or contents):
-            raise SkillError(
-                f"Nothing is seen to have gone from the {self.obj} into the {self.into}.", unknown=True
-            )
+
+        def arrivals() -> list[str]:
+            return [n for n, t in belief.tracks.items() if n not in known and is_stowed_in(t.solid, target)]
+
+        if not (contents or arrivals()):
+            with suppress(PlanError), context.step("move aside"):
+                go_home(context)
+            context.look(Contact.OBJECTS)
+        if not ((new := arrivals()) or contents):
+            # Small things hide behind the near wall of both containers.
+            doubt = f"nothing is seen to have gone from the {self.obj} into the {self.into}"
+            context.emit(Checked(context.gate.now(), f"the {self.obj} is poured out", None, doubt))
+            pick_place.doubts.append(doubt)
         # One that has rolled out of sight keeps the verdict unknown.
         for name in (*contents, *new):
             pick_place.promise_at(IsAt(obj=name, place=place))
@@ -158,3 +166,5 @@ def _tip(context: SkillContext, source: Track, target: Track) -> None:
     context.wait(_DRAINING, Contact.OBJECTS)
     context.follow(tipping.backwards(), Contact.OBJECTS)
     context.follow(back, Contact.OBJECTS)
+    # It may have turned between the pads, and is set down as it now hangs.
+    context.look(Contact.OBJECTS)

@@ -209,6 +209,8 @@ class TransferPlanner:
                 raise PlanError("the hand has no room along the peg")
             leaving = way_out(context.hand, self._obstacles.plus(solid), T, width + 2 * MARGIN)
         may_sag = may_swing(solid, T) or may_swing(self._solid, placement.grasp.T_base_tool)
+        # What has been tipped over may have turned between the pads.
+        may_sag |= self._track.emptied is not None
         turns = self._turns(placement)
         motion = Motion(T, way, pace=_CAREFUL_PACE if turns or may_sag else 1.0)
         if may_creep(solid, T) or may_creep(self._solid, placement.grasp.T_base_tool):
