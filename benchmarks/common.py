@@ -8,7 +8,7 @@ os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 from pathlib import Path
 
 from caprig.cap.rehearsal.batch import Rehearser
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.model.cell import built_in_cell
 from caprig.sim.scene.scene import Scene, load_scene
 
@@ -18,11 +18,13 @@ JOBS = os.cpu_count() or 1
 
 
 def example(name, **options):
-    """The program and the set-up of a task in examples/, or of "scans": a pick and place among four."""
-    if name == "scans":
+    """The program and the set-up of a task in examples/, or of a pick and place among four or five scans."""
+    if name in ("scans", "five_scans"):
+        masses = {"tomato_soup_can": 0.349, "bowl": 0.147, "banana": 0.066, "mug": 0.118}
+        masses |= {"lemon": 0.029} if name == "five_scans" else {}
         objects = [
             {"name": scan.replace("_", " "), "file": str(YCB / scan / "textured.obj"), "mass": mass}
-            for scan, mass in {"tomato_soup_can": 0.349, "bowl": 0.147, "banana": 0.066, "mug": 0.118}.items()
+            for scan, mass in masses.items()
         ]
         scene, goal = Scene.model_validate({"objects": objects}), 'is_at("tomato soup can", inside("bowl"))'
         return 'put("tomato soup can", inside("bowl"))', Setup(scene, built_in_cell(), goal, **options)

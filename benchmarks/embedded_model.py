@@ -19,9 +19,9 @@ from caprig.cap.models.embedded.guard.readings import Readings
 from caprig.cap.models.random_sampler import RandomSampler
 from caprig.cap.program.source import refusal_in
 from caprig.cap.rehearsal.batch import Rehearser, rehearse
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.goal_writing import NoGoalError, write_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop
 from caprig.cap.repair.tasks import describe_task

@@ -5,8 +5,8 @@ import sys
 
 import common
 
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.pool import Job, Processes
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.foreign import foreign_task
 from caprig.cap.suite.results import grade
 from caprig.sim.foreign.environment import load_task

@@ -17,7 +17,8 @@ import pybullet_data
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import ConvexHull
 
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.assets.mesh_reader import Sources, read_mesh
 from caprig.robot.model.cell import built_in_cell
 from caprig.sim.scene.scene import Scene

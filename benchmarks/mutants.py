@@ -16,7 +16,7 @@ from pathlib import Path
 from common import EXAMPLES, example
 
 from caprig.cap.rehearsal.batch import rehearse
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.suite.catalogue import built_in_tasks, find_tasks
 from caprig.robot.model.cell import built_in_cell

@@ -15,8 +15,9 @@ from common import JOBS, header, row  # isort: skip
 import numpy as np
 
 from caprig.cap.rehearsal.batch import rehearse
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
 from caprig.cap.rehearsal.pool import Processes
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.model.cell import built_in_cell
 from caprig.robot.objects.solid import Solid
 from caprig.sim.scene.scene import Scene

@@ -1,4 +1,4 @@
-"""The CPU time of a whole block-on-block episode beside a scripted robosuite one, and a worker's memory.
+"""The CPU time of whole episodes beside scripted robosuite ones, and a worker's memory.
 
 python benchmarks/speed.py PYTHON_WITH_ROBOSUITE
 """
@@ -10,23 +10,20 @@ import resource
 import statistics
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from common import example
 
 from caprig.cap.program.sandbox import shut_down
 from caprig.cap.rehearsal.episode import play
-from caprig.sim.scene.scene import load_scene
 
-EPISODES, ROUNDS = 20, 3
-SCENES = {"block_on_block": "5 objects", "default": "8 objects"}
+EPISODES, ROUNDS = 12, 3
+SCENES = {"block_on_block": "block on block", "five_scans": "among five scans"}
 
 
 def measure(scene):
     """The sandbox's processes count, and so does one start of its server."""
-    source, setup = example("block_on_block")
-    setup = replace(setup, scene=load_scene("default")) if scene == "default" else setup
+    source, setup = example(scene)
 
     def cpu():
         shut_down()
@@ -60,10 +57,10 @@ def main():
         print(f"robosuite: {theirs['cpu']:.3f} s, {theirs['successes']} of {EPISODES} succeed")
         for scene, label in SCENES.items():
             ours = result_of(sys.executable, __file__, arguments.python, "--worker", scene)
-            ratios[scene].append(ours["cpu"] / theirs["cpu"])
+            ratios[scene].append(theirs["cpu"] / ours["cpu"])
             print(f"  {label}: {ours['cpu']:.3f} s, {ours['successes']} succeed, {ours['megabytes']:.0f} MB")
     for scene, label in SCENES.items():
-        print(f"{label}: median ratio {statistics.median(ratios[scene]):.2f}")
+        print(f"{label}: {statistics.median(ratios[scene]):.2f} times robosuite's speed")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from common import YCB, example
 
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.model.cell import built_in_cell
 from caprig.sim.scene.scene import Scene
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.model.cell import built_in_cell
 from caprig.sim.scene.layout import draw_layout
 from caprig.sim.scene.scene import Scene, load_scene

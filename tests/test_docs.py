@@ -5,7 +5,7 @@ import pytest
 from staging import world_of
 
 from caprig.cap.program.reference import api_reference
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.robot.model.cell import built_in_cell, load_cell
 from caprig.sim.scene.scene import load_scene

@@ -16,9 +16,10 @@ from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.library.saved import unverified
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import episode_summary, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import CERTIFICATE
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.model.fingerprint import digest
 from caprig.sim.engines.names import Engine

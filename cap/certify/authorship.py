@@ -3,7 +3,7 @@
 import shlex
 
 from caprig.cap.deploy.refusal import NotRunError
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 
 
 def goal_author(setup: Setup, is_confirmed: bool) -> str:

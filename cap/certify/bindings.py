@@ -6,7 +6,7 @@ from pathlib import Path
 
 from caprig.cap.program.source import fingerprint
 from caprig.cap.reading import text_digest
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.assets.bundles import asset_digest
 from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene.scene import Scene

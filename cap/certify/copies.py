@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.assets.bundles import copy_names
 from caprig.robot.io.documents import read_bytes
 from caprig.robot.model.profile import ArmProfile

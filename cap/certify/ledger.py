@@ -7,7 +7,8 @@ from pathlib import Path
 from caprig.cap.certify.bindings import mesh_digests
 from caprig.cap.program.source import fingerprint
 from caprig.cap.rehearsal.documents import Document, to_json
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.terms import conjuncts
 from caprig.robot.errors import InputError
 from caprig.robot.io.folders import STATE_VARIABLE, state_folder

@@ -11,8 +11,8 @@ from caprig.cap.library.folder import find_library, read_library
 from caprig.cap.program.library import Library
 from caprig.cap.program.source import read_program
 from caprig.cap.reading import DamagedError, read_json, text_digest
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFICATE, POLICY
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.temporal.signals import Monitoring, Thresholds, load_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import Cell, load_cell

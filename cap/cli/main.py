@@ -1,5 +1,7 @@
 """The `caprig` command. Each subcommand is imported only when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -46,7 +48,14 @@ def execute(arguments: Namespace) -> int:
 
 
 def _run(arguments: Namespace) -> int:
-    code: int = import_module(f"caprig.cap.cli.{arguments.command}").run(arguments)
+    # Looking for garbage among all that is imported, then and at the exit, is a fifth of a short command.
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        command = import_module(f"caprig.cap.cli.{arguments.command}")
+    finally:
+        gc.enable()
+    code: int = command.run(arguments)
     sys.stdout.flush()
     return code
 

@@ -5,10 +5,10 @@ from argparse import Namespace
 from caprig.cap.cli.arguments import options_of
 from caprig.cap.models.prompt import prompt_text
 from caprig.cap.rehearsal.documents import to_json
-from caprig.cap.rehearsal.vetting import vet_goal
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input, vet_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.cap.repair.tasks import describe_task
-from caprig.cap.workflows.setups import goal_errors_as_input, instruction_from, setup_from
+from caprig.cap.workflows.setups import instruction_from, setup_from
 from caprig.cap.workflows.terminal import printable
 
 

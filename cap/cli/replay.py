@@ -4,12 +4,12 @@ from argparse import Namespace
 
 from caprig.cap.ownership import require_replaceable
 from caprig.cap.rehearsal.documents import episode_summary, to_json
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input
 from caprig.cap.rehearsal.recording import Recording, record_episode
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.report.exports import require_display, require_video_name, view, write_mcap, write_video
 from caprig.cap.report.stored import read_run
-from caprig.cap.workflows.setups import goal_errors_as_input
 from caprig.cap.workflows.terminal import Terminal
 
 

@@ -4,9 +4,10 @@ from argparse import Namespace
 from contextlib import suppress
 
 from caprig.cap.cli.live_options import live_cell_from, node_for
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
-from caprig.cap.workflows.setups import goal_errors_as_input
 from caprig.monitors.calibration.board import PICTURE_SIZE, board_picture
 from caprig.monitors.conditions.judge import Judge
 from caprig.robot.model.cell import Cell

@@ -12,15 +12,18 @@ from caprig.cap.files import write_atomically
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import Document, episode_summary, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input, vet_goal
 from caprig.cap.rehearsal.run_folder import default_folder, require_writable
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.stress.search import has_failed, search
 from caprig.cap.stress.shrink import Shrinker
-from caprig.cap.workflows.setups import goal_errors_as_input, jobs_from, setup_from
+from caprig.cap.workflows.checking import show_diagnostics
+from caprig.cap.workflows.setups import jobs_from, setup_from
 from caprig.cap.workflows.terminal import Terminal
-from caprig.cap.workflows.wording import show_diagnostics, show_goal
+from caprig.cap.workflows.wording import show_goal
 from caprig.robot.errors import InputError
 from caprig.sim.scene.text import scene_text
 

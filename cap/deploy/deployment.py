@@ -18,8 +18,9 @@ from caprig.cap.files import write_atomically
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.animation import animate
 from caprig.cap.rehearsal.documents import episode_record, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.execution import Execution, Verdict
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import NO_PIXELS
 from caprig.robot.model.cell import Cell

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from caprig.cap.deploy.matching import fits, has_shape, in_axes_of, match, off_position, unlikeness, up_of
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.tracking.track import symmetry
 from caprig.robot.assets.loading import file_of
 from caprig.robot.errors import InputError

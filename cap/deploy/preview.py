@@ -7,8 +7,9 @@ from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.deploy.refusal import NotRunError
 from caprig.cap.deploy.twin import scene_of
 from caprig.cap.rehearsal.batch import rehearse
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.briefs import episode_brief
 from caprig.robot.objects.world_state import ObjectState
 

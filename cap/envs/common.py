@@ -6,8 +6,8 @@ import numpy as np
 
 from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.coverage import require_view
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.goals import BoundGoal
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.temporal.progress import share_met

@@ -16,7 +16,7 @@ from caprig.cap.library.trials import Case, draw_case
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.check import check_program
 from caprig.cap.program.library import Library
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 
 _RULES = Rules()

@@ -13,9 +13,10 @@ from caprig.cap.library.declaration import Declaration
 from caprig.cap.library.records import Evidence, Role, Trial, Usage
 from caprig.cap.library.trials import Case, draw_case
 from caprig.cap.rehearsal.batch import broken, rehearse
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Processes
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.robot.errors import InputError
 from caprig.sim.scene.text import scene_text

@@ -14,8 +14,9 @@ from caprig.cap.library.saved import unverified
 from caprig.cap.models.interface import Seen, Solved
 from caprig.cap.program.library import Library
 from caprig.cap.reading import read_json
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import vec3
 from caprig.robot.io.documents import Record, Version

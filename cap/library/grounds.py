@@ -13,7 +13,7 @@ from caprig.cap.library.saved import declaration_of, get_skill, home_of
 from caprig.cap.library.usages import guessed_usages, observed_usages
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.slicing import is_main_block, only_defines, statements
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.robot.errors import InputError
 from caprig.robot.io.documents import explain

@@ -9,7 +9,7 @@ from caprig.cap.library.declaration import Declaration, Parameter
 from caprig.cap.library.records import Usage
 from caprig.cap.library.variation import vary
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
 from caprig.monitors.conditions.naming import named, without_number
 from caprig.robot.errors import InputError

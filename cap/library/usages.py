@@ -8,7 +8,8 @@ from dataclasses import replace
 from caprig.cap.library.declaration import Declaration, Parameter
 from caprig.cap.library.records import Usage
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import Setup, start_episode
+from caprig.cap.rehearsal.episode import start_episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS
 from caprig.robot.errors import InputError
 from caprig.robot.objects.assembly import Assembly

@@ -15,9 +15,9 @@ from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.source import clean_source
 from caprig.cap.program.trust import require_confinement
 from caprig.cap.rehearsal.documents import to_json
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, RUNS, default_folder, save
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.annotation import annotated
 from caprig.cap.report.stored import read_run
 from caprig.cap.workflows.certification import certify, summary

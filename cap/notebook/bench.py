@@ -16,8 +16,9 @@ from caprig.cap.notebook.options import NAMES, Options, taken_by
 from caprig.cap.notebook.runs import Rehearsed, Run, Solution
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.source import clean_source, read_program
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input
 from caprig.cap.rehearsal.run_folder import require_run_folder, require_writable
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.teaching import require_skill_name
 from caprig.cap.workflows.assignment import Assignment
@@ -26,14 +27,7 @@ from caprig.cap.workflows.hosting import hosted, plain_errors
 from caprig.cap.workflows.looking import look
 from caprig.cap.workflows.options import WorkflowOptions, options_for, require_known
 from caprig.cap.workflows.rehearsal import rehearse
-from caprig.cap.workflows.setups import (
-    goal_errors_as_input,
-    jobs_from,
-    library_from,
-    scene_from,
-    setup_for,
-    setup_from,
-)
+from caprig.cap.workflows.setups import jobs_from, library_from, scene_from, setup_for, setup_from
 from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError, ServiceError
 from caprig.sim.scene.scene import Scene

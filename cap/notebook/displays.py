@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 
 from caprig.cap.notebook.narration import Transcript, fragment
 from caprig.cap.rehearsal.animation import animate
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.fragments import add_program
 from caprig.cap.report.markup import add, data_url, html
 from caprig.cap.workflows.hosting import plain_errors

@@ -16,8 +16,8 @@ from caprig.cap.notebook.narration import Transcript
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add, data_url
+from caprig.cap.workflows.checking import show_diagnostics
 from caprig.cap.workflows.skill_notes import show_examination
-from caprig.cap.workflows.wording import show_diagnostics
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,17 +14,18 @@ from caprig.cap.notebook.displays import (
     telling_episode,
 )
 from caprig.cap.notebook.narration import Transcript
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_writable, save
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add
 from caprig.cap.workflows.assignment import Assignment, tokens
+from caprig.cap.workflows.checking import show_diagnostics, warn_of_unverified
 from caprig.cap.workflows.hosting import hosted
 from caprig.cap.workflows.options import options_for
 from caprig.cap.workflows.rehearsal import Rehearsal
-from caprig.cap.workflows.skill_notes import warn_of_unverified
-from caprig.cap.workflows.wording import show_diagnostics, show_goal, show_rate, show_talk
+from caprig.cap.workflows.wording import show_goal, show_rate, show_talk
 from caprig.robot.errors import InputError
 
 _ORIGINS = {

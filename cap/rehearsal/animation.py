@@ -6,8 +6,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.recording import Recording, record_episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.sim.foreign.robot import ForeignRobot
 from caprig.sim.sensors.film import film, in_view

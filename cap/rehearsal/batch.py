@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from caprig.cap.program.failure import Failure
-from caprig.cap.rehearsal.episode import Episode, Setup, play
+from caprig.cap.rehearsal.episode import Episode, play
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Pool, Processes
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError, ServiceError
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,17 +1,21 @@
 """Episodes and rates as the JSON that caprig prints and stores."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.rates import CONFIDENCE, Rate
 from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.mesh_model import MeshModel
+
+if TYPE_CHECKING:
+    from caprig.cap.rehearsal.episode import Episode
 
 VERSION = 1
 Document = dict[str, Any]

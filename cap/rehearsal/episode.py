@@ -10,15 +10,14 @@ from caprig.cap.program.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.intent import intent_of
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.temporal.signals import Alarm, Monitoring
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import Quat, Vec3, quaternion, vec3
 from caprig.robot.model.cell import Cell
-from caprig.robot.objects.parts import Part
 from caprig.robot.objects.world_state import ObjectState, WorldState
-from caprig.sim.engines.names import Engine
 from caprig.sim.engines.open import open_world
 from caprig.sim.environment import Environment, RobotT, SimulatedRollout
 from caprig.sim.faults.inject import inject
@@ -26,46 +25,10 @@ from caprig.sim.faults.names import Fault
 from caprig.sim.foreign.environment import ForeignEnvironment
 from caprig.sim.grading.mishaps import Mishap
 from caprig.sim.scene.layout import Layout, draw_layout
-from caprig.sim.scene.scene import Scene
-from caprig.sim.scene.variables import Value, fill
+from caprig.sim.scene.variables import Value
 from caprig.sim.world import World
 
 _MOST_DRAWS, _MOST_GIVEN_DRAWS = 100, 500
-
-
-@dataclass(frozen=True)
-class Setup:
-    """All that a rehearsal depends on, but for the program and the seed."""
-
-    scene: Scene
-    cell: Cell
-    goal: str | None = None
-    use_catalogue: bool = True
-    monitoring: Monitoring = field(default_factory=Monitoring)
-    fault: str | None = None
-    engine: Engine = "mujoco"
-    constants: dict[str, Value] = field(default_factory=dict)
-    """Predefined in the program. `for_seed` sets them."""
-    library: Library = NO_LIBRARY
-    """The user's own skills, which the program and the goal may import."""
-    goal_model: str | None = None
-    """The model that wrote the goal, if one did."""
-    env: str | None = None
-    """The foreign simulator's task that it is played in. The scene is then only a catalogue."""
-
-    def for_seed(self, seed: int) -> "Setup":
-        """With the scene's variables drawn and filled in. Any seed can then lay it out."""
-        if not self.scene.variables:
-            return self
-        try:
-            goal = self.goal and fill(self.goal, self.scene.draw(seed))
-        except ValueError as error:
-            raise InputError(f"The goal cannot be used: {error}") from error
-        return replace(self, scene=self.scene.for_seed(seed), goal=goal, constants=self.scene.constants(seed))
-
-    @property
-    def catalogue(self) -> tuple[Part, ...]:
-        return self.scene.catalogue() if self.use_catalogue else ()
 
 
 @dataclass(frozen=True)

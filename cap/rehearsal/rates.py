@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scipy.special import betaincinv
-
 CONFIDENCE = 0.95
 _MOST_SEEDS = 8
 
@@ -33,6 +31,8 @@ class Rate:
 
     def lower_bound(self, risk: float) -> float:
         """Clopper-Pearson, one-sided: it is above the true rate with a chance of at most `risk`."""
+        from scipy.special import betaincinv
+
         wins, losses = self.successes, self.trials - self.successes
         return float(betaincinv(wins, losses + 1, risk)) if wins else 0.0
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from caprig.cap.rehearsal.episode import Episode, Setup, start_episode
+from caprig.cap.rehearsal.episode import Episode, start_episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.trace import Step
 from caprig.monitors.temporal.signals import Monitor, Reading
 from caprig.robot.geometry.camera import Frame

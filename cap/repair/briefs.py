@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.trace import Snapshot, Step
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose_worst
 from caprig.cap.repair.diagnosis.divergence import call_text

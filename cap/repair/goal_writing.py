@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from caprig.cap.models.interface import Attempt, Model, NoAnswer, Task, Usage
 from caprig.cap.program.source import refusal_in
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.goal_vetting import vet_goal
 from caprig.cap.rehearsal.goals import GoalError
-from caprig.cap.rehearsal.vetting import vet_goal
+from caprig.cap.rehearsal.setup import Setup
 
 _GOAL_TRIES = 3
 

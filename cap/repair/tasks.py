@@ -5,7 +5,8 @@ from dataclasses import replace
 from caprig.cap.library.examples import similar_examples
 from caprig.cap.library.offers import offered_skills
 from caprig.cap.models.interface import Seen, Task
-from caprig.cap.rehearsal.episode import Setup, environment_of
+from caprig.cap.rehearsal.episode import environment_of
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import is_nameable
 from caprig.cap.report.annotation import annotated
 from caprig.monitors.conditions.joints import parts_of, position_in_words

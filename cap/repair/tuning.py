@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
 
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import misspelt_in
 from caprig.cap.repair.diagnosis.diagnose import Diagnosis, diagnose
 from caprig.cap.repair.diagnosis.edits import Edit, Literals, Number

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from caprig.cap.rehearsal.animation import FRAMES, animate, stills
 from caprig.cap.rehearsal.documents import episode_record, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import ANIMATION, REPORT
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.page import Story, report_page
 from caprig.cap.report.stored import setup_files
 

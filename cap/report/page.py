@@ -10,8 +10,9 @@ from xml.etree.ElementTree import Element
 
 from caprig.cap.models.interface import Attempt
 from caprig.cap.rehearsal.animation import Still
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.recording import Recording
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add, asset, html
 from caprig.cap.report.player import add_player

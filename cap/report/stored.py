@@ -12,9 +12,10 @@ from pydantic import BaseModel, ValidationError
 from caprig.cap.certify.copies import asset_copies, copies_of
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.documents import VERSION, Document, episode_record, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.manifest import MAX_RECORD_BYTES
 from caprig.cap.rehearsal.run_folder import CERTIFIED, POLICY, SETUP, SETUP_FILES, recover
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.temporal.signals import Monitoring, Thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.io.documents import read_text

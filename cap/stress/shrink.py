@@ -9,8 +9,9 @@ from pydantic import ValidationError
 from scipy.spatial.transform import Rotation
 
 from caprig.cap.rehearsal.batch import rehearse
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.stress.search import has_failed
 from caprig.robot.errors import InputError
 from caprig.sim.scene.entry import Entry, joint_keys

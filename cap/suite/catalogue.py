@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caprig.cap.program.source import read_program
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError, suggest
 from caprig.robot.io.documents import read_text
 from caprig.sim.scene.scene import SCENES, Scene, load_scene

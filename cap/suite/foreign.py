@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from caprig.cap.program.source import read_program
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import TASKS, SuiteTask
 from caprig.robot.errors import InputError
 

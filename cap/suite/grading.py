@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from caprig.cap.models.interface import Model
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.batch import Rehearser
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goal_vetting import vet_goal
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job, Pool
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Loop
 from caprig.cap.repair.tasks import describe_task
 from caprig.cap.suite.results import Asking, Result, grade, lost

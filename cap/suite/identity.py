@@ -10,7 +10,7 @@ from caprig.cap.library.offers import offered_skills
 from caprig.cap.library.records import code_of
 from caprig.cap.program.library import Library
 from caprig.cap.reading import text_digest
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.assets.bundles import asset_digest
 from caprig.robot.model.fingerprint import cell_fingerprints, digest
 from caprig.sim.scene.text import scene_text

@@ -7,9 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from caprig.cap.certify.copies import CELL, SCENE, copies_of
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.pool import Job, release_memory
 from caprig.cap.rehearsal.run_folder import CERTIFIED
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.assets.loading import relocated
 from caprig.robot.model.cell import load_cell
 from caprig.robot.model.fingerprint import digest

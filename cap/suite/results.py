@@ -10,9 +10,10 @@ from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.rehearsal.batch import broken, rehearse
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.execution import Verdict
+from caprig.cap.rehearsal.goal_vetting import vet_goal
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Crash, Job
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.monitors.conditions.directions import SPOTS
 from caprig.robot.errors import InputError
 from caprig.robot.objects.parts import COLORS

@@ -5,8 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.pool import Crash, Job, Pool
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import SuiteTask
 from caprig.cap.suite.grading import Examiner
 from caprig.cap.suite.identity import code_digest, hashes_of, shown_to_models

@@ -9,10 +9,11 @@ from caprig.cap.models.choose import open_models
 from caprig.cap.models.interface import Usage
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input, vet_goal
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError
 from caprig.cap.rehearsal.run_folder import POLICY
-from caprig.cap.rehearsal.vetting import vet_goal
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.goal_writing import NoGoalError, write_goal
 from caprig.cap.repair.loop import PRACTICE_SEEDS, Demands, Outcome
 from caprig.cap.repair.tasks import describe_task
@@ -21,7 +22,7 @@ from caprig.cap.report.evidence import evidence
 from caprig.cap.report.page import Story
 from caprig.cap.workflows.certification import require_goal
 from caprig.cap.workflows.options import WorkflowOptions
-from caprig.cap.workflows.setups import goal_errors_as_input, instruction_from, jobs_from
+from caprig.cap.workflows.setups import instruction_from, jobs_from
 from caprig.cap.workflows.skill_notes import remember
 from caprig.cap.workflows.terminal import Terminal
 from caprig.cap.workflows.wording import show_goal

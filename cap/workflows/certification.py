@@ -11,19 +11,21 @@ from caprig.cap.certify.copies import CELL, SCENE, SKILLS, THRESHOLDS
 from caprig.cap.certify.sampling import main_demand
 from caprig.cap.library.examination import Rules
 from caprig.cap.rehearsal.documents import Document, rehearsal_summary, to_json
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input, vet_goal
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, default_folder, require_run_folder, save
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.page import Story
+from caprig.cap.workflows.checking import show_diagnostics
 from caprig.cap.workflows.options import WorkflowOptions
-from caprig.cap.workflows.setups import goal_errors_as_input, jobs_from
+from caprig.cap.workflows.setups import jobs_from
 from caprig.cap.workflows.skill_notes import remember, verify_first
 from caprig.cap.workflows.terminal import Terminal
-from caprig.cap.workflows.wording import show_diagnostics, show_goal
+from caprig.cap.workflows.wording import show_goal
 from caprig.robot.errors import InputError
 from caprig.robot.extras import missing_extra
 from caprig.robot.io.documents import built_in_or_file

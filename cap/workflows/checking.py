@@ -1,14 +1,17 @@
 """The static check alone."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from caprig.cap.library.folder import stem_in
+from caprig.cap.library.saved import unverified
 from caprig.cap.program.check import check_file
 from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.workflows.options import WorkflowOptions
 from caprig.cap.workflows.setups import foreign_setup, library_from, scene_from, setup_for
-from caprig.cap.workflows.skill_notes import warn_of_unverified
 from caprig.cap.workflows.terminal import Terminal
-from caprig.cap.workflows.wording import show_diagnostics
 
 
 def check(terminal: Terminal, options: WorkflowOptions, source: str) -> list[Diagnostic]:
@@ -25,3 +28,17 @@ def check(terminal: Terminal, options: WorkflowOptions, source: str) -> list[Dia
         terminal.field(str(options.policy), "no problems found", "green")
         warn_of_unverified(terminal, source, library)
     return diagnostics
+
+
+def show_diagnostics(terminal: Terminal, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        terminal.field(f"{path}:{diagnostic.line}", diagnostic.message)
+
+
+def warn_of_unverified(terminal: Terminal, source: str, library: Library) -> list[str]:
+    """Returns their names."""
+    skills = unverified(library, source)
+    for skill in skills:
+        advice = f"`caprig skills verify {skill.name}` tries it on other scenes and options."
+        terminal.field("Unverified skill", f"{skill.name} ({skill.path}). {skill.note} {advice}", "yellow")
+    return [skill.name for skill in skills]

@@ -6,19 +6,21 @@ from pathlib import Path
 from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input, vet_goal
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate
 from caprig.cap.rehearsal.run_folder import POLICY, RESULT, require_run_folder, save
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.repair.briefs import explain
 from caprig.cap.report.evidence import evidence
 from caprig.cap.report.page import Story
+from caprig.cap.workflows.checking import show_diagnostics, warn_of_unverified
 from caprig.cap.workflows.options import WorkflowOptions
-from caprig.cap.workflows.setups import cluster_from, goal_errors_as_input, jobs_from
-from caprig.cap.workflows.skill_notes import warn_of_unverified
+from caprig.cap.workflows.setups import cluster_from, jobs_from
 from caprig.cap.workflows.terminal import Terminal
-from caprig.cap.workflows.wording import show_diagnostics, show_goal, show_rate, show_talk
+from caprig.cap.workflows.wording import show_goal, show_rate, show_talk
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from caprig.cap.cores import available_cores
 from caprig.cap.library.folder import find_library
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.coverage import require_view
-from caprig.cap.rehearsal.episode import Setup
-from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.pool import Pool
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
 from caprig.cap.workflows.options import WorkflowOptions
 from caprig.cap.workflows.terminal import printable
@@ -20,7 +17,6 @@ from caprig.monitors.temporal.signals import Monitoring, load_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import Cell, built_in_cell, load_cell
 from caprig.robot.objects.parts import plain_words
-from caprig.sim.foreign.environment import load_task
 from caprig.sim.scene.scene import Scene
 from caprig.sim.scene.warnings import scene_warnings
 
@@ -64,6 +60,8 @@ def foreign_setup(options: WorkflowOptions, name: str) -> Setup:
             raise InputError(
                 f"--env brings its own scene, cell and physics, so it cannot go with --{option}."
             )
+    from caprig.sim.foreign.environment import load_task
+
     task = load_task(name)
     return replace(_setup(task.scene, task.cell, options), env=task.name)
 
@@ -126,14 +124,6 @@ def cluster_from(options: WorkflowOptions) -> Pool | None:
     from caprig.cap.suite.cluster import Cluster
 
     return Cluster(options.ray)
-
-
-@contextmanager
-def goal_errors_as_input() -> Iterator[None]:
-    try:
-        yield
-    except GoalError as error:
-        raise InputError(f"The goal cannot be used. {error}") from error
 
 
 def _require_certifiable(scene: Scene) -> None:

@@ -5,19 +5,9 @@ from caprig.cap.library.admission import verify_skill
 from caprig.cap.library.examination import Examination, Rules
 from caprig.cap.library.examples import keep_example
 from caprig.cap.library.saved import unverified
-from caprig.cap.program.library import Library
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError
-
-
-def warn_of_unverified(terminal: Terminal, source: str, library: Library) -> list[str]:
-    """Returns their names."""
-    skills = unverified(library, source)
-    for skill in skills:
-        advice = f"`caprig skills verify {skill.name}` tries it on other scenes and options."
-        terminal.field("Unverified skill", f"{skill.name} ({skill.path}). {skill.note} {advice}", "yellow")
-    return [skill.name for skill in skills]
 
 
 def verify_first(terminal: Terminal, source: str, setup: Setup, jobs: int) -> None:

@@ -17,10 +17,11 @@ from caprig.cap.program.library import Library
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.documents import Document, episode_summary
 from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input
 from caprig.cap.rehearsal.run_folder import require_writable
 from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.workflows.options import WorkflowOptions
-from caprig.cap.workflows.setups import goal_errors_as_input, jobs_from, scene_from, setup_for
+from caprig.cap.workflows.setups import jobs_from, scene_from, setup_for
 from caprig.cap.workflows.skill_notes import show_examination
 from caprig.cap.workflows.terminal import Terminal
 from caprig.robot.errors import InputError

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from caprig.cap.certify.attempt import CertificateAttempt
 from caprig.cap.deploy.refusal import NotRunError
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.run_folder import RESULT, default_folder, require_run_folder, save
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.workflows.assignment import Assignment, tokens
 from caprig.cap.workflows.certification import Certifier, files_of, summary
 from caprig.cap.workflows.options import WorkflowOptions

@@ -3,9 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from caprig.cap.program.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import BoundGoal
 from caprig.cap.rehearsal.rates import Rate, seeds_text
@@ -13,11 +11,6 @@ from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.conditions.terms import conjuncts
 
 _MOST_LINES = 20
-
-
-def show_diagnostics(terminal: Terminal, path: Path, diagnostics: Sequence[Diagnostic]) -> None:
-    for diagnostic in diagnostics:
-        terminal.field(f"{path}:{diagnostic.line}", diagnostic.message)
 
 
 def show_goal(terminal: Terminal, goal: BoundGoal, author: str | None = None) -> None:

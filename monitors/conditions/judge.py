@@ -168,9 +168,9 @@ class Judge:
             rests = self._in_site(thing, target, heights)
             if slope := slope_of(place, self.objects):
                 # What lies on a slope has its lower end at the site.
-                offset = (thing.solid.position - thing.solid.reach(-slope[1]) * slope[1] - slope[0])[:2]
+                lower = (thing.solid.position - thing.solid.reach(-slope[1]) * slope[1] - slope[0])[:2]
                 half = np.array(slot_of(place, target).size) / 2 + POINT_TOLERANCE
-                beyond = float(box_distance(offset @ target.solid.rotation[:2, :2], half))
+                beyond = float(box_distance(lower @ target.solid.rotation[:2, :2], half))
                 return every([rests, self._centred(thing, -beyond, f"slot {place.slot!r}")])
         else:
             rests = self._on(thing, target) if isinstance(place, c.On) else self._inside(thing, target)

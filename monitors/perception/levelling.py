@@ -8,7 +8,7 @@ import numpy as np
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.table import level
 from caprig.robot.geometry.camera import Frame
-from caprig.robot.geometry.transforms import Array, apply, invert, rotation_from_vector, transform
+from caprig.robot.geometry.transforms import Array, apply, cross, invert, rotation_from_vector, transform
 
 _SAMPLES = 1500
 _ON_TABLE = 0.0025
@@ -48,7 +48,7 @@ class WristLevelling:
             points = levelled.points_at(pixels[:: len(pixels) // _SAMPLES + 1])
             table = apply(invert(levelled.pose), points[np.abs(points[:, 2]) < _ON_TABLE])
             up, weight = T_base_camera[2, :3], max(len(table), 1) ** -0.5
-            rows.append(weight * np.hstack([np.tile(up, (len(table), 1)), np.cross(table, up)]))
+            rows.append(weight * np.hstack([np.tile(up, (len(table), 1)), cross(table, up)]))
             heights.append(weight * apply(T_base_camera, table)[:, 2])
         motion = np.linalg.lstsq(np.vstack(rows), -np.concatenate(heights))[0]
         self._T_nominal_true = transform(motion[:3], rotation_from_vector(motion[3:]))

@@ -5,9 +5,10 @@ import mujoco
 import numpy as np
 
 from caprig.monitors.perception.regions import grown, shrunk
-from caprig.robot.geometry.camera import Frame, pixel_rays
+from caprig.robot.geometry.camera import Frame, Pixels, pixel_rays
 from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.interface import State
+from caprig.robot.kernels import kernel
 from caprig.robot.model.cell import Cell
 from caprig.robot.motion.kinematics import Kinematics
 
@@ -29,18 +30,16 @@ class Body:
         self.kinematics = Kinematics(cell)
         self._fixed, self._workspace = [box.solid for box in cell.fixed], cell.workspace
         model = self.kinematics.model
-        self._geoms = geoms = np.flatnonzero(model.geom_bodyid)
+        geoms = np.flatnonzero(model.geom_bodyid)
         is_capsule = model.geom_type[geoms] == mujoco.mjtGeom.mjGEOM_CAPSULE
-        self._radii = np.where(is_capsule, model.geom_size[geoms, 0], 0.0)
-        self._centres, self._halves = (
-            model.geom_aabb[geoms, :3],
-            model.geom_aabb[geoms, 3:] - self._radii[:, None],
-        )
-        self._moves = model.body_weldid[model.geom_bodyid[geoms]] > 0
+        radii = np.where(is_capsule, model.geom_size[geoms, 0], 0.0)[:, None]
+        boxes = np.hstack([model.geom_aabb[geoms, :3], model.geom_aabb[geoms, 3:] - radii, radii])
+        moves = model.body_weldid[model.geom_bodyid[geoms]] > 0
+        self._shapes, self._moving = (geoms, boxes), (geoms[moves], boxes[moves])
 
     def covers(self, points: Array, state: State, margin: float) -> Mask:
         """Which points (n, 3) lie within `margin` of the arm or the fixed geometry."""
-        covered = np.asarray(self._on_geoms(points, state, margin).any(axis=0))
+        covered = self._on_geoms(points, state, margin)
         for solid in self._fixed:
             covered |= solid.distance(points) < margin
         return covered
@@ -60,7 +59,7 @@ class Body:
             points[:, 2] < -_UNDER_THE_TABLE
         )
         is_foreign |= points[:, 2] > self._workspace.z[1]
-        is_foreign[~is_foreign] = self._on_geoms(points[~is_foreign], state, ARM_MARGIN).any(axis=0)
+        is_foreign[~is_foreign] = self._on_geoms(points[~is_foreign], state, ARM_MARGIN)
         foreign = np.zeros(depth.shape, bool)
         foreign.put(pixels[is_foreign], True)
         # Depth is smeared round it, and noisier than the margin here and there.
@@ -73,18 +72,32 @@ class Body:
 
     def is_fixture(self, points: Array, state: State) -> Mask:
         """Which points show the arm's base or the fixed geometry, and no link that moves."""
-        on_links = self._on_geoms(points, state, _ON_SURFACE)[self._moves].any(axis=0)
+        on_links = self._on_geoms(points, state, _ON_SURFACE, only_moving=True)
         return np.asarray(self.covers(points, state, _ON_SURFACE) & ~on_links)
 
-    def _on_geoms(self, points: Array, state: State, margin: float) -> Mask:
-        """(geoms, n)."""
+    def _on_geoms(self, points: Array, state: State, margin: float, only_moving: bool = False) -> Mask:
         self.kinematics.pose(state.positions, state.width)
-        data = self.kinematics.data
-        to_local = data.geom_xmat[self._geoms].reshape(-1, 3, 3).transpose(0, 2, 1)
-        origins = (to_local @ data.geom_xpos[self._geoms, :, None])[..., 0] + self._centres
-        beyond = np.abs(to_local.reshape(-1, 3) @ points.T - origins.reshape(-1, 1)) - self._halves.reshape(
-            -1, 1
-        )
-        squares = (np.maximum(beyond, 0.0) ** 2).reshape(len(self._geoms), 3, -1).sum(axis=1)
-        near: Mask = squares < (self._radii[:, None] + margin) ** 2
-        return near
+        data, shapes = self.kinematics.data, self._moving if only_moving else self._shapes
+        return _near_any(np.ascontiguousarray(points, float), data.geom_xpos, data.geom_xmat, *shapes, margin)
+
+
+@kernel
+def _near_any(
+    points: Array, positions: Array, rotations: Array, geoms: Pixels, boxes: Array, margin: float
+) -> Mask:
+    """Each geom's row in `boxes` holds a centre and half sizes in its own frame, and a radius."""
+    near = np.zeros(len(points), np.bool_)
+    for index in range(len(points)):
+        for row in range(len(geoms)):
+            geom, square = geoms[row], 0.0
+            x, y = points[index, 0] - positions[geom, 0], points[index, 1] - positions[geom, 1]
+            z = points[index, 2] - positions[geom, 2]
+            for axis in range(3):
+                local = (
+                    rotations[geom, axis] * x + rotations[geom, 3 + axis] * y + rotations[geom, 6 + axis] * z
+                )
+                square += max(abs(local - boxes[row, axis]) - boxes[row, 3 + axis], 0.0) ** 2
+            if square < (boxes[row, 6] + margin) ** 2:
+                near[index] = True
+                break
+    return near

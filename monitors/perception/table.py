@@ -7,7 +7,7 @@ import numpy as np
 
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame, pixel_rays
-from caprig.robot.geometry.transforms import Array, Mask, apply, rotation_from_vector, transform
+from caprig.robot.geometry.transforms import Array, Mask, apply, cross, rotation_from_vector, transform
 
 _SAMPLES = 3000
 _MIN_SUPPORT = 60
@@ -77,15 +77,15 @@ def _table_frame(points: Array, centrality: Array) -> Array:
     if on_plane[:, best].mean() < _MIN_SHARE:
         raise InputError(f"No table in view: no plane holds {_MIN_SHARE:.0%} of the depth readings.")
     up, offset = _polished(points, normals[best], offsets[best], np.zeros(3))
-    ahead = np.cross(up, (1.0, 0.0, 0.0) if abs(up[0]) < 0.9 else (0.0, 1.0, 0.0))
+    ahead = cross(up, (1.0, 0.0, 0.0) if abs(up[0]) < 0.9 else (0.0, 1.0, 0.0))
     ahead /= np.linalg.norm(ahead)
-    return transform((0, 0, -offset), np.array([ahead, np.cross(up, ahead), up]))
+    return transform((0, 0, -offset), np.array([ahead, cross(up, ahead), up]))
 
 
 def _random_planes(points: Array, count: int) -> tuple[Array, Array]:
     """Unit normals and offsets of planes through three points each."""
     a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, count))]
-    normals = np.cross(b - a, c - a)
+    normals = cross(b - a, c - a)
     lengths = np.linalg.norm(normals, axis=1)
     proper = lengths > 1e-7
     if not proper.any():

@@ -14,7 +14,7 @@ from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from caprig.robot.assets.topology import components, is_shell
 from caprig.robot.geometry.mesh import TriangleMesh
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.geometry.transforms import Array, cross
 
 TOLERANCE = 0.0015
 """How far a hull may stand off the surface, unless that takes more than `MOST_HULLS`."""
@@ -192,7 +192,7 @@ def _divides(points: Array, plane: Plane) -> bool:
 
 def _normals(triangles: Array) -> Array:
     """Each times twice the area."""
-    return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    return np.asarray(cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
 
 
 def _crossings(edges: Array, plane: Plane) -> Array:

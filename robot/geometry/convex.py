@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.geometry.transforms import Array, Vec3
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 
 Indices = NDArray[np.int64]
 
@@ -74,7 +74,7 @@ def casts(
     return shares, struck
 
 
-@kernel
+@inlined
 def _pose(body: Array, T: Array, posed: Array, box: Array) -> None:
     for axis in range(3):
         box[0, axis], box[1, axis] = math.inf, -math.inf
@@ -84,7 +84,7 @@ def _pose(body: Array, T: Array, posed: Array, box: Array) -> None:
             box[0, axis], box[1, axis] = min(box[0, axis], value), max(box[1, axis], value)
 
 
-@kernel
+@inlined
 def _may_meet(box: Array, shift: Vec3, other: Array, margin: float) -> bool:
     for axis in range(3):
         if box[0, axis] + min(shift[axis], 0.0) - margin > other[1, axis]:
@@ -94,7 +94,7 @@ def _may_meet(box: Array, shift: Vec3, other: Array, margin: float) -> bool:
     return True
 
 
-@kernel
+@inlined
 def _between(body: Array, shift: Vec3, other: Array, simplex: Array) -> Vec3:
     """The shortest vector from `other` to the shifted body."""
     nearest, count = _along(_along(shift, _row(body, 0), 1.0), _row(other, 0), -1.0), 0
@@ -110,7 +110,7 @@ def _between(body: Array, shift: Vec3, other: Array, simplex: Array) -> Vec3:
     return nearest
 
 
-@kernel
+@inlined
 def _grown(simplex: Array, count: int, new: Vec3) -> tuple[Vec3, int]:
     """The point nearest to the origin once the simplex has a new corner. Only the corners it needs stay."""
     nearest, first, second = new, -1, -1
@@ -141,13 +141,13 @@ def _grown(simplex: Array, count: int, new: Vec3) -> tuple[Vec3, int]:
     return nearest, count + 1
 
 
-@kernel
+@inlined
 def _surrounds_origin(a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> bool:
     volumes = (_volume(b, c, d), -_volume(a, c, d), _volume(a, b, d), -_volume(a, b, c))
     return min(volumes) > 0 or max(volumes) < 0
 
 
-@kernel
+@inlined
 def _extreme(points: Array, direction: Vec3, sign: float) -> Vec3:
     best, farthest = 0, -math.inf
     for index in range(len(points)):
@@ -157,21 +157,21 @@ def _extreme(points: Array, direction: Vec3, sign: float) -> Vec3:
     return _row(points, best)
 
 
-@kernel
+@inlined
 def _volume(a: Vec3, b: Vec3, c: Vec3) -> float:
     return _dot(a, (b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]))
 
 
-@kernel
+@inlined
 def _row(rows: Array, index: int) -> Vec3:
     return rows[index, 0], rows[index, 1], rows[index, 2]
 
 
-@kernel
+@inlined
 def _along(start: Vec3, step: Vec3, share: float) -> Vec3:
     return start[0] + share * step[0], start[1] + share * step[1], start[2] + share * step[2]
 
 
-@kernel
+@inlined
 def _dot(a: Vec3, b: Vec3) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from caprig.robot.geometry.transforms import Array, apply
+from caprig.robot.geometry.transforms import Array, apply, cross
 
 Faces = NDArray[np.int32]
 Colors = NDArray[np.uint8]
@@ -30,7 +30,7 @@ class TriangleMesh:
     def area_normals(self) -> Array:
         """(m, 3): each face's outward normal times its area."""
         a, b, c = self.vertices[self.faces.T]
-        return np.asarray(np.cross(b - a, c - a) / 2)
+        return np.asarray(cross(b - a, c - a) / 2)
 
     @cached_property
     def normals(self) -> Array:

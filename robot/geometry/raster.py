@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry.mesh import Faces
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 
 _NEAR = 1e-3
 _LONG_SPAN = 24
@@ -32,7 +32,7 @@ def project(vertices: Array, T_camera_mesh: Array, optics: Array, projected: Arr
         projected[index, 3], projected[index, 4] = x * scale, y * scale
 
 
-@kernel
+@inlined
 def _edge(projected: Array, a: int, b: int) -> tuple[float, float, float]:
     p = projected
     return (
@@ -42,7 +42,7 @@ def _edge(projected: Array, a: int, b: int) -> tuple[float, float, float]:
     )
 
 
-@kernel
+@inlined
 def _narrowed(low: float, high: float, slope: float, offset: float) -> tuple[float, float]:
     """The columns among these at which slope * column + offset is not negative."""
     if slope > 0:
@@ -52,7 +52,7 @@ def _narrowed(low: float, high: float, slope: float, offset: float) -> tuple[flo
     return low, high if offset >= 0 else -1.0
 
 
-@kernel
+@inlined
 def _fill(
     nearness: NDArray[np.float32], shown: NDArray[np.int32], start: float, step: float, face: int
 ) -> None:
@@ -73,13 +73,14 @@ def rasterise(
     is_closed: bool,
     nearness: NDArray[np.float32],
     shown: NDArray[np.int32],
-) -> None:
+) -> tuple[int, int, int, int]:
     """Draws these faces where they are nearer than what is there. Of a closed shape only fronts can show.
 
-    `nearness` is one over depth, and 0 for nothing. `shown` gets the face's index.
+    `nearness` is one over depth, and 0 for nothing. `shown` gets the face's index. Returns the first and the
+    end row, and the same of columns, outside which nothing has changed.
     """
     height, width = nearness.shape
-    p = projected
+    p, box = projected, (height, 0, width, 0)
     for face in range(first_face, end_face):
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
         left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
@@ -96,6 +97,8 @@ def rasterise(
         volume = e[0] * p[a, 0] + e[1] * p[a, 1] + e[2] * p[a, 2]
         if volume == 0 or (volume > 0 and is_closed):
             continue
+        rows = min(box[0], int(top)), max(box[1], int(bottom) + 1)
+        box = rows[0], rows[1], min(box[2], int(left)), max(box[3], int(right) + 1)
         s = 1 / volume
         across = (e[0] + f[0] + g[0]) * s
         for row in range(int(top), int(bottom) + 1):
@@ -114,9 +117,17 @@ def rasterise(
                 value = np.float32(start + across * (column - first))
                 if value > nearness[row, column]:
                     nearness[row, column], shown[row, column] = value, face
+    return box
 
 
-@kernel
+@inlined
+def corner_of(pixel: int, width: int, shrink: int) -> tuple[int, int]:
+    """The first row and column that a pixel covers, of an image that is `width` across once it is shrunk."""
+    row = int((pixel + 0.5) / width)
+    return row * shrink, (pixel - row * width) * shrink
+
+
+@inlined
 def corner_weights(
     projected: Array, a: int, b: int, c: int, column: float, row: float
 ) -> tuple[float, float, float]:

@@ -12,6 +12,9 @@ Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 
+_IDENTITY = np.eye(4)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 def vec2(values: ArrayLike) -> Vec2:
     x, y = np.asarray(values, float).tolist()
@@ -24,7 +27,7 @@ def vec3(values: ArrayLike) -> Vec3:
 
 
 def transform(position: ArrayLike = (0, 0, 0), rotation: Array | None = None) -> Array:
-    T = np.eye(4)
+    T = _IDENTITY.copy()
     T[:3, 3] = position
     if rotation is not None:
         T[:3, :3] = rotation
@@ -40,6 +43,13 @@ def apply(T_a_b: Array, points_b: Array) -> Array:
     """Points of shape (..., 3) in frame b, expressed in frame a."""
     points_a: Array = points_b @ T_a_b[:3, :3].T + T_a_b[:3, 3]
     return points_a
+
+
+def cross(a: ArrayLike, b: ArrayLike) -> Array:
+    """Of vectors (..., 3), at a fraction of the cost of `np.cross`."""
+    u, v = np.asarray(a, float), np.asarray(b, float)
+    product: Array = u.take(_NEXT, -1) * v.take(_LAST, -1) - u.take(_LAST, -1) * v.take(_NEXT, -1)
+    return product
 
 
 def rotation_z(yaw: float) -> Array:
@@ -65,10 +75,10 @@ def rotation_vector(R: Array) -> Array:
 
 def turn_between(start: Array, end: Array) -> Array:
     """The least rotation that takes one unit vector to another."""
-    axis = np.cross(start, end)
+    axis = cross(start, end)
     angle = math.atan2(np.linalg.norm(axis), start @ end)
     if np.linalg.norm(axis) < 1e-9:
-        axis = np.cross(start, np.eye(3)[np.abs(start).argmin()])
+        axis = cross(start, np.eye(3)[np.abs(start).argmin()])
     return rotation_from_vector(axis / np.linalg.norm(axis) * angle)
 
 
@@ -127,9 +137,9 @@ def looking_at(eye: ArrayLike, target: ArrayLike) -> Array:
     """The pose of a level optical frame (z forward, y down) at `eye`."""
     forward = np.subtract(target, eye, dtype=float)
     forward /= np.linalg.norm(forward)
-    right = np.cross(forward, (0.0, 0.0, 1.0))
+    right = cross(forward, (0.0, 0.0, 1.0))
     right /= np.linalg.norm(right)
-    return transform(eye, np.column_stack([right, np.cross(forward, right), forward]))
+    return transform(eye, np.column_stack([right, cross(forward, right), forward]))
 
 
 def wxyz(R: Array) -> Quat:

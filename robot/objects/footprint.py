@@ -6,6 +6,7 @@ from caprig.robot.geometry.transforms import Array
 from caprig.robot.objects.solid import Solid
 
 _SIDES = 16
+_TURN, _NEXT = 2 * np.pi / _SIDES, (np.arange(_SIDES) + 1) % _SIDES
 _ANGLES = (np.arange(_SIDES) + 0.5) * 2 * np.pi / _SIDES
 CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / np.cos(np.pi / _SIDES)
 """A polygon round the unit circle."""
@@ -34,10 +35,11 @@ def _outline_round(points: Array, yaw: float) -> Array:
     """The polygon with evenly turned sides that just holds the points (n, 2)."""
     angles = yaw + np.arange(_SIDES) * 2 * np.pi / _SIDES
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
-    reaches = (points @ normals.T).max(axis=0)
-    pairs = np.stack([normals, np.roll(normals, -1, axis=0)], axis=1)
-    corners = np.linalg.solve(pairs, np.column_stack([reaches, np.roll(reaches, -1)])[..., None])[..., 0]
-    return np.asarray(corners[np.hypot(*(corners - np.roll(corners, 1, axis=0)).T) > 1e-6])
+    reaches = (normals @ points.T).max(axis=1)
+    # How far along each side the next one cuts it.
+    along = (reaches[_NEXT] - reaches * np.cos(_TURN)) / np.sin(_TURN)
+    corners = normals * reaches[:, None] + normals[:, ::-1] * (-1.0, 1.0) * along[:, None]
+    return np.asarray(corners[np.hypot(*(corners - corners[_NEXT - 2]).T) > 1e-6])
 
 
 def separation(first: Array, second: Array, shifts: Array | None = None) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, Vec2, Vec3, rotation_from_vector, transform
+from caprig.robot.geometry.transforms import Array, Vec2, Vec3, cross, rotation_from_vector, transform
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Joint:
     def velocities(self, points: Array) -> Array:
         """Of the link's points (n, 3), for each unit of value."""
         if self.is_hinge:
-            return np.asarray(np.cross(self.axis, points - self.anchor))
+            return np.asarray(cross(self.axis, points - self.anchor))
         return np.zeros_like(points) + self.axis
 
     def change_between(self, before: Array, after: Array) -> float:
@@ -62,4 +62,4 @@ class Joint:
         if not self.is_hinge:
             return float((after - before).mean(axis=0) @ self.axis)
         first, last = self.velocities(before), self.velocities(after)
-        return float(np.arctan2(np.cross(first, last).sum(axis=0) @ self.axis, (first * last).sum()))
+        return float(np.arctan2(cross(first, last).sum(axis=0) @ self.axis, (first * last).sum()))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.geometry.mesh import TriangleMesh
-from caprig.robot.geometry.transforms import Array, turn_between
+from caprig.robot.geometry.transforms import Array, cross, turn_between
 from caprig.robot.objects.model import RestingPose
 
 _ALIKE = math.cos(math.radians(22))
@@ -46,7 +46,7 @@ def _last_faces(hull: TriangleMesh, corners: Array, normals: Array, heights: Arr
     a, b = corners[first, sides[:, 0] % 3], corners[first, (sides[:, 0] + 1) % 3]
     along = (b - a) / np.linalg.norm(b - a, axis=1, keepdims=True)
     foot = a - along * (a * along).sum(axis=1, keepdims=True)
-    turns = [(np.cross(normals[faces], foot) * along).sum(axis=1) for faces in (first, second)]
+    turns = [(cross(normals[faces], foot) * along).sum(axis=1) for faces in (first, second)]
     # On its way over an edge it is highest when the centre of mass is above that edge, if it ever is.
     passes = np.maximum(heights[first], heights[second])
     passes = np.where(turns[0] * turns[1] < 0, np.maximum(np.linalg.norm(foot, axis=1), passes), passes)

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, apply, invert
+from caprig.robot.geometry.transforms import Array, apply, cross, invert
 from caprig.robot.model.profile import Gripper
 from caprig.robot.model.spec import TOOL
 from caprig.robot.objects.footprint import footprint, separation
@@ -229,6 +229,6 @@ def _slide(world: World, name: str, offset: Array, speed: float) -> Ticks[None]:
         )
         steady += 0.2 * shortfall
         force = np.append(steady + 0.7 * shortfall, 0.0)
-        world.dynamics.push(body, force, np.cross((0, 0, solid.bottom - frame.xipos[2]), force))
+        world.dynamics.push(body, force, cross((0, 0, solid.bottom - frame.xipos[2]), force))
         yield
     world.dynamics.push(body, _NONE, _NONE)

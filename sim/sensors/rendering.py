@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from caprig.robot.geometry.camera import Intrinsics, Pixels
 from caprig.robot.geometry.mesh import Colors, Faces
-from caprig.robot.geometry.raster import corner_weights, project, rasterise
+from caprig.robot.geometry.raster import corner_of, corner_weights, project, rasterise
 from caprig.robot.geometry.transforms import Array, Mask, invert, looking_at
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 from caprig.sim.sensors.sensing import Sensing
 from caprig.sim.sensors.visuals import Visuals
 
@@ -62,7 +62,8 @@ class Rendering:
             ),
             (sensing.ambient, sensing.diffuse, from_lamp.nearness, to_lamp, lights),
         )
-        return colors * sensing.tint
+        colors *= np.divide(sensing.tint, shrink**2)
+        return colors
 
 
 class Renderer:
@@ -77,6 +78,9 @@ class Renderer:
         self._wanted: Mask = np.ones(len(visuals.is_ground), bool) if with_ground else ~visuals.is_ground
         self._last = np.full((len(self._wanted), 4, 4), np.nan)
         self._kept, shape = np.zeros_like(self._wanted), (intrinsics.height, intrinsics.width)
+        self._boxes = np.zeros((len(self._wanted), 4), np.int64)
+        """Where each item was last drawn: its first and end row, and the same of columns."""
+        self._drawn_over = np.empty(0, np.int64)
         self._still, self._whole = (
             (np.zeros(shape, np.float32), np.zeros(shape, np.int32)) for _ in range(2)
         )
@@ -90,24 +94,25 @@ class Renderer:
         wanted = wanted & (self._visuals.bodies != without_body)
         still, self._last = wanted & (T_camera_items == self._last).all(axis=(1, 2)), T_camera_items
         if (self._kept & ~still).any():
-            self._kept[:], self._still[0][:] = False, 0.0
+            self._kept[:], self._still[0][:], self._whole[0][:] = False, 0.0, 0.0
+        else:
+            _copy_boxes(self._boxes[self._drawn_over], *self._still, *self._whole)
         # The arm stops often, and each time that it starts again the picture would be lost.
         still &= ~self._visuals.is_robot
-        self._draw(still & ~self._kept, self._still)
-        self._kept |= still
-        for whole, kept in zip(self._whole, self._still, strict=True):
-            whole[:] = kept
-        self._draw(wanted & ~self._kept, self._whole)
+        if len(arrived := np.flatnonzero(still & ~self._kept)):
+            self._draw(arrived, self._still)
+            _copy_boxes(self._boxes[arrived], *self._still, *self._whole)
+            self._kept |= still
+        self._drawn_over = np.flatnonzero(wanted & ~self._kept)
+        self._draw(self._drawn_over, self._whole)
         return Rendering(
             self._visuals, T_base_items, self._intrinsics, T_base_camera, self._projected, *self._whole
         )
 
-    def _draw(self, items: Mask, buffers: tuple[NDArray[np.float32], NDArray[np.int32]]) -> None:
+    def _draw(self, items: Pixels, buffers: tuple[NDArray[np.float32], NDArray[np.int32]]) -> None:
         v = self._visuals
         mesh = v.vertices, v.starts, v.faces, v.face_starts, v.is_closed
-        _draw_items(
-            np.flatnonzero(items), mesh, self._last, self._intrinsics.optics, self._projected, *buffers
-        )
+        _draw_items(items, mesh, self._last, self._intrinsics.optics, self._projected, self._boxes, *buffers)
 
 
 class Lamp:
@@ -130,6 +135,7 @@ def _draw_items(
     T_camera_items: Array,
     optics: Array,
     projected: Array,
+    boxes: Pixels,
     nearness: NDArray[np.float32],
     shown: NDArray[np.int32],
 ) -> None:
@@ -137,12 +143,27 @@ def _draw_items(
     for item in items:
         start, end = starts[item], starts[item + 1]
         project(vertices[start:end], T_camera_items[item], optics, projected[start:end])
-        rasterise(
+        boxes[item, 0], boxes[item, 1], boxes[item, 2], boxes[item, 3] = rasterise(
             projected, faces, face_starts[item], face_starts[item + 1], is_closed[item], nearness, shown
         )
 
 
 @kernel
+def _copy_boxes(
+    boxes: Pixels,
+    nearness: NDArray[np.float32],
+    shown: NDArray[np.int32],
+    new_nearness: NDArray[np.float32],
+    new_shown: NDArray[np.int32],
+) -> None:
+    for index in range(len(boxes)):
+        for row in range(boxes[index, 0], boxes[index, 1]):
+            # Unsigned, an index needs no check for being negative, and the loop runs on vectors.
+            for column in range(np.uint64(boxes[index, 2]), np.uint64(boxes[index, 3])):
+                new_nearness[row, column], new_shown[row, column] = nearness[row, column], shown[row, column]
+
+
+@inlined
 def _lit(
     lamp_nearness: NDArray[np.float32], to_lamp: Array, column: float, row: float, depth: float
 ) -> float:
@@ -172,7 +193,7 @@ def _shade(
     ambient, diffuse, lamp_nearness, to_lamp, lights = lighting
     colors, width = np.zeros((len(pixels), 3)), nearness.shape[1] // shrink
     for index in range(len(pixels)):
-        top, left = pixels[index] // width * shrink, pixels[index] % width * shrink
+        top, left = corner_of(pixels[index], width, shrink)
         last, texel, lit = -1, 0, 1.0
         for row in range(top, top + shrink):
             for column in range(left, left + shrink):
@@ -204,4 +225,4 @@ def _shade(
                         lit += diffuse * facing * _lit(lamp_nearness, to_lamp, column, row, depth)
                 for channel in range(3):
                     colors[index, channel] += texels[texel, channel] * lit
-    return colors / shrink**2
+    return colors

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.geometry.camera import Pixels
+from caprig.robot.geometry.raster import corner_of
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 from caprig.sim.scene.draws import generator
 from caprig.sim.sensors.sensing import Sensing
 
@@ -57,12 +58,12 @@ def fields() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     return ripple.astype(np.float32), blurred(2.5).astype(np.float32)
 
 
-@kernel
+@inlined
 def _noise(field: NDArray[np.float32], offsets: Pixels, which: int, row: int, column: int) -> float:
     return float(field[(row + offsets[which, 0]) & (TILE - 1), (column + offsets[which, 1]) & (TILE - 1)])
 
 
-@kernel
+@inlined
 def _largest(values: NDArray[np.float32]) -> float:
     largest = np.float32(0)
     for index in range(0, len(values), 3):
@@ -70,7 +71,7 @@ def _largest(values: NDArray[np.float32]) -> float:
     return float(largest)
 
 
-@kernel
+@inlined
 def _smoothed(nearness: NDArray[np.float32], row: int, column: int, own: float, step: int) -> float:
     """The mean over the window, without what lies across an edge. That leaves a plane as it is."""
     reach, bend = 2 * step, 0.0
@@ -105,9 +106,9 @@ def _match(
 ) -> NDArray[np.float32]:
     height, width = nearness.shape
     depths, margin = np.zeros(len(pixels), np.float32), max(2 * smoothing, fattening)
-    row_nearest = np.full(height, -1.0, np.float32)
+    row_nearest, columns = np.full(height, -1.0, np.float32), width // shrink
     for index in range(len(pixels)):
-        y, x = pixels[index] // (width // shrink) * shrink, pixels[index] % (width // shrink) * shrink
+        y, x = corner_of(pixels[index], columns, shrink)
         chance, middle = _noise(fine_field, offsets, 2, y, x), shrink / 2
         row = int(y + middle + shift_down + raggedness * _noise(fine_field, offsets, 3, y, x))
         column = int(x + middle + shift_across + raggedness * _noise(fine_field, offsets, 4, y, x))

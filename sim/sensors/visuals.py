@@ -76,8 +76,8 @@ class Visuals:
         )
         """For each item: its first texel, and its texture's height and width."""
         self._on_geom = np.array([item.geom is not None for item in items])
-        self._geoms = [item.geom for item in items if item.geom is not None]
-        self._bodies = [item.body for item in items if item.geom is None]
+        self._geoms = np.array([item.geom for item in items if item.geom is not None], int)
+        self._bodies = np.array([item.body for item in items if item.geom is None], int)
 
     def __deepcopy__(self, memo: dict[int, object]) -> "Visuals":
         return self
@@ -98,9 +98,9 @@ def _items_of(model: Any, layout: Layout, links: Mapping[str, TriangleMesh]) -> 
         mesh = body.solid.model.mesh
         texture = _plain(rgb_of(body.color)) if mesh.texture is None else _reduced(mesh)
         items.append(_Item(mesh, texture, model.body(body_name(index)).id))
-    for body in (body for body in range(model.nbody) if model.body(body).name in links):
-        mesh = links[model.body(body).name]
-        items.append(_Item(mesh, _plain(_LINK_TONE) if mesh.texture is None else _reduced(mesh), body))
+    for link in (link for link in range(model.nbody) if model.body(link).name in links):
+        mesh = links[model.body(link).name]
+        items.append(_Item(mesh, _plain(_LINK_TONE) if mesh.texture is None else _reduced(mesh), link))
     drawn = {item.body for item in items}
     for geom, owner in enumerate(model.geom_bodyid.tolist()):
         if owner in drawn or model.geom_group[geom] >= _HIDDEN_GROUP:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, Vec3
+from caprig.robot.geometry.transforms import Array, Vec3, cross
 from caprig.robot.kernels import kernel
 from caprig.robot.model.profile import Gripper
 from caprig.robot.objects.model import ObjectModel
@@ -64,10 +64,10 @@ def _pinches(model: ObjectModel, gripper: Gripper, step: float | None) -> Pinche
     widths = np.einsum("ij,ij->i", points[first] - points[second], axes)
     offsets = points[first] - axes * widths[:, None] / 2 - model.centre_of_mass
     axes *= np.sign(axes @ (0.9, 0.37, 0.21))[:, None]
-    across = np.cross(axes, np.eye(3)[np.abs(axes.round(2)).argmin(axis=1)])
+    across = cross(axes, np.eye(3)[np.abs(axes.round(2)).argmin(axis=1)])
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     step = step or max(max(model.size) / _STEPS_ALONG, _LEAST_STEP)
-    for side in (across, np.cross(axes, across)):
+    for side in (across, cross(axes, across)):
         along = np.einsum("ij,ij->i", offsets, side)
         offsets += side * (np.rint(along / step) * step - along)[:, None]
     kept = np.unique(labels(np.column_stack([offsets / step, axes / _AXIS_STEP])), return_index=True)[1]

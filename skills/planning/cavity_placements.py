@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, Mask, rotation_from_vector, rotation_z
+from caprig.robot.geometry.transforms import Array, Mask, cross, rotation_from_vector, rotation_z
 from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.objects.footprint import depth_within, footprint, separation
 from caprig.robot.objects.solid import Solid
@@ -86,13 +86,13 @@ def leaning_rotations(level: Solid, container: Solid, may_turn: bool) -> Iterato
     """For what is too long to lie on the floor: one end goes down. Each rotation comes with a cost."""
     corners = outer_corners(level.model) @ level.rotation[:2].T
     along = np.append(np.linalg.eigh(np.cov(corners.T))[1][:, -1], 0.0)
-    length, breadth = (np.ptp(corners @ axis[:2]) for axis in (along, np.cross(UP, along)))
+    length, breadth = (np.ptp(corners @ axis[:2]) for axis in (along, cross(UP, along)))
     opening = 2 * container.inner_half(math.inf).min()
     if length < max(1.3 * breadth, opening / 2):
         return
     first = container.yaw - math.atan2(along[1], along[0])
     for tilt in (sign * tilt for tilt in _TILTS for sign in (1, -1)):
-        tilted = rotation_from_vector(tilt * np.cross(UP, along)) @ level.rotation
+        tilted = rotation_from_vector(tilt * cross(UP, along)) @ level.rotation
         for turn in first + np.arange(8) * math.pi / 4 if may_turn else [0.0]:
             yield rotation_z(turn) @ tilted, _PER_TILT * abs(tilt) + _PER_NEWTON * weight_of(level)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, Vec2, rotation_z, transform, turn_between
+from caprig.robot.geometry.transforms import Array, Vec2, cross, rotation_z, transform, turn_between
 from caprig.robot.motion.envelopes import outer_corners
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.cavity_placements import Landings, has_footing
@@ -45,7 +45,7 @@ def land_on_faces(
 
 def land_on_slope(solid: Solid, foot: Array, up: Array, obstacles: Obstacles) -> Iterator[Landings]:
     """With its own z along `up` and its underside near the point `foot`, at each turn about that axis."""
-    body, across = outer_corners(solid.model), np.cross(UP, up)
+    body, across = outer_corners(solid.model), cross(UP, up)
     along = np.outer((0.0, 0.03, -0.03, 0.06, -0.06), across / np.linalg.norm(across))
     for turn in np.arange(_SLOPE_TURNS) * math.tau / _SLOPE_TURNS:
         rotation = turn_between(UP, up) @ rotation_z(turn)
@@ -66,7 +66,7 @@ def land_on_slope(solid: Solid, foot: Array, up: Array, obstacles: Obstacles) ->
 def land_in_cupboard(solid: Solid, cupboard: Solid, obstacles: Obstacles) -> Landings:
     """As near to the opening as leaves it wholly inside."""
     outwards = cupboard.T_base_interior[:3, 2] * (1, 1, 0)
-    across = np.cross(UP, outwards)
+    across = cross(UP, outwards)
     width = float(np.abs(across @ cupboard.T_base_interior[:3, :2]) @ cupboard.inner_half(np.inf))
     depth = cupboard.interior.rim - cupboard.interior.floor
     offsets = grid(np.array([depth, width]), _STEP)

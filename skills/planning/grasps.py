@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.robot.geometry.convex import Indices
-from caprig.robot.geometry.transforms import Array, Mask, apply, invert, rotation_from_rpy
+from caprig.robot.geometry.transforms import Array, Mask, apply, cross, invert, rotation_from_rpy
 from caprig.robot.model.profile import Gripper
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.antipodal import PadContacts, pad_contacts, pinches
@@ -89,7 +89,7 @@ def _torque(solid: Solid, T_base_tool: Array) -> float:
 def grip_force(solid: Solid, gripper: Gripper, T_base_tool: Array, turns: bool) -> float:
     """Enough for its weight, and for the torque of it about the pads, also if the hand `turns` it over."""
     offset = solid.centre_of_mass - T_base_tool[:3, 3]
-    lever = np.linalg.norm(np.cross(offset, T_base_tool[:3, 1])) if turns else np.hypot(*offset[:2])
+    lever = np.linalg.norm(cross(offset, T_base_tool[:3, 1])) if turns else np.hypot(*offset[:2])
     # Flat pads meet a curved or uncertain shape at points, and it turns between those.
     least = firm_force(gripper) if turns or not solid.model.is_symmetric else gripper.force
     if not solid.is_container:
@@ -112,7 +112,7 @@ def lean_costs(points: Array, approaches: Array) -> Array:
 
 def lever_costs(solid: Solid, offsets: Array, axes: Array) -> Array:
     """For its centre of mass at `offsets` (n, 3) from pads that close along `axes`."""
-    twisting = np.abs(np.einsum("ij,ij->i", np.cross(offsets, UP), axes))
+    twisting = np.abs(np.einsum("ij,ij->i", cross(offsets, UP), axes))
     tipping, toppling = np.hypot(*offsets[:, :2].T), np.maximum(offsets[:, 2], 0.0)
     return np.asarray(min(0.6 + weight_of(solid) / 3, 2.0) * (twisting + 0.3 * tipping + 0.3 * toppling))
 
@@ -146,7 +146,7 @@ class GraspSampler:
         steepest = np.where(np.abs(axes[:, 2:]) > 1 - 1e-4, steepest, -UP)
         steepest = steepest - axes * np.einsum("ij,ij->i", steepest, axes)[:, None]
         steepest /= np.linalg.norm(steepest, axis=1, keepdims=True)
-        sideways = np.cross(axes, steepest)
+        sideways = cross(axes, steepest)
         approaches = np.vstack([math.cos(lean) * steepest + math.sin(lean) * sideways for lean in _LEANS])
         leans = np.repeat(np.arange(len(_LEANS)), len(centres))
         pinch = np.tile(np.arange(len(centres)), len(_LEANS))
@@ -163,7 +163,7 @@ class GraspSampler:
         kept = best_of_each(kinds, bounds, _MOST_PER_LEAN)
         poses = np.zeros((len(kept), 4, 4))
         poses[:, :3, 1], poses[:, :3, 2], poses[:, 3, 3] = axes[pinch[kept]], approaches[kept], 1.0
-        poses[:, :3, 0], poses[:, :3, 3] = np.cross(poses[:, :3, 1], poses[:, :3, 2]), centres[pinch[kept]]
+        poses[:, :3, 0], poses[:, :3, 3] = cross(poses[:, :3, 1], poses[:, :3, 2]), centres[pinch[kept]]
         widths, bounds = self._widths[pinch[kept]], bounds[kept]
         square = cheapest_first(bounds, lambda batch: self._examine(poses[batch], widths[batch], False))
         steep = np.flatnonzero(leans[kept] == 0)[:_MOST_ASKEW]

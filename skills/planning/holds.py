@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from caprig.robot.geometry.transforms import Array, invert
+from caprig.robot.geometry.transforms import Array, cross, invert
 from caprig.robot.objects.joints import Joint
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.grasps import GraspSampler, lean_costs
@@ -177,25 +177,23 @@ def _pushes(stroke: Stroke, others: Obstacles, hand: HandModel, ends_at_a_stop: 
     # It must still meet the face if it is a little off.
     for side in (0, 1):
         for sign in (1, -1):
-            beside = shifted(before, sign * 2 * MARGIN * np.cross(inwards, poses[:, :3, side]))
+            beside = shifted(before, sign * 2 * MARGIN * cross(inwards, poses[:, :3, side]))
             fits &= hand.cast(link, beside, 0.0, (LEAD_IN + MARGIN) * inwards, 0.0) < 1
     costs = _PUSHING * (1 if ends_at_a_stop else 4) + lean_costs(poses[:, :3, 3], poses[:, :3, 2])
-    costs += _lever_costs(stroke, aims) + 0.2 * np.linalg.norm(np.cross(aims - middle, inwards), axis=1)
+    costs += _lever_costs(stroke, aims) + 0.2 * np.linalg.norm(cross(aims - middle, inwards), axis=1)
     for index in np.flatnonzero(fits & np.isfinite(costs)):
         yield Hold(poses[index], 0.0, 0.0, float(costs[index]))
 
 
 def _tips_on(point: Array, inwards: Array, hand: HandModel) -> Iterator[Array]:
     """Tool poses with the tips of the shut fingers at the point."""
-    across = np.cross(inwards, UP)
-    across = (
-        across / np.linalg.norm(across) if np.linalg.norm(across) > 0.1 else np.cross(inwards, np.eye(3)[0])
-    )
+    across = cross(inwards, UP)
+    across = across / np.linalg.norm(across) if np.linalg.norm(across) > 0.1 else cross(inwards, np.eye(3)[0])
     across /= np.linalg.norm(across)
     for tilt in _TILTS:
-        z = math.cos(tilt) * inwards + math.sin(tilt) * np.cross(inwards, across)
-        for y in (across, -across, np.cross(z, across), np.cross(across, z)):
+        z = math.cos(tilt) * inwards + math.sin(tilt) * cross(inwards, across)
+        for y in (across, -across, cross(z, across), cross(across, z)):
             T = np.eye(4)
-            T[:3, :3] = np.column_stack([np.cross(y, z), y, z])
+            T[:3, :3] = np.column_stack([cross(y, z), y, z])
             T[:3, 3] = point - hand.gripper.tip * math.cos(tilt) * z
             yield T

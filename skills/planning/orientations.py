@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from caprig.robot.geometry.mesh import hull_mesh
-from caprig.robot.geometry.transforms import Array, turn_between
+from caprig.robot.geometry.transforms import Array, cross, turn_between
 from caprig.robot.objects.model import ObjectModel
 from caprig.robot.objects.solid import Solid
 from caprig.skills.planning.obstacles import UP
@@ -56,5 +56,5 @@ def _stable_ups(model: ObjectModel) -> Array:
     hull = hull_mesh(model.corners)
     corners = hull.vertices[hull.faces] - model.centre_of_mass
     normals = hull.area_normals / np.maximum(np.linalg.norm(hull.area_normals, axis=1, keepdims=True), 1e-18)
-    within = np.einsum("nkj,nj->nk", np.cross(corners, np.roll(corners, -1, axis=1)), normals)
+    within = np.einsum("nkj,nj->nk", cross(corners, np.roll(corners, -1, axis=1)), normals)
     return np.asarray(-normals[(within > -1e-9).all(axis=1)])

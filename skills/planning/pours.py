@@ -8,6 +8,7 @@ import numpy as np
 from caprig.robot.geometry.transforms import (
     Array,
     apply,
+    cross,
     invert,
     rotation_from_vector,
     rotation_vector,
@@ -56,9 +57,7 @@ def pours(
                 target.opening_centre
                 - _SHORT_OF_THE_MIDDLE * target.inner_half(math.inf).min() * R_turn @ side
             )
-            tips = (
-                transform(aim, R_turn @ rotation_from_vector(tilt * np.cross(UP, side))) for tilt in _TILTS
-            )
+            tips = (transform(aim, R_turn @ rotation_from_vector(tilt * cross(UP, side))) for tilt in _TILTS)
             poses = shifted(
                 np.array([T @ transform(-lip) @ source.T_base_solid for T in tips]), _HIGHEST * UP
             )

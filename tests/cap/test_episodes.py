@@ -10,9 +10,10 @@ from staging import ON, PUT, block, episode_of, played, scene_of, two_blocks, wo
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import episode_record, to_json
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
 from caprig.cap.rehearsal.goals import GoalError, bind_goal
 from caprig.cap.rehearsal.rates import Rate
+from caprig.cap.rehearsal.setup import Setup
 
 
 @pytest.mark.slow

@@ -16,8 +16,9 @@ from caprig.cap.envs.program import ProgramEnv
 from caprig.cap.library.admission import admit
 from caprig.cap.library.examination import Rules
 from caprig.cap.library.folder import find_library
-from caprig.cap.rehearsal.episode import Episode, Setup, play
+from caprig.cap.rehearsal.episode import Episode, play
 from caprig.cap.rehearsal.run_folder import POLICY, save
+from caprig.cap.rehearsal.setup import Setup
 
 ON = 'is_at("red block", on("blue block"))'
 BODY, PROMISE = "put(obj, on(base))", "is_at(obj, on(base))"

@@ -12,9 +12,10 @@ from mcap.reader import make_reader
 from staging import block
 
 from caprig.cap.models.interface import Attempt
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
 from caprig.cap.rehearsal.recording import record_episode
 from caprig.cap.rehearsal.run_folder import recover, save
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.report.evidence import evidence, traces
 from caprig.cap.report.fragments import program_html, rates_html
 from caprig.cap.report.page import Story

@@ -9,7 +9,7 @@ from staging import scene_of, world_of
 from caprig.cap.deploy import twin
 from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.perception.scanning import ScannedModel
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.sim.scene.fitting import mismatch

@@ -10,7 +10,7 @@ from caprig.cap.certify.attempt import CertificateAttempt, Claim
 from caprig.cap.certify.certificate import Origin
 from caprig.cap.certify.ledger import STATE_VARIABLE, Ledger
 from caprig.cap.certify.sampling import Demand, error_share, fresh_seed, main_demand
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.loop import PRACTICE_SEEDS
 from caprig.robot.errors import InputError
 

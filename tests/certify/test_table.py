@@ -11,7 +11,8 @@ from staging import EXAMPLES, block, bowl, example, scene_of, world_of
 from caprig.cap.deploy import twin
 from caprig.cap.deploy.changes import changes
 from caprig.cap.deploy.envelope import outside_certified
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.perception.scanning import ScannedModel
 from caprig.monitors.tracking.belief import POSITION_ERROR, Belief
 from caprig.robot.errors import InputError

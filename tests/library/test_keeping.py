@@ -24,7 +24,7 @@ from caprig.cap.models.prompt import prompt_text
 from caprig.cap.notebook.narration import Transcript
 from caprig.cap.program.check import check_goal, check_program
 from caprig.cap.program.library import Library
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.identity import hashes_of
 from caprig.cap.workflows.skill_notes import show_examination
 from caprig.robot.errors import InputError

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from caprig.cap.certify.bindings import bindings
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.robot.model.cell import CELLS, built_in_cell, load_cell
 from caprig.sim.scene.scene import Scene

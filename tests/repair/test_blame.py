@@ -11,7 +11,7 @@ from PIL import Image
 from scripted_server import ScriptedServer
 from staging import ON, PUT, block, scene_of
 
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.tasks import describe_task
 from caprig.cap.report import annotation
 from caprig.robot.model.cell import CELLS

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from staging import ON, PUT, block, scene_of
 
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.checkpoints import lost_checkpoint, with_checkpoints_of
 from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.robot.model.cell import built_in_cell

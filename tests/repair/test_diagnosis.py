@@ -4,7 +4,8 @@ import pytest
 from staging import ON, PUT, block, scene_of
 
 from caprig.cap.rehearsal.documents import episode_summary, to_json
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.briefs import TOKEN_BUDGET, episode_brief
 from caprig.cap.repair.diagnosis.diagnose import diagnose, diagnose_worst
 from caprig.cap.repair.diagnosis.recording import Recording

@@ -4,8 +4,8 @@ import sys
 
 SCRIPT = """
 import numpy as np
-from caprig.monitors.perception.fitting.scoring import depth_cost
-print(depth_cost(2.2))
+from caprig.monitors.perception.fitting.scoring import pose_of
+print(pose_of(np.full(16, 0.5))[0, 3])
 """
 
 

@@ -3,8 +3,9 @@
 import sys
 
 from caprig.cap.deploy.live import LiveCell
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
 from caprig.cap.rehearsal.execution import Execution
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
 from caprig.robot.model.cell import load_cell
 from caprig.robot.ros.runtime import ros_node

@@ -14,8 +14,9 @@ from staging import block, scene_of
 
 from caprig.cap.certify.bindings import mesh_digests
 from caprig.cap.certify.copies import SCENE, copies_of
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.pool import Job
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.parcel import pack, work_on
 from caprig.robot.assets import decomposition
 from caprig.robot.assets.household import HOUSEHOLD

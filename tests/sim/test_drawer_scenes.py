@@ -7,7 +7,7 @@ from staging import block, scene_of, world_of
 
 from caprig.cap.deploy.envelope import outside_certified
 from caprig.cap.deploy.twin import scene_of as twin_of
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.terms import Inside, IsAt, JointIs

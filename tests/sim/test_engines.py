@@ -7,7 +7,7 @@ import pytest
 from staging import EXAMPLES, ON, PUT, block, bowl, episode_of, example, played, scene_of, two_blocks
 
 from caprig.cap.rehearsal.batch import Rehearser
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import transform
 from caprig.robot.model.cell import Box, built_in_cell, load_cell

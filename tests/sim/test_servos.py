@@ -5,7 +5,8 @@ import pytest
 from live_rig import cell_file
 from staging import block
 
-from caprig.cap.rehearsal.episode import Setup, play
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.geometry.transforms import transform
 from caprig.robot.interface import State
 from caprig.robot.model.cell import load_cell

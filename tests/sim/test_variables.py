@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from staging import block
 
-from caprig.cap.rehearsal.episode import Setup, play, start_world
+from caprig.cap.rehearsal.episode import play, start_world
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.robot.errors import InputError
 from caprig.sim.scene.scene import Scene, load_scene

@@ -1,7 +1,8 @@
 import pytest
 from staging import block, bowl, episode_of, example, scene_of, steps_of
 
-from caprig.cap.rehearsal.episode import Setup, start_world
+from caprig.cap.rehearsal.episode import start_world
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.temporal.signals import Monitoring
 from caprig.skills.runtime.context import SkillContext

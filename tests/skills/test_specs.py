@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from staging import PUT, block, episode_of, scene_of, two_blocks
 
-from caprig.cap.rehearsal.episode import Setup
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.diagnosis.symbolic import SymbolicExecutor
 from caprig.monitors.conditions.terms import Upright
 from caprig.skills.api import channel, encoding

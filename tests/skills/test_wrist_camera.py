@@ -17,8 +17,8 @@ from staging import (
     world_of,
 )
 
-from caprig.cap.rehearsal.episode import Setup
 from caprig.cap.rehearsal.execution import Execution
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.tasks import describe_task
 from caprig.monitors.conditions.terms import At, IsAt
 from caprig.monitors.temporal.signals import Monitoring

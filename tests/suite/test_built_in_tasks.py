@@ -1,8 +1,10 @@
 import pytest
 from staging import scene_of
 
-from caprig.cap.rehearsal.episode import Setup, play
-from caprig.cap.rehearsal.vetting import vet_for, vet_goal
+from caprig.cap.rehearsal.episode import play
+from caprig.cap.rehearsal.goal_vetting import vet_goal
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.suite.catalogue import built_in_tasks, find_scene
 from caprig.robot.objects.parts import COLORS
 

@@ -52,7 +52,8 @@ def record_frame() -> None:
     import numpy as np
     from PIL import Image
 
-    from caprig.cap.rehearsal.episode import Setup, start_world
+    from caprig.cap.rehearsal.episode import start_world
+    from caprig.cap.rehearsal.setup import Setup
     from caprig.robot.model.cell import built_in_cell
     from caprig.sim.scene.scene import load_scene
 

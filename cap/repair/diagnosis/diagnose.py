@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from caprig.cap.rehearsal.episode import Episode, Setup
+from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.diagnosis.causes import Cause, find_cause, wanted_of
 from caprig.cap.repair.diagnosis.divergence import Divergence, first_divergence
 from caprig.cap.repair.diagnosis.edits import Edit

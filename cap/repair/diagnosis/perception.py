@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 
 from caprig.cap.program.failure import Failure
-from caprig.cap.rehearsal.episode import Episode, Setup, start_world
+from caprig.cap.rehearsal.episode import Episode, start_world
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.trace import Believed, Snapshot
 from caprig.monitors.conditions.naming import matching, without_number
 from caprig.monitors.conditions.places import Objects

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import Episode, EpisodeRunner, Setup, start_episode
+from caprig.cap.rehearsal.episode import Episode, EpisodeRunner, start_episode
+from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.places import Objects
 from caprig.robot.geometry.transforms import Array
 from caprig.sim.world import World

@@ -12,8 +12,9 @@ import numpy as np
 
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.sandbox import Call
-from caprig.cap.rehearsal.episode import EpisodeRunner, Setup, start_episode
+from caprig.cap.rehearsal.episode import EpisodeRunner, start_episode
 from caprig.cap.rehearsal.goals import GoalError
+from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.repair.diagnosis.recording import Moment
 from caprig.cap.repair.diagnosis.symbolic_state import SymbolicState
 from caprig.monitors.conditions import terms as c

@@ -7,7 +7,7 @@ import numpy as np
 from caprig.monitors.perception.fitting.scoring import tone_cost
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Mask
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined
 
 _SAMPLES, _FEWEST = 1500, 40
 _ON_THE_TABLE = 0.004
@@ -42,6 +42,6 @@ def table_look(frame: Frame, foreign: Mask) -> TableLook:
     )
 
 
-@kernel
+@inlined
 def table_cost(r: float, g: float, b: float, look: TableLook) -> float:
     return tone_cost(r, g, b, look.red, look.green, look.blue, _SLACK, _SHADOW, look.brightest, look.noise)

@@ -15,15 +15,24 @@ from caprig.monitors.perception.fitting.scoring import (
     compare,
 )
 from caprig.robot.geometry.transforms import Array
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 
 _MOST_ROUNDS = 30
 _FREE_OVERLAP, _COST_A_METRE = 0.003, 500.0
 
 
-@kernel
-def _moved(surface: Surface, state: Array, move: Array, share: float, limits: Array, rest: float) -> Array:
-    new = state.copy()
+@inlined
+def _copy(source: Array, target: Array) -> None:
+    """A slice assignment would take seconds to compile."""
+    for entry in range(len(source)):
+        target[entry] = source[entry]
+
+
+@inlined
+def _move(
+    surface: Surface, state: Array, move: Array, share: float, limits: Array, rest: float, new: Array
+) -> None:
+    _copy(state, new)
     for entry in range(ROTATION):
         new[entry] = min(max(state[entry] + share * move[entry], limits[0, entry]), limits[1, entry])
     angle = math.sqrt(move[TURN] ** 2 + move[TURN + 1] ** 2 + move[TURN + 2] ** 2)
@@ -37,17 +46,16 @@ def _moved(surface: Surface, state: Array, move: Array, share: float, limits: Ar
             new[column + 3] = b * cosine + (z * a - x * c) * sine + y * along
             new[column + 6] = c * cosine + (x * b - y * a) * sine + z * along
     if not math.isnan(rest):
-        up, lowest = new[ROTATION + 6 :] * new[SIZE : SIZE + 3], np.inf
-        vertices = surface.vertices
+        vertices, lowest, last_row = surface.vertices, np.inf, ROTATION + 6
+        up = new[last_row] * new[SIZE], new[last_row + 1] * new[SIZE + 1], new[last_row + 2] * new[SIZE + 2]
         for index in range(len(vertices)):
             lowest = min(
                 lowest, up[0] * vertices[index, 0] + up[1] * vertices[index, 1] + up[2] * vertices[index, 2]
             )
         new[2] = rest - lowest
-    return new
 
 
-@kernel
+@inlined
 def _overlap(surface: Surface, state: Array, obstacles: Array) -> float:
     """Each obstacle is the state of a box or a cylinder."""
     total, R = 0.0, ROTATION
@@ -86,27 +94,30 @@ def climb(
     `rests`, unless that is NaN. `limits` (2, 7) bound position and size. Reaching into one of the
     `obstacles` costs gain, since pixels cannot tell what hides a model from what it overlaps.
     """
-    gains = np.empty(len(states))
+    gains, trial, shares = np.empty(len(states)), np.empty(states.shape[1]), np.empty(len(moves))
+    finest = 0.5**halvings
     for index in range(len(states)):
-        state = _moved(surface, states[index], moves[0], 0.0, limits, rests[index])
+        state = states[index]
+        _move(surface, state, moves[0], 0.0, limits, rests[index], state)
         best = compare(image, surface, state, stride, slack, 0)[GAIN] - _overlap(surface, state, obstacles)
-        shares, finest = np.ones(len(moves)), 0.5**halvings
+        shares[:] = 1.0
         for _ in range(_MOST_ROUNDS):
+            longest = 0.0
             for which in range(len(moves)):
                 if abs(shares[which]) < finest:
                     continue
                 for _side in range(2):
-                    trial = _moved(surface, state, moves[which], shares[which], limits, rests[index])
-                    gain = compare(image, surface, trial, stride, slack, 0)[GAIN] - _overlap(
-                        surface, trial, obstacles
-                    )
-                    if gain > best:
-                        state, best = trial, gain
+                    _move(surface, state, moves[which], shares[which], limits, rests[index], trial)
+                    gain = compare(image, surface, trial, stride, slack, 0)[GAIN]
+                    if gain > best and (gain := gain - _overlap(surface, trial, obstacles)) > best:
+                        _copy(trial, state)
+                        best = gain
                         break
                     shares[which] = -shares[which]
                 else:
                     shares[which] /= 2
-            if np.abs(shares).max() < finest:
+                longest = max(longest, abs(shares[which]))
+            if longest < finest:
                 break
-        states[index], gains[index] = state, best
+        gains[index] = best
     return gains

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from caprig.robot.geometry.mesh import Colors, Faces
 from caprig.robot.geometry.raster import project, rasterise
 from caprig.robot.geometry.transforms import Array, Mask
-from caprig.robot.kernels import kernel
+from caprig.robot.kernels import inlined, kernel
 
 Floats = NDArray[np.float32]
 
@@ -72,7 +72,7 @@ class Surface(NamedTuple):
     """The share by which a pixel's colour may differ from a face's, apart from shading; 0 for any colour."""
 
 
-@kernel
+@inlined
 def tone_cost(
     r: float,
     g: float,
@@ -112,14 +112,15 @@ def _in_palette(colors: Array, palette: Floats) -> Mask:
     return found
 
 
-@kernel
+@inlined
 def depth_cost(deviations: float) -> float:
     return deviations**2 / (deviations**2 + _HALF_COST_AT**2)
 
 
 @kernel
 def pose_of(state: Array) -> Array:
-    T = np.eye(4)
+    T = np.zeros((4, 4))
+    T[3, 3] = 1.0
     for row in range(3):
         T[row, 3] = state[row]
         for column in range(3):
@@ -132,7 +133,7 @@ def draw(
     image: Image, surface: Surface, state: Array, stride: int
 ) -> tuple[int, int, Floats, NDArray[np.int32]]:
     """The model alone, at every `stride`th pixel: its window's top and left, one over depth, and faces."""
-    vertices = np.empty_like(surface.vertices)
+    vertices = np.empty((len(surface.vertices), 3))
     for index in range(len(vertices)):
         for axis in range(3):
             vertices[index, axis] = surface.vertices[index, axis] * state[SIZE + axis]
@@ -141,8 +142,10 @@ def draw(
         for column in range(4):
             for inner in range(4):
                 T[row, column] += image.T_camera_base[row, inner] * T_base_model[inner, column]
-    projected = np.empty((len(vertices), 5))
-    project(vertices, T, image.optics / stride, projected)
+    projected, optics = np.empty((len(vertices), 5)), np.empty(4)
+    for index in range(4):
+        optics[index] = image.optics[index] / stride
+    project(vertices, T, optics, projected)
     height, width = (image.owners.shape[0] - 1) // stride, (image.owners.shape[1] - 1) // stride
     top, bottom, left, right = 1e9, -1e9, 1e9, -1e9
     for index in range(len(vertices)):
@@ -162,14 +165,14 @@ def draw(
     return first_row * stride, first_column * stride, nearness, shown
 
 
-@kernel
+@inlined
 def _cosine(normals: Floats, a: int, b: int) -> float:
     return float(
         normals[a, 0] * normals[b, 0] + normals[a, 1] * normals[b, 1] + normals[a, 2] * normals[b, 2]
     )
 
 
-@kernel
+@inlined
 def _edge_gain(pixels: Floats, y: int, x: int, row: int, column: int, depth: float) -> float:
     """For an outline or a crease between two pixels. It shows a shape that has its background's colour."""
     if (
@@ -245,4 +248,6 @@ def compare(image: Image, surface: Surface, state: Array, stride: int, slack: fl
             if owner > 0:
                 image.owners[y, x] = owner
                 pixels[y, x, EXPECTED], pixels[y, x, COST], pixels[y, x, TONE_COST] = depth, cost, tone
-    return counts * stride**2
+    for kind in range(len(counts)):
+        counts[kind] *= stride * stride
+    return counts

@@ -12,7 +12,7 @@ from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.learned.cells import Labels, bends, cells_of, filled
 from caprig.monitors.perception.learned.view import View
 from caprig.robot.geometry.camera import pixel_rays
-from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask, cross
 
 _WIDEST_HOLE = 0.025
 _BEND_SPANS = (0.006, 0.014)
@@ -68,7 +68,7 @@ def mosaic_of(view: View, pitch: float) -> Mosaic:
     down, across = (
         np.asarray(cv2.Sobel(surface, cv2.CV_32F, *order), np.float32) for order in ((0, 1), (1, 0))
     )
-    normals = _unit(np.cross(down, across))
+    normals = _unit(cross(down, across))
     lab = tones(view.color)
     places = _means(cells, counts, np.indices(cells.shape)[::-1].transpose(1, 2, 0))
     cell_normals, cell_tones = _unit(_means(cells, counts, normals)), _means(cells, counts, lab)

@@ -13,7 +13,7 @@ from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.learned.view import View
 from caprig.monitors.perception.regions import grown, hull_of, shrunk
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Array, Mask
+from caprig.robot.geometry.transforms import Array, Mask, cross
 
 _CONTACT, _WIDEST_CUP = 0.032, 0.14
 _SAME_TONE = 22.0
@@ -80,7 +80,7 @@ class _Group:
         """Its largest flat face, if that is much of it."""
         points = self.points
         a, b, c = points[np.random.default_rng(0).integers(len(points), size=(3, _PLANE_TRIALS))]
-        normals = np.cross(b - a, c - a)
+        normals = cross(b - a, c - a)
         lengths = np.linalg.norm(normals, axis=1)
         near = np.abs(points @ normals.T - (normals * a).sum(axis=1)) < 0.7 * self.tolerance * lengths
         own = points[near[:, near.sum(axis=0).argmax()]]
