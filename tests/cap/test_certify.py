@@ -17,10 +17,10 @@ from caprig import cap
 from caprig.cap.certify import attempt, bindings, sampling
 from caprig.cap.certify.certificate import Certificate
 from caprig.cap.certify.verify import CertificateError, verify
-from caprig.cap.cli import certify, options
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal import batch
 from caprig.cap.rehearsal.episode import Episode
+from caprig.cap.workflows import certification, setups
 from caprig.monitors.temporal.signals import default_thresholds
 from caprig.robot.errors import InputError
 from caprig.robot.model.cell import CELLS, load_cell
@@ -36,7 +36,7 @@ WEDGE = "v 0 0 0\nv .04 0 0\nv 0 .04 0\nv 0 0 .04\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 
 
 @pytest.fixture(autouse=True)
 def _no_animation(monkeypatch):
-    monkeypatch.setattr(certify, "evidence", lambda *_: {})
+    monkeypatch.setattr(certification, "evidence", lambda *_: {})
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_the_cross_check_uses_the_cores_though_the_claim_is_small(caprig, monkey
         jobs[setup.engine] = count
         return batch.Rehearser(setup)
 
-    monkeypatch.setattr(options, "available_cores", lambda: 2)
+    monkeypatch.setattr(setups, "available_cores", lambda: 2)
     monkeypatch.setattr(attempt, "Rehearser", rehearser)
     monkeypatch.setattr(batch, "play", lambda _, __, seed: (replace(GOOD, seed=seed), None))
     caprig("certify", "policy.py", *TASK[:-2], "--seeds", "8", "--min-success", "0.5", program=PUT)
@@ -139,7 +139,7 @@ def test_what_cannot_succeed_is_refused_and_costs_no_attempt(caprig, options, wo
 
 
 def test_without_pybullet_it_says_what_to_install(scripted, monkeypatch):
-    monkeypatch.setattr(certify, "find_spec", lambda _: None)
+    monkeypatch.setattr(certification, "find_spec", lambda _: None)
     result, played = scripted({})
     assert result.code == 2 and " 'pybullet<4," in result.err and not played
 

@@ -7,9 +7,9 @@ import pytest
 from scripted_server import Answer, Failure, ScriptedServer, code
 from staging import ON, PUT
 
-from caprig.cap.cli import assignment
 from caprig.cap.rehearsal import batch
 from caprig.cap.repair import loop
+from caprig.cap.workflows import assignment
 
 INSTRUCTION = "put the red block on the blue block"
 WRONG = f'spot = at("center")\ncheck({ON})'

@@ -16,27 +16,27 @@ from scripted_server import ScriptedServer, code
 pytestmark = pytest.mark.notebook
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-PACK = '''\
-@skill(ensures=lambda first, second, bowl: [is_at(first, inside(bowl)), is_at(second, inside(bowl))])
-def pack(first: Object, second: Object, bowl: Object) -> None:
-    """Pack two objects in a bowl."""
-    put(first, inside(bowl))
-    pick(second)
+SERVE = '''\
+@skill(ensures=lambda fruit, bowl, mug, plate: [is_at(fruit, inside(bowl)), is_at(mug, on(plate))])
+def serve(fruit: Object, bowl: Object, mug: Object, plate: Object) -> None:
+    """Serve fruit in a bowl and a mug on a plate."""
+    put(fruit, inside(bowl))
+    pick(mug)
 {ending}
 
-pack(find("red block"), find("green block"), find("yellow bowl"))'''
+serve(find("apple"), find("bowl"), find("mug"), find("plate"))'''
 SCRIPT = (
-    code('[is_at("red block", inside("yellow bowl")), is_at("green block", inside("yellow bowl"))]'),
-    code(PACK.format(ending='    place(at("free spot"))\n')),
-    code(PACK.format(ending="    place(inside(bowl))\n")),
+    code('[is_at("apple", inside("bowl")), is_at("mug", on("plate"))]'),
+    code(SERVE.format(ending='    place(at("free spot"))\n')),
+    code(SERVE.format(ending="    place(on(plate))\n")),
     code(
-        '[promised(my_skills.pack, "blue block", "green block", "yellow bowl"), '
-        'promised(my_skills.perch, "red block", "orange block")]'
+        '[promised(my_skills.serve, "apple", "bowl", "mug", "plate"), '
+        'promised(my_skills.perch, "tea box", "sugar box")]'
     ),
     code(
-        "from my_skills import pack, perch\n\n"
-        'pack(find("blue block"), find("green block"), find("yellow bowl"))\n'
-        'perch(find("red block"), find("orange block"))'
+        "from my_skills import perch, serve\n\n"
+        'serve(find("apple"), find("bowl"), find("mug"), find("plate"))\n'
+        'perch(find("tea box"), find("sugar box"))'
     ),
 )
 # Admission draws fresh seeds, and a test must not pass or fail by luck. Fewer practice layouts save CPU.
@@ -79,25 +79,25 @@ def test_the_example_notebook(monkeypatch):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         cells = execute(notebook)
     nbformat.write(notebook, "executed.ipynb")
-    _, look, draft, pack, saved_pack, by_moves, perch, saved_perch, skills, tidy, _ = cells
+    _, look, draft, serve, saved_serve, by_moves, perch, saved_perch, skills, tidy, _ = cells
     assert [one for cell in cells for one in cell.outputs if one.output_type in ("stream", "error")] == []
-    assert "data:image/png" in page(look) and "orange block" in words(look)
+    assert "data:image/png" in page(look) and "sugar box" in words(look)
 
     goal, first, patch, _, longer = server.requests
-    assert "@skill" not in goal.text and "new skill, pack" in first.text
+    assert "@skill" not in goal.text and "new skill, serve" in first.text
     assert "Not solved" in words(draft) and "Likely cause: line 6" in words(draft)
     assert "Likely cause: line 6" in patch.text
-    assert "<ins>+    place(inside(bowl))</ins>" in page(pack) and "Succeeded in 5 of 5" in words(pack)
+    assert "<ins>+    place(on(plate))</ins>" in page(serve) and "Succeeded in 5 of 5" in words(serve)
 
     assert "Succeeded in 0 of 5" in words(by_moves) and "GAP = 4" in words(by_moves)
     assert "found with no model: passed" in words(perch) and "<ins>+GAP = 0.004" in page(perch)
-    assert "Verified: pack" in words(saved_pack) and "Verified: perch" in words(saved_perch)
+    assert "Verified: serve" in words(saved_serve) and "Verified: perch" in words(saved_perch)
     assert "GAP = 0.004" in Path("my_skills/perch.py").read_text()
     assert words(skills).count("verified. It passed") == 2
 
-    assert "def pack(first: Object" in longer.text and "def perch(block: Object" in longer.text
-    assert "Succeeded in 5 of 5" in words(tidy) and "✓ the red block is on the orange block" in words(tidy)
-    assert all("data:image/gif" in page(cell) for cell in (draft, pack, by_moves, perch, tidy))
+    assert "def serve(fruit: Object" in longer.text and "def perch(box: Object" in longer.text
+    assert "Succeeded in 5 of 5" in words(tidy) and "✓ the tea box is on the sugar box" in words(tidy)
+    assert all("data:image/gif" in page(cell) for cell in (draft, serve, by_moves, perch, tidy))
     assert {"policy.py", "report.html", "result.json"} <= {path.name for path in Path("runs/tidy").iterdir()}
 
 
