@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -11,6 +12,7 @@ import sys
 import time
 from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import pytest
@@ -71,6 +73,8 @@ def test_the_reports_agree_and_the_command_shown_replays_a_failure(suite, caprig
     page.handle_starttag, page.handle_data = lambda tag, _: tags.append(tag), texts.append
     page.feed((OUT / "index.html").read_text())
     assert "img" not in tags and "<img src=x" in "".join(texts)
+    (link,) = re.findall(r'href="([^"]*)">seed 5000<', (OUT / "index.html").read_text())
+    assert "Seed 5000 failed" in (OUT / unquote(link).partition("#")[0]).read_text()
     (cause,) = flaky["failures"]
     again = caprig(*shlex.split(cause["replay"])[1:], "--json")
     assert again.json["episodes"][0]["failure"] == cause["failure"]
@@ -106,6 +110,17 @@ def test_a_baseline_fails_only_a_significant_drop_and_says_what_changed(suite, s
     assert "Use --first-seed 0 --seeds 20" in suite(*against, "--first-seed", "50").err
     assert "would overwrite its baseline" in suite(*against, "--out", "before").err
     assert "has none of these tasks" in suite(*against, "--task", "young").err
+
+
+@pytest.mark.parametrize(("lost", "flagged"), [(5, True), (1, False)])
+def test_a_large_fall_is_flagged_though_it_is_not_significant(suite, scripted, lost, flagged):
+    for name in ("a", "b", "c"):
+        write_task(f"tasks/{name}", "# lose 0")
+    assert suite("--seeds", "10", "--out", "before").code == 0
+    write_task("tasks/b", f"# lose {lost}")
+    result = suite("--seeds", "10", "--baseline", "before/suite.json")
+    assert result.code == 0 and ("Fell, though not significantly" in result.out) == flagged
+    assert ('<tr class="fell">' in (OUT / "index.html").read_text()) == flagged
 
 
 @pytest.mark.parametrize(

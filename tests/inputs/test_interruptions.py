@@ -163,7 +163,7 @@ def test_a_library_may_turn_the_interruption_into_its_own_error(monkeypatch, cap
             signal.raise_signal(signal.SIGTERM)
             raise ImportError("initialization failed") from None
 
-    monkeypatch.setattr("caprig.cap.workflows.checking.run", interrupted_import)
+    monkeypatch.setattr("caprig.cap.cli.check.run", interrupted_import)
     assert (main(["check", "task.py"]), capsys.readouterr().err) == (143, "caprig: Interrupted.\n")
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 

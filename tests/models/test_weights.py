@@ -24,7 +24,7 @@ CHECKPOINT = Checkpoint("maker/tiny", 2_000_000, 1_000_000)
 def downloads(monkeypatch):
     asked = []
 
-    def download(repository, filename, local_dir):
+    def download(repository, filename, revision, local_dir):
         asked.append(filename)
         local_dir.mkdir(exist_ok=True)
         (local_dir / filename).write_text("not a model")

@@ -229,7 +229,8 @@ def test_a_drawer_is_told_from_a_box(shoot, share):
     shot = shoot(thing("blue drawer", "drawer", [0.16, 0.18, 0.1], [0.55, 0.1], yaw=0.5, open=share))
     (found,) = found_in(shot.frame, within=shot.within)
     assert (found.color, found.solid.shape) == ("blue", "drawer")
-    assert found.solid.model.values == pytest.approx(shot.solids["blue drawer"].model.values, abs=2 * PLACE)
+    drawer, box = shot.solids["blue drawer"], found.solid.model.pieces[1]
+    assert found.solid.T_base_solid[:3] @ (*box.position, 1) == pytest.approx(drawer.position, abs=2 * PLACE)
     assert found.solid.size == pytest.approx((0.16, 0.18, 0.1), abs=2 * SIZE)
 
 
