@@ -7,7 +7,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.io.folders import cache_folder, state_folder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
-_BUILT_IN = [_PACKAGE / name for name in ("robot", "sim", "cap", "monitors")]
+_BUILT_IN = [_PACKAGE / name for name in ("robot", "sim", "cap", "monitors", "skills")]
 _folder: Path | None = None
 _trusted: list[Path] = []
 

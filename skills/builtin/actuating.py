@@ -26,7 +26,7 @@ from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import Checked, SkillError
 
 _MOST_HOLDS = 5
-_THERE, _PROGRESS = 0.004, 0.1
+_THERE, _PROGRESS, _DRAGGED = 0.004, 0.1, 0.25
 """How near to its goal a part needs no stroke, and the share of its travel that is progress."""
 _WIDE_OPEN = 0.88
 _ROOM = 0.005
@@ -120,8 +120,11 @@ def actuate(context: SkillContext, pick_place: PickAndPlace, wanted: JointIs) ->
         if not cause and joint.springs_back_from(value) and _was_held_there(context, wanted):
             return
         examine(context, wanted)
-        failures += abs(joint.share_of(linkage_of(link).value) - before) < _PROGRESS
-        if cause == "resisted" and failures and not belief.judge(wanted).holds:
+        progress = abs(joint.share_of(linkage_of(link).value) - before)
+        failures += progress < _PROGRESS
+        # A stiff arm can drag a jammed part a little way, and must not go on forcing it.
+        is_stuck = failures or progress < _DRAGGED * abs(wanted.share - before)
+        if cause == "resisted" and is_stuck and not belief.judge(wanted).holds:
             raise SkillError(
                 f"The {link.name} is jammed at {position_in_words(joint, linkage_of(link).value)}: "
                 f"{JAM:g} N did not {verb} it."

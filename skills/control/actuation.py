@@ -76,8 +76,11 @@ def find_holds(context: SkillContext, link: Track, value: float, without: list[T
     return [found[index] for index in np.argsort(costs + [hold.cost for hold in found], kind="stable")]
 
 
-def _is_like(hold: Hold, T_link_tool: Array) -> bool:
-    return bool(np.abs(hold.T_base_tool - T_link_tool)[:3].max() < 0.02)
+def _is_like(hold: Hold, T_base_tool: Array) -> bool:
+    """A pinch that closes along the same line would fail alike, wherever it is."""
+    if not hold.is_push and abs(hold.T_base_tool[:3, 1] @ T_base_tool[:3, 1]) > 0.95:
+        return True
+    return bool(np.abs(hold.T_base_tool - T_base_tool)[:3].max() < 0.02)
 
 
 def plans(context: SkillContext, link: Track, value: float) -> Iterator[Plan]:
@@ -283,6 +286,8 @@ class _Actuation:
                 return "lost"
             guard = ResistanceGuard(context, trajectory, most, _ASIDE)
             context.follow(trajectory, _TOUCHING, until=guard)
+            if not self._hold.is_push and context.width < EMPTY_WIDTH:
+                return "lost"
             if guard.cause in ("resisted", "lost") or not (guard.cause or context.compliance.is_soft):
                 return guard.cause
             yielding = guard.yielding

@@ -143,7 +143,9 @@ def _pinches(stroke: Stroke, others: Obstacles, hand: HandModel) -> Iterator[Hol
         can_pivot = joint.is_hinge and abs(T[:3, 1] @ stroke.axis) > _ALIGNED
         for pose in [T] if hand.is_lopsided else [T, half_turned(T)]:
             for turning in (1.0, 0.5, 0.0) if can_pivot else (1.0,):
-                yield Hold(pose, grasp.opening, grasp.width, cost + _PIVOTING * (turning < 1), turning)
+                # The further it turns between the pads, the likelier it works its way out.
+                pivoting = _PIVOTING * (turning < 1) * max((1 - turning) * abs(stroke.change), 1.0)
+                yield Hold(pose, grasp.opening, grasp.width, cost + pivoting, turning)
 
 
 def _pushes(stroke: Stroke, others: Obstacles, hand: HandModel, ends_at_a_stop: bool) -> Iterator[Hold]:

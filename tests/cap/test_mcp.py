@@ -104,7 +104,7 @@ def test_an_agent_rehearses_repairs_saves_a_skill_and_certifies(folder):
             assert saved.structured_content["skills"][0]["passed"]
             claim = {"min_success": 0.1, "confidence": 0.5, "seeds": 4, "scene": "task.yaml"}
             earned = await client.call_tool("certify", {"program": PUT, **claim})
-            assert earned.structured_content["certified"]
+            assert earned.structured_content.get("certified"), earned.structured_content
 
     anyio.run(talk)
     assert (folder / "my_skills" / "top.py").exists()

@@ -75,7 +75,11 @@ def test_every_shipped_scene_is_read_back_equal(recording, tmp_path):
         scene = load_scene(path)
         save(tmp_path / path.stem, setup_files("", replace(recording.setup, scene=scene), []))
         again = read_run(tmp_path / path.stem).setup.scene
-        assert again.for_seed(5000).model_dump() == scene.for_seed(5000).model_dump(), path
+        first, second = (one.for_seed(5000).model_dump() for one in (scene, again))
+        for entry in (*first["objects"], *second["objects"]):
+            if entry["file"] and entry["file"].is_file():
+                entry["file"] = entry["file"].read_bytes()
+        assert first == second, path
     assert len(paths) > 10
 
 

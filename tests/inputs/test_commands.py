@@ -66,4 +66,4 @@ def test_a_suite_that_cannot_write_one_report_replaces_none(monkeypatch):
     Path("task.yaml").write_text(SCENE)
     monkeypatch.setattr(Path, "write_bytes", write_bytes)
     assert main(["suite", "task.yaml", "--seeds", "1", "--jobs", "1", "--out", "out"]) == 2
-    assert [path.name for path in Path("out").iterdir()] == ["progress.jsonl"]
+    assert sorted(path.name for path in Path("out").iterdir()) == ["failures", "progress.jsonl"]
