@@ -63,10 +63,12 @@ def probes_of(hypothesis: Hypothesis, frame: Frame, error: float) -> Probes:
     )
 
 
-def without_gaps(probes: Probes, look: Frame, noise_at_1m: float) -> Probes:
-    """Without those that the look sees through: a coarse model closes the gaps in racks and thin walls."""
+def without_gaps(probes: Probes, look: Frame, noise_at_1m: float, table: TableLook) -> Probes:
+    """Without those that the look sees through: a coarse model closes gaps, and fills out its foot."""
     tolerances = s.OFF * np.hypot(noise_at_1m * probes.furthest**2, MODEL_ERROR)
     kept = look.depth.take(probes.pixels) <= probes.furthest + tolerances / 2
+    is_own, is_table = _looks(look.color.reshape(-1, 3)[probes.pixels], probes.colors, table)
+    kept &= is_own | ~is_table
     return Probes(probes.pixels[kept], probes.nearest[kept], probes.furthest[kept], probes.colors[kept])
 
 

@@ -95,7 +95,9 @@ class SceneWatch:
         }
         still = () if self._view.camera.on_wrist else steady
         furniture = (t for t in still if t.part.is_furniture and not (t.linkage and t.linkage.link.joint))
-        return probes | {t: without_gaps(probes[t], look, self._view.noise_at_1m) for t in furniture}
+        return probes | {
+            t: without_gaps(probes[t], look, self._view.noise_at_1m, self._view.table) for t in furniture
+        }
 
     def _arrivals(self, frame: Frame) -> Pixels:
         """Pixels that have come nearer since the last look."""

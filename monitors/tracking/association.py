@@ -15,7 +15,7 @@ from caprig.monitors.perception.segments import FEWEST_PIXELS
 from caprig.monitors.perception.strangers import describe_the_rest
 from caprig.monitors.tracking.following import note_found_again
 from caprig.monitors.tracking.track import Track, least_turned, new_tracks
-from caprig.robot.geometry.transforms import Array
+from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.model.cell import Volume
 from caprig.robot.objects.parts import Part
 
@@ -49,7 +49,9 @@ class Association:
         # Once the table is known, only what is missing or was never found is worth a search.
         parts = [part for part in catalogue if not tracks or taken[part] < part.count[1]]
         detections = recognise(explanation, [*parts, *own], taken)
-        detections += [seen for seen, _ in describe_the_rest(explanation)]
+        detections += [
+            seen for seen, mask in describe_the_rest(explanation) if not self._shows_a_load(mask, carried)
+        ]
         detections = [seen for seen in detections if self._is_whole(seen) and not _is_in_hand(seen, carried)]
         pairs = [(_mismatch(track, seen, own), track, seen) for track in missing for seen in detections]
         for cost, track, seen in sorted(pairs, key=lambda pair: pair[0]):
@@ -68,6 +70,11 @@ class Association:
             seen = min(detections, key=lambda seen: math.dist(seen.solid.position, track.solid.position))
             self.shown[track] = seen.hypothesis
         return added
+
+    def _shows_a_load(self, mask: Mask, carried: Sequence[Track]) -> bool:
+        """A rim that has slid in the fingers, with whatever shows behind it, would make a vast object."""
+        points = self.explanation.points_at(np.flatnonzero(mask))
+        return any((t.solid.distance(points) < _SLID_UNSEEN).sum() > len(points) / 3 for t in carried)
 
     def _is_whole(self, seen: Detection) -> bool:
         if self.workspace.room(seen.solid.position[None] + (0, 0, 0.01))[0] < 0:

@@ -64,6 +64,8 @@ class Track:
     """Of such a whole."""
     tried_grasps: list[Array] = field(default_factory=list)
     """The tool's poses on an irregular shape since it was last set down."""
+    slipped_axes: list[Array] = field(default_factory=list)
+    """Of pinches that lost it. Others that close along the same line would too."""
 
     @property
     def kind(self) -> str:

@@ -104,7 +104,7 @@ def actuate(context: SkillContext, pick_place: PickAndPlace, wanted: JointIs) ->
     )
     value = joint.value_at(wanted.share)
     locate(context, [link])
-    link.tried_grasps.clear()
+    link.tried_grasps, link.slipped_axes = [], []
     for _ in range(_MOST_HOLDS):
         before = joint.share_of(linkage_of(link).value)
         if _is_there(link, wanted) or belief.held:

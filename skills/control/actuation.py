@@ -71,15 +71,14 @@ def find_holds(context: SkillContext, link: Track, value: float, without: list[T
     costs = wrist_costs(context, np.array([hold.T_base_tool for hold in found]).reshape(-1, 4, 4))
     # A wrist that starts near its limit may turn away from it.
     costs = np.minimum(costs, 0.01) + [
-        0.05 * sum(_is_like(hold, T) for T in link.tried_grasps) for hold in found
+        0.05 * sum(_is_like(hold, T) for T in link.tried_grasps)
+        + 0.05 * sum(not hold.is_push and abs(hold.T_base_tool[:3, 1] @ y) > 0.95 for y in link.slipped_axes)
+        for hold in found
     ]
     return [found[index] for index in np.argsort(costs + [hold.cost for hold in found], kind="stable")]
 
 
 def _is_like(hold: Hold, T_base_tool: Array) -> bool:
-    """A pinch that closes along the same line would fail alike, wherever it is."""
-    if not hold.is_push and abs(hold.T_base_tool[:3, 1] @ T_base_tool[:3, 1]) > 0.95:
-        return True
     return bool(np.abs(hold.T_base_tool - T_base_tool)[:3].max() < 0.02)
 
 
@@ -162,6 +161,8 @@ def actuate_once(context: SkillContext, link: Track, value: float) -> Cause | No
         raise
     except PlanError:
         cause = "lost"
+    if cause == "lost" and not plan.hold.is_push:
+        held.slipped_axes.append(plan.hold.T_base_tool[:3, 1])
     if held is not link:
         link.disturb()
     _let_go(context, held, plan.hold, cause is not None)
