@@ -46,10 +46,12 @@ def main():
     parser.add_argument("groups", nargs="+", choices=GROUPS)
     parser.add_argument("--first-seed", type=int, default=20)
     parser.add_argument("--seeds", type=int, help="for each task (default: 3, 2 and 30)")
+    parser.add_argument("--only", default="", help="the suites whose names end in this, such as _10")
     parser.add_argument("--jobs", type=int, default=common.JOBS)
     arguments, suites = parser.parse_args(), {}
     for group in arguments.groups:
         names, count = GROUPS[group]
+        names = [name for name in names if name.endswith(arguments.only)]
         suites |= dict.fromkeys(
             names, range(arguments.first_seed, arguments.first_seed + (arguments.seeds or count))
         )

@@ -41,7 +41,7 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     """The height that the underside of `solid` would have if it were lowered onto `other`, if it can be."""
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
-    is_lower = solid.opens_upwards and other.position[2] > solid.bottom and other.radius < solid.radius
+    is_lower = solid.opens_upwards and other.position[2] > solid.bottom and _is_narrower(other, solid)
     if is_lower or _is_in(other, solid):
         return None
     outline = footprint(solid)
@@ -96,8 +96,15 @@ def is_stowed_in(solid: Solid, container: Solid) -> bool:
     return container.is_container and bool(container.depth_in_cavity(foot[None])[0] > 0)
 
 
+def _is_narrower(first: Solid, second: Solid) -> bool:
+    """Vessels go by their openings, since a mug's handle may reach beyond the saucer that it stands on."""
+    if first.opens_upwards and second.opens_upwards:
+        return bool(first.inner_half(math.inf).max() < second.inner_half(math.inf).max())
+    return first.radius < second.radius
+
+
 def _is_in(solid: Solid, vessel: Solid) -> bool:
-    if not vessel.opens_upwards or (solid.opens_upwards and solid.radius >= vessel.radius):
+    if not vessel.opens_upwards or (solid.opens_upwards and not _is_narrower(solid, vessel)):
         return False
     is_low = vessel.bottom < solid.position[2] and solid.bottom < vessel.top - TOUCHING
     return bool(is_low and vessel.depth_inside(solid.centre_of_mass[None])[0] > 0)

@@ -7,7 +7,19 @@ from itertools import chain
 import numpy as np
 
 from caprig.monitors.conditions.places import point_of, resolved
-from caprig.monitors.conditions.terms import At, Beside, Holding, Hung, Inside, InSlot, IsAt, On, listed
+from caprig.monitors.conditions.terms import (
+    At,
+    Beside,
+    Holding,
+    Hung,
+    Inside,
+    InSlot,
+    IsAt,
+    On,
+    Place,
+    listed,
+)
+from caprig.monitors.perception.resting import is_stowed_in
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
@@ -176,6 +188,8 @@ class PickAndPlace:
                 locate(context, [track])
                 continue
             finding, failures = examine(context, wanted), failures + 1
+            if finding.holds is None and goal.up is None and self._is_sunk_from_view(track, goal.place):
+                return
             if track.doubt and not finding.holds:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
             require_way_up(track, goal)
@@ -184,6 +198,14 @@ class PickAndPlace:
         reason = "it came to rest another way up" if finding.holds else finding.reason
         message = f"The {track.name} did not stay {goal.place} in {self.tries}: {reason}."
         raise SkillError(message, unknown=finding.holds is None)
+
+    def _is_sunk_from_view(self, track: Track, place: Place) -> bool:
+        """It went in below the rim and shows nowhere. The program goes on, and a check of it is unknown."""
+        if not isinstance(place, Inside) or track.status not in ("unseen", "lost"):
+            return False
+        vessel = self._belief.tracks[place.target]
+        is_low = vessel.solid.opens_upwards and track.solid.top < vessel.solid.opening_centre[2]
+        return bool(is_low and not vessel.doubt and is_stowed_in(track.solid, vessel.solid))
 
     def _move(self, track: Track, goal: PlacementGoal, may_regrasp: bool) -> PlacementGoal:
         """One transfer: to the goal, or to where it can be grasped anew. Returns which."""

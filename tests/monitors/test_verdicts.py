@@ -3,6 +3,11 @@
 import pytest
 from staging import block, episode_of, scene_of
 
+from caprig.monitors.perception.resting import bears
+from caprig.robot.geometry.transforms import transform
+from caprig.robot.objects.containers import Bowl
+from caprig.robot.objects.solid import Solid
+
 BOWL = {
     "name": "bowl",
     "shape": "bowl",
@@ -103,3 +108,28 @@ def test_one_that_first_shows_at_the_last_look_counts_among_all_of_them():
     red, tiny = block("red", on_top_of="bowl"), block("blue", {"min": 0.006, "max": 0.012})
     episode = episode_of("wait(0.1)", scene_of(BOWL, red, tiny), ALL_IN, seed=100)
     assert (episode.success, episode.verdict) == (False, "fail")
+
+
+def test_what_sinks_from_view_in_a_bin_does_not_stop_the_program_and_is_never_a_pass():
+    deep = {
+        "name": "bin",
+        "shape": "tray",
+        "size": [0.1, 0.28, 0.11],
+        "color": "gray",
+        "position": [0.38, 0.15],
+    }
+    scene = scene_of(block("red", 0.025, position=[0.5, -0.15]), deep | {"yaw": 0})
+    episode = episode_of(
+        'put("red block", inside("bin"))\nhome()', scene, 'is_at("red block", inside("bin"))'
+    )
+    assert (episode.success, episode.verdict, episode.failure.line) == (True, "unknown", None), (
+        episode.failure
+    )
+
+
+def test_a_mug_stands_on_a_saucer_that_its_handle_reaches_beyond():
+    mug = scene_of({"name": "mug", "file": "builtin:mug"}).catalogue()[0].model
+    mug = Solid(mug, transform((0.5, 0, mug.size[2] / 2 + 0.002)))
+    width = 2 * mug.radius - 0.004
+    saucer = Solid(Bowl((width, width, 0.016)), transform((*mug.opening_centre[:2], 0.008)))
+    assert bears(saucer, mug) and not bears(mug, saucer)
