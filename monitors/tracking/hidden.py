@@ -10,7 +10,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.recognition import Detection, is_ruled_out
 from caprig.monitors.perception.fitting.scoring import TONE_COST, could_show
-from caprig.monitors.perception.regions import grown, without_specks
+from caprig.monitors.perception.regions import grown, shrunk, without_specks
 from caprig.monitors.perception.resting import TOUCHING, bears, gap_under, is_flat
 from caprig.monitors.perception.segments import DISCOLORED, plain_patches, tone_of
 from caprig.monitors.tracking.track import Track, new_tracks
@@ -44,16 +44,25 @@ def hidden_supports(
     return supports
 
 
-def shows_an_underlay(explanation: Explanation, load: Hypothesis) -> bool:
-    """Whether a colour that nothing known accounts for shows round its foot, where it meets another.
+def lacks_a_thin_part(catalogue: Sequence[Part], tracks: Sequence[Track]) -> bool:
+    """One that the scene declares and no look has found may lie in any stack."""
+    found = Counter(track.part for track in tracks)
+    return any(found[part] < part.count[0] and min(part.smallest) < _LOWEST for part in catalogue)
+
+
+def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_missing: bool) -> bool:
+    """If one is missing, or a colour that nothing known accounts for shows where its foot meets another.
 
     That colour may have been taken for a lid or for print on an uncatalogued support.
     """
     solid, frame = load.solid, explanation.frame
     others = [one for one in explanation.hypotheses if not one.solid.opens_upwards]
     base = next((one for one in others if bears(one.solid, solid)), None) if solid.bottom > TOUCHING else None
-    if base is None:
-        return False
+    if base is None or is_one_missing:
+        return base is not None
+    # One of the table's colour shows only where it covers the support.
+    covers = explanation.mask_of(base) & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
+    covers &= shrunk(explanation.mask_of(base) | explanation.outline_of(load), 1)
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
     if patches and len(patches[0]) > np.count_nonzero(explanation.mask_of(base)) / 2:
         return True
@@ -61,7 +70,7 @@ def shows_an_underlay(explanation: Explanation, load: Hypothesis) -> bool:
     with explanation.without(base):
         odd = explanation.unexplained() & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
         known = [plain, *explanation.hypotheses]
-    odd &= grown(explanation.outline_of(load), explanation.smear + 1)
+    odd = (odd | covers) & grown(explanation.outline_of(load), explanation.smear + 1)
     pixels = np.flatnonzero(odd & (frame.depth > 0))
     points, colors = frame.points_at(pixels), frame.color.reshape(-1, 3)[pixels]
     is_foreign = (np.abs(points[:, 2] - solid.bottom) < _LOWEST) & (solid.distance(points) < 2 * _LOWEST)

@@ -15,7 +15,7 @@ from caprig.monitors.perception.framing import Framing
 from caprig.monitors.perception.resting import bears, is_flat
 from caprig.monitors.tracking.association import Association
 from caprig.monitors.tracking.following import follow
-from caprig.monitors.tracking.hidden import hidden_supports, shows_an_underlay
+from caprig.monitors.tracking.hidden import hidden_supports, lacks_a_thin_part, may_have_an_underlay
 from caprig.monitors.tracking.links import see_joints, share_status
 from caprig.monitors.tracking.track import Track
 from caprig.robot.model.cell import Volume
@@ -75,10 +75,11 @@ class Tracker:
         added = [track for track in added if track.is_catalogued or not (self._before and catalogue)]
         for track in (track for track in added if track.has_joints):
             see_joints(explanation, track, self._shown, self._framing)
+        is_one_missing = lacks_a_thin_part(catalogue, [*tracks, *added, *carried])
         for track in (t for t in (*tracks, *added) if t.status == "seen" and t not in self._seen):
             self._grade(track, is_new=track in added)
             if track in added or track.has_underlay:
-                track.has_underlay = shows_an_underlay(explanation, self._shown[track])
+                track.has_underlay = may_have_an_underlay(explanation, self._shown[track], is_one_missing)
             if track in expected:
                 self._note_if_settled(track, expected[track])
         for track, (status, out_of_view) in self._before.items():

@@ -88,11 +88,12 @@ def test_a_mug_that_is_upside_down_is_not_upright():
 CARD = {"name": "card", "shape": "box", "size": [0.05, 0.05, 0.004], "color": "white"}
 
 
+@pytest.mark.parametrize("seed", [100, pytest.param(12100, id="of the table's colour")])
 @pytest.mark.parametrize("use_catalogue", [True, False])
-def test_a_block_on_a_card_is_not_on_what_is_under_the_card(use_catalogue):
+def test_a_block_on_a_card_is_not_on_what_is_under_the_card(use_catalogue, seed):
     scene = scene_of(block("blue"), CARD | {"on_top_of": "blue block"}, block("red", on_top_of="card"))
     goal = 'is_at("red block", on("blue block"))'
-    episode = episode_of("wait(0.1)", scene, goal, seed=100, use_catalogue=use_catalogue)
+    episode = episode_of("wait(0.1)", scene, goal, seed=seed, use_catalogue=use_catalogue)
     assert not episode.success and episode.verdict != "pass"
 
 
