@@ -69,27 +69,9 @@ def could_be(pixels: Colors, color: str) -> Mask:
     return _plausible(color).take(_cells(pixels))
 
 
-def shares_that_could_be(pixels: Colors, colors: list[str]) -> list[float]:
-    """For each colour, the share of RGB pixels (n, 3) that `could_be` it."""
-    cells = _cells(pixels)
-    return [np.count_nonzero(_plausible(color).take(cells)) / max(len(cells), 1) for color in colors]
-
-
-def palette(pixels: Colors) -> Array:
-    """The share of RGB pixels (n, 3) in each family, and last that of the bright grays."""
-    family = families(pixels)
-    family[(family == 0) & (pixels[:, 1] > _WHITE * 255)] = len(FAMILIES)
-    return np.bincount(family, minlength=len(FAMILIES) + 1) / max(len(pixels), 1)
-
-
 def tones(image: Colors) -> Array:
     """CIELAB, with lightness played down because shading changes it."""
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2Lab) * np.array([0.3, 1, 1], np.float32), np.float32)
-
-
-def likeness(first: Array, second: Array) -> float:
-    """How much two palettes have in common, from 0 to 1."""
-    return float(np.minimum(first, second).sum())
 
 
 def families(pixels: Colors) -> NDArray[np.uint8]:

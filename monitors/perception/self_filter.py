@@ -77,8 +77,10 @@ class Body:
 
     def _on_geoms(self, points: Array, state: State, margin: float, only_moving: bool = False) -> Mask:
         self.kinematics.pose(state.positions, state.width)
-        data, shapes = self.kinematics.data, self._moving if only_moving else self._shapes
-        return _near_any(np.ascontiguousarray(points, float), data.geom_xpos, data.geom_xmat, *shapes, margin)
+        data, (geoms, boxes) = self.kinematics.data, self._moving if only_moving else self._shapes
+        return _near_any(
+            np.ascontiguousarray(points, float), data.geom_xpos, data.geom_xmat, geoms, boxes, margin
+        )
 
 
 @kernel

@@ -71,10 +71,6 @@ class HandModel:
     def can_move(self, obstacles: Obstacles, T_base_tool: Array, opening: float, shift: Array) -> bool:
         return bool(self.cast(obstacles, T_base_tool[None], opening, shift, MARGIN)[0] == 1)
 
-    def camera_has_room(self, obstacles: Obstacles, poses: Array) -> bool:
-        """At each of the poses. Without a wrist camera it always has."""
-        return not self.is_lopsided or bool(obstacles.gaps(self._rigid[-1], poses, MARGIN).min() == MARGIN)
-
     def room_round(self, point: Array) -> Solid:
         """What it may take up round a point, seen from above, whichever way it is turned."""
         return Solid(Cylinder((2 * self.reach, 2 * self.reach, self.gripper.tool_offset)), transform(point))

@@ -3,8 +3,12 @@
 import pytest
 from staging import block, episode_of, scene_of
 
+from caprig.cap.rehearsal.episode import start_episode
+from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.suite.catalogue import find_scene
 from caprig.monitors.perception.resting import bears
 from caprig.robot.geometry.transforms import transform
+from caprig.robot.model.cell import built_in_cell
 from caprig.robot.objects.containers import Bowl
 from caprig.robot.objects.solid import Solid
 
@@ -134,3 +138,8 @@ def test_a_mug_stands_on_a_saucer_that_its_handle_reaches_beyond():
     width = 2 * mug.radius - 0.004
     saucer = Solid(Bowl((width, width, 0.016)), transform((*mug.opening_centre[:2], 0.008)))
     assert bears(saucer, mug) and not bears(mug, saucer)
+
+
+def test_a_ripple_in_a_table_of_a_parts_colour_is_not_one_more_of_them():
+    runner = start_episode("", Setup(find_scene("matching_bowls"), built_in_cell()), 12002)
+    assert set(runner.execution.objects) == set(runner.robot.truth())

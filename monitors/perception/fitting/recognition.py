@@ -344,7 +344,7 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
     detections = [one for one in (_measured(explanation, d, unexplained) for d in detections) if one]
     # One that runs on into unexplained pixels of its own colour is a part of something larger.
     for detection in list(detections):
-        if explanation.runs_on(detection.hypothesis, unexplained):
+        if explanation.runs_on(detection.hypothesis, unexplained) or _is_table(explanation, detection):
             explanation.remove(detection.hypothesis)
             detections.remove(detection)
     ordered = _in_their_order(detections)
@@ -353,6 +353,16 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
             explanation.remove(before.hypothesis)
             explanation.add(after.hypothesis)
     return ordered
+
+
+def _is_table(explanation: Explanation, detection: Detection) -> bool:
+    """A ripple may pass for the top of something sunk in the table. Stood on it, that explains nothing."""
+    hypothesis = detection.hypothesis
+    if explanation.sight(hypothesis).gain >= 0:
+        return False
+    with explanation.without(hypothesis):
+        costs = explanation.image.pixels[..., s.TONE_COST][explanation.outline_of(hypothesis)]
+    return bool(np.median(costs) < DISCOLORED)
 
 
 def _refitted(explanation: Explanation, hypothesis: Hypothesis) -> Hypothesis:
