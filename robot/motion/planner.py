@@ -17,7 +17,7 @@ from caprig.robot.motion.trajectory import Trajectory
 CLEARANCE, TIGHT_CLEARANCE = 0.012, 0.0015
 """A free move keeps the first where it can. A straight move, and any target, needs the second."""
 _WAYPOINT_STEP, _WAYPOINT_TURN = 0.03, 0.2
-_LARGEST_JOINT_STEP = 0.5
+_LARGEST_JOINT_STEP, _WORKSPACE_MARGIN = 0.5, 0.01
 _ARCS = (0.08, 0.2, 0.35)
 
 
@@ -45,15 +45,22 @@ class Planner:
         """Moves that lead from `start` to `goal` round every obstacle."""
         blocked = self.collider.collision_at(goal, width, CLEARANCE + 0.001)
         clearance = max(blocked.distance - 0.001, TIGHT_CLEARANCE - 0.0005) if blocked else CLEARANCE
+        # The ends are the caller's choice; the route keeps a margin for what lies between its samples.
+        room = min(_WORKSPACE_MARGIN, self._least_room(np.array([start, goal]))) - 1e-6
 
         def clear(path: Array) -> bool:
-            return self._in_workspace(path) and not self.collider.first_collision(path, width, clearance)
+            inside = self._least_room(path[::2]) >= room
+            return inside and not self.collider.first_collision(path, width, clearance)
+
+        def joins(a: Array, b: Array) -> bool:
+            steps = max(math.ceil(np.abs(b - a).max() / _WAYPOINT_TURN), 4)
+            return clear(np.linspace(a, b, 2 * steps + 1))
 
         for corners in self._simple_routes(start, goal):
             if clear(knots := rounding(corners)):
                 return [timed_far(knots, self._cell.arm, self.kinematics, speed)]
         limits = self.kinematics.lower + LIMIT_MARGIN, self.kinematics.upper - LIMIT_MARGIN
-        route = find_path(start, goal, limits, lambda a, b: clear(np.linspace(a, b, 9)))
+        route = find_path(start, goal, limits, joins)
         if route is None:
             direct = self.collider.first_collision(np.array([start, goal]), width, clearance)
             cause = f": on the direct one {_would_hit(direct)}" if direct else ""
@@ -123,11 +130,9 @@ class Planner:
             T[:2, 3] *= 0.9
         return positions
 
-    def _in_workspace(self, path: Array) -> bool:
-        points, workspace = self.kinematics.tool_positions(path[::2]), self._cell.workspace
-        room = workspace.room(points)
-        # The ends are the caller's choice; the route keeps a margin for what lies between its samples.
-        return bool(room.min() >= min(0.01, room[0], room[-1]) - 1e-6)
+    def _least_room(self, path: Array) -> float:
+        """Between the tool frame and the workspace's walls."""
+        return float(self._cell.workspace.room(self.kinematics.tool_positions(path)).min())
 
 
 def _where(T: Array) -> str:

@@ -49,6 +49,15 @@ def test_a_free_move_goes_over_a_thin_wall(cell, height):
         assert Dense(cell, [wall]).broken_limits(trajectory) == set()
 
 
+@pytest.mark.parametrize("height", [0.55, 0.6])
+def test_a_searched_detour_keeps_to_the_workspace(cell, height):
+    planner, wall = Planner(cell), Solid(Box((0.4, 0.004, height)), transform((0.62, 0, height / 2)))
+    planner.collider.surround([("wall", wall)])
+    moves = planner.free(reach(planner, 0.5, -0.28, 0.05), reach(planner, 0.5, 0.28, 0.05), 0.08, 0.8)
+    assert len(moves) > 1
+    assert min(cell.workspace.room(Dense(cell).tool_path(move)[0]).min() for move in moves) > 0
+
+
 def test_the_held_object_is_kept_clear_too(cell):
     planner, wall = Planner(cell), Solid(Box((0.3, 0.01, 0.1)), transform((0.55, 0, 0.05)))
     start, goal = reach(planner, 0.5, -0.2, 0.17), reach(planner, 0.5, 0.2, 0.17)
