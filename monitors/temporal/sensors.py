@@ -84,7 +84,9 @@ class SensorWatch:
             return
         yield from table_reading(frame.points_at(self._table[depths > 0])[:, 2])
         changes = frame.depth.take(self._landmarks) - self._landmark_depths
-        if len(changes := changes[np.abs(changes) < _HIDDEN]) >= _FEWEST_LANDMARKS:
+        changes = changes[np.abs(changes) < _HIDDEN]
+        # Where the arm hides most of them, the rest lie in the smear at its edge.
+        if len(changes) >= max(_FEWEST_LANDMARKS, len(self._landmarks) / 2):
             # A ripple passes with its frame and a bump stays, so a first reading counts for less.
             before, self._change = self._change, _middle(np.abs(changes)) - _RIPPLES * self._ripple
             change = max(min(before, self._change), _AT_FIRST * self._change)

@@ -26,6 +26,7 @@ from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.primitives import Cylinder
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
+from caprig.skills.builtin.dragging import drag_out, drags
 from caprig.skills.builtin.nudging import nudge_apart
 from caprig.skills.builtin.placement import is_already_there, require_way_up
 from caprig.skills.control.contacts import Contact
@@ -279,6 +280,8 @@ class PickAndPlace:
         if self._belief.loads(track.name):
             self._require_holdable(track)
             self._unload(track)
+        if track.tried_grasps:
+            drag_out(context, track)
         for _ in range(2 * _MOST_CLEARED):
             grasp = best_grasp(context, track)
             if grasp and not grasp.is_marginal:
@@ -290,11 +293,25 @@ class PickAndPlace:
                     blocker, _surroundings(track.solid, context.hand.reach * (blocker in cleared))
                 )
                 cleared.append(blocker)
+            elif (grasp is None or grasp.is_doubtful) and self._drag_out(track):
+                continue
             elif grasp or not nudge_apart(context, track, self._relied_on):
                 break
         if grasp is None:
             raise SkillError(f"The fingers have no room round the {track.name}.")
         return grasp
+
+    def _drag_out(self, track: Track) -> bool:
+        """From a bin's corner, or else move a neighbour that is in the way of that. Whether either was done."""
+        context = self._context
+        if drag_out(context, track):
+            return True
+        near = self._blockers.movable_near(track.solid, context.hand.reach / 2, track)
+        near = [other for other in near if not other.solid.is_container]
+        if not (near and next(drags(context, track, near), None)):
+            return False
+        self.clear_from(near[0], _surroundings(track.solid, context.hand.reach))
+        return True
 
     def _require_holdable(self, track: Track) -> None:
         if not can_be_held(track.solid, self._context.hand):

@@ -9,13 +9,14 @@ import numpy as np
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array, transform
 from caprig.robot.motion.planner import PlanError
+from caprig.robot.objects.footprint import CIRCLE
 from caprig.robot.objects.solid import Solid
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import Motion, Touch, move, plan_approach, retreat
 from caprig.skills.control.transfers import Approach, Pickup
 from caprig.skills.planning.grasps import grip_force, lean_costs, may_creep, may_swing
 from caprig.skills.planning.hand_model import MARGIN
-from caprig.skills.planning.obstacles import TABLE, UP, Obstacles
+from caprig.skills.planning.obstacles import TABLE, UP, Obstacles, shifted
 from caprig.skills.planning.pairs import RELEASE_SLACK, Placement, wrist_costs
 from caprig.skills.planning.viewfinder import watching_height
 from caprig.skills.planning.ways_out import clear_rise, way_out
@@ -27,7 +28,7 @@ _HEADROOM = 0.025
 _IN_VIEW = 0.11
 """With the tool frame this far above an object, the hand does not hide it."""
 _MOST_LIFT = 0.25
-_DEEP_ENOUGH = 2 * MARGIN
+_DEEP_ENOUGH = _CLOSELY = 2 * MARGIN
 _WIDTH_ERROR = 0.008
 _EASING = Touch(force=20.0, speed=0.07)
 
@@ -42,9 +43,10 @@ def take(context: SkillContext, track: Track, options: Iterable[Pickup]) -> str 
             problem = error
             continue
         T_base_tool = pickup.grasp.T_base_tool
-        if not track.solid.model.is_symmetric:
+        is_stopped = touched and _is_short(context, T_base_tool) and not _feel_past(context, track, pickup)
+        if is_stopped or not track.solid.model.is_symmetric:
             track.tried_grasps.append(T_base_tool)
-        if touched and np.linalg.norm((context.T_base_tool - T_base_tool)[:3, 3]) > _DEEP_ENOUGH:
+        if is_stopped:
             _back_off(context, pickup)
             track.disturb()
             return "the hand met something before the fingers were round it"
@@ -114,6 +116,36 @@ def _clear_rise(context: SkillContext, T_base_tool: Array) -> float:
     load = payload.at(T_base_tool @ payload.T_base_solid) if payload else None
     rise = clear_rise(context.hand, context.obstacles(), T_base_tool, load)
     return max(rise, watching_height(context.cell) + _HEADROOM)
+
+
+def _is_short(context: SkillContext, T_base_tool: Array) -> bool:
+    return bool(np.linalg.norm((context.T_base_tool - T_base_tool)[:3, 3]) > _DEEP_ENOUGH)
+
+
+def _feel_past(context: SkillContext, track: Track, pickup: Pickup) -> bool:
+    """Whether the hand got in after all, a little aside.
+
+    If it has met a neighbour that it was to pass closely, the camera's calibration is off towards it, and
+    the object is off by as much.
+    """
+    motion, T, opening = pickup.approach.motion, pickup.grasp.T_base_tool, pickup.grasp.opening
+    hand, others = context.hand, context.obstacles([track])
+    pressed = (transform(MARGIN * T[:3, 2]) @ context.T_base_tool)[None]
+    now = hand.gaps(others, pressed, opening, _CLOSELY)[0]
+    steps = MARGIN * CIRCLE @ T[:3, :2].T
+    gaps = hand.gaps(others, shifted(pressed, steps), opening, 2 * _CLOSELY)
+    if now >= _CLOSELY or gaps.max() < now + MARGIN / 2:
+        return False
+    aside = steps[gaps > gaps.max() - MARGIN / 10].mean(axis=0)
+    with suppress(PlanError):
+        for count in (1, 2):
+            for shift in (-MARGIN * T[:3, 2], aside):
+                move(context, Motion(transform(shift) @ context.T_base_tool, contacts=motion.contacts))
+            goal = transform(count * aside) @ T
+            move(context, Motion(goal, contacts=motion.contacts, until=motion.until))
+            if not _is_short(context, goal):
+                return True
+    return False
 
 
 def _back_off(context: SkillContext, pickup: Pickup) -> None:

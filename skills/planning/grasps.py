@@ -50,6 +50,11 @@ class Grasp:
     is_marginal: bool = False
     """It has so little hold or room that moving a neighbour first is the better way."""
 
+    @property
+    def is_doubtful(self) -> bool:
+        """It holds by a mere edge of the pads, and will likely lose the object."""
+        return self.is_marginal and self.cost > 2 * _LAST_RESORT
+
     def is_like(self, T_base_tool: Array) -> bool:
         """Whether the fingers would come to much the same places."""
         near = math.dist(self.T_base_tool[:3, 3], T_base_tool[:3, 3]) < 5 * MARGIN

@@ -29,3 +29,39 @@ def test_a_mostly_hidden_block_does_not_take_the_colour_of_the_one_on_it(cell):
     world, _ = start_world(setup, 5005)
     seen = SkillContext(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
     assert set(seen) == set(world.truth())
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"shape": "box", "size": [0.025, 0.025, 0.02], "position": [0.4255, 0.2535], "yaw": 0},
+        {"shape": "cylinder", "size": [0.03, 0.03, 0.02], "position": [0.425, 0.253]},
+    ],
+)
+def test_a_part_with_no_room_for_a_finger_is_dragged_out_of_the_bins_corner(part):
+    walls = {"shape": "tray", "size": [0.2, 0.24, 0.05], "position": [0.5, 0.16], "yaw": 0, "fixed": True}
+    scene = scene_of(
+        {"name": "bin", "color": "yellow", **walls},
+        {"name": "nut", "color": "red", "on_top_of": "bin", **part},
+        bowl("blue", position=[0.5, -0.2]),
+    )
+    episode = episode_of('put("nut", inside("bowl"))', scene, 'is_at("nut", inside("bowl"))')
+    assert episode.passed and not episode.alarms and not episode.mishaps
+    assert "drag" in [step.skill for step in steps_of(episode.trace.steps)]
+
+
+@pytest.mark.slow
+def test_a_finger_that_lands_on_the_bins_rim_feels_its_way_past():
+    scene, goal = find_scene("empty_bin"), 'is_at("spacer 1", inside("tray"))'
+    episode = episode_of('put("spacer 1", inside("tray"))', scene, goal, seed=12015)
+    assert [step.skill for step in steps_of(episode.trace.steps)].count("grasp") == 1
+    assert episode.verdict == "pass"
+
+
+@pytest.mark.parametrize("seed", [12008, 12012, 12014])
+def test_a_full_bin_on_a_table_of_its_parts_colour_is_counted_rightly(cell, seed):
+    setup = Setup(find_scene("empty_bin"), cell).for_seed(seed)
+    world, _ = start_world(setup, seed)
+    seen = SkillContext(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
+    assert set(seen) == set(world.truth())
+    assert all(abs(thing.solid.rotation[2, 2]) > 0.99 for thing in seen.values())

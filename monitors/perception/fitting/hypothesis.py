@@ -14,7 +14,7 @@ from caprig.robot.objects.parts import Part
 from caprig.robot.objects.solid import Solid
 
 _ENOUGH = 5
-_CONTRADICTED = 0.2
+_CONTRADICTED, _INTACT = 0.2, 0.88
 _LEAST_OF_ITS_TONE = 0.3
 
 
@@ -93,7 +93,9 @@ class Sighting:
     def is_gone(self) -> bool:
         """Either nothing is there, or something of another colour is."""
         is_replaced = self.visible >= 4 * _ENOUGH and self.tone_share < _LEAST_OF_ITS_TONE
-        return is_replaced or (self.contradicted >= _ENOUGH and self.doubt > _CONTRADICTED)
+        # Of something in the table's colour few pixels tell, and a ripple turns some of those against it.
+        is_intact = self.gain > 0 and min(self.tone_share, self.depth_share) > _INTACT
+        return is_replaced or (self.contradicted >= _ENOUGH and self.doubt > _CONTRADICTED and not is_intact)
 
     @property
     def is_there(self) -> bool:

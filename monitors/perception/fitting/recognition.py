@@ -343,8 +343,10 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
     unexplained = explanation.unexplained()
     detections = [one for one in (_measured(explanation, d, unexplained) for d in detections) if one]
     # One that runs on into unexplained pixels of its own colour is a part of something larger.
-    for detection in list(detections):
-        if explanation.runs_on(detection.hypothesis, unexplained) or _is_table(explanation, detection):
+    for detection in sorted(detections, key=lambda one: explanation.sight(one.hypothesis).merit):
+        part, hypothesis = detection.part, detection.hypothesis
+        is_surplus = taken.get(part, 0) + sum(one.part == part for one in detections) > part.count[1]
+        if explanation.runs_on(hypothesis, unexplained) or _is_table(explanation, detection, is_surplus):
             explanation.remove(detection.hypothesis)
             detections.remove(detection)
     ordered = _in_their_order(detections)
@@ -355,10 +357,11 @@ def _settled(explanation: Explanation, found: list[_Candidate], taken: Mapping[P
     return ordered
 
 
-def _is_table(explanation: Explanation, detection: Detection) -> bool:
-    """A ripple may pass for the top of something sunk in the table. Stood on it, that explains nothing."""
+def _is_table(explanation: Explanation, detection: Detection, is_surplus: bool) -> bool:
+    """A ripple may pass for the top of something sunk in the table. Stood on it, that explains little."""
     hypothesis = detection.hypothesis
-    if explanation.sight(hypothesis).gain >= 0:
+    sighting = explanation.sight(hypothesis)
+    if _is_beyond_doubt(sighting) if is_surplus else sighting.gain >= 0:
         return False
     with explanation.without(hypothesis):
         costs = explanation.image.pixels[..., s.TONE_COST][explanation.outline_of(hypothesis)]

@@ -205,9 +205,12 @@ def stood_if_as_good(
     if abs(body.rotation[2, 2]) > 0.999 and gap_under(body, supports) < _SURELY_DOWN:
         return hypothesis
     own, options = np.flatnonzero(explanation.outline_of(hypothesis)), [(hypothesis, _LYING)]
+    floor = body.bottom - gap_under(body, supports)
     for yaw in (0.0,) if body.model.round_axes else np.arange(6) * math.pi / 6:
         start = hypothesis.at(body.at(transform(body.position, rotation_z(yaw))))
-        if (gap := gap_under(start.solid, supports)) < _HIGHEST_IN_DOUBT:
+        # Where it was fitted, its foot may seem to stand on a neighbour.
+        gap = max(gap_under(start.solid, supports), start.solid.bottom - floor)
+        if gap < _HIGHEST_IN_DOUBT:
             options.append((_set_down(explanation, start, gap, False, 2)[0], 1.0))
 
     vessels = [one for one in supports if one.opens_upwards and one.depth_inside(body.position[None])[0] > 0]
