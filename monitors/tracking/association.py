@@ -11,6 +11,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.recognition import Detection, recognise
 from caprig.monitors.perception.framing import Framing
+from caprig.monitors.perception.regions import grown
 from caprig.monitors.perception.segments import FEWEST_PIXELS
 from caprig.monitors.perception.strangers import describe_the_rest
 from caprig.monitors.tracking.following import note_found_again
@@ -19,7 +20,7 @@ from caprig.robot.geometry.transforms import Array, Mask
 from caprig.robot.model.cell import Volume
 from caprig.robot.objects.parts import Part
 
-_OTHER_SIZE = 0.008
+_OTHER_SIZE, _ENCLOSED = 0.008, 0.7
 _SLID_UNSEEN = 0.03
 """How far an object may have slid in the fingers, where the camera cannot follow it."""
 
@@ -50,7 +51,9 @@ class Association:
         parts = [part for part in catalogue if not tracks or taken[part] < part.count[1]]
         detections = recognise(explanation, [*parts, *own], taken)
         detections += [
-            seen for seen, mask in describe_the_rest(explanation) if not self._shows_a_load(mask, carried)
+            seen
+            for seen, mask in describe_the_rest(explanation)
+            if not (self._shows_a_load(mask, carried) or self._shows_the_arm(mask))
         ]
         detections = [seen for seen in detections if self._is_whole(seen) and not _is_in_hand(seen, carried)]
         pairs = [(_mismatch(track, seen, own), track, seen) for track in missing for seen in detections]
@@ -75,6 +78,11 @@ class Association:
         """A rim that has slid in the fingers, with whatever shows behind it, would make a vast object."""
         points = self.explanation.points_at(np.flatnonzero(mask))
         return any((t.solid.distance(points) < _SLID_UNSEEN).sum() > len(points) / 3 for t in carried)
+
+    def _shows_the_arm(self, mask: Mask) -> bool:
+        """A ripple may lift a patch of it out of the self-filter. The arm is then all round that patch."""
+        border = grown(mask, 2) & ~mask
+        return bool((self.explanation.image.owners[border] < 0).mean() > _ENCLOSED)
 
     def _is_whole(self, seen: Detection) -> bool:
         if self.workspace.room(seen.solid.position[None] + (0, 0, 0.01))[0] < 0:

@@ -1,6 +1,6 @@
 """One try at taking hold of an object, and one at setting it down."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -19,7 +19,7 @@ from caprig.skills.planning.hand_model import MARGIN
 from caprig.skills.planning.obstacles import TABLE, UP, Obstacles, shifted
 from caprig.skills.planning.pairs import RELEASE_SLACK, Placement, wrist_costs
 from caprig.skills.planning.viewfinder import watching_height
-from caprig.skills.planning.ways_out import clear_rise, way_out
+from caprig.skills.planning.ways_out import clear_rise, ways_out
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import AlarmError
 
@@ -89,8 +89,7 @@ def let_go(context: SkillContext, gently: bool, by_feel: Touch | None = None) ->
     context.open(width + 2 * slack, gently, Contact.SURFACE if by_feel else Contact.NONE)
     top = max((solid.top for solid in solids), default=T_base_tool[2, 3])
     height = top + max(_IN_VIEW, watching_height(context.cell) + _HEADROOM)
-    way = _way_out(context, others.plus(*solids), height=height)
-    retreat(context, _eased(context, way, by_feel))
+    _leave(context, others.plus(*solids), by_feel, height)
 
 
 def come_down(context: SkillContext, poses: Sequence[Array], then: Array | None = None) -> Array:
@@ -198,19 +197,34 @@ def _close_and_lift(context: SkillContext, track: Track, pickup: Pickup) -> str 
         # It must be able to hang straight down, over whatever is near.
         length = float(np.linalg.norm(track.solid.surface[0] - tool, axis=1).max())
         height = obstacles.highest_near(tool, length) + length + _HEADROOM
-    way = _way_out(context, obstacles, track.solid, min(height, tool[2] + _MOST_LIFT))
-    retreat(context, _eased(context, way, pickup.approach.motion.until, contacts), contacts)
+    height = min(height, tool[2] + _MOST_LIFT)
+    _leave(context, obstacles, pickup.approach.motion.until, height, track.solid, contacts)
     if swings:
         # It is set down as it now hangs.
         context.look(contacts)
     return None if context.belief.held is track else "it slipped out of the fingers"
 
 
-def _way_out(
-    context: SkillContext, obstacles: Obstacles, load: Solid | None = None, height: float = 0.0
-) -> list[Array]:
+def _leave(
+    context: SkillContext,
+    obstacles: Obstacles,
+    by_feel: Touch | None,
+    height: float,
+    load: Solid | None = None,
+    contacts: Contact = Contact.NONE,
+) -> None:
     """The hand cannot stay where it is. If no way seems free by now, it takes the plainest."""
-    T_base_tool = context.T_base_tool
-    with suppress(PlanError):
-        return way_out(context.hand, obstacles, T_base_tool, context.width, load, height)
-    return [_IN_VIEW * (UP if load else -T_base_tool[:3, 2])]
+
+    def ways() -> Iterator[list[Array]]:
+        T_base_tool = context.T_base_tool
+        yield from ways_out(context.hand, obstacles, T_base_tool, context.width, load, height)
+        yield [_IN_VIEW * (UP if load else -T_base_tool[:3, 2])]
+
+    try:
+        retreat(context, _eased(context, next(ways()), by_feel, contacts), contacts)
+    except PlanError:
+        # It has stopped a little off its plan, and the arm has no room on that way from here.
+        for way in ways():
+            with suppress(PlanError):
+                return retreat(context, way, contacts)
+        raise

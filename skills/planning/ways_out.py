@@ -34,15 +34,27 @@ def way_out(
 
     An empty hand leaves along its fingers, and a load goes up, or else sideways from under a roof.
     """
-    leaver = _Leaver(hand, obstacles, T_base_tool, opening, load)
-    # Straight up, a hand that leans may brush what it has room beside.
-    margins = (0.0,) if load else (0.6 * MARGIN, 0.0)
-    way = next((w for margin in margins for w in leaver.ways(height) if leaver.is_free(w, margin)), None)
+    way = next(ways_out(hand, obstacles, T_base_tool, opening, load, height), None)
     if way is None:
         raise PlanError(
             "the hand has no way in or out at ({:.3f}, {:.3f}, {:.3f})".format(*T_base_tool[:3, 3])
         )
     return way
+
+
+def ways_out(
+    hand: HandModel,
+    obstacles: Obstacles,
+    T_base_tool: Array,
+    opening: float,
+    load: Solid | None = None,
+    height: float = 0.0,
+) -> Iterator[list[Array]]:
+    """All of those, best first."""
+    leaver = _Leaver(hand, obstacles, T_base_tool, opening, load)
+    # Straight up, a hand that leans may brush what it has room beside.
+    margins = (0.0,) if load else (0.6 * MARGIN, 0.0)
+    return (way for margin in margins for way in leaver.ways(height) if leaver.is_free(way, margin))
 
 
 def clear_rise(hand: HandModel, obstacles: Obstacles, T_base_tool: Array, load: Solid | None) -> float:

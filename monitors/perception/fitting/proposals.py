@@ -17,6 +17,7 @@ from caprig.monitors.perception.fitting.refinement import (
     LET_IN,
     limits_for,
     moves_for,
+    pivot_of,
     refined,
     rested,
     stride_for,
@@ -45,7 +46,7 @@ from caprig.robot.objects.solid import Solid
 _MOST_POINTS = 300
 _COARSE_PIXELS, _MIDDLE_PIXELS = 160, 450
 _COARSE_SLACK = 0.004
-_YAWS = 12
+_YAWS, _FINE_YAWS = 12, 36
 """In a whole turn."""
 _VOTED_YAWS, _FEWEST_VOTES, _VOTED_SLACK = 24, 0.1, 0.008
 _KEPT, _FINISHED = 7, 2
@@ -246,8 +247,11 @@ class Search:
         Only a handle or a label may tell these apart, and no small step leads from one to another.
         """
         solid = best.solid
-        pivot = solid.opening_centre if solid.opens_upwards else solid.centre_of_mass
-        pivot = np.append(pivot[:2], solid.position[2])
+        pivot = pivot_of(solid)
+        if np.array_equal(pivot, solid.position):
+            pivot = np.append(solid.centre_of_mass[:2], solid.position[2])
+        elif not self._part.fixed_up:
+            yield self._turned_finely(best, pivot)
         angles = np.arange(1, _YAWS) * math.tau / _YAWS
         longest = solid.rotation[:, np.argmax(solid.size)]
         spins = [
@@ -268,6 +272,18 @@ class Search:
         for index in {gains.argmax(), np.where(is_other_way_up, gains, -np.inf).argmax()}:
             if gains[index] > (_GOOD if is_other_way_up[index] else 1.0) * own:
                 yield rested(self._explanation, best.in_state(states[index]), self._segment.supports)
+
+    def _turned_finely(self, best: Hypothesis, pivot: Array) -> tuple[Hypothesis, float]:
+        """Where a mug's handle is hidden only its print shows the turn, and the coarse surface blurs that."""
+        explanation, solid = self._explanation, best.solid
+        turns = (rotation_z(k * math.tau / _FINE_YAWS) for k in range(_FINE_YAWS))
+        poses = (transform(pivot, turn) @ transform(-pivot) @ solid.T_base_solid for turn in turns)
+        image, surface, stride = explanation.image, best.surface, stride_for(explanation, solid)
+        turned = max(
+            (best.at(solid.at(T)) for T in poses),
+            key=lambda one: s.compare(image, surface, one.state, stride, 0.0, 0)[s.GAIN],
+        )
+        return rested(explanation, turned, self._segment.supports)
 
     def _climb(
         self, states: Array, rests: Array, moves: Array, halvings: int, pixels: int, slack: float

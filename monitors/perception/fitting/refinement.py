@@ -11,7 +11,7 @@ from caprig.monitors.perception.fitting.explanation import Explanation
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis, solid_of
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.resting import gap_under, is_flat
-from caprig.robot.geometry.transforms import Array, rotation_from_vector, rotation_z, transform, vec3
+from caprig.robot.geometry.transforms import Array, cross, rotation_from_vector, rotation_z, transform, vec3
 from caprig.robot.objects.assembly import Assembly
 from caprig.robot.objects.solid import Solid
 
@@ -39,6 +39,13 @@ def stride_for(explanation: Explanation, solid: Solid, most_pixels: int = _MOST_
     return max(int(math.sqrt(middle * longest / most_pixels) / explanation.pitch_at(solid.position)), 1)
 
 
+def pivot_of(solid: Solid) -> Array:
+    """The point round which a turn about the vertical shows least: on a mug's axis, away from its handle."""
+    if solid.model.is_symmetric or not solid.model.interior or abs(solid.T_base_interior[2, 2]) < 0.9:
+        return solid.position
+    return np.append(solid.opening_centre[:2], solid.position[2])
+
+
 def moves_for(
     hypothesis: Hypothesis, step: float, *, ray: Array | None = None, tilt: bool = False, resize: bool = False
 ) -> Array:
@@ -55,7 +62,8 @@ def moves_for(
         add(shift=step * direction)
     if round_axes < 3:
         for axis in (*([] if body.is_round and not tilt else axes[2:]), *(axes[:2] if tilt else [])):
-            add(turn=axis * min(step / lever, 0.5))
+            turn = axis * min(step / lever, 0.5)
+            add(shift=cross(turn, body.position - pivot_of(body)) if axis[2] else 0.0, turn=turn)
     is_loose = not (tilt or hypothesis.part.fixed_up or body.model.is_symmetric)
     if is_loose and body.model.is_exact and _can_roll(body):
         add(turn=body.rotation[:, np.argmax(body.size)] * min(step / min(body.size) * 2, 0.5))
