@@ -17,7 +17,8 @@ from caprig.robot.objects.solid import Solid
 
 _STEP, _FEWEST_STEPS, _MOST_STEPS = 0.005, 16, 60
 """How far a link's farthest point goes between two values that are tried."""
-_LEAST_ERROR = 0.0015
+_LEAST_ERROR, _SLACK = 0.0015, 0.008
+_SLIDES = 0.015 * np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
 _MARGIN = 0.02
 """A value is ruled out once it gains less by this share of all that the link can gain."""
 _CHANGES_ITS_OUTLINE, _WORTH_TURNING = 0.05, 0.6
@@ -81,6 +82,7 @@ def search_for(
 def articulated(explanation: Explanation, whole: Hypothesis) -> tuple[Hypothesis, float]:
     """With its joints and its pose fitted in turn, and its gain. It must not be in the explanation."""
     resize, gain = whole.part.smallest != whole.part.largest and not whole.part.model, -np.inf
+    whole = _slid(explanation, whole) if whole.part.is_furniture else whole
     for _ in range(_ROUNDS):
         model = as_assembly(whole.solid.model)
         for index in model.joints:
@@ -128,6 +130,17 @@ def read_joint(explanation: Explanation, whole: Hypothesis, index: int) -> Joint
     error = _LEAST_ERROR / joint.lever
     span = joint.clip(possible.min() - error), joint.clip(possible.max() + error)
     return JointReading(float(values[found.argmax()]), span)
+
+
+def _slid(explanation: Explanation, whole: Hypothesis) -> Hypothesis:
+    """A door's face fits anywhere along itself. Only its frame tells where, and no small step leads there."""
+    solid, stride = whole.solid, stride_for(explanation, whole.solid)
+    shifts = (slide * axis for axis in solid.rotation.T if abs(axis[2]) < 0.5 for slide in _SLIDES)
+    options = [whole, *(whole.at(solid.at(transform(shift) @ solid.T_base_solid)) for shift in shifts)]
+    best = max(
+        options, key=lambda one: s.compare(explanation.image, one.surface, one.state, stride, _SLACK, 0)[s.GAIN]
+    )
+    return whole if best is whole else refined(explanation, best, _SLACK)[0]
 
 
 def _rebased(explanation: Explanation, whole: Hypothesis, index: int) -> Hypothesis:

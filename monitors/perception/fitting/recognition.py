@@ -42,7 +42,7 @@ _MARGIN = 0.025
 _NEAR, _PIXELS_APART = 0.02, 3.0
 _SUNK, _MOST_SUNK = 0.006, 0.12
 _LEAST_OF_ITS_PRINT = 0.45
-_MOSTLY, _MISFIT = 0.8, 0.08
+_MOSTLY, _MOSTLY_RAISED, _MISFIT = 0.8, 0.95, 0.08
 _OTHER_SIZE, _RESIZED, _FEWEST_TO_MEASURE = 0.008, 1.45, 120
 
 
@@ -191,7 +191,8 @@ def _candidates(
         if len(pieces) == 1 and int(blob.sum()) in before:
             # As a whole it was nothing, so it may be two that stand close together.
             pitch = explanation.pitch_at(Segment(explanation, blob, ()).points[0])
-            pieces = apart_on_the_table(explanation.frame, blob, _PIXELS_APART * pitch)
+            raised = _raised(explanation, blob)
+            pieces = apart_on_the_table(explanation.frame, raised, _PIXELS_APART * pitch)
         is_split = any(int(piece.sum()) not in before for piece in pieces)
         segments += [(pixels, True) for pixels in (pieces if is_split else [blob])]
     segments += [
@@ -216,6 +217,12 @@ def _candidates(
         yield (candidates := _fitted(segment, options))
         if candidates and not is_blob and len(untried) > 1:
             waiting |= grown(explanation.mask(segment.pixels), 2)
+
+
+def _raised(explanation: Explanation, blob: Pixels) -> Pixels:
+    """Without a seam or a stain of the table that runs into it, unless most of it is that flat."""
+    raised = blob[explanation.frame.depth.take(blob) > 0][explanation.lift(blob) > s.OFF]
+    return raised if len(blob) / 2 < len(raised) < _MOSTLY_RAISED * len(blob) else blob
 
 
 def _may_be_an_object(explanation: Explanation, pixels: Pixels) -> bool:
