@@ -73,6 +73,8 @@ class Planner:
     def straight(self, start: Array, T_base_tool: Array, width: float, speed: float) -> Trajectory:
         """A move of the tool frame along a line, turning evenly on the way."""
         knots = self.line(start, T_base_tool)
+        if self._least_room(knots[-1:]) < min(TIGHT_CLEARANCE, self._least_room(knots[:1])):
+            raise PlanError(f"the line to {_where(T_base_tool)} leaves the workspace")
         if collision := self.collider.first_collision(knots, width, TIGHT_CLEARANCE):
             at_end = self.collider.collision_at(knots[-1], width, TIGHT_CLEARANCE)
             outcome = _would_end_in(at_end) if at_end else _would_hit(collision)
