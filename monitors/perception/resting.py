@@ -79,9 +79,15 @@ def bears(other: Solid, solid: Solid) -> bool:
         # Its true floor was never seen, and nothing else could hold it up in there.
         return True
     height = surface_under(solid, other)
-    # It may be seen a little way into a curved wall.
-    sunk = _SUNK if _is_in(solid, other) else TOUCHING
-    return height is not None and height > other.bottom and -sunk < solid.bottom - height < TOUCHING
+    if height is None or height <= other.bottom:
+        return False
+    if abs(gap := solid.bottom - height) < TOUCHING:
+        return True
+    # Between steep walls, a small error sideways is a large one in height.
+    if abs(gap) > _SUNK or not _is_in(solid, other):
+        return False
+    is_on_a_slope = height > other.floor + TOUCHING
+    return gap < 0 or bool(is_on_a_slope and other.distance(solid.surface[0]).min() < TOUCHING)
 
 
 def lies_flat_on(base: Solid, solid: Solid) -> bool:

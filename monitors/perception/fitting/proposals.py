@@ -279,11 +279,13 @@ class Search:
         turns = (rotation_z(k * math.tau / _FINE_YAWS) for k in range(_FINE_YAWS))
         poses = (transform(pivot, turn) @ transform(-pivot) @ solid.T_base_solid for turn in turns)
         image, surface, stride = explanation.image, best.surface, stride_for(explanation, solid)
-        turned = max(
-            (best.at(solid.at(T)) for T in poses),
-            key=lambda one: s.compare(image, surface, one.state, stride, 0.0, 0)[s.GAIN],
-        )
-        return rested(explanation, turned, self._segment.supports)
+        turned = [best.at(solid.at(T)) for T in poses]
+        gains = np.array([s.compare(image, surface, one.state, stride, 0.0, 0)[s.GAIN] for one in turned])
+        # Its position has been fitted to its present turn, which therefore has a head start.
+        peaks = np.flatnonzero(gains >= np.maximum(np.roll(gains, 1), np.roll(gains, -1)))
+        peaks = peaks[np.argsort(-gains[peaks], kind="stable")[: _FINISHED + 1]]
+        fits = (rested(explanation, turned[peak], self._segment.supports) for peak in peaks)
+        return max(fits, key=lambda fit: fit[1])
 
     def _climb(
         self, states: Array, rests: Array, moves: Array, halvings: int, pixels: int, slack: float
