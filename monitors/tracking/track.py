@@ -63,7 +63,7 @@ class Track:
     links: list["Track"] = field(default_factory=list)
     """Of such a whole."""
     tried_grasps: list[Array] = field(default_factory=list)
-    """The tool's poses since it was last set down: all on an irregular shape, or else those that met something."""
+    """The tool's poses since it was set down: all on an irregular shape, else those that met something."""
     slipped_axes: list[Array] = field(default_factory=list)
     """Of pinches that lost it. Others that close along the same line would too."""
 

@@ -302,13 +302,13 @@ class PickAndPlace:
         return grasp
 
     def _drag_out(self, track: Track) -> bool:
-        """From a bin's corner, or else move a neighbour that is in the way of that. Whether either was done."""
+        """From a bin's corner, or else move a neighbour out of the way. Whether either was done."""
         context = self._context
         if drag_out(context, track):
             return True
         near = self._blockers.movable_near(track.solid, context.hand.reach / 2, track)
         near = [other for other in near if not other.solid.is_container]
-        if not (near and next(drags(context, track, near), None)):
+        if not near or next(drags(context, track, near), None) is None:
             return False
         self.clear_from(near[0], _surroundings(track.solid, context.hand.reach))
         return True

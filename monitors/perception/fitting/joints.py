@@ -138,7 +138,8 @@ def _slid(explanation: Explanation, whole: Hypothesis) -> Hypothesis:
     shifts = (slide * axis for axis in solid.rotation.T if abs(axis[2]) < 0.5 for slide in _SLIDES)
     options = [whole, *(whole.at(solid.at(transform(shift) @ solid.T_base_solid)) for shift in shifts)]
     best = max(
-        options, key=lambda one: s.compare(explanation.image, one.surface, one.state, stride, _SLACK, 0)[s.GAIN]
+        options,
+        key=lambda one: s.compare(explanation.image, one.surface, one.state, stride, _SLACK, 0)[s.GAIN],
     )
     return whole if best is whole else refined(explanation, best, _SLACK)[0]
 
