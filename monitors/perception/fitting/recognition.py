@@ -268,14 +268,18 @@ def _printed_options(segment: Segment, parts: Sequence[Part]) -> list[_Option]:
     return options
 
 
-def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
+def _fitted(segment: Segment, options: list[_Option], in_the_air: bool = False) -> list[_Candidate]:
     """Parts of one shape and size share a search."""
     shapes = {
         (part.shape, part.model, part.smallest, part.largest): (part, tone) for part, _, tone, _ in options
     }
-    searches = {key: search_for(segment, part, tone, not part.model) for key, (part, tone) in shapes.items()}
+    searches = {
+        key: search_for(segment, part, tone, in_the_air or not part.model)
+        for key, (part, tone) in shapes.items()
+    }
     # A mesh has many poses, so it is looked for in the air only where nothing else accounts for the segment.
-    if all(search.promise < _ACCOUNTED_FOR * segment.cost for search in searches.values()):
+    if not in_the_air and all(search.promise < _ACCOUNTED_FOR * segment.cost for search in searches.values()):
+        in_the_air = True
         searches |= {
             key: search_for(segment, part, tone) for key, (part, tone) in shapes.items() if part.model
         }
@@ -294,6 +298,9 @@ def _fitted(segment: Segment, options: list[_Option]) -> list[_Candidate]:
             best, gain = poses[0][0], segment.explanation.sight(poses[0][0]).merit
             detection = Detection(replace(best, part=part, tone=tone), color, (), knows_up(poses))
             candidates.append(_Candidate(detection, gain, mismatch, candidates))
+    is_poor = all(one.gain < _SMALL_GAIN * segment.cost for one in candidates)
+    if is_poor and not in_the_air and any(part.model for part, *_ in options):
+        return _fitted(segment, options, in_the_air=True)
     return candidates
 
 
