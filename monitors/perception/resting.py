@@ -42,14 +42,14 @@ def surface_under(solid: Solid, other: Solid) -> float | None:
     if math.dist(solid.position[:2], other.position[:2]) > solid.radius + other.radius:
         return None
     is_lower = solid.opens_upwards and other.position[2] > solid.bottom and _is_narrower(other, solid)
-    if is_lower or _is_in(other, solid):
+    if is_lower or is_in(other, solid):
         return None
     outline = footprint(solid)
     if separation(outline, footprint(other)) > -_OVERLAP:
         return None
     if not all(map(_is_a_level_prism, (solid, other))):
         height = _by_lowering(solid, other)
-        return max(height or 0.0, other.floor) if _is_in(solid, other) else height
+        return max(height or 0.0, other.floor) if is_in(solid, other) else height
     if other.opens_upwards:
         corners = np.pad(outline, ((0, 0), (0, 1)))
         sunk = solid.bottom < other.top - TOUCHING
@@ -75,7 +75,7 @@ def bears(other: Solid, solid: Solid) -> bool:
     """Whether `solid` rests on `other`."""
     if other is solid or other.bottom > solid.position[2] or solid.bottom > other.top + _SUNK:
         return False
-    if not other.model.is_exact and _is_in(solid, other) and solid.bottom < other.top - _SUNK:
+    if not other.model.is_exact and is_in(solid, other) and solid.bottom < other.top - _SUNK:
         # Its true floor was never seen, and nothing else could hold it up in there.
         return True
     height = surface_under(solid, other)
@@ -84,7 +84,7 @@ def bears(other: Solid, solid: Solid) -> bool:
     if abs(gap := solid.bottom - height) < TOUCHING:
         return True
     # Between steep walls, a small error sideways is a large one in height.
-    if abs(gap) > _SUNK or not _is_in(solid, other):
+    if abs(gap) > _SUNK or not is_in(solid, other):
         return False
     is_on_a_slope = height > other.floor + TOUCHING
     return gap < 0 or bool(is_on_a_slope and other.distance(solid.surface[0]).min() < TOUCHING)
@@ -109,7 +109,8 @@ def _is_narrower(first: Solid, second: Solid) -> bool:
     return first.radius < second.radius
 
 
-def _is_in(solid: Solid, vessel: Solid) -> bool:
+def is_in(solid: Solid, vessel: Solid) -> bool:
+    """Whether its weight is over the opening, and its foot below the rim."""
     if not vessel.opens_upwards or (solid.opens_upwards and not _is_narrower(solid, vessel)):
         return False
     is_low = vessel.bottom < solid.position[2] and solid.bottom < vessel.top - TOUCHING

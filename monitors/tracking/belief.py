@@ -13,7 +13,7 @@ from caprig.monitors.perception.fitting.recognition import add_fixture
 from caprig.monitors.perception.fitting.refinement import refined
 from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.panorama import Panorama
-from caprig.monitors.perception.resting import TOUCHING, bears, flattened, lies_flat_on, lowered
+from caprig.monitors.perception.resting import TOUCHING, bears, flattened, is_in, lies_flat_on, lowered
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.following import slid_in_hand
@@ -321,6 +321,9 @@ class Belief:
         others = [t for t in self.tracks.values() if t is not track and t.status != "lost" and not is_link]
         others = [t for t in others if not (t.whole and t.whole is track.whole)]
         under = [t for t in others if track.status != "lost" and bears(t.solid, solid)]
+        if not (under or held or track.status == "lost" or solid.bottom < TOUCHING):
+            # Nothing floats. It is wedged between the wall and a neighbour.
+            under = [t for t in others if is_in(solid, t.solid)]
         # Something thin may lie in between, within the tolerance of touching.
         bases = [t.solid for t in under if lies_flat_on(t.solid, solid)]
         under = [t for t in under if t.solid.opens_upwards or not any(bears(t.solid, s) for s in bases)]

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -26,13 +27,15 @@ from caprig.skills.planning.obstacles import UP, Obstacles, shifted
 from caprig.skills.runtime.context import SkillContext
 
 _LEANS = np.radians([30, 24, 19, 15, 11, 8, 5])
+_SLANTS = (0.0, math.pi / 4, -math.pi / 4)
+"""From the way that the hand faces to the way that it goes."""
 _OVERHANG, _BRUSHING = 0.002, 0.0003
 _SIDEWAYS = (0.0, 0.004, -0.004, 0.008, -0.008)
 _LENGTHS = (0.025, 0.018, 0.035)
 _STAGES = np.linspace(0.25, 1, 4)[:, None]
 _ABOVE, _IN_VIEW = 2 * MARGIN, 0.12
 _FEELING, _PRESSING, _PULLING = Touch(4.0, 0.015), Touch(5.0, 0.015), Touch(45.0, 0.04)
-_TALLEST, _BETTER = 2.0, 0.003
+_TALLEST, _BETTER, _PER_TURN = 2.0, 0.003, 0.06
 _CONTACTS = Contact.SURFACE | Contact.OBJECTS
 
 
@@ -44,7 +47,8 @@ class Drag:
 
     @property
     def forward(self) -> Array:
-        return np.asarray(self.stroke / np.linalg.norm(self.stroke))
+        level = self.T_base_tool[:3, 2] * (1, 1, 0)
+        return np.asarray(level / np.linalg.norm(level))
 
     @property
     def T_start(self) -> Array:
@@ -52,21 +56,25 @@ class Drag:
         return transform(MARGIN * self.forward - 2 * _ABOVE * self.T_base_tool[:3, 2]) @ self.T_base_tool
 
 
+def vessel_of(context: SkillContext, track: Track) -> Solid | None:
+    objects = context.belief.objects
+    under = (objects[name].solid for name in sorted(objects[track.name].rests_on))
+    return next((other for other in under if other.is_container), None)
+
+
 def drags(context: SkillContext, track: Track, without: Collection[Track] = ()) -> Iterator[Drag]:
-    """Those that end where it can be grasped, as if some objects were gone. Most lean first."""
-    solid, objects = track.solid, context.belief.objects
-    under = (objects[name].solid for name in objects[track.name].rests_on)
-    vessel = next((other for other in under if other.is_container), None)
+    """Those that end where it can be grasped, as if some objects were gone. Best first."""
+    solid, vessel = track.solid, vessel_of(context, track)
     is_squat = solid.top - solid.bottom < _TALLEST * min(solid.size)
     if vessel is None or solid.is_container or not (solid.model.is_symmetric and is_squat):
         return
     others = context.obstacles([track, *without])
-    strokes = _strokes(context, solid, others, vessel.yaw)
-    for lean in _LEANS:
-        for stroke in strokes:
-            found = (Drag(T, stroke) for T in _hands(context, solid, math.atan2(stroke[1], stroke[0]), lean))
-            if drag := next((drag for drag in found if _has_room(context, others, drag)), None):
-                yield drag
+    options = product(_strokes(context, solid, others, vessel.yaw), _LEANS, _SLANTS)
+    for (_, stroke), lean, slant in sorted(options, key=lambda o: o[0][0] + _PER_TURN * (abs(o[2]) - o[1])):
+        heading = math.atan2(stroke[1], stroke[0]) + slant
+        found = (Drag(T, stroke) for T in _hands(context, solid, heading, lean))
+        if drag := next((drag for drag in found if _has_room(context, others, drag)), None):
+            yield drag
 
 
 def drag_out(context: SkillContext, track: Track) -> bool:
@@ -102,12 +110,12 @@ def _drag(context: SkillContext, track: Track, drag: Drag) -> None:
     look_until_known(context, lambda: all_known([track]), contacts=Contact.OBJECTS)
 
 
-def _strokes(context: SkillContext, solid: Solid, others: Obstacles, yaw: float) -> list[Array]:
-    """Those that leave a better grasp than there is now, best first."""
+def _strokes(context: SkillContext, solid: Solid, others: Obstacles, yaw: float) -> list[tuple[float, Array]]:
+    """Those that leave a better grasp than there is now, each after that one's cost."""
 
     def cost_after(shift: Array) -> float:
         grasp = next(grasps(solid.at(transform(shift) @ solid.T_base_solid), others, context.hand), None)
-        return grasp.cost if grasp and not grasp.is_marginal else math.inf
+        return grasp.cost if grasp and not grasp.is_doubtful else math.inf
 
     lifted, most = transform(MARGIN * UP) @ solid.T_base_solid, cost_after(np.zeros(3)) - _BETTER
     found: list[tuple[float, Array]] = []
@@ -118,7 +126,7 @@ def _strokes(context: SkillContext, solid: Solid, others: Obstacles, yaw: float)
             if gaps.min() > 0 and (cost := cost_after(stroke)) < most:
                 found.append((cost, stroke))
                 break
-    return [stroke for _, stroke in sorted(found, key=lambda one: one[0])]
+    return found
 
 
 def _hands(context: SkillContext, solid: Solid, heading: float, lean: float) -> Iterator[Array]:

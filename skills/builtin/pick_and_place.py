@@ -26,7 +26,7 @@ from caprig.robot.motion.planner import PlanError
 from caprig.robot.objects.primitives import Cylinder
 from caprig.robot.objects.solid import Solid
 from caprig.robot.safety.rules import against_target
-from caprig.skills.builtin.dragging import drag_out, drags
+from caprig.skills.builtin.dragging import drag_out, drags, vessel_of
 from caprig.skills.builtin.nudging import nudge_apart
 from caprig.skills.builtin.placement import is_already_there, require_way_up
 from caprig.skills.control.contacts import Contact
@@ -308,9 +308,14 @@ class PickAndPlace:
             return True
         near = self._blockers.movable_near(track.solid, context.hand.reach / 2, track)
         near = [other for other in near if not other.solid.is_container]
-        if not near or next(drags(context, track, near), None) is None:
+        near = near if vessel_of(context, track) else []
+        free = (other for other in near if (grasp := best_grasp(context, other)) and not grasp.is_doubtful)
+        if (blocker := next(free, None)) is None:
             return False
-        self.clear_from(near[0], _surroundings(track.solid, context.hand.reach))
+        grasp = best_grasp(context, track, *near)
+        if (grasp is None or grasp.is_doubtful) and next(drags(context, track, near), None) is None:
+            return False
+        self.clear_from(blocker, _surroundings(track.solid, context.hand.reach))
         return True
 
     def _require_holdable(self, track: Track) -> None:

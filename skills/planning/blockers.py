@@ -84,8 +84,8 @@ class Blockers:
             if thing.solid.bottom > self.context.hand.gripper.finger[2]
         )
 
-    def _is_free(self, track: Track, without: Track | None = None) -> bool:
-        grasp = best_grasp(self.context, track, without)
+    def _is_free(self, track: Track, *without: Track) -> bool:
+        grasp = best_grasp(self.context, track, *without)
         return grasp is not None and not grasp.is_marginal
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from caprig.monitors.perception.resting import is_in
 from caprig.robot.geometry.convex import Indices
 from caprig.robot.geometry.transforms import Array, Mask, apply, cross, invert, rotation_from_rpy
 from caprig.robot.model.profile import Gripper
@@ -137,6 +138,7 @@ class GraspSampler:
         self._weight = 0.0 if costs else weight_of(solid)
         self._solid, self._others, self._hand, self._gripper = solid, others, hand, hand.gripper
         self._everything = others.plus(solid, TABLE)
+        self._walls = Obstacles(other for other in others.solids if is_in(solid, other))
         self._centre_of_mass = solid.centre_of_mass
         self._given: set[bytes] = set()
         centres, axes, self._widths = pinches(solid.model, hand.gripper, step)
@@ -244,6 +246,9 @@ class GraspSampler:
             + _LAST_RESORT * (askew + 3 * is_jammed + 3 * np.maximum(1 - pads.depths / (3 * MARGIN), 0.0))
         )
         holds = (pads.slants < (_STEEPEST_ASKEW if askew else _STEEPEST)) & (pads.depths > MARGIN / 2)
+        if self._weight and self._walls.solids:
+            # A bin's wall must not be gripped along with its contents.
+            holds &= np.all([hand.gaps(self._walls, poses, gap, MARGIN) > 0 for gap in (0.0, widths)], axis=0)
         costs = np.where(holds & (strains < 1), costs, np.inf)
         is_marginal = (pads.depths < 2 * MARGIN) | (slacks <= MARGIN) | is_jammed
         # Of those that differ little only the best is given, though every depth counts.

@@ -160,9 +160,9 @@ class PairSampler:
         return drops
 
 
-def best_grasp(context: SkillContext, track: Track, without: Track | None = None) -> Grasp | None:
-    """Among the other objects, or as if one of them were gone."""
-    return next(grasps(track.solid, context.obstacles([track, without or track]), context.hand), None)
+def best_grasp(context: SkillContext, track: Track, *without: Track) -> Grasp | None:
+    """Among the other objects, or as if some of them were gone."""
+    return next(grasps(track.solid, context.obstacles([track, *without]), context.hand), None)
 
 
 def wrist_costs(context: SkillContext, poses: Array) -> Array:

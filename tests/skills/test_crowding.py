@@ -65,3 +65,11 @@ def test_a_full_bin_on_a_table_of_its_parts_colour_is_counted_rightly(cell, seed
     seen = SkillContext(world, cell, setup.catalogue, Monitoring("off"), lambda _: None).belief.objects
     assert set(seen) == set(world.truth())
     assert all(abs(thing.solid.rotation[2, 2]) > 0.99 for thing in seen.values())
+
+
+@pytest.mark.slow
+def test_a_fruit_that_is_wedged_between_another_and_the_wall_is_in_the_bowl():
+    scene = find_scene("fruit_into_bowl")
+    program = 'put("lemon", inside("bowl"))\nput("apple", inside("bowl"))'
+    episode = episode_of(program, scene, 'is_at("apple", inside("bowl"))', seed=14007)
+    assert episode.passed and "clear away" not in [step.skill for step in steps_of(episode.trace.steps)]
