@@ -9,7 +9,7 @@ _THERE = 0.003
 _STEADY, _STEADY_FOR = 0.0003, 0.12
 _STARTING = 0.5
 """A driver may report a stall before the fingers have begun to move."""
-_SPARE_TIME = 5.0
+_SPARE_TIME, _MOST_REGRASPS = 5.0, 6
 _STOPPING = 0.25
 """Fingers that still move this long after a stop have not obeyed it."""
 _HINT = "Look at the gripper driver's log, and run `caprig doctor`."
@@ -25,7 +25,7 @@ class Grip:
         self._closing, self._began = width < start, now
         self._allowed = 2 * abs(width - start) / cell.arm.gripper.speed + _SPARE_TIME
         self._handle: GoalHandle | None = None
-        self._repeated = False
+        self._regrasps: list[float] = []
         self._steady_at, self._steady_since = start, now
         self._start, self._tightens = start, held and self._closing
         self._stop: tuple[float, float] | None = None
@@ -48,10 +48,9 @@ class Grip:
                 )
             return None
         short = width - self._width
-        if self._tolerance and self._closing and not self._repeated and handle.status == "aborted":
-            # Such a driver keeps up its force only after a grasp that it counts as a success.
-            again = width - self._tolerance / 2 if short > 0 else self._width
-            self._handle, self._repeated = self._link.send(max(again, 0.0), self._force), True
+        if (again := self._regrasp(handle, width)) is not None:
+            self._handle = self._link.send(again, self._force)
+            self._regrasps.append(again)
             return None
         if handle.status != "succeeded":
             hint = _HOMING if self._tolerance and not self._closing else _HINT
@@ -85,6 +84,18 @@ class Grip:
     def may_go_on(self, now: float) -> bool:
         """Whether fingers that cannot be stopped are still within the time that their move may take."""
         return self.ignored_stop and now - self._began < self._allowed
+
+    def _regrasp(self, handle: GoalHandle, width: float) -> float | None:
+        """For a driver that keeps up its force only after a grasp that ends near its goal: the next goal."""
+        if not (self._tolerance and self._closing) or len(self._regrasps) >= _MOST_REGRASPS:
+            return None
+        if not self._regrasps:
+            is_needed = handle.status == "aborted"
+        else:
+            # The object may have pushed the limp fingers apart. At their goal they then press on nothing.
+            is_free = width < self._regrasps[-1] + self._tolerance / 4
+            is_needed = handle.status == "succeeded" and is_free and self._regrasps[-1] > self._width
+        return max(width - self._tolerance / 2, self._width, 0.0) if is_needed else None
 
     def _is_steady(self, now: float, readings: JointReadings) -> bool:
         assert self._handle
