@@ -34,6 +34,8 @@ _SOLVER = {
     "deterministicOverlappingPairs": 1,
     "enableFileCaching": 0,
 }
+_WITH_PIVOTS = {"minimumSolverIslandSize": 100_000, "numSolverIterations": 300}
+"""Solved apart from its link's contacts, a pivot's friction shakes it. Solved roughly, it lets it creep."""
 _PAD = {"spinningFriction": 0.005, "frictionAnchor": 1}
 """Without the anchor, an object creeps out of the grip."""
 _ROLLING = {"rollingFriction": 0.0004, "spinningFriction": 0.002}
@@ -78,6 +80,8 @@ class BulletDynamics:
         """The mass of each tree that can move."""
         for index in range(len(layout.bodies)):
             self._load_body(model, index)
+        if self._pivots:
+            client.setPhysicsEngineParameter(**_WITH_PIVOTS)
         self._props = {name: load_tree(client, model, model.body(name).id) for name in (OBSTACLE, INTRUDER)}
         self._joints_now, self._gravity = self._read_joints(), self._own.at_rest(start[:-2])
         self._finger_aim, self._yielding = (0.0, 0.0), False
@@ -173,9 +177,12 @@ class BulletDynamics:
 
     def _drive_rigidly(self, error: Array, speed: Array, velocities: Array) -> None:
         torques = self._limits
+        if any(self._client.getContactPoints(self._arm, pivot.tree) for pivot in self._pivots.values()):
+            # Joined to a hinge, a rigid arm would strain at any error. It gets only its spring's force.
+            torques = np.minimum(torques, _LIMP * torques + self._stiffness * np.abs(error))
         if self._yielding:
             # Bullet's motors are rigid: held where they are, they would keep up whatever force they had.
-            torques = np.minimum(torques, _LIMP * torques + self._damping * np.abs(velocities))
+            torques = np.minimum(torques, _LIMP * self._limits + self._damping * np.abs(velocities))
         self._apply(self._gravity, speed + error * self._stiffness / self._damping, torques)
 
     def _soft_drive(self) -> Callable[[Array, Array, Array], None]:
