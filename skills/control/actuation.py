@@ -244,7 +244,9 @@ class _Actuation:
     def follow(self) -> Cause | None:
         """Once the fingers have it, or something that hangs on it."""
         belief = self._context.belief
-        belief.couple(Coupling(self._link, self._context.T_base_tool, belief.standing))
+        # Each new coupling allows for another slip.
+        if not belief.coupling or belief.coupling.link is not self._link:
+            belief.couple(Coupling(self._link, self._context.T_base_tool, belief.standing))
         return self._stroke()
 
     def _stroke(self) -> Cause | None:
@@ -291,7 +293,9 @@ class _Actuation:
                 return "lost"
             if guard.cause in ("resisted", "lost") or not (guard.cause or context.compliance.is_soft):
                 return guard.cause
-            yielding = guard.yielding
+            # Pressed back the other way, a stiff arm has given way too far.
+            overshot = guard.yielding @ yielding < 0
+            yielding = guard.yielding * (np.linalg.norm(yielding) / 2 if overshot else 1.0)
         return "strained" if guard.cause else None
 
 

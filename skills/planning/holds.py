@@ -25,6 +25,7 @@ _TILTS = np.radians([0, 35, 65, 90])
 """From straight at a face to straight down beside it."""
 _AWAY = 0.05
 _PER_LEVER, _PER_FRICTION, _PUSHING, _PIVOTING, _PER_SHORTFALL = 0.12, 0.02, 0.03, 0.03, 0.4
+_CRAMPED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,8 @@ def holds(
         costs = _PER_SHORTFALL * (1 - shares) + np.minimum(
             lean_costs(ends[:, :3, 3], ends[:, :3, 2]) / 2, 0.1
         )
+        # The fingers feel their way, but the palm needs room for the error of the pose.
+        costs += _CRAMPED * (1 - hand.palm_gaps(standing, ends, LEAD_IN) / LEAD_IN)
         ranked += [
             replace(hold, share=share, cost=hold.cost + cost)
             for hold, share, cost in zip(own, shares.tolist(), costs.tolist(), strict=True)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from staging import assert_clean, block, episode_of, scene_of, steps_of
 
@@ -59,6 +61,14 @@ def test_a_jammed_drawer_is_a_clear_failure(verb, share, goal, engine):
     episode = episode_of(f'{verb}_drawer("drawer")', scene, goal, engine=engine)
     assert (episode.success, episode.verdict, episode.failure.kind) == (False, "fail", "skill")
     assert "jammed" in episode.failure.message
+
+
+@slow
+@pytest.mark.parametrize("seed", [1, 4])
+def test_a_rigid_arm_gives_way_sideways_until_it_can_pull_and_the_jam_holds(seed):
+    scene = scene_of(drawer(resistance=300, open=0))
+    episode = episode_of('open_drawer("drawer")', scene, OPEN, seed, engine="pybullet")
+    assert int(re.search(r"jammed at (\d+)%", episode.failure.message)[1]) <= 5
 
 
 @slow

@@ -80,6 +80,18 @@ def test_put_opens_a_lid_and_what_is_shut_in_stays_known(lidded, engine):
 
 
 @slow
+@pytest.mark.parametrize("seed", [16000, 16001])
+def test_a_door_is_swung_open_in_pybullet_whose_arm_is_rigid(seed):
+    scene = load_scene(TASKS / "open_door.yaml")
+    assert_clean(episode_of('open_door("cupboard")', scene, scene.goal, seed, engine="pybullet"))
+
+
+def test_the_palm_keeps_clear_of_the_cabinet_into_which_it_shuts_a_drawer():
+    scene = load_scene(TASKS / "close_drawer.yaml")
+    assert_clean(episode_of('close_drawer("drawer")', scene, scene.goal, 16000))
+
+
+@slow
 def test_put_opens_a_door_and_reaches_into_the_cupboard():
     episode = episode_of(
         'put("red block", inside("cupboard"))',
