@@ -97,7 +97,7 @@ class Judge:
     def _preposition(self, thing: ObjectState, carrier: ObjectState) -> str:
         if not carrier.solid.opens_upwards:
             return "inside" if _is_under_its_roof(thing, carrier) else "on"
-        return "inside" if self._is_down_in(thing, carrier) else "on the rim of"
+        return "on the rim of" if self._is_down_in(thing, carrier) is False else "inside"
 
     def _get(self, name: str) -> ObjectState:
         return lookup(self.objects, name)
@@ -226,7 +226,10 @@ class Judge:
         if thing is container or not solid.opens_upwards or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
         if container.name in thing.rests_on:
-            borne = decided(self._is_down_in(thing, container), f"the {thing.name} is {self.where(thing)}")
+            is_down = self._is_down_in(thing, container)
+            borne = decided(bool(is_down), f"the {thing.name} is {self.where(thing)}")
+            if is_down is None:
+                borne = Finding(None, f"the {thing.name} may be stuck in the opening of the {container.name}")
         else:
             beneath = sorted(thing.rests_on - chain)
             contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
@@ -236,8 +239,8 @@ class Judge:
             borne = Finding(None, f"too little shows of the {thing.name} to tell how deep it lies")
         return every([borne, self._centred(thing, depth, f"the {container.name}")])
 
-    def _is_down_in(self, thing: ObjectState, container: ObjectState) -> bool:
-        """As opposed to lying on its rim, or sticking in its opening."""
+    def _is_down_in(self, thing: ObjectState, container: ObjectState) -> bool | None:
+        """As opposed to lying on its rim, or sticking in its opening. None if it may be either."""
         solid, vessel = thing.solid, container.solid
         rim = float(vessel.opening_centre[2])
         depth, dip = rim - vessel.floor, rim - solid.bottom
@@ -253,9 +256,10 @@ class Judge:
         low = points[points[:, 2] < rim - (depth / 4 if depth > _SHALLOW else -self.error)]
         on_floor = vessel.over_floor(low).min(initial=np.inf) < _ON_FLOOR + self.error
         lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
-        # One view does not show how thick a cup's floor is.
-        is_sunk = solid.top < rim or (not vessel.model.is_exact and dip > max(depth / 3, _SHALLOW / 2))
-        return bool(on_floor or lies_across or is_sunk)
+        if on_floor or lies_across or solid.top < rim:
+            return True
+        # One view does not show whether a cup has a thick floor, or narrows so that things stick in it.
+        return None if not vessel.model.is_exact and dip > max(depth / 3, _SHALLOW / 2) else False
 
     def _upright(self, thing: ObjectState) -> Finding:
         if thing.doubt or not thing.knows_up:

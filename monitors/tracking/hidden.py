@@ -60,6 +60,11 @@ def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_miss
     base = next((one for one in others if bears(one.solid, solid)), None) if solid.bottom > TOUCHING else None
     if base is None or is_one_missing:
         return base is not None
+    # What is found in the space that these two fill is a misfit of something between them.
+    centres = [one.solid.position for one in others if one.solid is not solid and one is not base]
+    filled = (one for one in (solid, base.solid) if one.model.ends_alike and centres)
+    if any(one.distance(np.array(centres)).min() <= 0 for one in filled):
+        return True
     # One of the table's colour shows only where it covers the support.
     covers = explanation.mask_of(base) & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
     covers &= shrunk(explanation.mask_of(base) | explanation.outline_of(load), 1)

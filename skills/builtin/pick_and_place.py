@@ -189,7 +189,7 @@ class PickAndPlace:
                 locate(context, [track])
                 continue
             finding, failures = examine(context, wanted), failures + 1
-            if finding.holds is None and goal.up is None and self._is_sunk_from_view(track, goal.place):
+            if finding.holds is None and goal.up is None and self._is_sunk(track, goal.place):
                 return
             if track.doubt and not finding.holds:
                 raise SkillError(f"Cannot tell whether {wanted}: {finding.reason}.", unknown=True)
@@ -200,12 +200,14 @@ class PickAndPlace:
         message = f"The {track.name} did not stay {goal.place} in {self.tries}: {reason}."
         raise SkillError(message, unknown=finding.holds is None)
 
-    def _is_sunk_from_view(self, track: Track, place: Place) -> bool:
-        """It went in below the rim and shows nowhere. The program goes on, and a check of it is unknown."""
-        if not isinstance(place, Inside) or track.status not in ("unseen", "lost"):
+    def _is_sunk(self, track: Track, place: Place) -> bool:
+        """It went in below the rim, where another try would show no more. A check of it is unknown."""
+        is_hidden = track.status in ("unseen", "lost")
+        if not isinstance(place, Inside) or (track.doubt and not is_hidden):
             return False
         vessel = self._belief.tracks[place.target]
-        is_low = vessel.solid.opens_upwards and track.solid.top < vessel.solid.opening_centre[2]
+        height = track.solid.top if is_hidden else track.solid.position[2]
+        is_low = vessel.solid.opens_upwards and height < vessel.solid.opening_centre[2]
         return bool(is_low and not vessel.doubt and is_stowed_in(track.solid, vessel.solid))
 
     def _move(self, track: Track, goal: PlacementGoal, may_regrasp: bool) -> PlacementGoal:

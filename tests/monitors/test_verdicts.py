@@ -1,6 +1,7 @@
 """A pass needs evidence: what the camera cannot tell is unknown."""
 
 import pytest
+import trimesh
 from staging import block, episode_of, scene_of
 
 from caprig.cap.rehearsal.episode import start_episode
@@ -92,7 +93,10 @@ def test_a_mug_that_is_upside_down_is_not_upright():
 CARD = {"name": "card", "shape": "box", "size": [0.05, 0.05, 0.004], "color": "white"}
 
 
-@pytest.mark.parametrize("seed", [100, pytest.param(12100, id="of the table's colour")])
+@pytest.mark.parametrize(
+    "seed",
+    [100, pytest.param(12100, id="of the table's colour"), pytest.param(17029, id="taken for a block")],
+)
 @pytest.mark.parametrize("use_catalogue", [True, False])
 def test_a_block_on_a_card_is_not_on_what_is_under_the_card(use_catalogue, seed):
     scene = scene_of(block("blue"), CARD | {"on_top_of": "blue block"}, block("red", on_top_of="card"))
@@ -143,3 +147,14 @@ def test_a_mug_stands_on_a_saucer_that_its_handle_reaches_beyond():
 def test_a_ripple_in_a_table_of_a_parts_colour_is_not_one_more_of_them():
     runner = start_episode("", Setup(find_scene("matching_bowls"), built_in_cell()), 12002)
     assert set(runner.execution.objects) == set(runner.robot.truth())
+
+
+def test_a_ball_that_sticks_in_an_uncatalogued_funnel_is_left_there_and_is_never_a_pass(tmp_path):
+    outline = [(0, 0), (0.045, 0), (0.045, 0.08), (0.036, 0.08), (0.016, 0.006), (0, 0.006)]
+    trimesh.creation.revolve(outline, sections=24).export(tmp_path / "cup.stl")
+    cup = {"name": "cup", "file": str(tmp_path / "cup.stl"), "color": "red", "position": [0.6, 0.05]}
+    ball = {"name": "ball", "shape": "sphere", "size": 0.06, "color": "yellow", "position": [0.45, -0.15]}
+    terms = 'find("ball"), inside(nearest(find_all("object"), (0.6, 0.05)))'
+    episode = episode_of(f"put({terms})", scene_of(cup, ball), f"is_at({terms})", use_catalogue=False)
+    assert (episode.verdict, episode.failure.line) == ("unknown", None)
+    assert "may be stuck in the opening" in episode.failure.message
