@@ -68,7 +68,14 @@ class SceneWatch:
 
     def read(self, frame: Frame, state: State, before: Iterable[State]) -> Iterator[Reading]:
         """`before` is the arm a moment earlier, which is what a frame older than its stamp would show."""
-        strays, strangers = self._attribute(frame, self._unexplained(frame, state))
+
+        def is_robot(points: Array) -> Mask:
+            return self._belief.body.covers(points, state, _HAND_MARGIN)
+
+        standing = self._standing.count(frame, is_robot)
+        in_hand = self._in_hand.count(frame, is_robot) if self._held else {}
+        in_place = {track for track, counts in (standing | in_hand).items() if _is_in_place(track, *counts)}
+        strays, strangers = self._attribute(frame, self._unexplained(frame, state), in_place)
         for earlier in before if len(strangers) else ():
             strangers = strangers[~self._belief.body.covers(strangers, earlier, _ARM_MARGIN)]
         if len(strangers):
@@ -76,13 +83,9 @@ class SceneWatch:
             yield Reading(
                 "intruder", len(strangers), f"{len(strangers)} points round {where} belong to nothing known"
             )
-
-        def is_robot(points: Array) -> Mask:
-            return self._belief.body.covers(points, state, _HAND_MARGIN)
-
-        for track, (found, through) in self._standing.count(frame, is_robot).items():
+        for track, (found, through) in standing.items():
             yield from _doubt("scene", track, "has moved", found, through + 2 * strays[track])
-        for track, (found, through) in self._in_hand.count(frame, is_robot).items() if self._held else ():
+        for track, (found, through) in in_hand.items():
             yield from _doubt("payload", track, "does not follow the hand", found, through)
 
     def _standing_probes(self) -> dict[Track, Probes]:
@@ -138,7 +141,7 @@ class SceneWatch:
                 new[new] = solid.distance(points[new]) > margin + slack[new]
         return pixels[new]
 
-    def _attribute(self, frame: Frame, pixels: Pixels) -> tuple[Counter[Track], Array]:
+    def _attribute(self, frame: Frame, pixels: Pixels, in_place: set[Track]) -> tuple[Counter[Track], Array]:
         """How many of them each object is likely to own, and the points of the rest."""
         if not len(pixels):
             return Counter(), np.empty((0, 3))
@@ -146,8 +149,13 @@ class SceneWatch:
         solids = {track: track.solid for track in self._loose} | self._posed
         claims = [np.full(len(points), _STRAY_REACH)]
         for track, solid in solids.items():
-            reach = np.where(self._may_have_strayed(track, points), _STRAY_REACH / 2, np.inf)
-            distances = np.minimum(solid.distance(points), reach)
+            distances = solid.distance(points)
+            if track in in_place:
+                # Print has so many colours that it would claim a person's hand.
+                distances[distances > _FRINGE] = np.inf
+            else:
+                reach = np.where(self._may_have_strayed(track, points), _STRAY_REACH / 2, np.inf)
+                distances = np.minimum(distances, reach)
             claims.append(np.where(could_show(colors, track.hypothesis.surface), distances, np.inf))
         owners, tracks = np.argmin(claims, axis=0), list(solids)
         # Depth spreads beyond an object, over pixels that have the background's colour.
@@ -156,6 +164,12 @@ class SceneWatch:
             nearest = owners[owners > 0][apart.argmin(axis=1)]
             owners[owners == 0] = np.where(apart.min(axis=1) < _FRINGE, nearest, 0)
         return Counter(tracks[owner - 1] for owner in owners if owner), points[owners == 0]
+
+
+def _is_in_place(track: Track, found: int, through: int) -> bool:
+    """One view's model may lack a side, which shows once the hand has moved it."""
+    is_whole = track.is_watchable or not track.is_approximate
+    return is_whole and found >= _PRIOR and through <= max(_STRAY_PROBES, found / 10)
 
 
 def _allowance(track: Track, error: float) -> float:

@@ -151,3 +151,10 @@ def test_joint_readings_that_stop_as_a_move_ends_let_no_other_move_start():
 
 def test_an_object_believed_to_be_in_the_table_can_still_be_lifted():
     assert episode_of(*example("block_on_block"), seed=24011, fault="empty-grasp").success
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_hand_is_not_taken_for_a_printed_object_that_is_still_in_its_place(seed):
+    things = ({"name": name, "file": f"builtin:{name}"} for name in ("can", "bowl", "mug", "carton"))
+    episode = episode_of('put("can", inside("bowl"))', scene_of(*things), seed=seed, fault="intruder")
+    assert [alarm.monitor for alarm in episode.alarms] == ["intruder"]
