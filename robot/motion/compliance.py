@@ -12,6 +12,8 @@ from caprig.robot.motion.trajectory import Trajectory
 
 GRAVITY = 9.81
 _OVERSHOOT = 1.6
+_MOST_SWAY = 0.002
+"""Less than the room that plans leave under the fingertips."""
 _SAME_PLACE = 1e-6
 _LEFT_AT_REST = 0.7
 """The share of its friction that a joint ends up short by. Its momentum carries it the rest."""
@@ -78,6 +80,15 @@ class Compliance:
         """The torques with which friction holds the joints short of its end."""
         approach = trajectory.positions[-1] - trajectory.at(np.array([trajectory.duration / 2])).positions[0]
         return np.asarray(_LEFT_AT_REST * self._model.friction * np.tanh(approach / self._slack))
+
+    def steadied(self, trajectory: Trajectory) -> Trajectory:
+        """So slow that the arm's inertia does not carry a soft servo's tool far off the path."""
+        if not self.is_soft:
+            return trajectory
+        end = trajectory.positions[-1]
+        gaps = trajectory.accelerations()[0] @ self._model.inertia(end) / self.stiffness
+        sway = np.linalg.norm(gaps @ self._model.jacobian(end)[:3].T, axis=1).max()
+        return trajectory.slowed(float(np.sqrt(_MOST_SWAY / max(sway, _MOST_SWAY))))
 
     def corrected(self, trajectory: Trajectory, weight: float) -> Trajectory:
         """Aimed past its end by as much as friction and the load will hold a soft servo back."""

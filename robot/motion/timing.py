@@ -81,6 +81,13 @@ def timed_steadily(
     return steady.slowed(1 / max(_stretch_for_joints(steady, arm, kinematics), 1.0))
 
 
+def retraced(trajectory: Trajectory, kinematics: Kinematics) -> Trajectory:
+    """Backwards, and slower if need be: a joint may leave its limit faster than it may near it."""
+    back = trajectory.backwards()
+    stretch = (back.speed_bound() / kinematics.speed_limits(back)).max() / _VELOCITY_SHARE
+    return back.slowed(1 / stretch) if stretch > 1.01 else back
+
+
 def _turning_times(path: Array, arm: ArmProfile, kinematics: Kinematics) -> Array:
     """The least that each step of the path takes at the hand's fastest turn."""
     if arm.max_turn_speed is None:

@@ -13,6 +13,7 @@ from caprig.monitors.perception.resting import is_stowed_in
 from caprig.monitors.tracking.track import Track
 from caprig.robot.geometry.transforms import Array
 from caprig.robot.motion.planner import PlanError
+from caprig.robot.motion.timing import retraced
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.skills.api.spec import Argument, ObjectArgument, SkillSpec
 from caprig.skills.builtin.actuating import open_the_way
@@ -164,7 +165,7 @@ def _tip(context: SkillContext, source: Track, target: Track) -> None:
     context.belief_changed()
     context.follow(tipping.slowed(min(tipping.duration / _TIPPING, 1.0)), Contact.OBJECTS)
     context.wait(_DRAINING, Contact.OBJECTS)
-    context.follow(tipping.backwards(), Contact.OBJECTS)
+    context.follow(retraced(tipping, context.routes.kinematics), Contact.OBJECTS)
     context.follow(back, Contact.OBJECTS)
     # It may have turned between the pads, and is set down as it now hangs.
     context.look(Contact.OBJECTS)

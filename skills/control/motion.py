@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from caprig.robot.geometry.transforms import Array, transform
-from caprig.robot.motion.timing import timed_steadily
+from caprig.robot.motion.timing import retraced, timed_steadily
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.touch import TouchGuard
@@ -57,7 +57,8 @@ def plan_approach(context: SkillContext, motion: Motion) -> list[Trajectory]:
         felt = way[0] * min(motion.until.before / length, 1.0 if len(way) > 1 else 0.8)
         way = [corner - felt for corner in way if not np.allclose(corner, felt)]
         T_end = transform(felt) @ motion.goal
-    legs = [leg.backwards() for leg in reversed(routes.way_out(T_end, way, width, context.positions))]
+    outwards = routes.way_out(T_end, way, width, context.positions)
+    legs = [retraced(leg, routes.kinematics) for leg in reversed(outwards)]
     if motion.until:
         routes.check_line(legs[-1].positions[-1], _farthest(motion), width)
     return legs
@@ -72,7 +73,8 @@ def move(context: SkillContext, motion: Motion, legs: list[Trajectory] | None = 
             context.open(motion.opening)
         for leg in legs:
             is_last = leg is legs[-1] and not motion.until
-            context.follow(leg, motion.carrying | (motion.contacts if is_last else Contact.NONE))
+            contacts = motion.carrying | (motion.contacts if is_last else Contact.NONE)
+            context.follow(context.compliance.steadied(leg) if leg is legs[-1] else leg, contacts)
     elif not motion.until:
         context.follow(
             context.routes.unchecked_line(context.positions, motion.goal, motion.speed), motion.contacts

@@ -203,7 +203,8 @@ class TransferPlanner:
         with self._noting_failure("placement", T):
             if placement.exit is None:
                 way = way_out(context.hand, self._obstacles, T, width, solid, self._watching(T))
-            elif context.hand.can_move(self._obstacles, T, width, placement.exit):
+            elif context.hand.cast(self._obstacles, T[None], width, placement.exit, MARGIN / 2)[0] == 1:
+                # A placement may leave the hand a little less than the whole margin.
                 way = [placement.exit]
             else:
                 raise PlanError("the hand has no room along the peg")

@@ -3,16 +3,17 @@
 import numpy as np
 import pytest
 from live_rig import cell_file
-from staging import block
+from staging import assert_clean, block, episode_of, example
 
 from caprig.cap.rehearsal.episode import play
 from caprig.cap.rehearsal.setup import Setup
+from caprig.cap.suite.catalogue import find_scene
 from caprig.robot.geometry.transforms import transform
 from caprig.robot.interface import State
-from caprig.robot.model.cell import load_cell
+from caprig.robot.model.cell import built_in_cell, load_cell
 from caprig.robot.motion.kinematics import Kinematics
 from caprig.robot.motion.planner import Planner
-from caprig.robot.motion.timing import rounding, timed
+from caprig.robot.motion.timing import PROGRESS, retraced, rounding, timed
 from caprig.robot.motion.trajectory import Trajectory
 from caprig.robot.safety.rules import Rules
 from caprig.sim.engines.open import open_world
@@ -63,3 +64,25 @@ def test_the_fr3_slows_down_near_a_joint_limit():
         Trajectory(np.array([0, 0.7]), ends, 0 * ends), State(0, near, 0 * near, None, 0.07)
     )
     assert (refusal.rule, refusal.limit < 1.5) == ("joint speed", True)
+
+
+@pytest.mark.parametrize("seed", [401, 414])
+def test_a_soft_servo_does_not_swing_the_fingers_into_the_table_beside_a_low_block(seed):
+    assert_clean(episode_of(*example("block_on_block"), seed, built_in_cell().with_arm("fr3")))
+
+
+def test_a_way_out_from_near_a_joints_limit_is_retraced_slowly_enough_for_the_gate():
+    kinematics, start = Kinematics(FR3), np.array(FR3.arm.home)
+    start[1] = kinematics.lower[1] + 0.02
+    out = timed(start + np.outer(PROGRESS, 0.3 * np.eye(7)[1]), FR3.arm, kinematics, 1.0)
+
+    def is_within_limits(way):
+        return (way.speed_bound() <= kinematics.speed_limits(way)).all()
+
+    assert is_within_limits(out) and not is_within_limits(out.backwards())
+    assert is_within_limits(retraced(out, kinematics))
+
+
+def test_a_ring_that_a_soft_servo_has_gripped_a_little_low_is_still_hung():
+    fr3, goal = built_in_cell().with_arm("fr3"), 'hanging("ring", "peg")'
+    assert_clean(episode_of('hang("ring", "peg")', find_scene("ring_on_peg"), goal, 18000, fr3))
