@@ -51,22 +51,23 @@ def lacks_a_thin_part(catalogue: Sequence[Part], tracks: Sequence[Track]) -> boo
 
 
 def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_missing: bool) -> bool:
-    """If one is missing, or a colour that nothing known accounts for shows where its foot meets another.
+    """If one is missing, if it floats, or if an unknown colour shows where its foot meets another.
 
     That colour may have been taken for a lid or for print on an uncatalogued support.
     """
     solid, frame = load.solid, explanation.frame
     others = [one for one in explanation.hypotheses if not one.solid.opens_upwards]
-    base = next((one for one in others if bears(one.solid, solid)), None) if solid.bottom > TOUCHING else None
-    if base is None or is_one_missing:
-        return base is not None
-    # What is found in the space that these two fill is a misfit of something between them.
-    centres = [one.solid.position for one in others if one.solid is not solid and one is not base]
-    filled = (one for one in (solid, base.solid) if one.model.ends_alike and centres)
-    if any(one.distance(np.array(centres)).min() <= 0 for one in filled):
+    bases = [one for one in others if bears(one.solid, solid)]
+    if solid.bottom <= TOUCHING or not bases or is_one_missing:
+        return solid.bottom > TOUCHING
+    base = max(bases, key=lambda one: min(one.solid.size))
+    rest = (one for one in others if one.solid is not solid and one is not base)
+    if any(_may_be_between(explanation, one, load, base) for one in rest):
         return True
     # One of the table's colour shows only where it covers the support.
-    covers = explanation.mask_of(base) & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
+    covers = explanation.mask_of(base)
+    if base.surface.tone_slack:
+        covers &= explanation.image.pixels[..., TONE_COST] > DISCOLORED
     covers &= shrunk(explanation.mask_of(base) | explanation.outline_of(load), 1)
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
     if patches and len(patches[0]) > np.count_nonzero(explanation.mask_of(base)) / 2:
@@ -84,6 +85,17 @@ def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_miss
             is_foreign &= ~could_show(colors, one.surface)
     # Where two colours meet, a line of pixels blends them.
     return bool(without_specks(explanation.mask(pixels[is_foreign])).any())
+
+
+def _may_be_between(explanation: Explanation, one: Hypothesis, load: Hypothesis, base: Hypothesis) -> bool:
+    """A few corners fix no pose: it was fitted in the space that they fill, or it is thin and beside them."""
+    centre = one.solid.position[None]
+    if any(it.solid.model.ends_alike and it.solid.distance(centre)[0] <= 0 for it in (load, base)):
+        return True
+    if min(one.solid.size) >= _LOWEST or bears(one.solid, base.solid):
+        return False
+    beside = grown(explanation.outline_of(load), explanation.smear + 1)
+    return bool((explanation.mask_of(one) & beside).any())
 
 
 def _support_of(

@@ -95,7 +95,15 @@ CARD = {"name": "card", "shape": "box", "size": [0.05, 0.05, 0.004], "color": "w
 
 @pytest.mark.parametrize(
     "seed",
-    [100, pytest.param(12100, id="of the table's colour"), pytest.param(17029, id="taken for a block")],
+    [
+        100,
+        pytest.param(12100, id="of the table's colour"),
+        pytest.param(17029, id="taken for a block"),
+        pytest.param(19046, id="taken to lie behind"),
+        pytest.param(21224, id="taken to stand on edge"),
+        pytest.param(21049, id="taken for print"),
+        pytest.param(21322, id="under a block that seems to float"),
+    ],
 )
 @pytest.mark.parametrize("use_catalogue", [True, False])
 def test_a_block_on_a_card_is_not_on_what_is_under_the_card(use_catalogue, seed):
