@@ -92,7 +92,8 @@ def _may_be_between(explanation: Explanation, one: Hypothesis, load: Hypothesis,
     centre = one.solid.position[None]
     if any(it.solid.model.ends_alike and it.solid.distance(centre)[0] <= 0 for it in (load, base)):
         return True
-    if min(one.solid.size) >= _LOWEST or bears(one.solid, base.solid):
+    is_a_mat = bears(one.solid, base.solid) and explanation.covered_share(one) < 0.5
+    if min(one.solid.size) >= _LOWEST or is_a_mat:
         return False
     beside = grown(explanation.outline_of(load), explanation.smear + 1)
     return bool((explanation.mask_of(one) & beside).any())
