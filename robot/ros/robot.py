@@ -25,7 +25,8 @@ _POLL = 0.02
 _SILENT_GATE = 3.0
 """A gate that has a goal reports on it, or ends it, well within this."""
 _LONGEST_GRIP = 20.0
-_STOPPING = 4.0
+_STOPPING = 5.0
+"""Longer than the gate waits for an arm to settle."""
 
 
 class RosRobot:

@@ -1,5 +1,7 @@
 """ "Stopped" means that nothing can move afterwards. benchmarks/live.py has a thousand of these."""
 
+from dataclasses import replace
+
 import pytest
 from gate_bench import Bench
 from live_rig import cell_file
@@ -63,6 +65,25 @@ def test_a_gripper_that_never_answers_stops_the_run_and_is_not_taken_for_stopped
     bench.conditions.fault = "mute-gripper"
     assert bench.finish(bench.grip(0.0)) == ("stopped", "gripper")
     assert ("stop not confirmed" in bench.events, "at rest" in bench.events) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("speed", "seconds", "outcome"),
+    [(0.005, 2.0, "cancelled"), (0.005, 6.0, "stopped"), (0.05, 2.0, "stopped")],
+)
+def test_an_arm_that_only_creeps_gets_longer_to_settle(bench, monkeypatch, speed, seconds, outcome):
+    asked = bench.move(seconds=0.5)
+    asked.is_cancelled, since, take = True, bench.now(), bench.motions.readings.take
+
+    def creep(message):
+        last = message.positions[-1] + speed * min(message.stamp - since, seconds)
+        is_arm = len(message.positions) > 1
+        take(replace(message, positions=[*message.positions[:-1], last]) if is_arm else message)
+
+    monkeypatch.setattr(bench.motions.readings, "take", creep)
+    assert bench.finish(asked)[0] == outcome
+    assert ("at rest" in bench.events) == (outcome == "cancelled")
+    assert (bench.now() - since > 2.0) == (speed < 0.02)
 
 
 def test_a_franka_hand_that_was_not_homed_is_told_so(bench):

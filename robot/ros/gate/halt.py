@@ -12,7 +12,8 @@ from caprig.robot.ros.readings import REST_WINDOW, JointReadings
 
 _PATIENCE = 0.25
 """A goal that is still active this long after its end is cancelled."""
-_GIVE_UP = 1.0
+_GIVE_UP, _SETTLING = 1.0, 3.0
+"""The second is for an arm that has no goal and all but rests: a loaded soft servo settles slowly."""
 _SHORTEST_RELIEF, _MOST_RELIEFS = 0.12, 5
 _FELT = 0.5
 """In newtons."""
@@ -57,6 +58,7 @@ class Halt:
     ) -> None:
         self._link, self._relief, self.grip, self._began = link, relief, grip, now
         self._due, self._is_blocked, self._cancelled = due, is_blocked, False
+        self._is_settling = False
         self.seconds: float | None = None
         """How long it took, once it is confirmed."""
 
@@ -68,12 +70,14 @@ class Halt:
     def is_overdue(self, now: float) -> bool:
         return (
             self.seconds is None
-            and now > self._due + _GIVE_UP
+            and now > self._due + (_SETTLING if self._is_settling else _GIVE_UP)
             and not (self.grip and self.grip.may_go_on(now))
         )
 
     def _has_arm_stopped(self, now: float, readings: JointReadings, is_paused: bool) -> bool:
         link, can_read = self._link, not readings.against(now)
+        is_idle = can_read and not link.has_goal
+        self._is_settling = is_idle and readings.is_still() and not readings.is_at_rest()
         if self._is_blocked and can_read and now >= self._due:
             # It may be pressing hard, so it is relieved without waiting for rest.
             self._is_blocked = False
