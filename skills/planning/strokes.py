@@ -48,6 +48,10 @@ class StrokeSearch:
         outlines = [footprint(solid) for solid in self.neighbours.solids]
         for corners in sorted(self._routes(goal), key=_cost):
             legs = [(a, b) for a, b in pairwise(corners) if math.dist(a, b) > NEGLIGIBLE]
+            # A way that matters may have been cut into legs that each do not.
+            left = corners[-1] - corners[0] - sum(b - a for a, b in legs)
+            if np.linalg.norm(left) > math.sqrt(2) * NEGLIGIBLE:
+                continue
             if all(self._slides_clear(a, b, outlines) for a, b in legs):
                 strokes = [self._stroke(a, b) for a, b in legs]
                 if all(s.poses for s in strokes) and all(map(self._is_in_reach, strokes)):
