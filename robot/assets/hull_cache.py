@@ -1,7 +1,6 @@
 """Convex decompositions, kept on disk by a hash of the shape."""
 
 import hashlib
-import zipfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from caprig.robot.geometry.mesh import TriangleMesh
 from caprig.robot.geometry.transforms import Array
+from caprig.robot.io.array_cache import store_arrays, stored_arrays
 from caprig.robot.io.folders import cache_folder
 
 _METHOD = ("decomposition.py", "topology.py")
@@ -24,11 +24,8 @@ def cached_hulls(mesh: TriangleMesh, name: str) -> tuple[Array, ...]:
 
 
 def _stored(path: Path) -> tuple[Array, ...]:
-    try:
-        with path.open("rb") as file, np.load(file) as stored:
-            return tuple(np.split(stored["corners"], stored["starts"]))
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        return ()
+    stored = stored_arrays(path)
+    return tuple(np.split(stored["corners"], stored["starts"])) if stored else ()
 
 
 def _made(mesh: TriangleMesh, name: str, path: Path) -> tuple[Array, ...]:
@@ -48,8 +45,5 @@ def _made(mesh: TriangleMesh, name: str, path: Path) -> tuple[Array, ...]:
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task(f"Decomposing {name.replace('[', '(')}, once", total=1.0)
             hulls = decompose(mesh, lambda share: bar.update(task, completed=share))
-        with suppress(OSError):
-            scratch = path.with_suffix(".partial.npz")
-            np.savez(scratch, corners=np.vstack(hulls), starts=np.cumsum([len(h) for h in hulls])[:-1])
-            scratch.replace(path)
+        store_arrays(path, {"corners": np.vstack(hulls), "starts": np.cumsum([len(h) for h in hulls])[:-1]})
         return tuple(hulls)
