@@ -8,8 +8,6 @@ from typing import TypeVar
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.syntax import Syntax
 from rich.text import Text
 
 T = TypeVar("T")
@@ -47,6 +45,8 @@ class Terminal:
     def code(self, source: str) -> None:
         source = printable(source).rstrip("\n")
         if self._results.is_terminal:
+            from rich.syntax import Syntax
+
             listing = Syntax(source, "python", theme="ansi_dark", line_numbers=True, word_wrap=True)
             self._results.print(Padding(listing, (0, 0, 0, 1)))
         else:
@@ -57,6 +57,8 @@ class Terminal:
             self.note(f"{label} ({count} layout{'s' * (count != 1)})...")
             yield from items
             return
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
         columns = TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
         with Progress(*columns, console=self._progress, transient=True) as bar:
             yield from bar.track(items, count)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from caprig.monitors.perception.resting import lowered
+from caprig.monitors.perception.resting import gap_under
 from caprig.monitors.temporal.efforts import EffortWatch
 from caprig.monitors.temporal.signals import Reading
 from caprig.monitors.tracking.belief import Belief
@@ -89,6 +89,8 @@ class JointWatch:
     def _expects_contact(self, tool: Array, held: Solid | None) -> bool:
         """While an object is being set down, or the program is pushing one."""
         standing = self._belief.standing
-        if held and held.bottom - lowered(held, (track.solid for track in standing)).bottom < _SETTING_DOWN:
-            return True
+        if held:
+            near = (track.solid for track in standing if track.solid.top > held.bottom - _SETTING_DOWN)
+            if gap_under(held, near) < _SETTING_DOWN:
+                return True
         return any(track.touched and track.solid.distance(tool[None])[0] < _PUSHING for track in standing)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from caprig.robot.assets.patches import Patch
@@ -50,6 +49,8 @@ def bent(rings: Array, radius: float) -> Array:
 
 def painted(rings: Array, colors: Sequence[Rgb], labels: Sequence[Label] = ()) -> Patch:
     """The skin over the rings, as `lofted` takes them, with a colour for each band between two."""
+    import cv2
+
     closed = np.concatenate([rings, rings[:, :1]], axis=1)
     mesh = lofted(closed)
     lengths = np.append(0, np.cumsum(np.linalg.norm(np.diff(rings, axis=0), axis=2).mean(axis=1)))
@@ -65,6 +66,8 @@ def painted(rings: Array, colors: Sequence[Rgb], labels: Sequence[Label] = ()) -
 
 
 def _print(band: Colors, label: Label) -> None:
+    import cv2
+
     (width, height), below = cv2.getTextSize(label.text, cv2.FONT_HERSHEY_DUPLEX, 2, 5)
     ink = np.zeros((height + 2 * below, width), np.uint8)
     cv2.putText(ink, label.text, (0, height + below), cv2.FONT_HERSHEY_DUPLEX, 2, 255, 5)

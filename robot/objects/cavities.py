@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from caprig.robot.geometry.mesh import TriangleMesh
@@ -20,6 +19,8 @@ class Cavity(Interior):
     """From the heights of the surface, seen from above with the model turned by `R_up_model`."""
 
     def __init__(self, points: Array, step: float, R_up_model: Array) -> None:
+        import cv2
+
         turned = points @ R_up_model.T
         self.R_model_interior, self._step = R_up_model.T, step
         self.underside, self._origin = float(turned[:, 2].min()), turned[:, :2].min(axis=0) - 2 * step
@@ -41,6 +42,8 @@ class Cavity(Interior):
         self._depths: dict[int, Array] = {}
 
     def _fill_to(self, level: float) -> None:
+        import cv2
+
         under = self._heights < level
         labels = np.asarray(cv2.connectedComponents(under.view(np.uint8), connectivity=4)[1], np.int32)
         # A pool with a hole in it, or with the outside in it, holds an infinite amount and so nothing.
@@ -57,6 +60,8 @@ class Cavity(Interior):
     def depth_within(self, points: Array, z: float) -> Array:
         key = round(min(z, self.rim) / _FINEST)
         if key not in self._depths:
+            import cv2
+
             outline = self._outline(key * _FINEST)
             within, without = (
                 cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)

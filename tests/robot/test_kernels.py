@@ -43,7 +43,7 @@ def test_checking_a_program_loads_no_simulator_and_no_compiler(tmp_path):
     (tmp_path / "policy.py").write_text("home()\n")
     script = (
         "import sys; from caprig.cap.cli.main import main; main(['check', 'policy.py']); "
-        "print({'mujoco', 'numba', 'scipy'} & set(sys.modules))"
+        "print({'cv2', 'mujoco', 'numba', 'scipy'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert output.splitlines() == ["policy.py: no problems found", "set()"]
