@@ -19,7 +19,7 @@ FRAME = [RGBD / "000002-color.png", RGBD / "000002-depth.png", "--camera", RGBD 
 COMMANDS = {
     "check": (5, ["check", POLICY]),
     "perceive": (5, ["perceive", *FRAME]),
-    "solve": (1, ["solve", "put the red block on the blue block", "--scene", SCENE]),
+    "solve": (3, ["solve", "put the red block on the blue block", "--scene", SCENE]),
     "certify": (1, ["certify", POLICY, "--scene", SCENE]),
 }
 """Each with the number of rounds that it is timed for."""
@@ -29,6 +29,8 @@ def seconds_of(program, arguments):
     """Without a key, so that `solve` takes the embedded model."""
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     with tempfile.TemporaryDirectory() as folder:
+        # Or each `certify` would be a later attempt, which needs more episodes.
+        environment["CAPRIG_STATE_DIR"] = folder
         before = sum(os.times()[2:4])
         subprocess.run([program, *arguments], cwd=folder, env=environment, check=True, capture_output=True)
         return sum(os.times()[2:4]) - before

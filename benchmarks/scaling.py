@@ -1,10 +1,12 @@
-"""`caprig suite` as users run it: two jobs against one, memory by the number of episodes, and 30 objects.
+"""Two jobs against one, memory over many episodes, and time at ten times the objects, steps and skills.
 
 Memory is read from /proc, so this needs Linux. Run it on an otherwise idle machine.
 """
 
 import argparse
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,17 +20,28 @@ from common import EXAMPLES, header, row
 CROWD = """\
 goal: is_at("white can", inside("gray bowl"))
 objects:
-  - {name: cube, shape: box, size: 0.03, count: 28, color: [blue, red, green, orange, yellow, pink, cyan]}
+  - {name: cube, shape: box, size: 0.03, count: CUBES, color: [blue, red, green, orange, yellow, pink, cyan]}
   - {name: white can, shape: cylinder, size: [0.04, 0.04, 0.05]}
   - {name: gray bowl, shape: bowl, size: [0.12, 0.12, 0.04]}
 """
+THERE_AND_BACK = """\
+put("red block", at((0.45, 0.2)))
+put("red block", on("blue block"))
+"""
+SKILL = '''\
+@skill(ensures=lambda a, b: is_at(a, on(b)))
+def stack_NUMBER(a: Object, b: Object) -> None:
+    """Put one object on another."""
+    put(a, on(b))
+'''
+CAPRIG = Path(sys.executable).with_name("caprig")
 
 
 def suite(task, seeds, jobs, first_seed):
     """Its seconds from start to exit, its report, and the peak megabytes of the parent and of any worker."""
     out, peaks, start = task.parent / "out", {}, time.perf_counter()
     options = ["--seeds", seeds, "--first-seed", first_seed, "--jobs", jobs, "--min-success", 0, "--out", out]
-    command = [Path(sys.executable).with_name("caprig"), "suite", task, *map(str, options)]
+    command = [CAPRIG, "suite", task, *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.returncode is None:
             with suppress(OSError, IndexError):
@@ -61,23 +74,51 @@ def memory(task, arguments):
         row(episodes, f"{parent:.0f}", f"{worker:.0f}")
 
 
-def crowd(task, arguments):
-    (scene := task.with_name("crowd.yaml")).write_text(CROWD)
-    scene.with_suffix(".py").write_text('put("white can", inside("gray bowl"))\n')
-    count = arguments.crowded_episodes
-    seconds, report, _, worker = suite(scene, count, 1, arguments.first_seed)
-    header("Objects", "Passed", "Lucky", "Seconds an episode", "Worker's peak (MB)")
-    passed, lucky = report["rate"]["successes"], len(report["tasks"][0]["lucky"])
-    row(30, f"{passed} of {count}", lucky, f"{seconds / count:.1f}", f"{worker:.0f}")
+def per_episode(folder, scene, program, arguments):
+    """CPU-seconds, less those of a run of one episode, which is mostly start-up; and how it went."""
+    (task := folder / "grown.yaml").write_text(scene)
+    task.with_suffix(".py").write_text(program)
+    count, spent = arguments.grown_episodes, []
+    for seeds in (1, 1 + count):
+        before = sum(os.times()[2:4])
+        _, report, _, worker = suite(task, seeds, 1, arguments.first_seed)
+        spent.append(sum(os.times()[2:4]) - before)
+    return (spent[1] - spent[0]) / count, f"{report['rate']['successes']} of {1 + count}, {worker:.0f} MB"
+
+
+def listing(folder, skills):
+    (library := folder / f"library_{skills}").mkdir()
+    for number in range(skills):
+        (library / f"stack_{number}.py").write_text(SKILL.replace("NUMBER", str(number)))
+    before = sum(os.times()[2:4])
+    listed = subprocess.run([CAPRIG, "skills", "--skills", library], check=True, capture_output=True).stdout
+    names = set(re.findall(rb"stack_\d+", listed))
+    return sum(os.times()[2:4]) - before, f"{len(names)} listed"
+
+
+def growth(task, arguments):
+    folder, into_bowl = task.parent, 'put("white can", inside("gray bowl"))\n'
+    cases = {
+        "objects": (
+            3,
+            lambda n: per_episode(folder, CROWD.replace("CUBES", str(n - 2)), into_bowl, arguments),
+        ),
+        "steps": (2, lambda n: per_episode(folder, task.read_text(), THERE_AND_BACK * (n // 2), arguments)),
+        "skills": (10, lambda n: listing(folder, n)),
+    }
+    header("Grown", "CPU-seconds", "At ten times as many", "Ratio", "Outcome there")
+    for name, (usual, measure) in cases.items():
+        (few, _), (many, outcome) = measure(usual), measure(10 * usual)
+        row(f"{usual} {name}", f"{few:.2f}", f"{many:.2f}", f"{many / few:.1f}", outcome)
 
 
 def main():
-    parts = {part.__name__: part for part in (throughput, memory, crowd)}
+    parts = {part.__name__: part for part in (throughput, memory, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--episodes", type=int, default=300)
     parser.add_argument("--memory-episodes", type=int, nargs="+", default=[100, 1000])
-    parser.add_argument("--crowded-episodes", type=int, default=20)
+    parser.add_argument("--grown-episodes", type=int, default=7)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
