@@ -38,8 +38,8 @@ CAPRIG = Path(sys.executable).with_name("caprig")
 
 
 def suite(task, seeds, jobs, first_seed):
-    """Its seconds from start to exit, its report, and the peak megabytes of the parent and of any worker."""
-    out, peaks, start = task.parent / "out", {}, time.perf_counter()
+    """Its seconds from start to exit, its report, and five times a second the peak megabytes so far."""
+    out, peaks, course, start = task.parent / "out", {}, [], time.perf_counter()
     options = ["--seeds", seeds, "--first-seed", first_seed, "--jobs", jobs, "--min-success", 0, "--out", out]
     command = [CAPRIG, "suite", task, *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -50,12 +50,14 @@ def suite(task, seeds, jobs, first_seed):
                     peaks[pid] = (
                         int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
                     )
+            workers = (peak for pid, peak in peaks.items() if pid != process.pid)
+            course.append({"parent": peaks.get(process.pid, 0), "worker": max(workers, default=0)})
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
     seconds = time.perf_counter() - start
     if process.returncode:
         sys.exit(f"caprig suite ended with code {process.returncode}")
-    return seconds, json.loads((out / "suite.json").read_text()), peaks.pop(process.pid), max(peaks.values())
+    return seconds, json.loads((out / "suite.json").read_text()), course
 
 
 def throughput(task, arguments):
@@ -68,10 +70,11 @@ def throughput(task, arguments):
 
 
 def memory(task, arguments):
-    header("Episodes", "Parent's peak (MB)", "Largest worker's peak (MB)")
-    for episodes in arguments.memory_episodes:
-        _, _, parent, worker = suite(task, episodes, 2, arguments.first_seed)
-        row(episodes, f"{parent:.0f}", f"{worker:.0f}")
+    """The end of the run includes drawing the reports of any failures."""
+    _, _, course = suite(task, arguments.memory_episodes, 2, arguments.first_seed)
+    header("Share of the run", "Parent's peak (MB)", "Largest worker's peak (MB)")
+    for share in (0.1, 0.5, 0.9, 1.0):
+        row(f"{share:.0%}", *(f"{peak:.0f}" for peak in course[round(share * (len(course) - 1))].values()))
 
 
 def per_episode(folder, scene, program, arguments):
@@ -81,9 +84,10 @@ def per_episode(folder, scene, program, arguments):
     count, spent = arguments.grown_episodes, []
     for seeds in (1, 1 + count):
         before = sum(os.times()[2:4])
-        _, report, _, worker = suite(task, seeds, 1, arguments.first_seed)
+        _, report, course = suite(task, seeds, 1, arguments.first_seed)
         spent.append(sum(os.times()[2:4]) - before)
-    return (spent[1] - spent[0]) / count, f"{report['rate']['successes']} of {1 + count}, {worker:.0f} MB"
+    outcome = f"{report['rate']['successes']} of {1 + count}, {max(course[-1].values()):.0f} MB"
+    return (spent[1] - spent[0]) / count, outcome
 
 
 def listing(folder, skills):
@@ -117,7 +121,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--episodes", type=int, default=300)
-    parser.add_argument("--memory-episodes", type=int, nargs="+", default=[100, 1000])
+    parser.add_argument("--memory-episodes", type=int, default=1000)
     parser.add_argument("--grown-episodes", type=int, default=7)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
