@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from caprig.robot.io.bounds import require_readable
 
 MESH_SUFFIXES = (".obj", ".stl", ".ply", ".glb", ".gltf", ".dae")
 MAX_FILE_BYTES = 20_000_000
+_NUMERIC = ("v ", "vt ", "vn ", "f ")
 _PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tga", ".tif", ".tiff", ".webp")
 
 
@@ -89,13 +91,13 @@ def read_mesh(path: Path, sources: Sources, with_colors: bool = True) -> list[Pa
     suffix, content = path.suffix.lower(), sources.read(path)
     if suffix not in MESH_SUFFIXES:
         raise AssetError(f"{path} is not an OBJ, STL, PLY, GLB or DAE mesh")
-    if suffix == ".obj" or (suffix == ".stl" and content.isascii()):
-        content = _tidied(content)
     resolver: Any = _SideFiles(path, sources if with_colors else Sources())
     options: dict[str, Any] = {"split_objects": True} if suffix == ".obj" else {}
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
+            if suffix == ".obj" or (suffix == ".stl" and content.isascii()):
+                content = "\n".join(_with_absolute_indices(_tidied(content))).encode()
             scene = trimesh.load_scene(io.BytesIO(content), suffix[1:], resolver, process=False, **options)
             placed = (scene.graph[node] for node in scene.graph.nodes_geometry)
             patches = [
@@ -118,10 +120,35 @@ def read_mesh(path: Path, sources: Sources, with_colors: bool = True) -> list[Pa
     return patches
 
 
-def _tidied(text: bytes) -> bytes:
+def _tidied(text: bytes) -> list[str]:
     """trimesh finds a line by its very first letter, and guesses at an encoding that is not UTF-8."""
     lines = text.decode("utf-8-sig", errors="replace").replace("\t", " ").splitlines()
-    return "\n".join(line.strip() for line in lines if not line.lstrip().startswith("#")).encode()
+    # A name may have a # in it, as 3ds Max's materials do.
+    lines = [line.partition("#")[0] if line.lstrip().startswith(_NUMERIC) else line for line in lines]
+    kept = "\n".join(line.strip() for line in lines if not line.lstrip().startswith("#"))
+    return kept.replace("\\\n", " ").split("\n")
+
+
+def _with_absolute_indices(lines: Iterable[str]) -> Iterator[str]:
+    """In OBJ a negative index counts back from its own line. trimesh would count from the end of the file."""
+    counts = {"v": 0, "vt": 0, "vn": 0}
+
+    def absolute(index: str, count: int) -> str:
+        if not index.startswith("-"):
+            return index
+        if count + int(index) < 0:
+            raise ValueError("a face names a vertex that is not there")
+        return str(count + int(index) + 1)
+
+    for line in lines:
+        keyword, _, rest = line.partition(" ")
+        if keyword in counts:
+            counts[keyword] += 1
+        if keyword == "f" and "-" in rest:
+            corners = (corner.split("/") for corner in rest.split())
+            yield "f " + " ".join("/".join(map(absolute, one, counts.values())) for one in corners)
+        else:
+            yield line
 
 
 def _unit(mesh: Any, suffix: str) -> Any:
