@@ -19,6 +19,7 @@ from scipy.spatial import ConvexHull
 
 from caprig.cap.rehearsal.episode import play
 from caprig.cap.rehearsal.setup import Setup
+from caprig.monitors.perception.scanning import box_axes
 from caprig.robot.assets.mesh_reader import Sources, read_mesh
 from caprig.robot.model.cell import built_in_cell
 from caprig.sim.scene.scene import Scene
@@ -51,7 +52,7 @@ def fits(parts):
 
 
 def resting_rotation(parts, seed):
-    """How it lies after a drop in a random orientation."""
+    """How it lies after a drop in a random orientation, squared to the box that gives its centre."""
     spec = mujoco.MjSpec()
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(1, 1, 1))
     body = spec.worldbody.add_body(pos=(0, 0, 0.15), quat=np.random.default_rng(seed).normal(size=4))
@@ -62,7 +63,8 @@ def resting_rotation(parts, seed):
     model = spec.compile()
     data = mujoco.MjData(model)
     mujoco.mj_step(model, data, 1500)
-    return data.xmat[1].reshape(3, 3)
+    rotation = data.xmat[1].reshape(3, 3)
+    return box_axes(np.vstack([part.vertices for part in parts]) @ rotation.T).T @ rotation
 
 
 def set_up(number, seed, folder):

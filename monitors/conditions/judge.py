@@ -132,6 +132,9 @@ class Judge:
     def _error_of(self, *things: ObjectState) -> float:
         return max(self.error, *(thing.error for thing in things))
 
+    def _error_of_centres(self, *things: ObjectState) -> float:
+        return max(self._error_of(*things), *(thing.centre_error for thing in things))
+
     def _alone(self, thing: ObjectState) -> Finding:
         """What touches it and is in no catalogue may be a part of it, or of another that was taken for it."""
         for other in self.objects.values():
@@ -290,14 +293,16 @@ class Judge:
         across = np.array([thing.solid.position[:2] for thing in things]) @ [-np.sin(angles), np.cos(angles)]
         off = float(np.ptp(across, axis=0).min()) / 2
         reason = f"a centre is {off * 1000:.0f} mm from the best {direction} line, and 10 mm are allowed"
-        return measured(_LINE_TOLERANCE - off, self._error_of(*things) * 0.7, reason)
+        return measured(_LINE_TOLERANCE - off, self._error_of_centres(*things) * 0.7, reason)
 
     def _within(self, thing: ObjectState, distance: float, limit: float, errors: float = 1.0) -> Finding:
         reason = (
             f"the {thing.name} is {self.where(thing)}: {distance * 1000:.0f} mm off, "
             f"and {limit * 1000:g} mm are allowed"
         )
-        return measured(limit - distance, self._error_of(thing) + (errors - 1) * self.error, reason)
+        if thing.centre_error:
+            reason += f" (its unseen far side may shift that by {thing.centre_error * 1000:.0f} mm)"
+        return measured(limit - distance, self._error_of_centres(thing) + (errors - 1) * self.error, reason)
 
     def _centred(self, thing: ObjectState, depth: float, what: str) -> Finding:
         side = "inside" if depth > 0 else "outside"

@@ -29,6 +29,9 @@ _SHALLOWEST = 0.014
 _PIECE = 0.035
 """About the size of each convex piece."""
 _MOST_PIECES = 14
+_PER_METRE_LOPSIDED = 25.0
+_SHIFT_BY_LENGTH, _SHIFT_BY_HEIGHT = 0.04, 0.12
+"""How far its centre may be off: thin limbs are missed, and a tall thing hides more of its far side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,10 @@ class ScannedModel(MeshModel):
     """Its z was up when it was seen, and it is known in no other pose."""
 
     is_exact = False
+
+    @property
+    def centre_error(self) -> float:
+        return _SHIFT_BY_LENGTH * max(self.size) + _SHIFT_BY_HEIGHT * self.size[2]
 
     @property
     def resting_poses(self) -> list[RestingPose]:
@@ -49,6 +56,8 @@ class ScannedModel(MeshModel):
 
 class ScannedVessel(ScannedModel):
     """Its hollow was measured all round, so even a plate's is real."""
+
+    centre_error = 0.0
 
     @cached_property
     def interior(self) -> Interior | None:
@@ -90,7 +99,7 @@ def scan(
     """Of what shows in `mask` with these `points`, and stands at the height `floor`."""
     if len(points) < _FEWEST_POINTS:
         return None
-    R_base_own = rotation_z(np.radians(cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))[2]))
+    R_base_own = box_axes(points)
     pitch, sigma = explanation.pitch_at(points[0]), explanation.sigma_at(points[0])
     own, parts = points @ R_base_own, list[tuple[TriangleMesh, list[Array]]]()
     step = max(_FINEST, 1.2 * pitch, float(np.ptp(own, axis=0).max()) / _MOST_CELLS)
@@ -111,6 +120,21 @@ def scan(
     model = kind.centred(mesh, [hull for _, hulls in parts for hull in hulls])
     centre = (mesh.vertices.min(axis=0) + mesh.vertices.max(axis=0)) / 2
     return Solid(model, transform(R_base_own @ centre, R_base_own))
+
+
+def box_axes(points: Array) -> Array:
+    """The rotation of a small upright box round them.
+
+    A tee has three boxes of one area, with centres far apart, so one that halves the outline is preferred.
+    """
+    outline = np.asarray(cv2.convexHull(points[:, :2].astype(np.float32)), float)[:, 0]
+    edges = np.roll(outline, 1, axis=0) - outline
+    middle = np.average(outline + edges / 2, axis=0, weights=np.hypot(*edges.T) + 1e-9)
+    rotations = np.array([rotation_z(yaw) for yaw in np.radians(np.arange(-45, 45))])
+    local = (outline - middle) @ rotations[:, :2, :2]
+    areas = np.maximum(np.ptp(local, axis=1), _FINEST).prod(axis=1)
+    lopsided = np.abs(local.min(axis=1) + local.max(axis=1)).min(axis=1) / 2
+    return np.asarray(rotations[np.argmin(areas / areas.min() + _PER_METRE_LOPSIDED * lopsided)])
 
 
 def _is_a_bowl(vessel: Vessel) -> bool:

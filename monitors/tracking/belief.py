@@ -14,6 +14,7 @@ from caprig.monitors.perception.fitting.refinement import refined
 from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.resting import TOUCHING, bears, flattened, is_in, lies_flat_on, lowered
+from caprig.monitors.perception.scanning import ScannedModel
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.following import slid_in_hand
@@ -77,6 +78,12 @@ class Belief:
         """Takes what is merely out of view to be where it was. It is for planning, never for a check."""
         presumed = {n: replace(o, doubt=None) for n, o in self.objects.items() if self.tracks[n].is_presumed}
         return Judge(self.objects | presumed, self._cell.work_area)
+
+    @property
+    def as_seen(self) -> Judge:
+        """Takes the side that shows for the whole object. It tells a skill when to stop, never a verdict."""
+        seen = {name: replace(thing, centre_error=0.0) for name, thing in self.objects.items()}
+        return Judge(self.objects | seen, self._cell.work_area)
 
     @property
     def carried(self) -> dict[Track, Solid]:
@@ -341,6 +348,7 @@ class Belief:
             doubt=None if held or (is_coupled and joint_of(track).stiffness) else track.doubt,
             knows_up=track.knows_up,
             error=0.0 if held or track.error <= _USUAL_FIT else track.error / 2,
+            centre_error=solid.model.centre_error if isinstance(solid.model, ScannedModel) else 0.0,
             is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
             has_underlay=track.has_underlay,

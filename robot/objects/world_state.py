@@ -27,6 +27,8 @@ class ObjectState:
     """False where it would look much the same another way up."""
     error: float = 0.0
     """How far off it may be, where a poor view makes that more than the world's `error`."""
+    centre_error: float = 0.0
+    """How far off its centre may be besides, because only one side of it has been seen."""
     rivals: tuple[Part, ...] = ()
     """Other entries of the catalogue that it cannot be told from."""
     is_stranger: bool = False

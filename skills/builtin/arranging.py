@@ -28,7 +28,7 @@ from caprig.skills.api.spec import (
     SkillSpec,
 )
 from caprig.skills.builtin.pick_and_place import PickAndPlace
-from caprig.skills.control.looking import examine
+from caprig.skills.control.looking import examine_result
 from caprig.skills.planning.placements import PlacementGoal
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
@@ -139,7 +139,7 @@ def _build(context: SkillContext, pick_place: PickAndPlace, steps: list[IsAt], w
         for step in steps:
             with context.step("put", obj=step.obj, place=step.place):
                 pick_place.put(step.obj, PlacementGoal(step.place, leeway=_ON_THE_LINE))
-        if (finding := examine(context, whole)).holds:
+        if (finding := examine_result(context, whole)).holds:
             return
     raise SkillError(f"Could not make it so that {whole}: {finding.reason}.", unknown=finding.holds is None)
 

@@ -31,7 +31,7 @@ from caprig.skills.builtin.nudging import nudge_apart
 from caprig.skills.builtin.placement import is_already_there, require_way_up
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.hand import look_before_setting_down, set_down, take
-from caprig.skills.control.looking import examine, locate
+from caprig.skills.control.looking import examine_result, locate
 from caprig.skills.control.transfers import Pickup, TransferPlanner
 from caprig.skills.planning.blockers import Blockers, gap
 from caprig.skills.planning.grasps import Grasp, can_be_held
@@ -188,7 +188,7 @@ class PickAndPlace:
                 regrasps += 1
                 locate(context, [track])
                 continue
-            finding, failures = examine(context, wanted), failures + 1
+            finding, failures = examine_result(context, wanted), failures + 1
             if finding.holds is None and goal.up is None and self._is_sunk(track, goal.place):
                 return
             if track.doubt and not finding.holds:

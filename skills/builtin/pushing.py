@@ -25,7 +25,7 @@ from caprig.skills.api.spec import (
 from caprig.skills.builtin.carrying import against_itself
 from caprig.skills.builtin.pick_and_place import PickAndPlace
 from caprig.skills.control.hand import come_down
-from caprig.skills.control.looking import confirmed, examine, locate
+from caprig.skills.control.looking import confirmed, examine_result, locate
 from caprig.skills.control.motion import Motion, Touch, move, rise
 from caprig.skills.planning.blockers import Blockers
 from caprig.skills.planning.obstacles import shifted
@@ -100,7 +100,7 @@ def _push_until_there(context: SkillContext, pick_place: PickAndPlace, track: Tr
         if _is_near(context, track, wanted.place):
             break
     context.open(context.cell.arm.gripper.max_width)
-    if not (finding := examine(context, wanted)).holds:
+    if not (finding := examine_result(context, wanted)).holds:
         message = f"Pushing did not bring the {track.name} there: {finding.reason}."
         raise SkillError(message, unknown=finding.holds is None)
 

@@ -41,6 +41,12 @@ def examine(context: SkillContext, condition: Condition, come_back: bool = False
     return finding
 
 
+def examine_result(context: SkillContext, condition: Condition) -> Finding:
+    """For a skill's own check. Another try would not show a scanned object's far side, so it is left out."""
+    finding = examine(context, condition)
+    return context.belief.as_seen(condition) if finding.holds is None else finding
+
+
 def look_until_known(
     context: SkillContext,
     judge: Callable[[], Finding],

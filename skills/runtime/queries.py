@@ -73,7 +73,7 @@ def _require_told_apart(things: list[ObjectState], words: str, color: str | None
 
 def _errors(thing: ObjectState, error: float) -> Json:
     """For a user's own test: of its own place, of all places together, of its yaw, and of its up."""
-    own = max(thing.error, error)
+    own = max(thing.error, thing.centre_error, error)
     return [own, 2 * error, 0.7 * own / thing.solid.radius, not thing.knows_up]
 
 

@@ -126,7 +126,7 @@ class Recovery:
             if promise in self._undone or not {promise.obj, _target(promise)} & upset:
                 continue
             on_undone = isinstance(promise.place, On) and _target(promise) in {p.obj for p in self._undone}
-            if on_undone or not self._context.belief.judge(promise).holds:
+            if on_undone or not self._context.belief.as_seen(promise).holds:
                 self._undone.append(promise)
                 upset.add(promise.obj)
 

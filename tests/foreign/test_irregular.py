@@ -76,6 +76,23 @@ def test_it_is_moved_as_one_object(tmp_path, boxes):
     assert episode.success and episode.verdict == "pass" and len(episode.trace.seen_last) == 1
 
 
+@pytest.mark.parametrize("yaw", [0.0, 0.5, 1.3, 2.4])
+def test_a_tee_has_the_same_centre_however_it_is_turned(cell, tmp_path, yaw):
+    world, belief = world_of(scene_of(shape(tmp_path, TEE, position=[0.5, 0.1], yaw=yaw))), Belief(cell)
+    belief.see(world.frame(), world.state())
+    (track,) = belief.tracks.values()
+    assert track.solid.position[:2] == pytest.approx((0.5, 0.1), abs=0.008)
+
+
+def test_a_centre_that_the_far_side_may_shift_over_the_limit_is_unknown(tmp_path):
+    scene, it = scene_of(shape(tmp_path, CROSS, position=[0.5, 0.15], yaw=0.5)), 'largest(find_all("object"))'
+    loose, tight = (
+        episode_of("wait(0.1)", scene, f"is_at({it}, at((0.5, 0.15)), tol={tol})", use_catalogue=False)
+        for tol in (0.03, 0.013)
+    )
+    assert (loose.verdict, tight.verdict) == ("pass", "unknown") and "far side" in tight.failure.message
+
+
 def test_loose_blocks_of_one_colour_that_touch_stay_two(cell):
     small = block("green", 0.03, name="small block", position=[0.5, 0.0405], yaw=0.0)
     world, belief = (
