@@ -134,7 +134,7 @@ def loaded(name, spot, yaw):
 def graded(cases):
     scores = defaultdict(Counter)
     for frame, present, absent in cases:
-        masks = dict(enumerate(found.mask for found in detect(level(frame))))
+        masks = dict(enumerate(mask for _, mask in detect(level(frame))))
         finder = Finder(frame, masks)
         for phrase, pixel in present.items():
             hits = [bool(masks[key].take(pixel)) for key in finder.find(f"the {phrase}").matches]
