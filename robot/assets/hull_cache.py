@@ -25,7 +25,8 @@ def cached_hulls(mesh: TriangleMesh, name: str) -> tuple[Array, ...]:
 
 def _stored(path: Path) -> tuple[Array, ...]:
     stored = stored_arrays(path)
-    return tuple(np.split(stored["corners"], stored["starts"])) if stored else ()
+    is_whole = stored.keys() >= {"corners", "starts"}
+    return tuple(np.split(stored["corners"], stored["starts"])) if is_whole else ()
 
 
 def _made(mesh: TriangleMesh, name: str, path: Path) -> tuple[Array, ...]:
