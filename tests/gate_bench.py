@@ -68,7 +68,7 @@ class Link:
 class Bench:
     """Goals take 2 to 10 ms to reach the control loop, unless `conditions` say otherwise."""
 
-    def __init__(self, cell, full_speed=False, bodies=(), seed=0, **conditions):
+    def __init__(self, cell, full_speed=False, bodies=(), seed=0, offers=(), **conditions):
         self.cell, self.world = cell, open_world("mujoco", cell, Layout(seed, bodies, draw_sensing(seed)))
         self.conditions = Conditions(**{"delivery_delay": 0.002, "delivery_jitter": 0.008, **conditions})
         self._quirks = quirks_of(cell.live)
@@ -80,7 +80,7 @@ class Bench:
         )
         self.gripper = Link(self.fingers.submit, self.fingers.cancel)
         self.motions, self.preflight = Motions(cell, self.arm, self.gripper, full_speed), Preflight(cell.live)
-        self.preflight.has_state = self.preflight.has_parameters = self.preflight.has_camera = True
+        self.offers = dict.fromkeys(("action", "state", "parameters", "camera"), True) | dict(offers)
         self.supervisor = Supervisor(cell, self.motions, self.preflight, self.now, self._log)
         self.beats = self.sensors = self.gate_runs = self.logs = True
         self.entries, self.commands, self._gripper_due = [], [], 0.0
@@ -177,7 +177,9 @@ class Bench:
             self.motions.arm.hear(stamp, self.controller.command)
         if self.world.now() % 1.0 >= self.conditions.frame_loss:
             preflight.hear_frame(now, now)
-        preflight.blends = self.conditions.blends_goals
+        preflight.hear_offers(now, **self.offers)
+        if self.offers["parameters"]:
+            preflight.blends = self.conditions.blends_goals
         if drivers.speed_slider:
             self.motions.read_slider(100 * self.controller.scaling, now)
         if self.beats:

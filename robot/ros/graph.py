@@ -54,7 +54,8 @@ def take_snapshot(node: Any, cell: Cell, patience: float) -> GraphSnapshot:
     actions = [f"{action}/_action/status" for action in (drivers.controller, drivers.gripper.action)]
     wanted = [*kinds, *pictures, *actions, names.STATUS]
     spin_until(node, lambda: all(map(node.count_publishers, wanted)), patience)
-    spin_until(node, lambda: False, _SETTLING)
+    checks = PreflightInbox(node, cell)
+    spin_until(node, checks.listen, _SETTLING)
     topics = {name: _described(node, name, types) for name, types in node.get_topic_names_and_types()}
 
     def offers(name: str, kind: str) -> bool:
@@ -63,8 +64,6 @@ def take_snapshot(node: Any, cell: Cell, patience: float) -> GraphSnapshot:
     inboxes = [Inbox(node, kind, name, 50) for name, kind in kinds.items() if offers(name, kind.__name__)]
     images = [image_inbox(node, name) for name in pictures if offers(name, "Image")]
     statuses = Inbox(node, DiagnosticStatus, names.STATUS, LATCHED.depth, LATCHED)
-
-    checks = PreflightInbox(node, cell)
 
     def listen() -> None:
         checks.read_command()

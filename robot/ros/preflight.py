@@ -12,6 +12,8 @@ MOST_SKEW = 0.005
 _FULL_SLIDER = 99.95
 _CLOCK_WINDOW, _FEWEST_STAMPS = 2.0, 10
 _STATE_SILENCE = 0.3
+_DISCOVERY = 3.0
+"""DDS finds a driver's topics and services one by one, so for this long a missing one may yet appear."""
 _LONGEST_GAP, _FRAMES_KEPT, _FEWEST_FRAMES = 0.25, 45, 8
 """The heartbeat stops for want of frames soon after such a gap."""
 
@@ -29,7 +31,7 @@ def against_slider(percent: float) -> Refusal | None:
 
 class Preflight:
     """Told of what arrives, it says why the gate may not arm. What the drivers do not offer is not held
-    against them."""
+    against them, once it has had time to appear."""
 
     def __init__(self, drivers: Drivers) -> None:
         self._drivers = drivers
@@ -40,6 +42,18 @@ class Preflight:
         self.has_state = self.has_parameters = self.has_camera = False
         """Whether something offers the controller's state, its parameters, and the colour images."""
         self.blends: bool | None = None
+        self._found_at = math.inf
+
+    def hear_offers(self, now: float, action: bool, state: bool, parameters: bool, camera: bool) -> None:
+        """What is in the graph. While its action stays, a controller is held to all that it has offered."""
+        if action:
+            self._found_at = min(self._found_at, now)
+            state, parameters = state or self.has_state, parameters or self.has_parameters
+        else:
+            self._found_at = math.inf
+        self.has_state, self.has_parameters, self.has_camera = state, parameters, camera
+        if not parameters:
+            self.blends = None
 
     def hear_stamp(self, stamp: float, now: float) -> None:
         """Of any message that the controller's computer stamps as it sends it."""
@@ -66,16 +80,23 @@ class Preflight:
         if self.has_camera:
             yield from self._against_frames(now)
 
+    def against_haste(self, now: float) -> Refusal | None:
+        if (self.has_state and self.has_parameters and self.has_camera) or now > self._found_at + _DISCOVERY:
+            return None
+        return Refusal.because("discovery", "the drivers' topics and services are still being found", "Wait.")
+
     def _against_controller(self, now: float) -> Iterator[Refusal]:
         node = self._drivers.controller_node
         # Its action is there while it is inactive too, but only an active one publishes its state.
         if self.has_state and now - self._state_at > _STATE_SILENCE:
             hint = f"Run `ros2 control set_controller_state {node.rsplit('/')[-1]} active`."
             yield Refusal.because("inactive controller", f"{node} is not active", hint)
-        if self.has_parameters and self.blends is not False:
-            what = "blends each goal with the last" if self.blends else "has not said whether it blends goals"
+        if self.blends:
             hint = f"Run `ros2 param set {node} {BLENDING} false`, or set that in its YAML file."
-            yield Refusal.because("blending controller", f"{node} {what}", hint)
+            yield Refusal.because("blending controller", f"{node} blends each goal with the last", hint)
+        elif self.has_parameters and self.blends is None:
+            hint = f"Wait, and see that `ros2 param get {node} {BLENDING}` answers."
+            yield Refusal.because("silent controller", f"{node} has not said whether it blends goals", hint)
 
     def _against_clock(self) -> Iterator[Refusal]:
         """The quickest message is hardly older than the clocks are apart."""

@@ -53,20 +53,23 @@ class PreflightInbox:
         self._node.destroy_client(self._parameters)
 
     def _ask(self) -> None:
-        preflight, count = self.preflight, self._node.count_publishers
-        preflight.has_state = bool(count(self._drivers.controller_state))
-        preflight.has_camera = bool(count(self._drivers.first_camera.color))
-        preflight.has_parameters = self._parameters.service_is_ready()
-        if preflight.has_camera and self._frames is None:
-            self._frames = image_inbox(self._node, self._drivers.first_camera.color)
+        drivers, count = self._drivers, self._node.count_publishers
+        can_ask = self._parameters.service_is_ready()
+        self.preflight.hear_offers(
+            self._asked_at,
+            action=bool(count(f"{drivers.controller}/_action/status")),
+            state=bool(count(drivers.controller_state)),
+            parameters=can_ask,
+            camera=bool(count(drivers.first_camera.color)),
+        )
+        if self.preflight.has_camera and self._frames is None:
+            self._frames = image_inbox(self._node, drivers.first_camera.color)
         if self._question and not self._question.done():
             self._parameters.remove_pending_request(self._question)
         self._question = None
-        if preflight.has_parameters:
+        if can_ask:
             self._question = self._parameters.call_async(GetParameters.Request(names=[BLENDING]))
             self._question.add_done_callback(self._hear_answer)
-        else:
-            preflight.blends = None
 
     def _hear_answer(self, answer: Any) -> None:
         """A controller from before this parameter has no value for it, and never blends."""

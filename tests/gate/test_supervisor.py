@@ -89,6 +89,32 @@ def test_it_refuses_to_arm_and_names_the_setting(condition, rule, setting):
     assert bench.supervisor.arm() is None
 
 
+@pytest.mark.parametrize(
+    ("late", "condition", "rule"),
+    [
+        ("parameters", {"blends_goals": True}, "blending controller"),
+        ("state", {"controller_active": False}, "inactive controller"),
+        ("camera", {"frame_loss": 0.4}, "dropped frames"),
+    ],
+)
+def test_it_does_not_arm_before_it_has_found_what_would_forbid_that(fr3, late, condition, rule):
+    bench = Bench(fr3, offers={late: False}, **condition)
+    bench.run(1.2)
+    assert bench.supervisor.arm().rule == "discovery"
+    bench.offers[late] = True
+    bench.run(0.1)
+    assert bench.supervisor.arm().rule == rule
+
+
+def test_a_controller_without_parameters_arms_after_a_wait_but_not_one_that_lost_them(fr3):
+    plain, blending = Bench(fr3, offers={"parameters": False}), Bench(fr3, blends_goals=True)
+    blending.offers["parameters"] = False
+    for bench in (plain, blending):
+        bench.run(3.0)
+    assert plain.supervisor.arm() is None
+    assert blending.supervisor.arm().rule == "blending controller"
+
+
 @pytest.mark.parametrize("condition", [{"blends_goals": True}, {"clock_skew": -0.08}, {"clock_skew": 0.04}])
 def test_the_simulated_controller_jolts_under_what_the_gate_will_not_arm_with(bench, condition):
     asked = bench.move(seconds=0.1)

@@ -50,7 +50,8 @@ class Supervisor:
         return self._request is None and (self._motions.halt is None or self.stop_failed)
 
     def against_arming(self, now: float) -> Refusal | None:
-        return self._motions.against_drivers(now) or next(self._preflight.refusals(now), None)
+        refusal = self._motions.against_drivers(now) or next(self._preflight.refusals(now), None)
+        return refusal or self._preflight.against_haste(now)
 
     def arm(self) -> Refusal | None:
         now = self._clock()
