@@ -14,7 +14,6 @@ import torch
 from clutter_camera import shot
 from clutter_scenes import FAMILIES
 
-from caprig.cap.files import write_atomically
 from caprig.monitors.perception.learned.foreground import STRANGENESS, cell_features
 from caprig.monitors.perception.learned.merging import merged
 from caprig.monitors.perception.learned.mosaic import mosaic_of
@@ -26,6 +25,7 @@ from caprig.monitors.perception.learned.view import view_of
 from caprig.monitors.perception.table import level
 from caprig.monitors.perception.tabletop import over_the_table
 from caprig.robot.geometry.camera import Frame, Intrinsics
+from caprig.robot.io.files import write_atomically
 
 FIRST_SEED = 10_000
 """Clear of the held-back and the development seeds."""

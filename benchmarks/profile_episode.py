@@ -9,7 +9,7 @@ from collections import Counter
 
 from common import example, header, row
 
-from caprig.cap.program.sandbox import shut_down
+from caprig.cap.program.runtime.sandbox import shut_down
 from caprig.cap.rehearsal.episode import play
 from caprig.monitors.temporal.watchdog import Watchdog
 from caprig.monitors.tracking.belief import Belief

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from common import example
 
-from caprig.cap.program.sandbox import shut_down
+from caprig.cap.program.runtime.sandbox import shut_down
 from caprig.cap.rehearsal.episode import play
 
 EPISODES, ROUNDS = 12, 3

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from caprig.cap.files import replacing, write_together
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import replacing, write_together
 from caprig.robot.io.folders import state_folder
 from caprig.robot.model.fingerprint import digest
 

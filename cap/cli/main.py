@@ -52,7 +52,7 @@ def _run(arguments: Namespace) -> int:
     atexit.register(gc.freeze)
     gc.disable()
     try:
-        command = import_module(f"caprig.cap.cli.{arguments.command}")
+        command = import_module(f".{arguments.command}", arguments.package)
     finally:
         gc.enable()
     code: int = command.run(arguments)

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from caprig.cap.cli import live_parser
+from caprig.cap.cli.live import parser as live_parser
 from caprig.cap.cli.main import execute
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from caprig.cap.cli import live_parser, perceive_parser, replay_parser
+from caprig.cap.cli import replay_parser
 from caprig.cap.cli.arguments import add_option
+from caprig.cap.cli.live import parser as live_parser
+from caprig.cap.cli.perception import parser as perceive_parser
 from caprig.cap.workflows.numbers import chance, whole
 from caprig.cap.workflows.options import taken_by
 from caprig.sim.seeds import CERTIFICATION_SEEDS, LAST_FIRST_SEED
@@ -25,6 +27,7 @@ def build_parser() -> ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"caprig {version('caprig')}")
+    parser.set_defaults(package=__package__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *groups: Callable[[ArgumentParser], None]) -> ArgumentParser:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from caprig.cap.cli.arguments import options_of
-from caprig.cap.files import write_atomically
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import Document, episode_summary, to_json
@@ -25,6 +24,7 @@ from caprig.cap.workflows.setups import jobs_from, setup_from
 from caprig.cap.workflows.terminal import Terminal
 from caprig.cap.workflows.wording import show_goal
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import write_atomically
 from caprig.sim.scene.text import scene_text
 
 _CONFIRMATIONS = 10

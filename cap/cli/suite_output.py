@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from caprig.cap.files import write_together
 from caprig.cap.ownership import require_replaceable, require_signed, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.suite.catalogue import SuiteTask
@@ -18,6 +17,7 @@ from caprig.cap.suite.wording import conclusions, remarks, table
 from caprig.cap.workflows.options import WorkflowOptions
 from caprig.cap.workflows.setups import library_from
 from caprig.cap.workflows.terminal import Terminal, printable
+from caprig.robot.io.files import write_together
 
 _SIGNATURES = {
     "suite.json": rb'\A\{\s*"version": \d+,\s*"caprig": ',

@@ -14,7 +14,6 @@ from caprig.cap.deploy.operator import Operator
 from caprig.cap.deploy.preview import rehearse_twin, twin_of
 from caprig.cap.deploy.recording import Sampler, record_trace
 from caprig.cap.deploy.refusal import NotRunError
-from caprig.cap.files import write_atomically
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.animation import animate
 from caprig.cap.rehearsal.documents import episode_record, to_json
@@ -23,6 +22,7 @@ from caprig.cap.rehearsal.execution import Execution, Verdict
 from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import NO_PIXELS
+from caprig.robot.io.files import write_atomically
 from caprig.robot.model.cell import Cell
 from caprig.robot.objects.world_state import ObjectState
 from caprig.sim.scene.text import scene_text

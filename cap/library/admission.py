@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from caprig import skills
-from caprig.cap.files import write_together
 from caprig.cap.library.examination import Examination, Rules, examine
 from caprig.cap.library.extraction import chosen_skill, extract, skills_used
 from caprig.cap.library.folder import locked, read_library, record_path, shelf, update_index
@@ -14,10 +13,11 @@ from caprig.cap.library.records import SkillRecord, code_of
 from caprig.cap.library.saved import declaration_of, get_skill, home_of
 from caprig.cap.library.trials import Case, draw_case
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.program.check import check_program
+from caprig.cap.program.checks.static import check_program
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import write_together
 
 _RULES = Rules()
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from caprig.cap.program.check_skills import ensures_of, parameters_of
+from caprig.cap.program.checks.skills import ensures_of, parameters_of
 from caprig.cap.program.slicing import skills_in
 from caprig.robot.errors import InputError
 

@@ -7,7 +7,6 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from caprig.cap.files import slug, write_atomically
 from caprig.cap.library.folder import EXAMPLES
 from caprig.cap.library.records import code_of
 from caprig.cap.library.saved import unverified
@@ -20,6 +19,7 @@ from caprig.cap.rehearsal.setup import Setup
 from caprig.robot.errors import InputError
 from caprig.robot.geometry.transforms import vec3
 from caprig.robot.io.documents import Record, Version
+from caprig.robot.io.files import slug, write_atomically
 from caprig.robot.model.fingerprint import digest
 from caprig.robot.objects.parts import COLORS, plain_words
 

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from keyword import iskeyword
 from pathlib import Path
 
-from caprig.cap.files import write_atomically
 from caprig.cap.library.records import SkillRecord
 from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import NO_LIBRARY, Library
 from caprig.cap.program.source import read_program
 from caprig.cap.reading import read_json
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import write_atomically
 
 MAX_FILES, MAX_CHARACTERS = 1000, 10_000_000
 VERIFIED, REMOVED, EXAMPLES = "verified", "removed", "examples"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from caprig.cap.files import write_together
 from caprig.cap.library.declaration import Declaration, declarations_in
 from caprig.cap.library.folder import locked, read_record, record_path, shelf, update_index
 from caprig.cap.library.records import SkillRecord, code_of
@@ -12,6 +11,7 @@ from caprig.cap.program.allowed import LIBRARY
 from caprig.cap.program.library import Library
 from caprig.cap.program.slicing import needed_part, span
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import write_together
 
 Status = Literal["verified", "unverified", "changed", "failed", "broken"]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from caprig.cap.library.declaration import Declaration, Parameter
 from caprig.cap.library.records import Usage
-from caprig.cap.program.sandbox import Call
+from caprig.cap.program.runtime.sandbox import Call
 from caprig.cap.rehearsal.episode import start_episode
 from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.directions import LINES, SIDES, SPOTS

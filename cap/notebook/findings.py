@@ -13,7 +13,7 @@ from caprig.cap.library.saved import SavedSkill
 from caprig.cap.models.interface import Seen
 from caprig.cap.notebook.displays import Shown, add_episode, add_table
 from caprig.cap.notebook.narration import Transcript
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.report.fragments import add_program, add_rates
 from caprig.cap.report.markup import add, data_url
 from caprig.cap.workflows.checking import show_diagnostics

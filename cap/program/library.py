@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Any
 
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.program.slicing import needed_part, skills_in
 from caprig.cap.program.source import parse
 from caprig.robot.errors import InputError, suggest

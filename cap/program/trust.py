@@ -2,7 +2,7 @@
 
 import os
 
-from caprig.cap.program.launcher import missing_layers
+from caprig.cap.program.runtime.launcher import missing_layers
 from caprig.robot.errors import InputError
 
 OPT_IN = "CAPRIG_ALLOW_UNCONFINED"

@@ -6,7 +6,7 @@ from typing import Any, Generic
 
 from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.program.library import NO_LIBRARY, Library
-from caprig.cap.program.sandbox import Handler, Outcome, run_program
+from caprig.cap.program.runtime.sandbox import Handler, Outcome, run_program
 from caprig.cap.rehearsal.execution import Execution, Trace, Verdict
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.intent import intent_of

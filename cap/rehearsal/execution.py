@@ -7,7 +7,7 @@ from typing import Literal
 
 from caprig.cap.program.failure import Failure, FailureKind, Stop
 from caprig.cap.program.library import NO_LIBRARY, Library
-from caprig.cap.program.sandbox import Call, Outcome, run_program
+from caprig.cap.program.runtime.sandbox import Call, Outcome, run_program
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.trace import Recorder, Snapshot, Step, snapshot
 from caprig.monitors.conditions.findings import YES, Finding, every

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from caprig.cap.program.check import check_goal
+from caprig.cap.program.checks.static import check_goal
 from caprig.cap.rehearsal.episode import start_episode, start_world
 from caprig.cap.rehearsal.goals import BoundGoal, GoalError, bind_goal
 from caprig.cap.rehearsal.setup import Setup

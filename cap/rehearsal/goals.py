@@ -6,8 +6,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from caprig.cap.program.failure import Failure
 from caprig.cap.program.library import NO_BUNDLE, NO_LIBRARY, Bundle, Library
-from caprig.cap.program.sandbox import Call, Handler
-from caprig.cap.program.transcripts import evaluate_and_remember, remembered_goal
+from caprig.cap.program.runtime.sandbox import Call, Handler
+from caprig.cap.program.runtime.transcripts import evaluate_and_remember, remembered_goal
 from caprig.monitors.conditions.judge import Judge
 from caprig.monitors.conditions.terms import Combined, Condition, Custom, all_of
 from caprig.monitors.detectors.overview import Overview

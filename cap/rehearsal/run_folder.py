@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from caprig.cap.files import slug
 from caprig.cap.ownership import NotOursError
 from caprig.cap.program.source import read_program
 from caprig.cap.rehearsal.manifest import MANIFEST, manifest_text, read_manifest
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import slug
 
 POLICY, ANIMATION, RESULT = "policy.py", "episode.gif", "result.json"
 CERTIFICATE, CERTIFIED = "certificate.json", "certified"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from caprig.cap.program.check import check_program, find_misspellings
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.static import check_program, find_misspellings
 from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.naming import matching
 from caprig.sim.scene.scene import Scene

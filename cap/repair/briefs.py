@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.rehearsal.episode import Episode
 from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.rehearsal.trace import Snapshot, Step

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection
 
-from caprig.cap.program.check_skills import ensures_of
+from caprig.cap.program.checks.skills import ensures_of
 from caprig.cap.program.slicing import needs, statements
 from caprig.cap.program.source import names_in, nodes_of
 

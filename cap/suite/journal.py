@@ -9,11 +9,11 @@ from typing import Literal, Self
 
 from pydantic import ValidationError
 
-from caprig.cap.files import write_atomically
 from caprig.cap.ownership import require_signed
 from caprig.cap.suite.results import Result
 from caprig.robot.errors import InputError
 from caprig.robot.io.documents import Record
+from caprig.robot.io.files import write_atomically
 
 PROGRESS = "progress.jsonl"
 _SIGNATURE = rb'\A(\n\{"version":\d+,"task":|\Z)'

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 
 from caprig.cap.models.interface import Usage
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.program.failure import Failure
 from caprig.cap.rehearsal.documents import Document, to_json
 from caprig.cap.rehearsal.rates import CONFIDENCE, Rate

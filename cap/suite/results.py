@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from caprig.cap.models.interface import Usage
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.program.failure import Failure, ran_to_its_end
 from caprig.cap.rehearsal.batch import broken, rehearse
 from caprig.cap.rehearsal.episode import Episode

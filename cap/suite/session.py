@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.rehearsal.pool import Crash, Job, Pool
 from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.catalogue import SuiteTask

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from caprig.cap.library.folder import stem_in
 from caprig.cap.library.saved import unverified
-from caprig.cap.program.check import check_file
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.static import check_file
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.vetting import vet_for
 from caprig.cap.workflows.options import WorkflowOptions

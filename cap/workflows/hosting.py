@@ -40,7 +40,7 @@ def hosted() -> Iterator[None]:
         with plain_errors():
             yield
     except KeyboardInterrupt as error:
-        from caprig.cap.program.launcher import shut_down
+        from caprig.cap.program.runtime.launcher import shut_down
 
         # A shell keeps the traceback, and with it any generator that has workers to close.
         traceback.clear_frames(error.__traceback__)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
 from caprig.cap.rehearsal.batch import Rehearser
 from caprig.cap.rehearsal.documents import rehearsal_summary, to_json
 from caprig.cap.rehearsal.episode import Episode

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from caprig.monitors.perception.fitting.climbing import climb
@@ -15,6 +14,7 @@ from caprig.monitors.perception.fitting.proposals import Segment
 from caprig.monitors.perception.fitting.refinement import FREE, limits_for, moves_for, refined, stride_for
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import surface_of
+from caprig.monitors.perception.regions import heading_of
 from caprig.robot.geometry.transforms import Array, Vec3, rotation_from_vector, rotation_z, transform, vec3
 from caprig.robot.objects.cabinet import SMALLEST_CABINET
 from caprig.robot.objects.footprint import depth_within, footprint
@@ -200,7 +200,7 @@ def _starts(segment: Segment, tone: Vec3 | None, floor: float | None) -> Iterato
 
 def _footprint(points: Array) -> tuple[Array, tuple[float, float], float]:
     """The centre, the length and width, and the heading of the length, without strays."""
-    heading = math.radians(cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))[2])
+    heading = heading_of(points)
     low, high = np.percentile(points @ rotation_z(heading), _TRIMMED, axis=0)
     x, y, _ = (high - low).tolist()
     return rotation_z(heading) @ (low + high) / 2, (max(x, y), min(x, y)), heading + (y > x) * math.pi / 2

@@ -1,11 +1,13 @@
 """Connected sets of pixels."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from caprig.robot.geometry.camera import Pixels
-from caprig.robot.geometry.transforms import Mask
+from caprig.robot.geometry.transforms import Array, Mask
 
 
 def grouped(pixels: Pixels, labels: NDArray[np.integer]) -> list[Pixels]:
@@ -46,3 +48,8 @@ def as_bytes(mask: Mask) -> NDArray[np.uint8]:
 def without_specks(mask: Mask) -> Mask:
     ones = np.ones((2, 2), np.uint8)
     return cv2.dilate(cv2.erode(as_bytes(mask), ones), ones, anchor=(0, 0)) > 0
+
+
+def heading_of(points: Array) -> float:
+    """Of one side of the smallest rectangle round the points' x and y."""
+    return math.radians(cv2.minAreaRect((points[:, :2] * 1000).astype(np.float32))[2])

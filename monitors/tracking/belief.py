@@ -14,7 +14,6 @@ from caprig.monitors.perception.fitting.refinement import refined
 from caprig.monitors.perception.framing import framing_of
 from caprig.monitors.perception.panorama import Panorama
 from caprig.monitors.perception.resting import TOUCHING, bears, flattened, is_in, lies_flat_on, lowered
-from caprig.monitors.perception.scanning import ScannedModel
 from caprig.monitors.perception.self_filter import Body
 from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.following import slid_in_hand
@@ -348,7 +347,7 @@ class Belief:
             doubt=None if held or (is_coupled and joint_of(track).stiffness) else track.doubt,
             knows_up=track.knows_up,
             error=0.0 if held or track.error <= _USUAL_FIT else track.error / 2,
-            centre_error=solid.model.centre_error if isinstance(solid.model, ScannedModel) else 0.0,
+            centre_error=solid.model.centre_error,
             is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
             has_underlay=track.has_underlay,

@@ -1,6 +1,5 @@
 """Named arrays in the cache. A file that is missing, damaged or cannot be written only costs time."""
 
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -9,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from caprig.robot.errors import InputError
+from caprig.robot.io.files import replacing
 
 
 def stored_arrays(path: Path) -> dict[str, Any]:
@@ -20,11 +22,5 @@ def stored_arrays(path: Path) -> dict[str, Any]:
 
 
 def store_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    scratch = path.with_suffix(f".{os.getpid()}.partial.npz")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            np.savez_compressed(scratch, **arrays)
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+    with suppress(InputError), replacing(path) as scratch:
+        np.savez_compressed(scratch, **arrays)

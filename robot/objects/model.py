@@ -70,6 +70,11 @@ class ObjectModel(ABC):
     """False where only what a camera saw of it is known."""
 
     @property
+    def centre_error(self) -> float:
+        """How far the true centre may be from the model's, where a part of the object has not been seen."""
+        return 0.0
+
+    @property
     @abstractmethod
     def mesh(self) -> TriangleMesh: ...
 

@@ -4,8 +4,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from caprig.cap.cli import live_options
 from caprig.cap.cli.interruption import Interruption
+from caprig.cap.cli.live import options as live_options
 
 SIGNALS = {
     signal.SIGINT: signal.default_int_handler,

@@ -4,10 +4,10 @@ import pytest
 from skill_sources import ONTO, PARK, TOWER, USE, write
 
 from caprig.cap.library.extraction import extract
-from caprig.cap.program.check import check_file, check_goal, check_program
+from caprig.cap.program.checks.static import check_file, check_goal, check_program
 from caprig.cap.program.failure import Stop
 from caprig.cap.program.library import Library
-from caprig.cap.program.sandbox import Limits, run_program
+from caprig.cap.program.runtime.sandbox import Limits, run_program
 from caprig.cap.program.slicing import needed_part
 
 

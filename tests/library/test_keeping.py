@@ -22,7 +22,7 @@ from caprig.cap.models.embedded.writing import write as answer
 from caprig.cap.models.interface import Seen, Task
 from caprig.cap.models.prompt import prompt_text
 from caprig.cap.notebook.narration import Transcript
-from caprig.cap.program.check import check_goal, check_program
+from caprig.cap.program.checks.static import check_goal, check_program
 from caprig.cap.program.library import Library
 from caprig.cap.rehearsal.setup import Setup
 from caprig.cap.suite.identity import hashes_of

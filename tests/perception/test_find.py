@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from caprig.cap.cli.perceive import run
+from caprig.cap.cli.perception.perceive import run
 from caprig.monitors.detectors import owl
 from caprig.monitors.detectors.overview import Overview
 from caprig.monitors.detectors.phrases import Phrase, read_phrase

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from caprig.cap.cli.perceive import run
+from caprig.cap.cli.perception.perceive import run
 from caprig.monitors.perception.recording import read_recording
 from caprig.robot.errors import InputError
 

@@ -2,7 +2,7 @@ from dataclasses import asdict, dataclass
 
 import pytest
 
-from caprig.cap.program.sandbox import Call, shut_down
+from caprig.cap.program.runtime.sandbox import Call, shut_down
 from caprig.monitors.conditions.naming import matching, named
 from caprig.skills.api.channel import NotFoundError
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from caprig.cap.program import type_checker
-from caprig.cap.program.check import MAX_DIAGNOSTICS, check_goal, check_program
+from caprig.cap.program.checks import type_checker
+from caprig.cap.program.checks.static import MAX_DIAGNOSTICS, check_goal, check_program
 from caprig.robot.errors import InputError
 
 # Each is the second line of a program, with a part of the one message that it must give.

@@ -10,8 +10,8 @@ from scripted_server import ScriptedServer, code
 
 from caprig.cap.envs import ProgramEnv
 from caprig.cap.program import trust
-from caprig.cap.program.launcher import missing_layers
-from caprig.cap.program.sandbox import Limits, run_program, shut_down
+from caprig.cap.program.runtime.launcher import missing_layers
+from caprig.cap.program.runtime.sandbox import Limits, run_program, shut_down
 from caprig.robot.errors import InputError
 
 # Restricted builtins only catch mistakes. With the real ones in hand, the kernel's layers are what is left.
@@ -71,7 +71,7 @@ def test_landlock_alone_keeps_files_out_of_reach(tmp_path):
     require("Landlock")
     (tmp_path / "old").write_text("kept")
     script = (
-        "from caprig.cap.program.confinement import deny_files\nimport os\nassert deny_files()\n"
+        "from caprig.cap.program.runtime.confinement import deny_files\nimport os\nassert deny_files()\n"
         "for action in (lambda: open('old'), lambda: open('new', 'w'), lambda: os.unlink('old')):\n"
         "    try: action()\n    except PermissionError: print('denied')\n"
     )
@@ -177,7 +177,7 @@ def test_programs_run_with_one_warning_where_the_kernel_offers_nothing(tmp_path)
     for name in ("landlock", "pyseccomp"):
         (tmp_path / f"{name}.py").write_text("raise ImportError")
     script = (
-        "from caprig.cap.program.sandbox import run_program\n"
+        "from caprig.cap.program.runtime.sandbox import run_program\n"
         "for _ in range(2): print(run_program('print(1)', print, seed=0).output, end='')"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}

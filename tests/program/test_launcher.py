@@ -10,20 +10,20 @@ from pathlib import Path
 
 import pytest
 
-from caprig.cap.program import launcher
-from caprig.cap.program.sandbox import run_program, shut_down
+from caprig.cap.program.runtime import launcher
+from caprig.cap.program.runtime.sandbox import run_program, shut_down
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 BUSY_HOST = """
-from caprig.cap.program.sandbox import Limits, run_program
+from caprig.cap.program.runtime.sandbox import Limits, run_program
 source = "import itertools; home(); sum(itertools.repeat(0))"
 run_program(source, lambda call: print("running", flush=True), seed=0, limits=Limits(cpu_seconds=100))
 """
 
 WORKERS = """
 import multiprocessing
-from caprig.cap.program.sandbox import run_program
+from caprig.cap.program.runtime.sandbox import run_program
 
 def work(n):
     return run_program(f"print({n} * 2)", print, seed=n).output.strip()

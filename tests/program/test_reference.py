@@ -2,7 +2,7 @@ import ast
 import inspect
 
 from caprig import skills
-from caprig.cap.program.check_skills import parameters_of
+from caprig.cap.program.checks.skills import parameters_of
 from caprig.cap.program.reference import api_reference
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from caprig.cap.program.failure import Failure, Stop
-from caprig.cap.program.sandbox import Limits, evaluate_goal, run_program
+from caprig.cap.program.runtime.sandbox import Limits, evaluate_goal, run_program
 
 
 def raising(error):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from caprig.cap.program.check import check_program
-from caprig.cap.program.sandbox import run_program
+from caprig.cap.program.checks.static import check_program
+from caprig.cap.program.runtime.sandbox import run_program
 
 SECTIONS = Path(__file__).with_name("valid_programs.txt").read_text(encoding="utf-8").split("### ")[1:]
 PROGRAMS = dict(section.split("\n", 1) for section in SECTIONS)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from caprig.cap.program.wire import WireError, pack, unpack
+from caprig.cap.program.runtime.wire import WireError, pack, unpack
 
 
 @pytest.mark.parametrize(

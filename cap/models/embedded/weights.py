@@ -11,8 +11,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from caprig.cap.files import replacing
 from caprig.robot.errors import InputError, ServiceError
+from caprig.robot.io.files import replacing
 from caprig.robot.io.folders import cache_folder
 
 

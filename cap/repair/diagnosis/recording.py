@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from caprig.cap.program.failure import Stop
-from caprig.cap.program.sandbox import Call
+from caprig.cap.program.runtime.sandbox import Call
 from caprig.cap.rehearsal.episode import Episode, EpisodeRunner, start_episode
 from caprig.cap.rehearsal.setup import Setup
 from caprig.monitors.conditions.places import Objects

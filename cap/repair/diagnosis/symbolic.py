@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from caprig.cap.program.failure import Stop
-from caprig.cap.program.sandbox import Call
+from caprig.cap.program.runtime.sandbox import Call
 from caprig.cap.rehearsal.episode import EpisodeRunner, start_episode
 from caprig.cap.rehearsal.goals import GoalError
 from caprig.cap.rehearsal.setup import Setup

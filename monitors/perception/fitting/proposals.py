@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from caprig.monitors.perception.fitting import scoring as s
@@ -26,6 +25,7 @@ from caprig.monitors.perception.fitting.refinement import (
 from caprig.monitors.perception.fitting.shading import true_to_its_shading
 from caprig.monitors.perception.fitting.surfaces import COARSE, surface_of
 from caprig.monitors.perception.fitting.voting import voted_centres
+from caprig.monitors.perception.regions import heading_of
 from caprig.monitors.perception.resting import TOUCHING, gap_under
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import (
@@ -86,7 +86,7 @@ class Segment:
 
     @cached_property
     def heading(self) -> float:
-        return math.radians(cv2.minAreaRect((self.points[:, :2] * 1000).astype(np.float32))[2])
+        return heading_of(self.points)
 
     @cached_property
     def loads(self) -> list[Solid]:

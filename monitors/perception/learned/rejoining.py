@@ -6,12 +6,11 @@ from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from caprig.monitors.perception.colors import tones
 from caprig.monitors.perception.learned.view import View
-from caprig.monitors.perception.regions import grown, hull_of, shrunk
+from caprig.monitors.perception.regions import grown, heading_of, hull_of, shrunk
 from caprig.robot.geometry.camera import Pixels
 from caprig.robot.geometry.transforms import Array, Mask, cross
 
@@ -232,7 +231,7 @@ def _share_a_face(first: _Group, second: _Group) -> bool:
 def _are_in_line(first: _Plane, second: _Plane, axes: Array) -> bool:
     """Whether an edge of the one runs on in the other, so that both fit one snug rectangle."""
     a, b = (face.points @ axes for face in (first, second))
-    angle = math.radians(cv2.minAreaRect((np.vstack([a, b]) * 1000).astype(np.float32))[2])
+    angle = heading_of(np.vstack([a, b]))
     sides = np.array([(math.cos(angle), -math.sin(angle)), (math.sin(angle), math.cos(angle))])
     ends = [np.percentile(points @ sides, (1, 99), axis=0) for points in (a, b)]
     return bool(np.abs(ends[0] - ends[1]).min() < _IN_FRONT)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(package=__package__)
     add = parser.add_argument
     add("color", type=Path, nargs="?", metavar="COLOR", help="the colour image")
     add("depth", type=Path, nargs="?", metavar="DEPTH", help="the aligned depth image")

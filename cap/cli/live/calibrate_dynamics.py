@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from caprig.cap.cli.live_options import node_for, require_live
+from caprig.cap.cli.live.options import node_for, require_live
 from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.calibration.dynamics import Identification, identify
 from caprig.monitors.calibration.excitation import excitation

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.live.options import live_cell_from, node_for
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.workflows.terminal import Terminal
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from caprig.cap.program.wire import pack, unpack
+from caprig.cap.program.runtime.wire import pack, unpack
 from caprig.robot.errors import InputError
 from caprig.skills.api.channel import Json
 
@@ -41,7 +41,12 @@ class ForkServer:
         self._control.settimeout(_REPLY_SECONDS)
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", "from caprig.cap.program.fork_server import main; main()"],
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    "from caprig.cap.program.runtime.fork_server import main; main()",
+                ],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",

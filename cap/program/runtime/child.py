@@ -9,12 +9,12 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
-from caprig.cap.program.confinement import Confinement
-from caprig.cap.program.limits import Limits
-from caprig.cap.program.loader import skill_position, stem_of
-from caprig.cap.program.namespace import Namespace
-from caprig.cap.program.variables import variables_in
-from caprig.cap.program.wire import WireError, pack, unpack
+from caprig.cap.program.runtime.confinement import Confinement
+from caprig.cap.program.runtime.limits import Limits
+from caprig.cap.program.runtime.loader import skill_position, stem_of
+from caprig.cap.program.runtime.namespace import Namespace
+from caprig.cap.program.runtime.variables import variables_in
+from caprig.cap.program.runtime.wire import WireError, pack, unpack
 from caprig.skills import Condition
 from caprig.skills.api.channel import Json, NotFoundError, ask, connect
 from caprig.skills.api.values import encode

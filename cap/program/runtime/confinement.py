@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from caprig.cap.program.limits import Limits
+from caprig.cap.program.runtime.limits import Limits
 
 # Enough to compute and to use the one open socket. Every other system call fails with EPERM.
 _SYSTEM_CALLS = (

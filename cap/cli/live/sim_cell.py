@@ -3,7 +3,7 @@
 from argparse import Namespace
 from contextlib import suppress
 
-from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.live.options import live_cell_from, node_for
 from caprig.cap.rehearsal.episode import start_world
 from caprig.cap.rehearsal.goal_vetting import goal_errors_as_input
 from caprig.cap.rehearsal.setup import Setup

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from caprig.cap.program.allowed import BUILTINS, LIBRARY, MODULES, import_refusal, is_open_attribute
-from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.outline import Outline
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.outline import Outline
 
 _SUPPRESSION = re.compile(r"#\s*(type|ty)\s*:\s*ignore")
 _ONLY_SKILLS = "A program reaches the world only through skills such as find(), put() and say()."

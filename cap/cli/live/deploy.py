@@ -7,10 +7,9 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from caprig.cap.certify.verify import CertificateError, Certified, verify
-from caprig.cap.cli.live_options import node_for, require_live
+from caprig.cap.cli.live.options import node_for, require_live
 from caprig.cap.deploy.refusal import NoGoError, NotRunError
 from caprig.cap.deploy.trials import Trials
-from caprig.cap.files import write_atomically
 from caprig.cap.library.folder import find_library
 from caprig.cap.rehearsal.documents import episode_summary, to_json
 from caprig.cap.rehearsal.run_folder import RESULT, require_writable
@@ -18,6 +17,7 @@ from caprig.cap.repair.briefs import episode_brief
 from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.temporal.signals import load_thresholds
 from caprig.robot.errors import InputError
+from caprig.robot.io.files import write_atomically
 from caprig.robot.model.cell import load_cell
 from caprig.robot.model.profile import load_arm
 from caprig.robot.ros import names

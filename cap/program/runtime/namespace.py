@@ -19,7 +19,7 @@ from caprig.cap.program.allowed import (
     import_refusal,
     is_open_attribute,
 )
-from caprig.cap.program.loader import Loader
+from caprig.cap.program.runtime.loader import Loader
 
 # numpy and the compiler import these on first use, when a confined process can no longer read them.
 _LAZY_IMPORTS = ("numpy.ma", "numpy.rec", "unicodedata")

@@ -13,10 +13,10 @@ from difflib import get_close_matches
 from caprig import skills
 from caprig.cap.program import declarations
 from caprig.cap.program.allowed import BUILTINS, LIBRARY
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.outline import Outline, signatures
+from caprig.cap.program.checks.type_checker import CheckerGaveUp, TypeFault, run_ty
 from caprig.cap.program.library import Bundle
-from caprig.cap.program.outline import Outline, signatures
-from caprig.cap.program.type_checker import CheckerGaveUp, TypeFault, run_ty
 
 _GOAL = "caprig_goal"
 _GOAL_PRELUDE = f"""\

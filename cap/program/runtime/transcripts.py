@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from caprig.cap.program.failure import Failure
 from caprig.cap.program.library import NO_BUNDLE, Bundle
-from caprig.cap.program.sandbox import Call, Handler, evaluate_goal
+from caprig.cap.program.runtime.sandbox import Call, Handler, evaluate_goal
 from caprig.skills.api.channel import Json, NotFoundError
 
 _MOST_GOALS = 32

@@ -15,10 +15,10 @@ from typing import NoReturn
 
 import numpy as np
 
-from caprig.cap.program.child import Child
-from caprig.cap.program.confinement import Confinement
-from caprig.cap.program.namespace import Namespace
-from caprig.cap.program.wire import pack, unpack
+from caprig.cap.program.runtime.child import Child
+from caprig.cap.program.runtime.confinement import Confinement
+from caprig.cap.program.runtime.namespace import Namespace
+from caprig.cap.program.runtime.wire import pack, unpack
 
 
 def serve() -> None:

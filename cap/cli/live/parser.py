@@ -8,10 +8,12 @@ from caprig.cap.workflows.numbers import length, whole
 
 
 def cell(parser: ArgumentParser, required: bool = True) -> None:
+    parser.set_defaults(package=__package__)
     parser.add_argument("--cell", required=required, metavar="FILE", help="a cell file with drivers")
 
 
 def deploy(parser: ArgumentParser) -> None:
+    parser.set_defaults(package=__package__)
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what `caprig certify` left in --out")
     add("--out", type=Path, metavar="DIR", help="for the recording (default: under DIR/deployments)")

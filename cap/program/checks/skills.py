@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.outline import Outline
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.outline import Outline
 from caprig.cap.program.slicing import is_main_block, skill_mark
 
 _EXAMPLE = "@skill(ensures=lambda obj, bowl: is_at(obj, inside(bowl)))"

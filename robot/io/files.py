@@ -1,4 +1,4 @@
-"""Where caprig keeps its own files, and writing files so that a crash never leaves half of one."""
+"""Writing files so that a crash never leaves half of one."""
 
 import os
 import re

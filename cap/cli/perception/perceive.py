@@ -12,7 +12,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from caprig.cap.cli.perceive_find import findings, phrases_of
+from caprig.cap.cli.perception.find import findings, phrases_of
 from caprig.cap.ownership import output_file
 from caprig.monitors.detectors.finder import Finder
 from caprig.monitors.perception.detect import detect
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     if given.get("depth_unit") is not None and not all(recorded):
         raise InputError("--depth-unit is for a recorded frame.")
     if given.get("cell"):
-        from caprig.cap.cli.perceive_cell import perceive_cell
+        from caprig.cap.cli.perception.cell import perceive_cell
 
         return perceive_cell(arguments)
     if given.get("save_scene") or given.get("scene"):

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from caprig.cap.cli.calibrate_dynamics import identified
-from caprig.cap.cli.live_options import node_for, require_live
-from caprig.cap.files import write_atomically
+from caprig.cap.cli.live.calibrate_dynamics import identified
+from caprig.cap.cli.live.options import node_for, require_live
 from caprig.cap.ownership import record_output, require_replaceable, write_output
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.rehearsal.run_folder import require_writable
@@ -23,6 +22,7 @@ from caprig.robot.errors import InputError, suggest
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import Array, quaternion, rotation_vector
 from caprig.robot.io.documents import built_in_or_file, read_bytes
+from caprig.robot.io.files import write_atomically
 from caprig.robot.model.cell import CELLS, Cell, load_cell
 
 

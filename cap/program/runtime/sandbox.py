@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import islice
 
-from caprig.cap.program.connection import ChildConnection
 from caprig.cap.program.failure import Failure, Stop
-from caprig.cap.program.launcher import shut_down
 from caprig.cap.program.library import NO_BUNDLE, Bundle
-from caprig.cap.program.limits import Limits
-from caprig.cap.program.variables import MAX_CHARACTERS, MAX_VARIABLES
-from caprig.cap.program.wire import WireError, pack
+from caprig.cap.program.runtime.connection import ChildConnection
+from caprig.cap.program.runtime.launcher import shut_down
+from caprig.cap.program.runtime.limits import Limits
+from caprig.cap.program.runtime.variables import MAX_CHARACTERS, MAX_VARIABLES
+from caprig.cap.program.runtime.wire import WireError, pack
 from caprig.skills.api.channel import Json, NotFoundError
 from caprig.skills.api.postconditions import USE
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.outline import ApiCall, Outline
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.outline import ApiCall, Outline
 from caprig.cap.program.source import names_in
 from caprig.monitors.conditions.directions import FREE_SPOT, SPOTS, spot_name
 from caprig.monitors.conditions.naming import ANY_KIND, Named, matching, without_number

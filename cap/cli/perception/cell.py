@@ -5,10 +5,9 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from caprig.cap.cli.live_options import node_for, require_live
-from caprig.cap.cli.perceive_find import findings, phrases_of
+from caprig.cap.cli.live.options import node_for, require_live
+from caprig.cap.cli.perception.find import findings, phrases_of
 from caprig.cap.deploy.twin import scene_of
-from caprig.cap.files import write_atomically
 from caprig.cap.rehearsal.documents import to_json
 from caprig.cap.workflows.terminal import Terminal
 from caprig.monitors.conditions.judge import Judge
@@ -20,6 +19,7 @@ from caprig.robot.errors import InputError
 from caprig.robot.geometry.camera import Frame
 from caprig.robot.geometry.transforms import quaternion
 from caprig.robot.interface import State
+from caprig.robot.io.files import write_atomically
 from caprig.robot.model.cell import Cell, load_cell
 from caprig.robot.objects.parts import Part
 from caprig.robot.objects.world_state import ObjectState, WorldState

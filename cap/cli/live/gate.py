@@ -4,7 +4,7 @@ import signal
 import threading
 from argparse import Namespace
 
-from caprig.cap.cli.live_options import live_cell_from, node_for
+from caprig.cap.cli.live.options import live_cell_from, node_for
 from caprig.robot.io.folders import state_folder
 from caprig.robot.ros import names
 from caprig.robot.ros.gate.audit import Audit

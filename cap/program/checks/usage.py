@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from caprig.cap.program.diagnostic import Diagnostic
-from caprig.cap.program.outline import ApiCall, Outline, signatures
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.outline import ApiCall, Outline, signatures
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES, SIDES, SPOTS, spot_name
 from caprig.robot.errors import suggest
 

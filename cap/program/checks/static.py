@@ -7,14 +7,14 @@ from itertools import chain
 from keyword import iskeyword
 
 from caprig.cap.program.allowed import LIBRARY
-from caprig.cap.program.check_allowed import check_allowed, check_comments
-from caprig.cap.program.check_names import check_names, misspellings
-from caprig.cap.program.check_skills import check_declarations, check_top_level
-from caprig.cap.program.check_types import check_goal_types, check_types
-from caprig.cap.program.check_usage import check_arguments, check_goal_usage, check_statements
-from caprig.cap.program.diagnostic import Diagnostic
+from caprig.cap.program.checks.allow_list import check_allowed, check_comments
+from caprig.cap.program.checks.diagnostic import Diagnostic
+from caprig.cap.program.checks.names import check_names, misspellings
+from caprig.cap.program.checks.outline import Outline
+from caprig.cap.program.checks.skills import check_declarations, check_top_level
+from caprig.cap.program.checks.type_errors import check_goal_types, check_types
+from caprig.cap.program.checks.usage import check_arguments, check_goal_usage, check_statements
 from caprig.cap.program.library import NO_LIBRARY, Bundle, Library
-from caprig.cap.program.outline import Outline
 from caprig.cap.program.source import parse
 from caprig.monitors.conditions.naming import Named
 

@@ -8,9 +8,9 @@ from types import TracebackType
 from typing import Self
 
 from caprig.cap.program.failure import Stop
-from caprig.cap.program.launcher import start_child
-from caprig.cap.program.limits import Limits
-from caprig.cap.program.wire import MAX_MESSAGE_BYTES, WireError, unpack
+from caprig.cap.program.runtime.launcher import start_child
+from caprig.cap.program.runtime.limits import Limits
+from caprig.cap.program.runtime.wire import MAX_MESSAGE_BYTES, WireError, unpack
 from caprig.skills.api.channel import Json
 
 

@@ -1,0 +1,1 @@
+"""The commands and nodes that need ROS 2."""

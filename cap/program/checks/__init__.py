@@ -1,0 +1,1 @@
+"""The static check of programs, goals and skills."""
