@@ -37,6 +37,9 @@ INTRUDER_SIZE = (0.18, 0.09, 0.03)
 FINGER_STIFFNESS, FINGER_DAMPING = 10_000.0, 60.0
 _CONTACT = {"solref": (2 * TIMESTEP, 1.0), "solimp": (0.95, 0.99, 0.001, 0.5, 2.0)}
 _LINK_MASS = 1.0
+_LIGHT, _AS_HARD_AS = 0.01, 0.04
+"""A body under the first mass gets contacts as hard as one of the second has."""
+_PAD_TORSION = 0.005
 _HARD = (0.99, 0.999, 0.001, 0.5, 2.0)
 _STICKING = (0.999, 0.999, 0.001, 0.5, 2.0)
 
@@ -70,7 +73,9 @@ def build_model(cell: Cell, layout: Layout) -> Any:
     add_table(spec, layout.table_area(cell))
     _add_servos(spec, cell, layout.seed)
     for index, body in enumerate(layout.bodies):
-        _add_body(spec, _holder(spec, layout, index), body)
+        _add_body(spec, holder := _holder(spec, layout, index), body)
+        if body.mass < _LIGHT and not body.linkage:
+            _harden(holder, body.mass / _AS_HARD_AS)
     for first, second in combinations(range(len(layout.bodies)), 2):
         a, b = layout.bodies[first].linkage, layout.bodies[second].linkage
         # Links are drawn to touch, and their collision shapes would jam.
@@ -107,7 +112,7 @@ def _add_servos(spec: Any, cell: Cell, seed: int) -> None:
         spec.joint(name).armature = 1.0
         spec.joint(name).damping[0] = FINGER_DAMPING
         pad = spec.geom(name)
-        pad.rgba, pad.condim, pad.friction = (0.2, 0.2, 0.22, 1), 4, (0.05, 0.005, 0.0)
+        pad.rgba, pad.condim, pad.friction = (0.2, 0.2, 0.22, 1), 4, (0.05, _PAD_TORSION, 0.0)
         _add_servo(spec, name, FINGER_STIFFNESS, 0.0, cell.arm.gripper.force)
     coupling = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=FINGERS[0], name2=FINGERS[1])
     coupling.data[:5] = (0, 1, 0, 0, 0)
@@ -160,6 +165,14 @@ def _add_body(spec: Any, holder: Any, body: Body) -> None:
     volumes = np.array([np.prod(part.size) for part in parts])
     for part, share in zip(parts, volumes / volumes.sum(), strict=True):
         add_solid(holder, part, mass=body.mass * share, **options)
+
+
+def _harden(holder: Any, share: float) -> None:
+    """MuJoCo's contacts soften with a body's lightness, so the fingers would sink into it and stick."""
+    for geom in holder.geoms:
+        geom.solimp[:2] = 1 - share * (1 - geom.solimp[:2])
+        # With priority its contacts take all from it, so it brings the pads' torsion along.
+        geom.priority, geom.condim, geom.friction[1] = 1, max(geom.condim, 4), _PAD_TORSION
 
 
 def _add_hulls(spec: Any, holder: Any, model: MeshModel, mass: float, options: dict[str, Any]) -> None:
