@@ -153,7 +153,9 @@ def _pushed(contacts: Contacts, start: float, end: float, count: int) -> list[in
 
 def _is_push(touch: Touch, tick: int, contacts: Contacts, is_meant: bool) -> bool:
     """Shut fingers come up to it gently and from the side. What is meant to move may be swept with a tool."""
-    by_fingers = touch.striker in contacts.fingers and contacts.width(tick) < _SHUT
+    # What is meant to move may turn against the palm on its way.
+    parts = contacts.hand if is_meant else contacts.fingers
+    by_fingers = touch.striker in parts and contacts.width(tick) < _SHUT
     return (
         (by_fingers or (is_meant and touch.striker in contacts.paths))
         and abs(touch.normal[2]) < 0.7

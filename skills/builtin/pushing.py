@@ -34,7 +34,7 @@ from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.events import SkillError
 
 _MOST_STROKES, _MOST_CLEARED = 16, 4
-_LONGEST, _NEAR_ENOUGH = 0.16, 0.005
+_NEAR_ENOUGH = 0.005
 _SPEED, _MOST_FORCE = 0.12, 55.0
 _CLIMB, _CLIMBING = np.array([0.0, 0.0, 0.4]), 0.03
 _FIRST_TOUCH, _MEETING = Touch(force=8.0, speed=0.04), 0.006
@@ -183,7 +183,7 @@ def _swept(context: SkillContext, solid: Solid, strokes: list[Stroke]) -> Iterat
 def _make_stroke(context: SkillContext, track: Track, stroke: Stroke) -> bool:
     """Returns whether the object held the hand back."""
     length = float(np.linalg.norm(stroke.shift))
-    forward, length = stroke.shift / length, length / math.ceil(length / _LONGEST)
+    forward, length = stroke.shift / length, length / math.ceil(length / stroke.longest)
     if context.width > 0.002:
         context.close()
     starts = [transform(-RUN_UP * forward) @ T for T in stroke.poses]
