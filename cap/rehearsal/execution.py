@@ -22,7 +22,7 @@ from caprig.robot.safety.gate import GateError
 from caprig.skills.api.channel import Json
 from caprig.skills.api.requests import Examine, Observe, Query, Say, Wait
 from caprig.skills.control.contacts import Contact
-from caprig.skills.control.looking import look_until_known, survey
+from caprig.skills.control.looking import look_hands_off, survey
 from caprig.skills.runtime import events
 from caprig.skills.runtime.context import SkillContext
 from caprig.skills.runtime.dispatcher import Dispatcher
@@ -163,7 +163,7 @@ class Execution:
         context, belief = self._context, self._context.belief
         if self._goal is None and not self._dispatcher.pick_place.postconditions:
             return YES
-        finding = look_until_known(context, self._goal_now, contacts=Contact.OBJECTS)
+        finding = look_hands_off(context, self._goal_now, Contact.OBJECTS)
         if self._unjudged:
             return Finding(None, f"The goal cannot be judged on what the camera saw: {self._unjudged}")
         goal = self.goal

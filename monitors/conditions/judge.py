@@ -32,6 +32,8 @@ from caprig.robot.objects.world_state import ObjectState, WorldState
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
 _ON_FLOOR = 0.002
+_FLOOR_OF_A_MESH = 0.1
+"""As a share of its depth: how far its collision shape may hold things above the floor that shows."""
 _SHALLOW = 0.03
 """What lies on anything shallower, such as a plate, is in it."""
 _ERROR_LEVER = 0.06
@@ -247,7 +249,13 @@ class Judge:
         solid, vessel = thing.solid, container.solid
         rim = float(vessel.opening_centre[2])
         depth, dip = rim - vessel.floor, rim - solid.bottom
-        if solid.bottom < vessel.floor + _ON_FLOOR + self.error or solid.top < rim - self.error:
+        points = np.vstack([solid.surface[0], apply(solid.T_base_solid, solid.model.corners)])
+        outside = points[vessel.depth_inside(points) < -_SHALLOW / 2]
+        if outside[:, 2].min(initial=np.inf) < min(vessel.bottom + self.error, vessel.floor):
+            # One end of it is on whatever the container stands on.
+            return False
+        near = _ON_FLOOR + self.error + (0.0 if vessel.model.is_symmetric else _FLOOR_OF_A_MESH * depth)
+        if solid.bottom < vessel.floor + near or solid.top < rim - self.error:
             return True
         # What would fit on a flat floor must be on it.
         if vessel.model.is_symmetric and (
@@ -255,9 +263,8 @@ class Judge:
         ):
             return False
         # On a curved floor, or longer than the floor is wide, it never reaches the deepest point.
-        points = np.vstack([solid.surface[0], apply(solid.T_base_solid, solid.model.corners)])
         low = points[points[:, 2] < rim - (depth / 4 if depth > _SHALLOW else -self.error)]
-        on_floor = vessel.over_floor(low).min(initial=np.inf) < _ON_FLOOR + self.error
+        on_floor = vessel.over_floor(low).min(initial=np.inf) < near
         lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
         if on_floor or lies_across or solid.top < rim:
             return True

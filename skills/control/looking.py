@@ -8,6 +8,7 @@ import numpy as np
 from caprig.monitors.conditions.findings import Finding, every
 from caprig.monitors.conditions.terms import Condition, listed
 from caprig.monitors.tracking.track import Track
+from caprig.robot.geometry.transforms import apply, invert
 from caprig.robot.motion.planner import PlanError
 from caprig.skills.control.contacts import Contact
 from caprig.skills.control.motion import retreat
@@ -83,6 +84,30 @@ def look_until_known(
     return finding
 
 
+def look_hands_off(context: SkillContext, judge: Callable[[], Finding], contacts: Contact) -> Finding:
+    """What leans or hangs on the open hand is not where it will stay, so the hand leaves before a pass."""
+    finding = look_until_known(context, judge, contacts=contacts)
+    if not (finding.holds and _against_the_hand(context)):
+        return finding
+    with context.step("move aside"):
+        leave_objects(context, contacts)
+    context.wait(_SETTLING, contacts)
+    finding = look_until_known(context, judge, contacts=contacts)
+    track = _against_the_hand(context)
+    return every([finding, Finding(None, f"the {track.name} may rest on the hand")]) if track else finding
+
+
+def _against_the_hand(context: SkillContext) -> Track | None:
+    belief, T_base_tool = context.belief, context.T_base_tool
+    for track in () if belief.held else belief.standing:
+        if track.linkage or track.part.fixed_up or track.doubt:
+            continue
+        points = apply(invert(T_base_tool), track.solid.surface[0])
+        if context.hand.distance(points, context.width).min() < belief.objects.error:
+            return track
+    return None
+
+
 def confirmed(context: SkillContext, condition: Condition) -> bool:
     """Whether it holds by the last look. If it seems to but is out of view, a wrist camera goes to see."""
     finding = context.belief.judge(condition)
@@ -113,7 +138,7 @@ def go_home(context: SkillContext) -> None:
     context.travel(context.routes.kinematics.home)
 
 
-def leave_objects(context: SkillContext) -> None:
+def leave_objects(context: SkillContext, contacts: Contact = Contact.NONE) -> None:
     """Fingers that are among objects leave them best along their own length."""
     T_base_tool = context.T_base_tool
     solids = [track.solid for track in context.belief.tracks.values() if track not in context.belief.carried]
@@ -121,7 +146,7 @@ def leave_objects(context: SkillContext) -> None:
         solid.distance(T_base_tool[None, :3, 3])[0] < _RISE / 2 for solid in solids
     ):
         with suppress(PlanError):
-            retreat(context, [-_RISE * T_base_tool[:3, 2]])
+            retreat(context, [-_RISE * T_base_tool[:3, 2]], contacts)
 
 
 def _look_about(

@@ -1,12 +1,15 @@
 import math
+from dataclasses import replace
 
 import pytest
 from pydantic import TypeAdapter
 
 from caprig.monitors.conditions import terms as c
 from caprig.monitors.conditions.judge import Judge
+from caprig.robot.geometry.mesh import revolved
 from caprig.robot.geometry.transforms import rotation_from_rpy, transform
 from caprig.robot.model.cell import built_in_cell
+from caprig.robot.objects.mesh_model import MeshModel
 from caprig.robot.objects.shapes import SHAPES
 from caprig.robot.objects.slots import Slot
 from caprig.robot.objects.solid import Solid
@@ -133,3 +136,17 @@ def test_conditions_read_as_plain_words():
     }
     words = "it is not so that the can is 3 cm from the left side of the base, within 0.5 cm"
     assert str(TypeAdapter(c.Condition).validate_python(data)) == words
+
+
+@pytest.mark.parametrize(("raised", "holds"), [(0.008, True), (0.04, False)])
+def test_a_mesh_may_hold_its_contents_a_little_above_the_floor_that_shows(raised, holds):
+    profile = [(0, 0), (0.07, 0), (0.07, 0.13), (0.065, 0.13), (0.065, 0.01), (0, 0.01)]
+    solid = Solid(MeshModel.centred(revolved(profile)), transform((0.3, 0, 0.065)))
+    basket = replace(thing("basket", (0, 0, 0)), solid=solid)
+    bottle = thing("it", (0.3, 0, 0.085 + raised), "cylinder", (0.04, 0.04, 0.15), on=["basket"])
+    assert judged(c.IsAt(obj="it", place=c.Inside(target="basket")), basket, bottle) is holds
+
+
+def test_what_has_an_end_on_the_table_is_not_in_the_bowl_however_the_two_are_fitted():
+    bar = thing("it", (0.55, 0.2, 0.026), size=(0.16, 0.03, 0.02), on=["bowl"], rpy=(0, 0.2, 0))
+    assert judged(c.IsAt(obj="it", place=INSIDE), bar, error=0.003) is False

@@ -166,3 +166,10 @@ def test_a_ball_that_sticks_in_an_uncatalogued_funnel_is_left_there_and_is_never
     episode = episode_of(f"put({terms})", scene_of(cup, ball), f"is_at({terms})", use_catalogue=False)
     assert (episode.verdict, episode.failure.line) == ("unknown", None)
     assert "may be stuck in the opening" in episode.failure.message
+
+
+def test_the_hand_leaves_what_it_touches_before_the_verdict():
+    program = "close_gripper()\nmove_to((0.5, 0.14, 0.02))\nmove_straight((0.5, 0.19, 0.02), speed=0.03)"
+    episode = episode_of(program, scene_of(RED | {"yaw": 0}), 'is_at("red block", at((0.5, 0.23)), tol=0.03)')
+    assert (episode.verdict, episode.success) == ("pass", True)
+    assert "move aside" in [step.skill for step in episode.all_steps()]
