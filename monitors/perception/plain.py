@@ -172,7 +172,8 @@ def _is_snug(explanation: Explanation, hypothesis: Hypothesis) -> bool:
     if sighting.in_view < 0.6:
         is_telling = sighting.gain > 0.4 * sighting.visible
         return is_telling and sighting.is_there and sighting.tone_share > 0.7 and sighting.depth_share > 0.4
-    return is_clear(sighting) and sighting.doubt < 0.06
+    # The fringe of what covers a part of it counts against it too.
+    return is_clear(sighting) and sighting.doubt < 0.06 + 0.15 * (1 - sighting.in_view)
 
 
 def _refitted(explanation: Explanation, found: list[Detection]) -> list[Detection]:

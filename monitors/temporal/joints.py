@@ -1,5 +1,6 @@
 """The arm's own readings: position against the plan, effort, and the gap between the fingers."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,6 +21,8 @@ _STEP = 0.005
 _CONTACT_FORCE = 70.0
 """What an expected contact may amount to, in newtons."""
 _SETTING_DOWN, _PUSHING = 0.006, 0.25
+_TIPPING = 0.12
+"""Radians by which an irregular shape may turn in the fingers, which brings its far side down."""
 _NEGLIGIBLE = 0.003
 """Radians off the plan for which no explanation is sought."""
 _SIZE_ERROR = 0.004
@@ -90,7 +93,9 @@ class JointWatch:
         """While an object is being set down, or the program is pushing one."""
         standing = self._belief.standing
         if held:
-            near = (track.solid for track in standing if track.solid.top > held.bottom - _SETTING_DOWN)
-            if gap_under(held, near) < _SETTING_DOWN:
+            lever = 0.0 if held.model.is_symmetric else held.radius + math.dist(held.position[:2], tool[:2])
+            gap = _SETTING_DOWN + _TIPPING * lever
+            near = (track.solid for track in standing if track.solid.top > held.bottom - gap)
+            if gap_under(held, near) < gap:
                 return True
         return any(track.touched and track.solid.distance(tool[None])[0] < _PUSHING for track in standing)

@@ -11,6 +11,8 @@ from caprig.robot.objects.model import Interior
 _CELLS_ACROSS, _FINEST = 100, 0.0015
 _SHALLOWEST, _NARROWEST = 0.007, 0.02
 """A smaller hollow is a recessed lid or a dimple."""
+_DEEPEST_LID, _WIDEST_LID, _LID_SHARE = 0.02, 0.12, 0.15
+"""So is one within these, the last as a share of the object's height."""
 _STEEPEST_FLOOR = 3.0
 """As a rise over a run."""
 
@@ -94,8 +96,17 @@ def find_cavity(mesh: TriangleMesh, rotations: Sequence[Array]) -> Cavity | None
     points, best = mesh.sample(step / 2.5)[0], None
     for rotation in rotations:
         cavity = Cavity(points, step, rotation)
-        if cavity.rim - cavity.floor < _SHALLOWEST or 2 * cavity.half_extents(cavity.rim).min() < _NARROWEST:
+        if _is_a_recess(cavity):
             continue
         if best is None or cavity.capacity > 1.2 * best.capacity:
             best = cavity
     return best
+
+
+def _is_a_recess(cavity: Cavity) -> bool:
+    depth = cavity.rim - cavity.floor
+    if depth < _SHALLOWEST or (width := 2 * cavity.half_extents(cavity.rim).min()) < _NARROWEST:
+        return True
+    return bool(
+        width < _WIDEST_LID and depth < min(_DEEPEST_LID, _LID_SHARE * (cavity.rim - cavity.underside))
+    )

@@ -206,9 +206,12 @@ class PickAndPlace:
         if not isinstance(place, Inside) or (track.doubt and not is_hidden):
             return False
         vessel = self._belief.tracks[place.target]
-        height = track.solid.top if is_hidden else track.solid.position[2]
-        is_low = vessel.solid.opens_upwards and height < vessel.solid.opening_centre[2]
-        return bool(is_low and not vessel.doubt and is_stowed_in(track.solid, vessel.solid))
+        if vessel.doubt or not vessel.solid.opens_upwards:
+            return False
+        # One that was expected to stick in the opening, and is not there, has gone on down.
+        lowest = vessel.solid.floor + min(track.solid.size)
+        height = {"unseen": track.solid.top, "lost": lowest}.get(track.status, track.solid.position[2])
+        return bool(height < vessel.solid.opening_centre[2] and is_stowed_in(track.solid, vessel.solid))
 
     def _move(self, track: Track, goal: PlacementGoal, may_regrasp: bool) -> PlacementGoal:
         """One transfer: to the goal, or to where it can be grasped anew. Returns which."""

@@ -227,4 +227,6 @@ def _leave(
         for way in ways():
             with suppress(PlanError):
                 return retreat(context, way, contacts)
+        with suppress(PlanError):
+            return context.travel(context.routes.kinematics.home, contacts=contacts)
         raise

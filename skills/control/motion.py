@@ -48,10 +48,13 @@ class Motion:
     """The share of the usual speed at which the arm travels."""
 
 
-def plan_approach(context: SkillContext, motion: Motion) -> list[Trajectory]:
-    """Its straight legs, up to where touch takes over. Raises PlanError if the arm cannot make them."""
+def plan_approach(context: SkillContext, motion: Motion, width: float | None = None) -> list[Trajectory]:
+    """Its straight legs, up to where touch takes over. Raises PlanError if the arm cannot make them.
+
+    `width` is that of the fingers on a load that they have yet to take.
+    """
     routes, way, T_end = context.routes, list(motion.approach), motion.goal
-    width = context.width if motion.opening is None else motion.opening
+    width = (width or context.width) if motion.opening is None else motion.opening
     if motion.until:
         length = float(np.linalg.norm(way[0]))
         felt = way[0] * min(motion.until.before / length, 1.0 if len(way) > 1 else 0.8)

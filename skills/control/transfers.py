@@ -168,8 +168,10 @@ class TransferPlanner:
             )
             lift = way_out(context.hand, self._obstacles, T, grasp.width or grasp.opening, solid)
         motion = Motion(T, way, opening=grasp.opening)
+        # A scanned vessel is never quite round, and its yaw hardly shows.
+        near = _NEAR if solid.is_container and not solid.model.is_symmetric else _NEAR_IT
         by_feel = max(
-            self._within(Obstacles([solid]), _NEAR_IT, motion), self._within(self._obstacles, _NEAR, motion)
+            self._within(Obstacles([solid]), near, motion), self._within(self._obstacles, _NEAR, motion)
         )
         if self._track.is_approximate:
             # The fingers may meet a part of it that the camera has not seen.
@@ -233,19 +235,23 @@ class TransferPlanner:
             shares = context.hand.cast(self._pairs.with_table, T[None], width, down, 0.7 * MARGIN)
             touch = replace(touch, beyond=float(shares[0]) * touch.beyond)
             motion = replace(motion, contacts=Contact.SURFACE | Contact.SLIP, until=touch)
-        return self._planned("placement", motion, leaving)
+        return self._planned("placement", motion, leaving, width)
 
-    def _planned(self, kind: str, motion: Motion, then: Sequence[Array] = ()) -> Approach:
+    def _planned(
+        self, kind: str, motion: Motion, then: Sequence[Array] = (), width: float | None = None
+    ) -> Approach:
         """The arm must also be able to leave by the way `then`."""
         context = self._context
         with self._noting_failure(kind, motion.goal):
-            legs = plan_approach(context, motion)
+            legs = plan_approach(context, motion, width)
             if then and not (len(then) == 1 and _is_parallel(then[0], motion.approach[0])):
                 there = legs[-1].positions[-1]
                 if motion.until:
                     there = context.routes.unchecked_line(there, motion.goal, None).positions[-1]
                 T_there = context.routes.kinematics.tool_pose(there)
-                context.routes.way_out(T_there, then, motion.opening or context.width, there, exactly=True)
+                context.routes.way_out(
+                    T_there, then, motion.opening or width or context.width, there, exactly=True
+                )
         return Approach(motion, legs)
 
     @contextmanager

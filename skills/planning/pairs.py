@@ -23,7 +23,7 @@ RELEASE_SLACK = 0.004
 _HOVER = MARGIN / 2
 """An object is let go this far above its support, so that it is never pressed into it."""
 _DROP_ONTO, _DROP_INTO, _PER_DROP = 0.004, 0.08, 3.0
-_DROP_IF_SCANNED = 0.025
+_DROP_IF_IRREGULAR = 0.025
 """Its tilt in the hand is uncertain, so the fingers may seem to be below it. It is set down by feel."""
 _WRIST_ROOM = 0.25
 """With its last joint nearer to the limit, the arm may get there and not rise again."""
@@ -101,7 +101,7 @@ class PairSampler:
         leaders = places.poses[best_of_each(places.groups, places.costs, each)[:_MOST_LEADERS]]
         objects = self._context.belief.objects
         falls_in = isinstance(goal.place, Inside | InSlot) and objects[goal.place.target].solid.opens_upwards
-        onto = _DROP_IF_SCANNED if self._is_held and not self.solid.model.is_exact else _DROP_ONTO
+        onto = _DROP_IF_IRREGULAR if self._is_held and not self.solid.model.is_symmetric else _DROP_ONTO
         most = _DROP_INTO if falls_in else onto
         fitting = (grasp for grasp in self.grasps() if self._is_held or self._suits(grasp, leaders, most))
         return merged(

@@ -107,7 +107,7 @@ class PlacementSampler:
         yield from found
         if goal.up is not None and model.ends_alike:
             yield from self._at_each_turn(goal, self._at_origin(righted(self.solid, -up)))
-        if goal.up is not None or not isinstance(goal.place, Inside) or level.is_container:
+        if goal.up is not None or not isinstance(goal.place, Inside) or level.opens_upwards:
             return
         if any((np.isfinite(landings.costs) & landings.is_firm).any() for landings in found):
             return

@@ -10,6 +10,7 @@ from caprig.robot.geometry.transforms import Array, apply
 from caprig.robot.motion.envelopes import envelope, outer_corners
 from caprig.robot.motion.planner import CLEARANCE, PlanError
 from caprig.robot.objects.solid import Solid
+from caprig.skills.planning.grasps import may_swing
 from caprig.skills.planning.hand_model import MARGIN, HandModel
 from caprig.skills.planning.obstacles import UP, Obstacles, shifted
 
@@ -84,7 +85,8 @@ class _Leaver:
             yield [finger * back, finger * back + rise]
         sides = [-self._T[:3, 3] * (1, 1, 0), *_SIDES]
         sides = [back * (1, 1, 0), *sides] if back[2] < _STEEP else sides
-        for lift, side in product(np.outer(_LIFTS, UP), sides):
+        may_sag = self._load and may_swing(self._load, self._T)
+        for lift, side in product(np.outer(sorted(_LIFTS, reverse=bool(may_sag)), UP), sides):
             ends = (lift + length * side / np.linalg.norm(side) for length in _LENGTHS)
             yield from ([lift, end] for end in ends if self._is_in_the_open(end))
 

@@ -53,6 +53,12 @@ def test_a_ring_and_a_block_hold_nothing():
     assert MeshModel.centred(sized("box").mesh).interior is None
 
 
+@pytest.mark.parametrize(("height", "holds"), [(0.02, True), (0.1, False)], ids=["dish", "can"])
+def test_a_recessed_lid_is_no_cavity(height, holds):
+    profile = [(0, 0), (0.04, 0), (0.04, height), (0.035, height), (0.035, height - 0.01), (0, height - 0.01)]
+    assert (MeshModel.centred(revolved(profile)).interior is not None) == holds
+
+
 def test_a_brick_rests_on_its_faces_and_most_often_on_the_largest():
     model = MeshModel.centred(SHAPES["box"]((0.1, 0.06, 0.03)).mesh)
     heights = [round(2 * model.reach(pose.rotation[2]), 4) for pose in model.resting_poses]

@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from staging import block, episode_of, played, scene_of, steps_of
+from staging import assert_clean, block, episode_of, played, scene_of, steps_of
 
 
 def thing(name, x, y, **keys):
@@ -44,3 +44,18 @@ def test_a_mug_is_turned_upside_down_with_a_regrasp():
     episode, world = played('put("mug", at("free spot"), up="-z")', scene_of(thing("mug", 0.5, 0.0, yaw=0.5)))
     assert episode.passed and world.truth()["mug"].solid.tilt > math.radians(175)
     assert skills_of(episode).count("grasp") >= 2
+
+
+@pytest.mark.parametrize("name", ["banana", "mug"])
+def test_an_irregular_shape_is_pushed_towards_its_weight(name):
+    scene = scene_of(thing(name, 0.45, -0.12, yaw=0.7))
+    assert_clean(episode_of(f'push("{name}", at((0.53, 0.08)))', scene, f'is_at("{name}", at((0.53, 0.08)))'))
+
+
+def test_the_fingers_do_not_sink_into_something_of_a_few_grams():
+    widths = []
+    for mass in (0.002, 0.1):
+        episode, world = played('pick("lemon")', scene_of(thing("lemon", 0.5, 0.0, yaw=0, mass=mass)))
+        assert episode.passed and not episode.alarms
+        widths.append(world.state().width)
+    assert widths[0] == pytest.approx(widths[1], abs=0.002)
