@@ -89,8 +89,10 @@ def look_hands_off(context: SkillContext, judge: Callable[[], Finding], contacts
     finding = look_until_known(context, judge, contacts=contacts)
     if not (finding.holds and _against_the_hand(context)):
         return finding
-    with context.step("move aside"):
+    with suppress(PlanError), context.step("move aside"):
         leave_objects(context, contacts)
+        if _against_the_hand(context):
+            context.travel(context.routes.kinematics.home, contacts=contacts)
     context.wait(_SETTLING, contacts)
     finding = look_until_known(context, judge, contacts=contacts)
     track = _against_the_hand(context)
