@@ -76,6 +76,22 @@ _ON_BLOCKS = {
     ),
     "the wrong block": ("block_on_block", ON, 'put(red, on("yellow block"))'),
 }
+_DROPS = [
+    ("banana", "bowl"),
+    ("large_marker", "mug"),
+    ("mug", "bowl"),
+    ("tomato_soup_can", "plate"),
+    ("lemon", "mug"),
+]
+_LET_GO = """\
+base, thing = find("{0}"), find("{1}")
+pick(thing)
+aside = random.uniform(0.3, 1.1) * max(base.size[:2]) / 2 * away
+move_to(base.position + aside + [0, 0, (base.size[2] + max(thing.size)) / 2 + 0.03])
+open_gripper()
+wait(1.5)
+home()
+"""
 
 NEAR = [[0.488, 0.512], [0.088, 0.112]]
 
@@ -105,6 +121,14 @@ def wrong_programs():
     blocks = example("block_on_block")[1]
     order = 'in_order(is_at("red block", inside("bowl")), is_at("blue block", inside("bowl")))'
     fruit = on_table('is_at("lemon", inside("bowl"))', scan("bowl"), scan("lemon"), scan("banana"))
+    for thing, base in _DROPS:
+        objects = scan(base), scan(thing, rpy="any")
+        names = [one["name"] for one in objects]
+        goal = 'is_at("{1}", on("{0}"))'.format(*names)
+        kinds[f"scans: {names[1]} let go over the {names[0]}"] = (
+            _HELPERS + _LET_GO.format(*names),
+            on_table(goal, *objects),
+        )
     return kinds | {
         "the wrong order": (
             'put("blue block", inside("bowl"))\nput("red block", inside("bowl"))',

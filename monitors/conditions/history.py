@@ -23,6 +23,8 @@ def untouched(name: str, states: Sequence[WorldState]) -> Finding:
     finding = measured(
         MOVED - furthest, states[-1].error, f"the {name} has been moved by {furthest * 1000:.0f} mm"
     )
+    if now.was_struck:
+        return every([finding, Finding(None, f"something has fallen on the {name}, or against it")])
     if name not in next(state for state in states if state):
         return every([finding, Finding(None, f"the {name} was not seen at the start")])
     return every([finding, Finding(None, f"the {name} {now.doubt}", frozenset([name])) if now.doubt else YES])

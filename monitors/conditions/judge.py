@@ -8,6 +8,7 @@ import numpy as np
 
 from caprig.monitors.conditions import history
 from caprig.monitors.conditions import terms as c
+from caprig.monitors.conditions.containment import is_down_in, slope_under
 from caprig.monitors.conditions.directions import FREE_SPOT, LINES
 from caprig.monitors.conditions.findings import YES, Finding, decided, doubted_in, every, measured
 from caprig.monitors.conditions.joints import joint_finding, moving_part
@@ -24,18 +25,13 @@ from caprig.monitors.conditions.places import (
 )
 from caprig.monitors.perception.resting import is_stowed_in
 from caprig.robot.geometry.distances import box_distance
-from caprig.robot.geometry.transforms import Vec2, apply
+from caprig.robot.geometry.transforms import Vec2
 from caprig.robot.model.cell import Area
 from caprig.robot.objects.footprint import depth_within, footprint
 from caprig.robot.objects.holes import is_threaded
 from caprig.robot.objects.world_state import ObjectState, WorldState
 
 _LINE_TOLERANCE, _ANGLE_TOLERANCE = 0.01, math.radians(10)
-_ON_FLOOR = 0.002
-_FLOOR_OF_A_MESH = 0.1
-"""As a share of its depth: how far its collision shape may hold things above the floor that shows."""
-_SHALLOW = 0.03
-"""What lies on anything shallower, such as a plate, is in it."""
 _ERROR_LEVER = 0.06
 """Turns an error in position into one in angle."""
 
@@ -214,6 +210,11 @@ class Judge:
         )
         if base.name not in thing.rests_on or is_beside or _is_under_its_roof(thing, base):
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
+        if (
+            thing.solid.position[2] < base.solid.top
+            and thing.solid.bottom < base.solid.bottom + 2 * self.error
+        ):
+            return Finding(None, f"the {thing.name} may only lean on the {base.name}")
         if thing.has_underlay:
             return Finding(None, f"something unknown lies between the {thing.name} and the {base.name}")
         depth = float(depth_within(footprint(base.solid), thing.solid.centre_of_mass[:2]))
@@ -245,41 +246,35 @@ class Judge:
         return every([borne, self._centred(thing, depth, f"the {container.name}")])
 
     def _is_down_in(self, thing: ObjectState, container: ObjectState) -> bool | None:
-        """As opposed to lying on its rim, or sticking in its opening. None if it may be either."""
-        solid, vessel = thing.solid, container.solid
-        rim = float(vessel.opening_centre[2])
-        depth, dip = rim - vessel.floor, rim - solid.bottom
-        points = np.vstack([solid.surface[0], apply(solid.T_base_solid, solid.model.corners)])
-        outside = points[vessel.depth_inside(points) < -_SHALLOW / 2]
-        if outside[:, 2].min(initial=np.inf) < min(vessel.bottom + self.error, vessel.floor):
-            # One end of it is on whatever the container stands on.
-            return False
-        near = _ON_FLOOR + self.error + (0.0 if vessel.model.is_symmetric else _FLOOR_OF_A_MESH * depth)
-        if solid.bottom < vessel.floor + near or solid.top < rim - self.error:
-            return True
-        # What would fit on a flat floor must be on it.
-        if vessel.model.is_symmetric and (
-            solid.model.ends_alike or solid.radius < vessel.inner_half(0.0).max()
-        ):
-            return False
-        # On a curved floor, or longer than the floor is wide, it never reaches the deepest point.
-        low = points[points[:, 2] < rim - (depth / 4 if depth > _SHALLOW else -self.error)]
-        on_floor = vessel.over_floor(low).min(initial=np.inf) < near
-        lies_across = solid.radius > 0.9 * vessel.inner_half(depth).max() and dip > depth / 4 + self.error
-        if on_floor or lies_across or solid.top < rim:
-            return True
-        # One view does not show whether a cup has a thick floor, or narrows so that things stick in it.
-        return None if not vessel.model.is_exact and dip > max(depth / 3, _SHALLOW / 2) else False
+        return is_down_in(thing.solid, container.solid, self.error, self._error_of(thing))
 
     def _upright(self, thing: ObjectState) -> Finding:
         if thing.doubt or not thing.knows_up:
             unsure = Finding(None, f"the camera cannot tell which way up the {thing.name} is")
             return _known(thing) if thing.doubt else unsure
+        if self.error and not (thing.held or thing.on_table or thing.rests_on or thing.linkage):
+            return Finding(None, f"nothing is seen to bear the {thing.name}, so it may lean")
         tilt = thing.solid.tilt
         if thing.solid.model.ends_alike:
             tilt = min(tilt, math.pi - tilt)
         reason = f"the {thing.name} is tilted by {math.degrees(tilt):.0f} degrees"
-        return measured(_ANGLE_TOLERANCE - tilt, self._error_of(thing) / _ERROR_LEVER, reason)
+        # A slight tilt is fitted as none, so on a curved floor it may lean by that slope.
+        carriers = [self.objects[name].solid for name in thing.rests_on if self.error]
+        slope = max((slope_under(thing.solid, carrier) for carrier in carriers), default=0.0)
+        error = self._error_of(thing) / _ERROR_LEVER + min(slope, _ANGLE_TOLERANCE)
+        return every([measured(_ANGLE_TOLERANCE - tilt, error, reason), self._unpropped(thing)])
+
+    def _unpropped(self, thing: ObjectState) -> Finding:
+        """What has fallen against it may hold it tipped, and hide that."""
+        for other in self.objects.values() if thing.was_struck else ():
+            is_beside = other is not thing and other.on_table
+            if (
+                is_beside
+                and thing.on_table
+                and thing.solid.distance(other.solid.surface[0]).min() < self.error
+            ):
+                return Finding(None, f"the {thing.name} may be propped against the {other.name}")
+        return YES
 
     def _stacked(self, things: list[ObjectState]) -> Finding:
         if not (ready := every(map(_settled, things))).holds:

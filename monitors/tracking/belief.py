@@ -19,7 +19,7 @@ from caprig.monitors.tracking.census import Census
 from caprig.monitors.tracking.following import slid_in_hand
 from caprig.monitors.tracking.grip import caught, pose_in_hand
 from caprig.monitors.tracking.links import Coupling, joint_of, note_stowed, wholes_of
-from caprig.monitors.tracking.track import Track
+from caprig.monitors.tracking.track import Track, note_fall
 from caprig.monitors.tracking.tracker import Tracker
 from caprig.monitors.tracking.views import View
 from caprig.robot.geometry.camera import Frame
@@ -152,6 +152,7 @@ class Belief:
     def _update(
         self, tracker: Tracker, explanation: Explanation, loose: list[Track], known: list[Track]
     ) -> None:
+        expected = {track: track.solid for track in loose if not track.linkage}
         added = tracker.update(
             self._catalogue,
             [
@@ -162,6 +163,8 @@ class Belief:
             self._cell.workspace,
         )
         added = [link for track in added for link in track.links or [track]]
+        for track, solid in expected.items():
+            note_fall(track, solid, loose)
         self._census.take_in(explanation)
         note_stowed([*loose, *added])
         for track in known:
@@ -315,7 +318,9 @@ class Belief:
 
     def _let_go(self) -> None:
         for track in sorted(self._carried, key=lambda track: track.solid.bottom):
-            track.solid = lowered(flattened(track.solid), (other.solid for other in self.standing))
+            above = track.solid
+            track.solid = lowered(flattened(above), (other.solid for other in self.standing))
+            note_fall(track, above, self.standing)
             track.disturb()
             track.status = "unseen"
             del self._carried[track]
@@ -351,6 +356,7 @@ class Belief:
             is_stranger=bool(self._catalogue) and not track.is_catalogued,
             rivals=track.rivals,
             has_underlay=track.has_underlay,
+            was_struck=track.was_struck,
             linkage=track.linkage,
         )
 

@@ -2,9 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
+
+import numpy as np
 
 from caprig.monitors.perception.fitting.hypothesis import Hypothesis
 from caprig.monitors.perception.fitting.recognition import Detection
@@ -16,6 +18,7 @@ from caprig.robot.objects.solid import Solid
 
 Status = Literal["seen", "remembered", "unseen", "lost"]
 """At the last look: in view; behind other objects, where it was last seen; hidden otherwise; or gone."""
+_FAR_BY_ITSELF = 0.015
 
 
 @dataclass(eq=False)
@@ -46,7 +49,8 @@ class Track:
     is_coarse: bool = False
     """It showed in too few pixels to be sure on which of its unlike faces it rests."""
     has_underlay: bool = False
-    """See `ObjectState`."""
+    was_struck: bool = False
+    """For both, see `ObjectState`."""
     in_view_when_measured: float = 1.0
     """The share of it that the camera saw then. A better view is a reason to measure it again."""
     out_of_view: bool = False
@@ -135,6 +139,16 @@ class Track:
     def doubt_place_and_size(self) -> None:
         self.disturb()
         self.in_view_when_measured = 0.0
+
+
+def note_fall(track: Track, before: Solid, others: Iterable[Track]) -> None:
+    """If it has come far by itself, it may have struck whatever stands on its way."""
+    if math.dist(before.position, track.solid.position) < _FAR_BY_ITSELF:
+        return
+    way = np.linspace(before.position[:2], track.solid.position[:2], 20)
+    for other in (other for other in others if other is not track and not other.part.fixed_up):
+        apart = np.hypot(*(way - other.solid.position[:2]).T).min()
+        other.was_struck |= bool(apart < before.radius + other.solid.radius)
 
 
 def new_tracks(detections: list[Detection], taken: Collection[str]) -> list[Track]:

@@ -35,6 +35,8 @@ class ObjectState:
     """There is a catalogue, and nothing in it looks like this."""
     has_underlay: bool = False
     """Something that is not explained shows between it and its support."""
+    was_struck: bool = False
+    """Something has fallen on it or beside it, so it may have rocked or spun between two looks."""
     linkage: Linkage | None = None
 
     @property

@@ -138,13 +138,36 @@ def test_conditions_read_as_plain_words():
     assert str(TypeAdapter(c.Condition).validate_python(data)) == words
 
 
+def vessel(*profile):
+    model = MeshModel.centred(revolved(profile))
+    return replace(thing("vessel", (0, 0, 0)), solid=Solid(model, transform((0.3, 0, model.size[2] / 2))))
+
+
+BASKET = vessel((0, 0), (0.07, 0), (0.07, 0.13), (0.065, 0.13), (0.065, 0.01), (0, 0.01))
+IN_VESSEL = c.IsAt(obj="it", place=c.Inside(target="vessel"))
+
+
 @pytest.mark.parametrize(("raised", "holds"), [(0.008, True), (0.04, False)])
 def test_a_mesh_may_hold_its_contents_a_little_above_the_floor_that_shows(raised, holds):
-    profile = [(0, 0), (0.07, 0), (0.07, 0.13), (0.065, 0.13), (0.065, 0.01), (0, 0.01)]
-    solid = Solid(MeshModel.centred(revolved(profile)), transform((0.3, 0, 0.065)))
-    basket = replace(thing("basket", (0, 0, 0)), solid=solid)
-    bottle = thing("it", (0.3, 0, 0.085 + raised), "cylinder", (0.04, 0.04, 0.15), on=["basket"])
-    assert judged(c.IsAt(obj="it", place=c.Inside(target="basket")), basket, bottle) is holds
+    bottle = thing("it", (0.3, 0, 0.135 + raised), "cylinder", (0.04, 0.04, 0.25), on=["vessel"])
+    assert judged(IN_VESSEL, BASKET, bottle) is holds
+
+
+@pytest.mark.parametrize(("dip", "holds"), [(0.015, False), (0.035, None), (0.045, True)])
+def test_something_long_must_plainly_dip_below_the_rim(dip, holds):
+    bar = thing("it", (0.3, 0, 0), size=(0.16, 0.02, 0.02), on=["vessel"], rpy=(0, 0.5, 0))
+    bar = replace(
+        bar, solid=bar.solid.at(transform((0.3, 0, 0.13 - dip - bar.solid.bottom), bar.solid.rotation))
+    )
+    assert judged(IN_VESSEL, BASKET, bar, error=0.003) is holds
+
+
+@pytest.mark.parametrize(
+    ("z", "on", "holds"), [(0.03, ["vessel"], True), (0.08, ["vessel"], None), (0.3, [], None)]
+)
+def test_what_is_wedged_or_seems_to_hover_is_not_known_to_be_upright(z, on, holds):
+    it = thing("it", (0.3, 0, z), on=on, on_table=False)
+    assert judged(c.Upright(obj="it"), BASKET, it, error=0.003) is holds
 
 
 def test_what_has_an_end_on_the_table_is_not_in_the_bowl_however_the_two_are_fitted():

@@ -173,3 +173,9 @@ def test_the_hand_leaves_what_it_touches_before_the_verdict():
     episode = episode_of(program, scene_of(RED | {"yaw": 0}), 'is_at("red block", at((0.5, 0.23)), tol=0.03)')
     assert (episode.verdict, episode.success) == ("pass", True)
     assert "move aside" in [step.skill for step in episode.all_steps()]
+
+
+def test_what_something_has_fallen_into_is_not_known_to_be_untouched():
+    program = 'pick("red block")\nmove_to((0.5, -0.2, 0.12))\nopen_gripper()\nwait(1)\nhome()'
+    assert episode_of(program, scene_of(RED, BOWL), 'untouched("bowl")').verdict == "unknown"
+    assert episode_of(PUT_ALL, scene_of(RED, BOWL), 'untouched("bowl")').verdict == "pass"
