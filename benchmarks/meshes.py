@@ -52,7 +52,7 @@ def fits(parts):
 
 
 def resting_rotation(parts, seed):
-    """How it lies after a drop in a random orientation, squared to the box that gives its centre."""
+    """How it lies after a drop in a random orientation. On even seeds its file is square to it."""
     spec = mujoco.MjSpec()
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(1, 1, 1))
     body = spec.worldbody.add_body(pos=(0, 0, 0.15), quat=np.random.default_rng(seed).normal(size=4))
@@ -64,6 +64,8 @@ def resting_rotation(parts, seed):
     data = mujoco.MjData(model)
     mujoco.mj_step(model, data, 1500)
     rotation = data.xmat[1].reshape(3, 3)
+    if seed % 2:
+        return rotation
     return box_axes(np.vstack([part.vertices for part in parts]) @ rotation.T).T @ rotation
 
 

@@ -303,7 +303,7 @@ class Judge:
             f"and {limit * 1000:g} mm are allowed"
         )
         if thing.centre_error:
-            reason += f" (its unseen far side may shift that by {thing.centre_error * 1000:.0f} mm)"
+            reason += f" (without its model, its centre may be off by {thing.centre_error * 1000:.0f} mm)"
         return measured(limit - distance, self._error_of_centres(thing) + (errors - 1) * self.error, reason)
 
     def _centred(self, thing: ObjectState, depth: float, what: str) -> Finding:

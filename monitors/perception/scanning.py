@@ -29,6 +29,7 @@ _SHALLOWEST = 0.014
 _PIECE = 0.035
 """About the size of each convex piece."""
 _MOST_PIECES = 14
+_YAWS = np.radians(np.arange(-45, 45))
 _PER_METRE_LOPSIDED = 25.0
 _SHIFT_BY_LENGTH, _SHIFT_BY_HEIGHT = 0.04, 0.12
 """How far its centre may be off: thin limbs are missed, and a tall thing hides more of its far side."""
@@ -40,9 +41,13 @@ class ScannedModel(MeshModel):
 
     is_exact = False
 
-    @property
+    @cached_property
     def centre_error(self) -> float:
-        return _SHIFT_BY_LENGTH * max(self.size) + _SHIFT_BY_HEIGHT * self.size[2]
+        """Its true axes are unknown too, and a box round a lopsided shape has another centre at each yaw."""
+        turned = self.corners[:, :2] @ np.array([rotation_z(yaw)[:2, :2] for yaw in _YAWS])
+        shifts = np.hypot(*(turned.min(axis=1) + turned.max(axis=1)).T) / 2
+        unseen = _SHIFT_BY_LENGTH * max(self.size) + _SHIFT_BY_HEIGHT * self.size[2]
+        return math.hypot(unseen, float(shifts.max()))
 
     @property
     def resting_poses(self) -> list[RestingPose]:
@@ -130,7 +135,7 @@ def box_axes(points: Array) -> Array:
     outline = np.asarray(cv2.convexHull(points[:, :2].astype(np.float32)), float)[:, 0]
     edges = np.roll(outline, 1, axis=0) - outline
     middle = np.average(outline + edges / 2, axis=0, weights=np.hypot(*edges.T) + 1e-9)
-    rotations = np.array([rotation_z(yaw) for yaw in np.radians(np.arange(-45, 45))])
+    rotations = np.array([rotation_z(yaw) for yaw in _YAWS])
     local = (outline - middle) @ rotations[:, :2, :2]
     areas = np.maximum(np.ptp(local, axis=1), _FINEST).prod(axis=1)
     lopsided = np.abs(local.min(axis=1) + local.max(axis=1)).min(axis=1) / 2

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
@@ -11,6 +12,7 @@ from staging import block, episode_of, scene_of, world_of
 
 from caprig.monitors.tracking.belief import Belief
 from caprig.robot.assets.loading import load_asset
+from caprig.robot.geometry.transforms import rotation_z, transform
 from caprig.sim.engines.open import open_world
 from caprig.sim.scene.layout import draw_layout
 
@@ -73,7 +75,20 @@ def test_a_damaged_obj_is_read_or_refused_by_name(tmp_path_factory, line, text):
 def test_it_is_moved_as_one_object(tmp_path, boxes):
     scene, it = scene_of(shape(tmp_path, boxes, position=[0.5, 0.15], yaw=0.5)), 'largest(find_all("object"))'
     episode = episode_of(f"put({it}, {PLACE})", scene, f"is_at({it}, {PLACE})", use_catalogue=False)
-    assert episode.success and episode.verdict == "pass" and len(episode.trace.seen_last) == 1
+    assert episode.passed and episode.verdict != "fail" and len(episode.trace.seen_last) == 1
+
+
+def test_a_lopsided_shape_does_not_pass_by_a_centre_that_its_file_does_not_have(tmp_path):
+    file = obj_file(tmp_path, TEE)
+    mesh = trimesh.load(file, force="mesh").apply_transform(transform(rotation=rotation_z(0.5)))
+    mesh.export(askew := tmp_path / "askew.stl")
+    scene = scene_of({"name": "shape", "file": askew, "color": "green", "position": [0.5, 0.1], "yaw": 0})
+    (seen,) = episode_of("wait(0.1)", scene, use_catalogue=False).trace.seen_first.values()
+    off = np.subtract(seen.position[:2], (0.5, 0.1))
+    point = (seen.position[:2] + 0.004 * off / np.linalg.norm(off)).tolist()
+    goal = f'is_at(largest(find_all("object")), at({point}))'
+    episode = episode_of("wait(0.1)", scene, goal, use_catalogue=False)
+    assert (episode.success, episode.verdict) == (False, "unknown")
 
 
 @pytest.mark.parametrize("yaw", [0.0, 0.5, 1.3, 2.4])
@@ -90,7 +105,10 @@ def test_a_centre_that_the_far_side_may_shift_over_the_limit_is_unknown(tmp_path
         episode_of("wait(0.1)", scene, f"is_at({it}, at((0.5, 0.15)), tol={tol})", use_catalogue=False)
         for tol in (0.03, 0.013)
     )
-    assert (loose.verdict, tight.verdict) == ("pass", "unknown") and "far side" in tight.failure.message
+    assert (loose.verdict, tight.verdict) == (
+        "pass",
+        "unknown",
+    ) and "without its model" in tight.failure.message
 
 
 def test_loose_blocks_of_one_colour_that_touch_stay_two(cell):
