@@ -231,16 +231,13 @@ class Judge:
         depth = float(solid.depth_inside(thing.solid.centre_of_mass[None])[0])
         if thing is container or not solid.opens_upwards or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
-        if container.name in thing.rests_on:
-            is_down = self._is_down_in(thing, container)
-            borne = decided(bool(is_down), f"the {thing.name} is {self.where(thing)}")
-            if is_down is None:
-                borne = Finding(None, f"the {thing.name} may be stuck in the opening of the {container.name}")
-        else:
-            beneath = sorted(thing.rests_on - chain)
-            contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
-            fallback = Finding(False, f"the {thing.name} is {self.where(thing)}")
-            borne = max([fallback, *contents], key=lambda finding: (False, None, True).index(finding.holds))
+        is_down = container.name in thing.rests_on and self._is_down_in(thing, container)
+        own = decided(bool(is_down), f"the {thing.name} is {self.where(thing)}")
+        if is_down is None:
+            own = Finding(None, f"the {thing.name} may be stuck in the opening of the {container.name}")
+        beneath = () if is_down else sorted(thing.rests_on - chain - {container.name})
+        contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
+        borne = max([own, *contents], key=lambda finding: (False, None, True).index(finding.holds))
         if not borne.holds and thing.error and thing.solid.bottom < solid.top + thing.error:
             borne = Finding(None, f"too little shows of the {thing.name} to tell how deep it lies")
         return every([borne, self._centred(thing, depth, f"the {container.name}")])

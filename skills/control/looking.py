@@ -63,7 +63,11 @@ def look_until_known(
         if come_back and finding.holds is not None and np.abs(context.positions - start).max() > _MOVED:
             context.travel(start)
         return finding
-    hidden = finding.holds is None and any(track.status in ("unseen", "lost") for track in tracks)
+    # A part that the hand half hides is seen, but its joint is read poorly.
+    hidden = finding.holds is None and any(
+        track.status in ("unseen", "lost") or (track.linkage and track.name in finding.doubted)
+        for track in tracks
+    )
     if hidden:
         with suppress(PlanError), context.step("move aside"):
             go_home(context)

@@ -50,6 +50,7 @@ def judged(condition, *things, error=0.0):
         (ON, (0.5, 0, 0.1), ["under"], False),
         (INSIDE, (0.53, 0.2, 0.024), ["bowl"], True),
         (INSIDE, (0.5, 0.2, 0.064), ["under"], True),
+        (INSIDE, (0.515, 0.2, 0.064), ["under", "bowl"], True),
         (INSIDE, (0.555, 0.2, 0.06), ["bowl"], False),
         (INSIDE, (0.6, 0.2, 0.02), [], False),
         (c.On(target="bowl"), (0.53, 0.2, 0.024), ["bowl"], True),
@@ -173,3 +174,11 @@ def test_what_is_wedged_or_seems_to_hover_is_not_known_to_be_upright(z, on, hold
 def test_what_has_an_end_on_the_table_is_not_in_the_bowl_however_the_two_are_fitted():
     bar = thing("it", (0.55, 0.2, 0.026), size=(0.16, 0.03, 0.02), on=["bowl"], rpy=(0, 0.2, 0))
     assert judged(c.IsAt(obj="it", place=INSIDE), bar, error=0.003) is False
+
+
+@pytest.mark.parametrize(
+    ("z", "error", "holds"), [(0.04, 0.0, True), (0.05, 0.003, None), (0.062, 0.0, False)]
+)
+def test_a_block_may_be_wedged_between_the_wall_and_other_contents(z, error, holds):
+    it = thing("it", (0.54, 0.2, z), on=["bowl"], rpy=(0, 0.6, 0))
+    assert judged(c.IsAt(obj="it", place=INSIDE), it, error=error) is holds

@@ -22,6 +22,8 @@ _SLIDES = 0.015 * np.array([-6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 6])
 _MARGIN = 0.02
 """A value is ruled out once it gains less by this share of all that the link can gain."""
 _CHANGES_ITS_OUTLINE, _WORTH_TURNING = 0.05, 0.6
+_AJAR, _FITS_WELL = 0.25, 0.95
+"""In radians, and as the share of its pixels that have its depth."""
 _WORTH_FINISHING, _MOST_FINISHED, _ROUNDS = 0.75, 3, 3
 
 
@@ -62,7 +64,24 @@ class JointedSearch:
             turned = _half_turned(found[0][0])
             if self._explanation.sight(turned).gain > _WORTH_TURNING * found[0][1]:
                 found.append(articulated(self._explanation, turned))
+            found += _ajar(self._explanation, *max(found, key=lambda fit: fit[1]))
         return sorted(found, key=lambda fit: -fit[1])
+
+
+def _ajar(explanation: Explanation, whole: Hypothesis, gain: float) -> list[tuple[Hypothesis, float]]:
+    """A door that is a little open may be fitted as shut, with its cupboard turned halfway towards it."""
+    model = as_assembly(whole.solid.model)
+    if explanation.sight(whole).depth_share > _FITS_WELL:
+        return []
+    doors = [
+        (k, joint)
+        for k, joint in model.joints.items()
+        if joint.is_hinge and joint.travel > 2 * _CHANGES_ITS_OUTLINE
+    ]
+    values = [(k, joint.clip(model.values[k] + turn)) for k, joint in doors for turn in (-_AJAR, _AJAR)]
+    starts = [posed(whole, k, value) for k, value in values if value != model.values[k]]
+    fits = [refined(explanation, start, 2 * _SLACK) for start in starts]
+    return [articulated(explanation, fit) for fit, its_gain in fits if its_gain > gain]
 
 
 def _half_turned(whole: Hypothesis) -> Hypothesis:
