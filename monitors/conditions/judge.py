@@ -149,7 +149,11 @@ class Judge:
 
     def _is_at(self, thing: ObjectState, place: c.Place, tol: float | None) -> Finding:
         targets = [] if isinstance(place, c.At) else [self._get(place.target)]
-        if not (ready := every([_settled(thing), *map(_known, targets), self._alone(thing)])).holds:
+        # A container that has been knocked over may be fitted as it stood, with its raised side left over.
+        struck = [target for target in targets if target.was_struck]
+        if not (
+            ready := every([_settled(thing), *map(_known, targets), *map(self._alone, (thing, *struck))])
+        ).holds:
             return ready
         offset = thing.solid.position[:2] - point_of(place, self.objects, self.work_area, thing.solid)
         if isinstance(place, c.At | c.Beside):

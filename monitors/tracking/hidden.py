@@ -53,7 +53,7 @@ def lacks_a_thin_part(catalogue: Sequence[Part], tracks: Sequence[Track]) -> boo
 def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_missing: bool) -> bool:
     """If one is missing, if it floats, or if an unknown colour shows where its foot meets another.
 
-    That colour may have been taken for a lid or for print on an uncatalogued support.
+    That colour may have been taken for a lid or for print on either, if it is in no catalogue.
     """
     solid, frame = load.solid, explanation.frame
     others = [one for one in explanation.hypotheses if not one.solid.opens_upwards]
@@ -72,10 +72,9 @@ def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_miss
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
     if patches and len(patches[0]) > np.count_nonzero(explanation.mask_of(base)) / 2:
         return True
-    plain = replace(base, tone=tone_of(frame.color.reshape(-1, 3)[patches[0]])) if patches else base
+    known = [_in_its_main_color(explanation, one) for one in explanation.hypotheses]
     with explanation.without(base):
         odd = explanation.unexplained() & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
-        known = [plain, *explanation.hypotheses]
     odd = (odd | covers) & grown(explanation.outline_of(load), explanation.smear + 1)
     pixels = np.flatnonzero(odd & (frame.depth > 0))
     points, colors = frame.points_at(pixels), frame.color.reshape(-1, 3)[pixels]
@@ -85,6 +84,13 @@ def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_miss
             is_foreign &= ~could_show(colors, one.surface)
     # Where two colours meet, a line of pixels blends them.
     return bool(without_specks(explanation.mask(pixels[is_foreign])).any())
+
+
+def _in_its_main_color(explanation: Explanation, one: Hypothesis) -> Hypothesis:
+    """For one that was fitted as of any colour."""
+    frame = explanation.frame
+    patches = [] if one.surface.tone_slack else plain_patches(frame, explanation.mask_of(one))
+    return replace(one, tone=tone_of(frame.color.reshape(-1, 3)[patches[0]])) if patches else one
 
 
 def _may_be_between(explanation: Explanation, one: Hypothesis, load: Hypothesis, base: Hypothesis) -> bool:

@@ -182,3 +182,10 @@ def test_what_has_an_end_on_the_table_is_not_in_the_bowl_however_the_two_are_fit
 def test_a_block_may_be_wedged_between_the_wall_and_other_contents(z, error, holds):
     it = thing("it", (0.54, 0.2, z), on=["bowl"], rpy=(0, 0.6, 0))
     assert judged(c.IsAt(obj="it", place=INSIDE), it, error=error) is holds
+
+
+@pytest.mark.parametrize(("was_struck", "holds"), [(False, True), (True, None)])
+def test_something_unknown_against_a_struck_bowl_may_be_its_raised_side(was_struck, holds):
+    stranger = thing("stranger", (0.5, 0.289, 0.02), is_stranger=True)
+    bowl = replace(BOWL, was_struck=was_struck)
+    assert judged(c.IsAt(obj="under", place=INSIDE), bowl, stranger, error=0.003) is holds

@@ -98,6 +98,7 @@ CARD = {"name": "card", "shape": "box", "size": [0.05, 0.05, 0.004], "color": "w
     [
         100,
         pytest.param(12100, id="of the table's colour"),
+        pytest.param(45068, id="taken for print on the upper block"),
         pytest.param(17029, id="taken for a block"),
         pytest.param(19046, id="taken to lie behind"),
         pytest.param(21224, id="taken to stand on edge"),
