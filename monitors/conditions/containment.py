@@ -15,6 +15,7 @@ _FLOOR_OF_A_MESH = 0.1
 _SHALLOW = 0.03
 """What lies on anything shallower, such as a plate, is in it."""
 _ROOMY = 0.75
+"""What is narrower than this share of the floor cannot stick in the opening."""
 _AT_ITS_END = 2.5
 """The end of something that leans may be off by so many times the error of its position."""
 
@@ -35,7 +36,7 @@ def is_down_in(solid: Solid, vessel: Solid, error: float, own_error: float) -> b
     if solid.bottom < floor + _ON_FLOOR + error or solid.top < rim - error:
         return True
     if vessel.model.is_symmetric and solid.radius < _ROOMY * vessel.inner_half(0.0).min():
-        # It cannot stick in the opening, but may be wedged between the wall and other contents.
+        # It may be wedged between the wall and other contents.
         return measured(dip - depth / 2, _AT_ITS_END * error, "").holds
     # What would fit on a flat floor must be on it.
     if vessel.model.is_symmetric and (solid.model.ends_alike or solid.radius < vessel.inner_half(0.0).max()):

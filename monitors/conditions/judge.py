@@ -133,15 +133,14 @@ class Judge:
     def _error_of_centres(self, *things: ObjectState) -> float:
         return max(self._error_of(*things), *(thing.centre_error for thing in things))
 
+    def _touches(self, thing: ObjectState, other: ObjectState) -> bool:
+        return bool(thing.solid.distance(other.solid.surface[0]).min() < self.error)
+
     def _alone(self, thing: ObjectState) -> Finding:
         """What touches it and is in no catalogue may be a part of it, or of another that was taken for it."""
         for other in self.objects.values():
             near = other.is_stranger and other is not thing and not thing.is_stranger
-            if (
-                near
-                and other.name not in thing.rests_on
-                and thing.solid.distance(other.solid.surface[0]).min() < self.error
-            ):
+            if near and other.name not in thing.rests_on and self._touches(thing, other):
                 return Finding(
                     None, f"something that is in no catalogue, the {other.name}, touches the {thing.name}"
                 )
@@ -236,9 +235,10 @@ class Judge:
         if thing is container or not solid.opens_upwards or depth < -self.error:
             return Finding(False, f"the {thing.name} is {self.where(thing)}")
         is_down = container.name in thing.rests_on and self._is_down_in(thing, container)
-        own = decided(bool(is_down), f"the {thing.name} is {self.where(thing)}")
         if is_down is None:
             own = Finding(None, f"the {thing.name} may be stuck in the opening of the {container.name}")
+        else:
+            own = YES if is_down else Finding(False, f"the {thing.name} is {self.where(thing)}")
         beneath = () if is_down else sorted(thing.rests_on - chain - {container.name})
         contents = [self._inside(self._get(name), container, chain | {thing.name}) for name in beneath]
         borne = max([own, *contents], key=lambda finding: (False, None, True).index(finding.holds))
@@ -267,13 +267,8 @@ class Judge:
 
     def _unpropped(self, thing: ObjectState) -> Finding:
         """What has fallen against it may hold it tipped, and hide that."""
-        for other in self.objects.values() if thing.was_struck else ():
-            is_beside = other is not thing and other.on_table
-            if (
-                is_beside
-                and thing.on_table
-                and thing.solid.distance(other.solid.surface[0]).min() < self.error
-            ):
+        for other in self.objects.values() if thing.was_struck and thing.on_table else ():
+            if other is not thing and other.on_table and self._touches(thing, other):
                 return Finding(None, f"the {thing.name} may be propped against the {other.name}")
         return YES
 

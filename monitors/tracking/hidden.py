@@ -72,16 +72,15 @@ def may_have_an_underlay(explanation: Explanation, load: Hypothesis, is_one_miss
     patches = [] if base.surface.tone_slack else plain_patches(frame, explanation.mask_of(base))
     if patches and len(patches[0]) > np.count_nonzero(explanation.mask_of(base)) / 2:
         return True
-    known = [_in_its_main_color(explanation, one) for one in explanation.hypotheses]
     with explanation.without(base):
         odd = explanation.unexplained() & (explanation.image.pixels[..., TONE_COST] > DISCOLORED)
     odd = (odd | covers) & grown(explanation.outline_of(load), explanation.smear + 1)
     pixels = np.flatnonzero(odd & (frame.depth > 0))
     points, colors = frame.points_at(pixels), frame.color.reshape(-1, 3)[pixels]
     is_foreign = (np.abs(points[:, 2] - solid.bottom) < _LOWEST) & (solid.distance(points) < 2 * _LOWEST)
-    for one in known if is_foreign.any() else ():
+    for one in explanation.hypotheses if is_foreign.any() else ():
         if one.solid.distance(points).min() < _LOWEST:
-            is_foreign &= ~could_show(colors, one.surface)
+            is_foreign &= ~could_show(colors, _in_its_main_color(explanation, one).surface)
     # Where two colours meet, a line of pixels blends them.
     return bool(without_specks(explanation.mask(pixels[is_foreign])).any())
 

@@ -155,9 +155,9 @@ def _is_push(touch: Touch, tick: int, contacts: Contacts, is_meant: bool) -> boo
     """Shut fingers come up to it gently and from the side. What is meant to move may be swept with a tool."""
     # What is meant to move may turn against the palm on its way.
     parts = contacts.hand if is_meant else contacts.fingers
-    by_fingers = touch.striker in parts and contacts.width(tick) < _SHUT
+    by_hand = touch.striker in parts and contacts.width(tick) < _SHUT
     return (
-        (by_fingers or (is_meant and touch.striker in contacts.paths))
+        (by_hand or (is_meant and touch.striker in contacts.paths))
         and abs(touch.normal[2]) < 0.7
         and contacts.speed(touch, tick, _STRIDE) <= _ON_PURPOSE
     )
